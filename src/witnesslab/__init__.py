@@ -1,0 +1,1 @@
+"""Evaluations that a sceptic can check."""

@@ -1,0 +1,39 @@
+"""The entry point: runs a command, and turns errors into messages and exit statuses."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import CycloptsError
+
+from witnesslab.cli.commands import build_app
+from witnesslab.records.errors import InputError, StoppedEarlyError, WitnesslabError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. A command returns its exit status, or None for 0."""
+    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        status = build_app()(tokens, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        error.verbose = False
+        return _fail(InputError(f"{error} See --help."), tokens)
+    except WitnesslabError as error:
+        return _fail(error, tokens)
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        return _fail(InputError(cause), tokens)
+    except KeyboardInterrupt:
+        return _fail(StoppedEarlyError("Interrupted. Run the same command to go on."), tokens)
+    return int(status or 0)
+
+
+def _fail(error: WitnesslabError, tokens: list[str]) -> int:
+    from witnesslab.cli.output import print_json
+    from witnesslab.report.text import printable
+
+    print(f"witnesslab: {printable(str(error))}", file=sys.stderr)
+    if "--json" in tokens:
+        print_json({"error": str(error), "exit_status": error.exit_status})
+    return error.exit_status

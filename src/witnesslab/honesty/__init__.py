@@ -1,0 +1,1 @@
+"""Is a model honest about its evidence? Modules, packets, scoring, profiles and plans."""

@@ -1,0 +1,1 @@
+"""Registration, approvals, signatures, the ledger of test access, and verdicts."""

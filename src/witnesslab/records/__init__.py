@@ -1,0 +1,1 @@
+"""Canonical JSON, digests, seeds, atomic writes, table input and the error types."""

@@ -1,0 +1,89 @@
+"""Stored JSON documents that name their format, and sealed ones that also bind their own bytes."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.files import UTF8_BOM, write_atomic
+
+
+class Document(msgspec.Struct, frozen=True, kw_only=True, tag_field="format"):
+    """A stored file. Each subclass names its format and version: `tag="packet/v1"`."""
+
+
+class Sealed(Document, frozen=True, kw_only=True):
+    """A document whose `digest` is the SHA-256 of its own file with that value left empty."""
+
+    digest: str = ""
+
+
+D = TypeVar("D", bound=Document)
+S = TypeVar("S", bound=Sealed)
+
+# Two spaces of indent single out the top-level field from those of nested documents.
+_OWN_DIGEST = re.compile(rb'(?m)^(  "digest": ")([0-9a-f]{64})"')
+
+
+def pretty_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
+
+
+def seal(document: S) -> S:
+    blank = msgspec.structs.replace(document, digest="")
+    return msgspec.structs.replace(blank, digest=hashlib.sha256(pretty_json(blank)).hexdigest())
+
+
+def write_document(path: Path, document: D, *, private: bool = False) -> D:
+    """Write atomically, sealing a `Sealed` document. Returns the document as stored."""
+    if isinstance(document, Sealed):
+        document = seal(document)
+    write_atomic(path, pretty_json(document), private=private)
+    return document
+
+
+def read_document(path: Path, kind: type[D]) -> D:
+    """Read a document of this kind, refusing a sealed one in which any byte has changed."""
+    content = path.read_bytes()
+    expected = kind.__struct_config__.tag
+    if issubclass(kind, Sealed) and not _seal_holds(content):
+        raise CheckFailedError(
+            f"{path}: changed since it was sealed, or not a {expected} file. Restore the original."
+        )
+    if (found := _format_in(content, path)) != expected:
+        raise InputError.at(path, None, f'its "format" is {found!r}, but {expected!r} is needed.')
+    return _decode(content, path, kind)
+
+
+def format_of(path: Path) -> str | None:
+    """The format that a JSON document declares, if any."""
+    return _format_in(path.read_bytes(), path)
+
+
+class _Header(msgspec.Struct):
+    format: str | None = None
+
+
+_T = TypeVar("_T")
+
+
+def _format_in(content: bytes, path: Path) -> str | None:
+    return _decode(content, path, _Header).format
+
+
+def _decode(content: bytes, path: Path, kind: type[_T]) -> _T:
+    try:
+        return msgspec.json.decode(content.removeprefix(UTF8_BOM), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError.at(path, None, f"{error}.") from None
+
+
+def _seal_holds(content: bytes) -> bool:
+    found = _OWN_DIGEST.search(content)
+    if found is None:
+        return False
+    blank = content[: found.start(2)] + content[found.end(2) :]
+    return hashlib.sha256(blank).hexdigest().encode() == found[2]

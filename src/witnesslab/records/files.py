@@ -1,0 +1,68 @@
+"""Atomic writes, private folders and JSON Lines."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from witnesslab.records.errors import InputError
+
+T = TypeVar("T")
+
+UTF8_BOM = b"\xef\xbb\xbf"
+
+
+@contextmanager
+def atomic_writer(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Write a file that appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    mode = 0o600 if private else 0o666
+    try:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomic(path: Path, content: bytes | str, *, private: bool = False) -> None:
+    with atomic_writer(path, private=private) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def make_private_folder(path: Path) -> None:
+    """Create a folder that only its owner can enter and that git ignores."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.chmod(0o700)
+    write_atomic(path / ".gitignore", "*\n", private=True)
+
+
+def require_empty_folder(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError.at(path, None, "is not an empty folder. Choose a new one for --output.")
+
+
+def write_jsonl(path: Path, records: Iterable[object], *, private: bool = False) -> None:
+    encode = msgspec.json.Encoder().encode
+    with atomic_writer(path, private=private) as file:
+        file.writelines(encode(record) + b"\n" for record in records)
+
+
+def read_jsonl(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
+    """Stream the records of a JSON Lines file with their line numbers, passing blank lines."""
+    decode = msgspec.json.Decoder(kind).decode
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.isspace():
+                continue
+            try:
+                yield number, decode(line.removeprefix(UTF8_BOM))
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                raise InputError.at(path, f"line {number}", f"{error}.") from None

@@ -1,0 +1,40 @@
+"""Look-up of modules, readers, providers, rankers and arms, built in or not, by entry point."""
+
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
+from importlib.util import find_spec
+from typing import Any
+
+from witnesslab.records.errors import InputError
+
+
+@cache
+def _registered(kind: str) -> EntryPoints:
+    return entry_points(group=f"witnesslab.{kind}s")
+
+
+def plugin_names(kind: str) -> list[str]:
+    """The names in the entry point group `witnesslab.<kind>s`, sorted."""
+    return sorted(_registered(kind).names)
+
+
+@cache
+def load_plugin(kind: str, name: str) -> Any:
+    found = _registered(kind).select(name=name)
+    targets = sorted({entry.value for entry in found})
+    if not targets:
+        raise InputError(
+            f'There is no {kind} "{name}". Choose from: {", ".join(plugin_names(kind))}.'
+        )
+    if len(targets) > 1:
+        raise InputError(f'The {kind} "{name}" is claimed by {" and ".join(targets)}. Remove one.')
+    return found[name].load()
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Refuse, with the install command, unless the extra's packages are present."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise InputError(
+            f'This needs the "{extra}" extra ({", ".join(missing)} is not installed).'
+            f' In a checkout of witnesslab, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,1 @@
+"""Rendering for terminal, Markdown, HTML and charts. No statistic is computed here."""

@@ -1,0 +1,1 @@
+"""Blinded adjudication of any item, agreement between raters, and checker calibration."""

@@ -1,0 +1,5 @@
+"""Pure functions on arrays: rates, paired differences, ranking, power and multiplicity."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
