@@ -3,9 +3,45 @@
 from cyclopts import App, Parameter
 
 # The command's words, its function under `witnesslab.cli`, and its line in the help.
-COMMANDS: list[tuple[str, str, str]] = []
+COMMANDS = [
+    ("eval", "evaluate:evaluate", "Generate cases, call a model, check its witnesses and report."),
+    ("score", "score:score", "Check a packet's replies and write its profile."),
+    ("report", "report:report", "Write an offline HTML report."),
+    ("verify", "verify:verify", "Check digests and signatures, and recompute results."),
+    ("controls", "controls:controls", "Check that scripted responders score as they must."),
+    ("profile", "profile:profile", "Gather several packets into one profile."),
+    ("plan", "plan:plan", "Derive an evaluation plan from a profile."),
+    ("compare", "compare:compare", "Compare models on the same cases."),
+    ("power", "power:power", "Find how many families a comparison needs."),
+    ("sign", "sign:sign", "Sign files with an OpenSSH key."),
+    ("packet prepare", "packet:prepare", "Generate cases and write requests; call nothing."),
+    ("packet run", "packet_run:run", "Call the configured model, or resume."),
+    ("packet export", "packet_run:export", "Write open requests as a provider's batch files."),
+    ("packet import", "packet:import_replies", "Add replies from files."),
+    ("traces import", "traces.ingest:import_traces", "Read agent traces into a store."),
+    ("traces compile", "traces.evidence:compile_traces", "Find episodes and recurring workflows."),
+    ("traces label", "traces.evidence:label", "Label steps by rulepack, file or test results."),
+    ("traces audit", "traces.audit:audit", "Count sessions and groups, and find leakage."),
+    ("traces split", "traces.split:split", "Assign whole groups to splits."),
+    ("traces freeze", "traces.freeze:freeze", "Freeze a study's manifest."),
+    ("traces rank", "traces.rank:rank", "Test an error localiser against shortcuts."),
+    ("traces cases", "traces.cases:cases", "Derive trial cases from tool-calling traces."),
+    ("traces trial", "traces.trial:trial", "Run four arms and the controls on a study."),
+    ("traces decide", "traces.decide:decide", "Give the adoption and generalisation verdicts."),
+]
 
-GROUPS: dict[str, str] = {}
+# Groups that keep their own commands, as a cyclopts `App` of the same name.
+APPS = [
+    ("facts", "facts:app", "Inspect and freeze fact banks."),
+    ("citations", "citations:app", "Check the citations in free-text answers."),
+    ("protocol", "protocol:app", "Register a confirmatory test."),
+    ("review", "review:app", "Have people rate items blind, and calibrate checkers."),
+]
+
+GROUPS = {
+    "packet": "Take an evaluation one step at a time.",
+    "traces": "Test whether an agent learned from its traces.",
+}
 
 
 def build_app() -> App:
@@ -19,7 +55,7 @@ def build_app() -> App:
     )
     for name, summary in GROUPS.items():
         app.command(App(name=name, help=summary))
-    for order, (words, function, summary) in enumerate(COMMANDS):
+    for order, (words, function, summary) in enumerate(COMMANDS + APPS):
         group, _, name = words.rpartition(" ")
         parent = app[group] if group else app
         parent.command(f"witnesslab.cli.{function}", name=name, help=summary, sort_key=order)
