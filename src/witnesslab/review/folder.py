@@ -1,0 +1,52 @@
+"""The review folder: its items, and every rating that was ever imported."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from witnesslab.records.documents import Sealed, read_document, write_document
+from witnesslab.records.errors import InputError
+from witnesslab.records.files import make_private_folder
+from witnesslab.records.seeds import new_root_seed
+from witnesslab.review.items import Item, Rating
+
+
+class Review(Sealed, frozen=True, kw_only=True, tag="review/v1"):
+    """Everything that must stay away from reviewers."""
+
+    seed: str  # keys the codes and the order of items on each page
+    items: tuple[Item, ...] = ()
+    ratings: tuple[Rating, ...] = ()
+
+
+def review_folder(source: Path) -> Path:
+    """Where the review of a packet, store or other folder lives. A review folder is its own."""
+    return source if (source / "review.json").is_file() else source / "review"
+
+
+def review_file(source: Path) -> Path:
+    return review_folder(source) / "review.json"
+
+
+def read_review(source: Path) -> Review:
+    if not review_file(source).is_file():
+        raise InputError.at(source, None, "holds no review. Start one with `review export`.")
+    return read_document(review_file(source), Review)
+
+
+@contextmanager
+def locked_review(folder: Path) -> Iterator[Review]:
+    """The review in exactly this folder, or a new one, which nobody else changes meanwhile."""
+    from filelock import FileLock
+
+    path = folder / "review.json"
+    if not path.is_file():
+        if folder.is_dir() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise InputError.at(folder, None, "holds other files and no review. Use a new folder.")
+        make_private_folder(folder)
+    with FileLock(folder / ".lock"):
+        yield read_document(path, Review) if path.is_file() else Review(seed=new_root_seed())
+
+
+def write_review(folder: Path, review: Review) -> Review:
+    return write_document(folder / "review.json", review, private=True)
