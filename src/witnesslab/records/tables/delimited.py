@@ -1,0 +1,99 @@
+"""CSV and TSV: reading with any common separator, and writing that no spreadsheet executes."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.records.errors import InputError
+from witnesslab.records.files import atomic_writer
+from witnesslab.records.tables.columns import Column, Layout, find_header, locate
+from witnesslab.records.tables.limits import HEADER_WITHIN_ROWS, MAX_CELL_CHARACTERS
+from witnesslab.records.tables.rows import Row
+
+# Text that already starts with the guarding apostrophe gets one more, so reading can undo it.
+_needs_guard = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])").match
+
+
+def read_delimited(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    separators = ",;\t|" if path.suffix.lower() == ".csv" else "\t,;|"
+    openings = {separator: _opening(path, separator) for separator in separators}
+    separator, index = find_header(path, openings, columns)[0]
+    records = enumerate(_records(path, separator, strict=True), 1)
+    number = 0
+    try:
+        number, header = next(islice(records, index, None))
+        positions = locate(path, f"row {number}", header, columns)
+        layout = Layout(path, "row", header, positions, decimal_comma_likely=separator == ";")
+        width = len(header)
+        for number, cells in records:
+            joined = "".join(cells)
+            if not joined or joined.isspace() or joined == "```":
+                continue
+            if "'" in joined:
+                cells = [_unguarded(cell) for cell in cells]
+            if len(cells) != width:
+                cells = _fitted(Row(layout, number, cells), width)
+            yield Row(layout, number, cells)
+    except csv.Error as error:
+        raise InputError.at(
+            path,
+            f"row {max(number, index) + 1}",
+            f'{error}. A cell that opens with " must close with it, and double any " inside.',
+        ) from None
+
+
+def write_csv(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], *, private: bool = False
+) -> None:
+    """Write UTF-8 CSV atomically. Text that a spreadsheet would run as a formula gets a leading
+    apostrophe, which `read_table` removes. None is an empty cell, and a list is JSON."""
+    with atomic_writer(path, private=private) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        # Quoting all text keeps its leading spaces, and keeps it whole under any separator.
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(map(_guarded, header))
+        writer.writerows(map(_guarded, row) for row in rows)
+        text.detach()
+
+
+def _records(path: Path, separator: str, *, strict: bool) -> Iterator[list[str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        yield from csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _opening(path: Path, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    # A wrong separator can misread quotes. With the right one, the full read reports the fault.
+    with suppress(csv.Error):
+        rows.extend(islice(_records(path, separator, strict=False), HEADER_WITHIN_ROWS))
+    # Unsplit, the line `session,id` would pass for the heading `session id`.
+    return [[re.sub(r"[,;\t|](?=.)", "0", cell) for cell in row] for row in rows]
+
+
+def _fitted(row: Row, width: int) -> list[str]:
+    if "".join(row.cells[width:]).strip():
+        raise row.error(
+            f"has {len(row.cells)} cells, but the header has {width}."
+            " Put quotes around text that holds the separator."
+        )
+    return [*row.cells[:width], *[""] * (width - len(row.cells))]
+
+
+def _guarded(value: object) -> object:
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, list | tuple | dict):
+        return msgspec.json.encode(value).decode()
+    text = str(value)
+    return f"'{text}" if _needs_guard(text) else text
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell) else cell
