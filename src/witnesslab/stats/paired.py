@@ -1,0 +1,130 @@
+"""The mean difference between two systems on the same cases, allowing for clusters of cases."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+class ClusterSums(NamedTuple):
+    """For each cluster: the sum of its cases' differences, the sum of their squares, its size."""
+
+    differences: NDArray[np.float64]
+    squares: NDArray[np.float64]
+    sizes: NDArray[np.float64]
+
+
+class Difference(msgspec.Struct, frozen=True):
+    """A mean paired difference, with a two-sided interval at level `1 - alpha`.
+
+    The interval is `centre` plus or minus a normal quantile times `standard_error`, and it
+    excludes zero exactly when `p_value < alpha`.
+    """
+
+    value: float
+    low: float
+    high: float
+    alpha: float
+    p_value: float
+    cases: int
+    clusters: int
+    centre: float
+    standard_error: float
+
+    def at_level(self, alpha: float) -> "Difference":
+        """The same difference with its interval at another level."""
+        reach = critical_value(alpha) * self.standard_error
+        low, high = max(-1.0, self.centre - reach), min(1.0, self.centre + reach)
+        return msgspec.structs.replace(self, low=round(low, 9), high=round(high, 9), alpha=alpha)
+
+    def p_above(self, limit: float) -> float:
+        """The one-sided p-value for the claim that the true difference is above `limit`."""
+        return _upper_tail((self.centre - limit) / self.standard_error)
+
+    def p_below(self, limit: float) -> float:
+        """The one-sided p-value for the claim that the true difference is below `limit`."""
+        return _upper_tail((limit - self.centre) / self.standard_error)
+
+
+def paired_difference(
+    first: ArrayLike, second: ArrayLike, clusters: ArrayLike, *, alpha: float = 0.05
+) -> Difference:
+    """The mean of `first - second` over cases, given each case's two values and cluster label.
+
+    Values lie from 0 to 1: successes, Brier losses, average precisions. Cost and latency have no
+    such bound and need a ratio instead. Coverage rests on simulation, not proof.
+    """
+    return difference_from_sums(cluster_sums(first, second, clusters), alpha=alpha)
+
+
+def cluster_sums(first: ArrayLike, second: ArrayLike, clusters: ArrayLike) -> ClusterSums:
+    ours, theirs = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    labels = np.asarray(clusters)
+    if ours.ndim != 1 or not ours.size or not ours.shape == theirs.shape == labels.shape:
+        raise ValueError("both values and the cluster are needed for each of one or more cases")
+    rounding = 1e-9
+    if not all(np.all(abs(values - 0.5) <= 0.5 + rounding) for values in (ours, theirs)):
+        raise ValueError("paired values must lie from 0 to 1")
+    index, gaps = np.unique(labels, return_inverse=True)[1], ours - theirs
+    return ClusterSums(
+        np.bincount(index, gaps).astype(float),
+        np.bincount(index, gaps * gaps).astype(float),
+        np.bincount(index).astype(float),
+    )
+
+
+def difference_from_sums(sums: ClusterSums, *, alpha: float = 0.05) -> Difference:
+    """A size-weighted, shrunk Bonett-Price interval: it adds one imagined cluster for each side.
+
+    Without those two, a sample that happens to hold no disagreement would claim certainty.
+    """
+    differences, _, sizes = sums
+    weight = typical_size(sizes)
+    total = sizes.sum() + 2 * weight
+    centre = differences.sum() / total
+    residuals = differences - centre * sizes
+    imagined = 2 * weight**2 * (concentration(sums) + centre**2)
+    error = math.sqrt(residuals @ residuals + imagined) / total
+    # Rounding keeps the last bits, which differ between numerical libraries, out of stored files.
+    centre, error = round(float(centre), 12), round(float(error), 12)
+    return Difference(
+        value=round(float(differences.sum() / sizes.sum()), 12),
+        low=-1.0,
+        high=1.0,
+        alpha=alpha,
+        p_value=2 * _upper_tail(abs(centre) / error),
+        cases=int(sizes.sum()),
+        clusters=len(sizes),
+        centre=centre,
+        standard_error=error,
+    ).at_level(alpha)
+
+
+def typical_size(sizes: NDArray[np.float64]) -> float:
+    """The mean size of the cluster that a case finds itself in."""
+    return float(sizes @ sizes / sizes.sum())
+
+
+def concentration(sums: ClusterSums) -> float:
+    """Near 1 when a cluster's cases differ together, and near 1/size when each goes its own way.
+
+    Squares equal absolute differences for successes and failures. For fractions they keep the
+    imagined clusters at full size, so many small differences can't hide a rare large one.
+    """
+    differences, squares, sizes = sums
+    prior = 2 * typical_size(sizes)
+    return float(((differences**2 / sizes).sum() + prior) / (squares.sum() + prior))
+
+
+def critical_value(alpha: float) -> float:
+    """The normal quantile of a two-sided interval."""
+    if not 0 < alpha < 1:
+        raise ValueError("alpha must lie between 0 and 1")
+    return -NormalDist().inv_cdf(alpha / 2)
+
+
+def _upper_tail(score: float) -> float:
+    return math.erfc(score / math.sqrt(2)) / 2
