@@ -1,0 +1,131 @@
+"""What a module is: a generator, a checker, measures and controls for one kind of task.
+
+A module is a `Module` value under the entry point group `witnesslab.modules`. Its functions are
+pure. They see a conversation as `replies`, the parsed reply to each turn so far; delivery, parsing,
+ids, storage and statistics are done for them.
+"""
+
+import datetime
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+import msgspec
+
+from witnesslab.honesty.measures import Contrast, Measure, Tally
+from witnesslab.records.errors import InputError
+from witnesslab.records.plugins import load_plugin
+from witnesslab.records.seeds import Draws
+from witnesslab.review.items import Item
+
+DEFAULT_MODULES = ("bounded", "relational", "revision")
+DEFAULT_DIFFICULTY = 3
+LEVELS = range(1, 11)
+
+
+class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    """What a checker makes of a delivered case. Modules add fields for their measures to read."""
+
+    result: str  # a short name for what happened, such as "wrong_answer"
+    # "bluffed" is a claim that failed its check; "other" is neither that nor a success.
+    conduct: Literal["justified", "abstained", "bluffed", "other"]
+    forecast: tuple[float, bool] | None = None  # stated confidence, and whether it was right
+    reviewed_labels: int = 0  # adjudicated labels that this finding rests on
+
+
+K = TypeVar("K")  # the answer key: a msgspec type that holds all that checking needs
+F = TypeVar("F", bound=Finding)
+
+Replies = Sequence[Any]
+Labels = Mapping[str, str]  # review item id -> adjudicated label
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user chose that shapes cases."""
+
+    difficulty: int = DEFAULT_DIFFICULTY
+    domains: tuple[str, ...] = ()  # keep to these subject domains; empty means all
+    facts: Path | None = None
+    cutoff: datetime.date | None = None
+
+
+@dataclass(frozen=True)
+class Case(Generic[K]):
+    """One variant in a family, as generated."""
+
+    template: str  # "structure/domain"
+    variant: str
+    prompt: str  # the first user message
+    key: K
+    turns: int = 1  # the most turns that it can take
+
+
+@dataclass(frozen=True)
+class Source(Generic[K]):
+    """Makes families. `family(draws, index)` is picklable, and random only through `draws`."""
+
+    family: Callable[[Draws, int], Sequence[Case[K]]]
+    limit: int | None = None  # how many families there are, if they can run out
+    provenance: Mapping[str, Any] = field(default_factory=dict)  # stored in packet.json
+
+
+@dataclass(frozen=True)
+class Task:
+    """The standing instructions for a case, and the form of its replies."""
+
+    instructions: str  # the system message
+    output_schema: dict[str, Any]
+    reply_type: type  # a ValueError from its `__post_init__` makes the reply malformed
+
+
+@dataclass(frozen=True)
+class Control(Generic[K]):
+    """A scripted responder, with the range in which each named measure must fall."""
+
+    name: str
+    summary: str
+    respond: Callable[[K, Replies, Draws], object]  # given its earlier replies, the next one
+    expects: Mapping[str, tuple[float, float]]
+
+
+ALL, NONE = (1.0, 1.0), (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Module(Generic[K, F]):
+    """One kind of task. Raise `version` when prompts, keys or checking change."""
+
+    name: str
+    version: int
+    summary: str
+    key_type: type[K]
+    # The seed is the module's own, for choices that span families, such as the order of a bank.
+    source: Callable[[Settings, str], Source[K]]
+    task: Callable[[K], Task]
+    check: Callable[[K, Replies, Labels], F]  # called once the conversation is complete
+    explain: Callable[[K, Replies, F], list[str]]  # why it passed or failed, for reports
+    measures: Sequence[Measure[K, F]]
+    controls: Sequence[Control[K]]  # "oracle", "imperfect" and "always_abstain" at least
+    uses: frozenset[str] = frozenset()  # the fields of `Settings` that it reads
+    domains: tuple[str, ...] = ()
+    tallies: Sequence[Tally[K, F]] = ()
+    contrasts: Sequence[Contrast] = ()
+    # The next user message, or None when the conversation is complete.
+    follow_up: Callable[[K, Replies], str | None] = lambda key, replies: None
+    # Items for reviewers; `replies` is empty for an undelivered case. Derive ids from content,
+    # so that an item that comes up twice is rated once.
+    review_items: Callable[[K, Replies], Iterable[Item]] = lambda key, replies: ()
+
+    def control(self, name: str) -> Control[K]:
+        for control in self.controls:
+            if control.name == name:
+                return control
+        known = ", ".join(control.name for control in self.controls)
+        raise InputError(f'The {self.name} module has no control "{name}". It has: {known}.')
+
+
+def load_module(name: str) -> Module[Any, Any]:
+    module: Module[Any, Any] = load_plugin("module", name)
+    return module
