@@ -1,0 +1,51 @@
+"""The terminal report of an import."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from witnesslab.records.errors import some_of
+from witnesslab.report.terminal import say
+from witnesslab.traces.readers.summary import Imported
+
+_SHOWN = 10
+
+
+def print_import(done: Imported) -> None:
+    formats = ", ".join(f"{name} {count:,}" for name, count in done.formats.items())
+    if done.added_sessions:
+        say(f"Imported {done.added_sessions:,} sessions, {done.added_steps:,} steps ({formats}).")
+    else:
+        say("No new sessions.")
+    tokens = "unknown" if done.tokens is None else f"{done.tokens:,}"
+    if done.tokens is not None and done.sessions_without_tokens:
+        tokens += f" (unknown for {done.sessions_without_tokens:,} sessions)"
+    say(
+        f"{done.store} holds {done.sessions:,} sessions and {done.steps:,} steps."
+        f" Sessions with error labels: {done.labelled_sessions:,}. Tokens: {tokens}."
+    )
+    print_list(
+        "Merged or left out", [f"{what}: {count:,}" for what, count in done.notes.items()], 40
+    )
+    print_list("Files skipped", by_reason((one.file, one.reason) for one in done.skipped_files))
+    print_list("Labels set aside", by_reason(done.labels_set_aside.items()))
+    print_list("Bad records, not imported", [str(one) for one in done.rejected])
+    say()
+    say(f"Next: witnesslab traces audit {done.store}")
+
+
+def by_reason(reasons: Iterable[tuple[str, str]]) -> list[str]:
+    """A line for each reason, with the first few names that it applies to."""
+    names = defaultdict(list)
+    for name, reason in reasons:
+        names[reason.rstrip(".")].append(name)
+    return [f"{reason}: {some_of(found, 3)}" for reason, found in names.items()]
+
+
+def print_list(title: str, lines: list[str], shown: int = _SHOWN) -> None:
+    if lines:
+        say()
+        say(title, "bold")
+    for line in lines[:shown]:
+        say(f"  {line}")
+    if len(lines) > shown:
+        say(f"  and {len(lines) - shown:,} more; --json lists them all")

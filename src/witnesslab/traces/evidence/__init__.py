@@ -1,0 +1,1 @@
+"""Four kinds of evidence, kept apart: candidates, rule labels, test events and reviewed labels."""

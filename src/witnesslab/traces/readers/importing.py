@@ -1,0 +1,175 @@
+"""The import: plans the files, merges repeated sessions, and commits all or nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from witnesslab.records.digests import digest_of, file_digest
+from witnesslab.records.errors import InputError, some_of
+from witnesslab.records.shards import map_shards
+from witnesslab.traces.readers.discovery import (
+    SUFFIXES,
+    UnrecognisedError,
+    files_in,
+    recognise,
+    suffix_of,
+)
+from witnesslab.traces.readers.parsing import Options, Parsed, parse_shard
+from witnesslab.traces.readers.sharding import Planned, shards_of
+from witnesslab.traces.store.manifest import Declared, Input, Rejected
+from witnesslab.traces.store.parts import Entry, keeping
+from witnesslab.traces.store.writing import Change, changing
+
+_BYTES_WORTH_PROCESSES = 32 * 2**20
+_GZIP_RATIO = 6
+
+
+class SkippedFile(msgspec.Struct, frozen=True):
+    file: str
+    reason: str
+
+
+class Tally(msgspec.Struct):
+    """What one import added, merged and skipped."""
+
+    sources: list[int] = []
+    sessions: Counter[int] = msgspec.field(default_factory=Counter)  # by input
+    steps: int = 0
+    notes: Counter[str] = msgspec.field(default_factory=Counter)
+    skipped: list[SkippedFile] = []
+    rejected: list[tuple[int, Rejected]] = []
+
+
+def import_files(
+    paths: Sequence[Path], store: Path, options: Options, declared: Declared, *, skip_bad: bool
+) -> Tally:
+    tally = Tally()
+    found = list(files_in(paths))
+    with changing(store) as change:
+        files = _plan(found, change, options, declared, tally, skip_bad)
+        known = _known_sessions(change) if files else {}
+        size = sum(
+            file.path.stat().st_size * (_GZIP_RATIO if file.path.suffix in (".gz", ".eval") else 1)
+            for file in files
+        )
+        shards = shards_of(files, options, store, tally.rejected)
+        work = partial(parse_shard, options)
+        for parsed in map_shards(work, shards, large=size >= _BYTES_WORTH_PROCESSES):
+            _merge(parsed, known, change, tally)
+        tally.rejected.sort(key=lambda found: found[0])
+        if tally.rejected and not skip_bad:
+            raise refusal([one for _, one in tally.rejected])
+        if not change.files:
+            reasons = [f"{one.file}: {one.reason}" for one in tally.skipped]
+            reasons += [str(one) for _, one in tally.rejected]
+            where = some_of([str(path) for path in paths])
+            raise InputError("\n".join([f"No sessions were found in {where}.", *reasons[:10]]))
+        _record_counts(change, tally)
+    return tally
+
+
+def refusal(rejected: list[Rejected], shown: int = 10) -> InputError:
+    lines = [str(one) for one in rejected[:shown]]
+    if len(rejected) > shown:
+        lines.append(f"There are {len(rejected) - shown:,} more.")
+    advice = "Nothing was imported. Fix this, or pass --skip-bad to record it and import the rest."
+    return InputError("\n".join([*lines, advice]))
+
+
+def _plan(
+    found: list[tuple[Path, bool]],
+    change: Change,
+    options: Options,
+    declared: Declared,
+    tally: Tally,
+    skip_bad: bool,
+) -> list[Planned]:
+    shaping = digest_of(replace(options, format=None))[:16]
+    seen = {(one.sha256, one.options): index for index, one in enumerate(change.inputs)}
+    files = []
+    for path, named in found:
+        if not named and suffix_of(path) not in SUFFIXES:
+            tally.skipped.append(SkippedFile(str(path), "not a trace file, by its name"))
+            continue
+        sha256 = file_digest(path)
+        index = seen.get((sha256, shaping))
+        if index is not None and options.format in (None, change.inputs[index].format):
+            tally.skipped.append(SkippedFile(str(path), _redeclare(change, index, declared, path)))
+            continue
+        try:
+            name, whole_file = recognise(path, options.format)
+        except InputError as error:
+            if named or not (skip_bad or isinstance(error, UnrecognisedError)):
+                raise
+            reason = str(error).removeprefix(str(path)).lstrip(":, ")
+            tally.skipped.append(SkippedFile(str(path), reason))
+            continue
+        seen[sha256, shaping] = source = len(change.inputs)
+        change.inputs.append(
+            Input(path=str(path), sha256=sha256, format=name, options=shaping, declared=declared)
+        )
+        tally.sources.append(source)
+        files.append(Planned(source, path, name, whole_file))
+    return files
+
+
+def _redeclare(change: Change, index: int, declared: Declared, path: Path) -> str:
+    """Add new declarations to a file that was imported before, and say what happened."""
+    earlier = change.inputs[index]
+    given = {name: value for name, value in msgspec.structs.asdict(declared).items() if value}
+    given["not_applicable"] = tuple(
+        sorted({*earlier.declared.not_applicable, *declared.not_applicable} - given.keys())
+    )
+    merged = replace(earlier.declared, **given)
+    change.inputs[index] = replace(earlier, declared=merged)
+    reason = "already imported" + ("" if earlier.path == str(path) else f" as {earlier.path}")
+    return reason + ("" if merged == earlier.declared else "; its declared ids were updated")
+
+
+def _known_sessions(change: Change) -> dict[str, Entry]:
+    store = change.before
+    digests = store.scan("keys/keys").select("record_digest").collect()
+    rows = store.traces.session_table().hstack(digests)
+    columns = rows.select("id", "record_digest", "source", "place", "step_count")
+    return {row[0]: Entry(*row) for row in columns.iter_rows()}
+
+
+def _merge(parsed: Parsed, known: dict[str, Entry], change: Change, tally: Tally) -> None:
+    tally.notes.update(parsed.notes)
+    tally.rejected += parsed.rejected
+    new = set()
+    for entry in parsed.part.entries + parsed.repeats:
+        earlier = known.setdefault(entry.id, entry)
+        if earlier is entry:
+            new.add(entry.id)
+            tally.sessions[entry.source] += 1
+            tally.steps += entry.steps
+        elif earlier.digest == entry.digest:
+            tally.notes["repeats of a session, with the same id and contents, merged"] += 1
+        else:
+            where = ", ".join(filter(None, [change.inputs[earlier.source].path, earlier.place]))
+            cause = (
+                f'the id "{entry.id}" is also that of a session with other contents or labels'
+                f" ({where}). Keep both with --prefix, or import into a new store."
+            )
+            file = change.inputs[entry.source].path
+            tally.rejected.append((entry.source, Rejected(file, entry.place, cause)))
+    if new:
+        whole = len(new) == len(parsed.part.entries)
+        change.add_tables((parsed.part if whole else keeping(parsed.part, new)).tables)
+
+
+def _record_counts(change: Change, tally: Tally) -> None:
+    rejected: dict[int, list[Rejected]] = {}
+    for source, one in tally.rejected:
+        rejected.setdefault(source, []).append(one)
+    for source in tally.sources:
+        change.inputs[source] = replace(
+            change.inputs[source],
+            sessions=tally.sessions[source],
+            rejected=tuple(rejected.get(source, ())),
+        )

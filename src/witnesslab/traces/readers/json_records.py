@@ -1,0 +1,161 @@
+"""The records of a JSON or JSON Lines file, streamed with their line numbers."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+import msgspec
+
+from witnesslab.records.errors import InputError
+
+MAX_RECORD = 256 * 2**20
+MAX_EXPANSION = 1000  # deflate's own ceiling is 1,032, which only padding comes near
+_BLOCK = 2**20
+_SNIFFED = 16 * 2**20
+_SPACE = re.compile(r"\s*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+RawRecord = tuple[str, str]  # its place in the file, and its JSON
+
+
+def parse(text: str) -> Any:
+    """Parse a record, raising ValueError with the cause."""
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        # Python writes NaN, and JavaScript cuts emoji in half. Real logs hold both.
+        try:
+            value = json.loads(text, parse_constant=lambda _: None)
+        except json.JSONDecodeError as error:
+            raise ValueError(_invalid(error)) from None
+        return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+
+
+def raw_records(path: Path) -> Iterator[RawRecord]:
+    """Each line of JSON Lines, each item of an array, or each document of the file."""
+    try:
+        with _opened(path) as file:
+            by_line = _is_json_lines(file, path)
+            file.seek(0)
+            room = max(MAX_RECORD, MAX_EXPANSION * path.stat().st_size // 2)
+            for record in _lines(file, path) if by_line else _Values(file, path):
+                if (room := room - len(record[1])) < 0:
+                    cause = f"expands to over {MAX_EXPANSION // 2} times its size. Unpack it first."
+                    raise InputError.at(path, None, cause)
+                yield record
+    except UnicodeDecodeError:
+        raise InputError.at(path, None, "is not UTF-8 text. Save it as UTF-8.") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError.at(path, None, f"is not a whole gzip file ({error}).") from None
+
+
+def _opened(path: Path) -> TextIO:
+    if path.suffix.lower() == ".gz":
+        return io.TextIOWrapper(gzip.GzipFile(path), encoding="utf-8-sig")
+    return path.open(encoding="utf-8-sig")
+
+
+def _is_json_lines(file: TextIO, path: Path) -> bool:
+    """Whether records are lines, in which case a bad one doesn't hide those after it."""
+    first = _next_line(file)
+    if first.lstrip().startswith("["):
+        return _is_whole(first) and bool(_next_line(file))
+    named_so = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in path.suffixes}
+    return _is_whole(first) or (bool(named_so) and first.strip() != "{")
+
+
+def _next_line(file: TextIO) -> str:
+    return next((line for line in iter(lambda: file.readline(_SNIFFED), "") if line.strip()), "")
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        parse(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _lines(file: TextIO, path: Path) -> Iterator[RawRecord]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD), ""), 1):
+        if len(line) >= MAX_RECORD:
+            raise _too_large(path, number)
+        if not line.isspace():
+            yield f"line {number}", line
+
+
+def _too_large(path: Path, line: int) -> InputError:
+    cause = f"this record is over the limit of {MAX_RECORD >> 20} MB. Write one session a line."
+    return InputError.at(path, f"line {line}", cause)
+
+
+def _invalid(error: json.JSONDecodeError) -> str:
+    return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+
+
+class _Values:
+    """Walks documents that follow one another, entering top-level arrays."""
+
+    def __init__(self, file: TextIO, path: Path) -> None:
+        self.file, self.path = file, path
+        self.text, self.at, self.line = "", 0, 1
+        self.scan = json.JSONDecoder().raw_decode
+
+    def __iter__(self) -> Iterator[RawRecord]:
+        while opening := self._peek():
+            if opening == "[":
+                yield from self._items()
+            else:
+                yield f"line {self.line}", self._value()
+
+    def _items(self) -> Iterator[RawRecord]:
+        self.at += 1
+        count = 0
+        while self._peek() != "]":
+            if count and self._peek() != ",":
+                cause = 'not valid JSON (the list needs "," or "]" here).'
+                raise InputError.at(self.path, f"line {self.line}", cause)
+            self.at += bool(count)
+            self._peek()
+            count += 1
+            yield f"line {self.line}, item {count}", self._value()
+        self.at += 1
+
+    def _peek(self) -> str:
+        while True:
+            space = _SPACE.match(self.text, self.at)
+            self._take(space.end() if space else self.at)
+            if self.at < len(self.text) or not self._read_more():
+                return self.text[self.at : self.at + 1]
+
+    def _value(self) -> str:
+        while True:
+            try:
+                return self._take(self.scan(self.text, self.at)[1])
+            except RecursionError:
+                raise InputError.at(self.path, f"line {self.line}", "nested too deeply.") from None
+            except json.JSONDecodeError as error:
+                line = self.line + self.text.count("\n", self.at, error.pos)
+                cut_short = "Unterminated" in error.msg or error.pos > len(self.text) - 16
+                if not (cut_short and self._read_more()):
+                    raise InputError.at(self.path, f"line {line}", f"{_invalid(error)}.") from None
+            except ValueError as error:
+                raise InputError.at(self.path, f"line {self.line}", f"{error}.") from None
+
+    def _take(self, end: int) -> str:
+        taken, self.at = self.text[self.at : end], end
+        self.line += taken.count("\n")
+        return taken
+
+    def _read_more(self) -> bool:
+        held = len(self.text) - self.at
+        if held >= MAX_RECORD:
+            raise _too_large(self.path, self.line)
+        more = self.file.read(max(_BLOCK, held))
+        self.text, self.at = self.text[self.at :] + more, 0
+        return bool(more)

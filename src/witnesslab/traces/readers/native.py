@@ -1,0 +1,159 @@
+"""Native JSON Lines: a session a line, of which only `id` and `steps` are needed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from witnesslab.traces.evidence.kinds import ErrorLabel, Target, reward_event
+from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.transcript import (
+    ROLES,
+    Transcript,
+    call_of,
+    id_text,
+    role_of,
+    text_of,
+    time_of,
+)
+from witnesslab.traces.sessions import Entity, IdKind, Session, Step
+from witnesslab.traces.store.parts import Recorded
+
+_Id = str | int | None
+_Time = str | float | None
+_IDS = ("run", "task", "workflow", "repository", "harness", "version", "model", "parent")
+
+
+class _Line(msgspec.Struct):
+    id: str | int
+    steps: list[dict[str, Any] | str]
+    input: Any = None
+    run: _Id = None
+    task: _Id = None
+    workflow: _Id = None
+    repository: _Id = None
+    harness: _Id = None
+    version: str | float | int | None = None
+    model: _Id = None
+    parent: _Id = None
+    corrections: list[str | int] | None = None
+    entities: dict[str, _Id | list[str | int]] | list[Entity] | None = None
+    not_applicable: tuple[IdKind, ...] = ()
+    started: _Time = None
+    ended: _Time = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    synthetic: bool = False
+    source_id: _Id = None
+    error_steps: list[int] | None = None
+    error_target: Target = "any"
+    labelled_by: str | None = None
+    reward: float | bool | None = None
+    key: Any = None
+
+
+FIELDS = frozenset(_Line.__struct_fields__)
+STEP_FIELDS = frozenset(Step.__struct_fields__) | {"call_id"}
+_MESSAGE_FIELDS = frozenset(["content", "tool_calls", "tool_call_id", "name"])
+
+
+def recorded_from(record: Any, source: Source) -> Recorded:
+    line = msgspec.convert(record, _Line, strict=False)
+    for name in record.keys() - FIELDS:
+        source.note(f'unknown field "{name}" left out')
+    transcript = Transcript()
+    for index, step in enumerate(line.steps):
+        try:
+            _add_step(transcript, step, source)
+        except ValueError as error:
+            raise ValueError(f"step {index}: {error}") from None
+    ids: dict[str, Any] = {name: id_text(getattr(line, name)) for name in (*_IDS, "source_id")}
+    session = Session(
+        id=id_text(line.id) or "",
+        steps=tuple(transcript.steps),
+        input=text_of(line.input),
+        corrections=tuple(map(str, line.corrections or ())),
+        entities=_entities(line.entities or []),
+        not_applicable=line.not_applicable,
+        started=time_of(line.started),
+        ended=time_of(line.ended),
+        input_tokens=line.input_tokens,
+        output_tokens=line.output_tokens,
+        cost=line.cost,
+        synthetic=line.synthetic,
+        **ids,
+    )
+    events = (
+        () if line.reward is None else (reward_event(session.id, float(line.reward), "harness"),)
+    )
+    return Recorded(session, line.key, _labels(line, session), events)
+
+
+def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: Source) -> None:
+    if isinstance(step, str):
+        transcript.add(Step("assistant", step))
+        return
+    role, text = step.get("role"), step.get("text")
+    if len(step) == 2 and role in ("user", "assistant", "system") and isinstance(text, str):
+        transcript.add(Step(role, text))
+        return
+    if role is None:
+        raise ValueError('"role" is missing')
+    for name in step.keys() - STEP_FIELDS - _MESSAGE_FIELDS:
+        source.note(f'unknown step field "{name}" left out')
+    time, speaker = time_of(step.get("time")), step.get("speaker") or step.get("name")
+    if str(role).strip().lower() not in ROLES and isinstance(role, str) and role.strip():
+        source.note(f'steps of the role "{role}" read as an assistant of that name')
+        role, speaker = "assistant", speaker or role
+    if not _MESSAGE_FIELDS.isdisjoint(step) and text is None:
+        transcript.add_message(step | {"role": role, "name": speaker}, time)
+    elif role_of(role) == "tool":
+        transcript.add_result(
+            text_of(text),
+            id_text(step.get("call_id") or step.get("tool_call_id")),
+            tool=step.get("tool") or speaker,
+            is_error=step.get("is_error"),
+            time=time,
+        )
+    else:
+        calls = tuple(map(call_of, step.get("calls") or step.get("tool_calls") or ()))
+        transcript.add(
+            Step(
+                role_of(role),
+                text_of(text),
+                speaker,
+                text_of(step.get("reasoning")),
+                calls,
+                step.get("tool"),
+                is_error=step.get("is_error"),
+                time=time,
+            )
+        )
+
+
+def _entities(given: dict[str, Any] | list[Entity]) -> tuple[Entity, ...]:
+    if isinstance(given, list):
+        return tuple(sorted(set(given)))
+    found = {
+        Entity(kind, text)
+        for kind, values in given.items()
+        for value in (values if isinstance(values, list) else [values])
+        if (text := id_text(value))
+    }
+    return tuple(sorted(found))
+
+
+def _labels(line: _Line, session: Session) -> tuple[ErrorLabel, ...]:
+    if line.error_steps is None:
+        return ()
+    steps = tuple(sorted(set(line.error_steps)))
+    by = line.labelled_by or "the trace file"
+    return (ErrorLabel(session=session.id, target=line.error_target, steps=steps, labelled_by=by),)
+
+
+def _read(source: Source) -> Iterator[Recorded]:
+    yield recorded_from(source.value, source)
+
+
+READER = Reader(lambda record: has(record, "id", "steps"), _read, general=True)

@@ -1,0 +1,89 @@
+"""What a reader is, and the source that it reads from."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any, TypeVar
+
+import msgspec
+
+from witnesslab.traces.readers.json_records import RawRecord, parse, raw_records
+from witnesslab.traces.sessions import Session
+from witnesslab.traces.store.manifest import Rejected
+from witnesslab.traces.store.parts import Recorded, content_digest
+
+T = TypeVar("T")
+
+# What handling a record of the wrong shape raises.
+MISFITS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
+
+@dataclass
+class Source:
+    """The records of one session, or of one record that holds whole sessions."""
+
+    file: str
+    records: list[RawRecord]
+    number: int = 0  # of the record in its file, from 1; 0 if the whole file is one session
+    notes: Counter[str] = field(default_factory=Counter)
+    rejected: list[Rejected] = field(default_factory=list)
+
+    @property
+    def value(self) -> Any:
+        """The record, for a format in which one record is enough."""
+        return parse(self.records[0][1])
+
+    @property
+    def stem(self) -> str:
+        return PurePath(PurePath(self.file).name.removesuffix(".gz")).stem
+
+    def each(self, handle: Callable[[Any], T]) -> list[T]:
+        """Handle the records in order. One that doesn't fit is rejected under its own line."""
+        handled = []
+        for place, text in self.records:
+            try:
+                handled.append(handle(parse(text)))
+            except MISFITS as error:
+                self.rejected.append(Rejected(self.file, place, cause_of(error)))
+        return handled
+
+    def note(self, what: str, count: int = 1) -> None:
+        """Count something merged or skipped, for the import's report."""
+        if count:
+            self.notes[what] += count
+
+    def named(self, session: Session, stem: str | None = None) -> Session:
+        """Give an id to a session whose format has none that is unique."""
+        stem = stem or (f"{self.stem}-{self.number}" if self.number else self.stem)
+        return msgspec.structs.replace(session, id=f"{stem}-{content_digest(session)[:8]}")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A trace format. Plugins register one in the entry point group `witnesslab.readers`."""
+
+    # Whether one of a file's first records is of this format.
+    recognises: Callable[[Any], bool]
+    read: Callable[[Source], Iterable[Recorded]]
+    # Whether, given that record, the whole file is one session.
+    whole_file: Callable[[Any], bool] = lambda _: False
+    # For sessions spread over records and files: a record's pieces, each under its session's key.
+    pieces: Callable[[Any], Iterable[tuple[str, Any]]] | None = None
+    records: Callable[[Path], Iterator[RawRecord]] = raw_records
+    # A general format is tried only after the particular ones.
+    general: bool = False
+
+
+def has(record: Any, *names: str) -> bool:
+    return isinstance(record, dict) and all(name in record for name in names)
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f'"{error.args[0]}" is missing.'
+    if isinstance(error, RecursionError):
+        return "nested too deeply."
+    if isinstance(error, ValueError):
+        return f"{str(error).rstrip('.')}."
+    return f"a field has the wrong type for this format ({error})."

@@ -1,0 +1,112 @@
+"""Cuts files into shards of whole sessions, never holding more than a shard in memory."""
+
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.records.errors import InputError
+from witnesslab.traces.readers.json_records import parse
+from witnesslab.traces.readers.parsing import Options, Unit, reader_for
+from witnesslab.traces.readers.reader import MISFITS, Reader, cause_of
+from witnesslab.traces.store.manifest import Rejected
+
+SHARD_CHARACTERS = 8 * 2**20
+MAX_SESSION = 2**30
+
+
+class Planned(msgspec.Struct, frozen=True):
+    """A file to read, with its index among the store's inputs."""
+
+    source: int
+    path: Path
+    format: str
+    whole_file: bool
+
+
+def shards_of(
+    files: list[Planned], options: Options, scratch: Path, rejected: list[tuple[int, Rejected]]
+) -> Iterator[list[Unit]]:
+    """Shards in file order. Records that can't be given to a session are added to `rejected`."""
+    shard, size = [], 0
+    for unit in _units(files, options, scratch, rejected):
+        shard.append(unit)
+        size += sum(len(text) for _, text in unit.records)
+        if size >= SHARD_CHARACTERS:
+            yield shard
+            shard, size = [], 0
+    if shard:
+        yield shard
+
+
+def _units(
+    files: list[Planned], options: Options, scratch: Path, rejected: list[tuple[int, Rejected]]
+) -> Iterator[Unit]:
+    scattered: dict[str, list[Planned]] = {}
+    for file in files:
+        reader, name = reader_for(file.format, options), str(file.path)
+        if reader.pieces:
+            scattered.setdefault(file.format, []).append(file)
+        elif file.whole_file:
+            yield Unit(file.source, name, file.format, 0, _bounded(reader.records(file.path), name))
+        else:
+            for number, record in enumerate(reader.records(file.path), 1):
+                yield Unit(file.source, name, file.format, number, [record])
+    for name, alike in scattered.items():
+        yield from _gathered(alike, reader_for(name, options), scratch, rejected)
+
+
+def _bounded(records: Iterable[tuple[str, str]], file: str) -> list[tuple[str, str]]:
+    held, size = [], 0
+    for record in records:
+        if (size := size + len(record[1])) > MAX_SESSION:
+            raise InputError.at(file, record[0], "one session is over the limit of 1 GB.")
+        held.append(record)
+    return held
+
+
+def _gathered(
+    files: list[Planned], reader: Reader, scratch: Path, rejected: list[tuple[int, Rejected]]
+) -> Iterator[Unit]:
+    """Bring each session's pieces together on disk, inside the store's private folder."""
+    by_source = {file.source: file for file in files}
+    with (
+        tempfile.TemporaryDirectory(dir=scratch, prefix=".pieces-") as folder,
+        closing(sqlite3.connect(Path(folder) / "pieces")) as database,
+    ):
+        database.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+            "CREATE TABLE pieces (session, source, place, text); CREATE INDEX i ON pieces (session)"
+        )
+        database.executemany(
+            "INSERT INTO pieces VALUES (?, ?, ?, ?)", _pieces(files, reader, rejected)
+        )
+        rows = database.execute("SELECT * FROM pieces ORDER BY session, rowid")
+        for number, group in groupby(rows, lambda row: row[0]):
+            pieces = list(group)
+            first = by_source[pieces[0][1]]
+            records = [
+                (place if source == first.source else f"{place} of {by_source[source].path}", text)
+                for _, source, place, text in pieces
+            ]
+            yield Unit(first.source, str(first.path), first.format, number, records)
+
+
+def _pieces(
+    files: list[Planned], reader: Reader, rejected: list[tuple[int, Rejected]]
+) -> Iterator[tuple[int, int, str, str]]:
+    assert reader.pieces
+    numbers: dict[str, int] = {}
+    for file in files:
+        for place, text in reader.records(file.path):
+            try:
+                record = parse(text)
+                for key, piece in list(reader.pieces(record)):
+                    own = text if piece is record else msgspec.json.encode(piece).decode()
+                    yield numbers.setdefault(key, len(numbers) + 1), file.source, place, own
+            except MISFITS as error:
+                rejected.append((file.source, Rejected(str(file.path), place, cause_of(error))))

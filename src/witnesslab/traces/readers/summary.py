@@ -1,0 +1,63 @@
+"""The account of an import: what it added, merged, skipped and set aside."""
+
+from collections import Counter
+
+import msgspec
+
+from witnesslab.traces.readers.importing import SkippedFile, Tally
+from witnesslab.traces.store.manifest import Rejected
+from witnesslab.traces.store.reading import UNLABELLED, Store
+
+
+class Imported(msgspec.Struct, frozen=True, kw_only=True):
+    """What an import did, and what the store holds now."""
+
+    store: str
+    digest: str
+    sessions: int
+    steps: int
+    tokens: int | None  # of the sessions that record them; None if none does
+    sessions_without_tokens: int
+    added_sessions: int
+    added_steps: int
+    formats: dict[str, int]  # sessions added, by format
+    labelled_sessions: int
+    labels_set_aside: dict[str, str]  # session: reason
+    notes: dict[str, int]
+    skipped_files: list[SkippedFile]
+    rejected: list[Rejected]
+
+
+def summarise(store: Store, tally: Tally) -> Imported:
+    sessions = store.traces.session_table()
+    tokens = (sessions["input_tokens"] + sessions["output_tokens"]).drop_nulls()
+    formats: Counter[str] = Counter()
+    for source, count in tally.sessions.items():
+        formats[store.manifest.inputs[source].format] += count
+    labelled, set_aside = label_counts(store)
+    return Imported(
+        store=str(store.path),
+        digest=store.digest,
+        sessions=sessions.height,
+        steps=int(sessions["step_count"].sum()),
+        tokens=int(tokens.sum()) if len(tokens) else None,
+        sessions_without_tokens=sessions.height - len(tokens),
+        added_sessions=tally.sessions.total(),
+        added_steps=tally.steps,
+        formats=dict(sorted(formats.items())),
+        labelled_sessions=labelled,
+        labels_set_aside=set_aside,
+        notes=dict(sorted(tally.notes.items())),
+        skipped_files=tally.skipped,
+        rejected=[one for _, one in tally.rejected],
+    )
+
+
+def label_counts(store: Store) -> tuple[int, dict[str, str]]:
+    labelled: set[str] = set()
+    set_aside: dict[str, str] = {}
+    for target in store.label_targets():
+        labels = store.labels(target)
+        labelled.update(labels.steps)
+        set_aside |= {name: why for name, why in labels.excluded.items() if why != UNLABELLED}
+    return len(labelled), set_aside

@@ -1,0 +1,49 @@
+"""`store.json`: what was imported, and the digest of every file in the store."""
+
+import msgspec
+
+from witnesslab.records.documents import Sealed
+from witnesslab.traces.sessions import IdKind
+
+MANIFEST = "store.json"
+
+
+class Declared(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the user says of a whole import. It applies where a session records nothing itself."""
+
+    run: str | None = None
+    task: str | None = None
+    workflow: str | None = None
+    repository: str | None = None
+    harness: str | None = None
+    version: str | None = None
+    not_applicable: tuple[IdKind, ...] = ()
+    synthetic: bool = False
+
+
+class Rejected(msgspec.Struct, frozen=True):
+    """A record that could not be read."""
+
+    file: str
+    place: str | None
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{', ' + self.place if self.place else ''}: {self.cause}"
+
+
+class Input(msgspec.Struct, frozen=True, kw_only=True):
+    """An imported file of traces, labels or test results."""
+
+    path: str
+    sha256: str
+    format: str
+    options: str = ""  # digest of the options that shaped how it was read
+    sessions: int = 0
+    declared: Declared = Declared()
+    rejected: tuple[Rejected, ...] = ()
+
+
+class StoreManifest(Sealed, frozen=True, kw_only=True, tag="trace-store/v1"):
+    inputs: tuple[Input, ...] = ()
+    files: dict[str, str] = msgspec.field(default_factory=dict)

@@ -1,0 +1,76 @@
+"""Changes to a store, which take effect together when its manifest is replaced."""
+
+import hashlib
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from witnesslab.records.documents import write_document
+from witnesslab.records.errors import InputError
+from witnesslab.records.files import make_private_folder, require_empty_folder, write_atomic
+from witnesslab.traces.store.manifest import MANIFEST, StoreManifest
+from witnesslab.traces.store.reading import is_store, open_store, store_of
+from witnesslab.traces.store.tables import to_frame, to_parquet
+
+_LOCK = ".lock"
+
+
+class Change:
+    """New parts and inputs, which no reader sees until the change is committed."""
+
+    def __init__(self, path: Path) -> None:
+        self.before = open_store(path) if is_store(path) else store_of(path, StoreManifest())
+        self.inputs = list(self.before.manifest.inputs)
+        self.files = dict(self.before.manifest.files)
+
+    def add_tables(self, tables: dict[str, bytes]) -> None:
+        for table, content in tables.items():
+            name = f"{table}-{len(self.files):06d}.parquet"
+            path = self.before.path / name
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+            self.files[name] = hashlib.sha256(content).hexdigest()
+            write_atomic(path, content, private=True)
+
+    def add_records(self, table: str, records: Iterable[object]) -> None:
+        if (rows := to_frame(table, records)).height:
+            self.add_tables({table: to_parquet(rows)})
+
+
+@contextmanager
+def changing(path: Path) -> Iterator[Change]:
+    """Change a store, or make one. After an error it is as it was."""
+    # The lock file marks a folder that an interrupted first import left behind.
+    fresh = not is_store(path) and not (path / _LOCK).exists()
+    if fresh:
+        require_empty_folder(path)
+        make_private_folder(path)
+    with _locked(path):
+        change = Change(path)
+        try:
+            yield change
+        except BaseException:
+            for name in change.files.keys() - change.before.manifest.files.keys():
+                (path / name).unlink(missing_ok=True)
+            if fresh:
+                shutil.rmtree(path)
+            raise
+        old = change.before.manifest
+        if (tuple(change.inputs), change.files) != (old.inputs, old.files):
+            manifest = StoreManifest(inputs=tuple(change.inputs), files=change.files)
+            write_document(path / MANIFEST, manifest, private=True)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    lock = FileLock(path / _LOCK, timeout=0, mode=0o600)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError.at(path, None, "another command is writing to it. Wait for it.") from None
+    try:
+        yield
+    finally:
+        lock.release()
