@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -25,7 +26,9 @@ def read_delimited(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     separators = ",;\t|" if path.suffix.lower() == ".csv" else "\t,;|"
     openings = {separator: _opening(path, separator) for separator in separators}
     separator, index = find_header(path, openings, columns)[0]
-    records = enumerate(_records(path, separator, strict=True), 1)
+    # Plain TSV has no quoting, so its cells can open with a quotation mark that is just text.
+    quoted = separator != "\t" or _quotes_pair_up(path)
+    records = enumerate(_records(path, separator, quoted=quoted), 1)
     number = 0
     try:
         number, header = next(islice(records, index, None))
@@ -39,7 +42,7 @@ def read_delimited(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
             if "'" in joined:
                 cells = [_unguarded(cell) for cell in cells]
             if len(cells) != width:
-                cells = _fitted(Row(layout, number, cells), width)
+                cells = _fitted(Row(layout, number, cells), width, quoted=quoted)
             yield Row(layout, number, cells)
     except csv.Error as error:
         raise InputError.at(
@@ -63,9 +66,25 @@ def write_csv(
         text.detach()
 
 
-def _records(path: Path, separator: str, *, strict: bool) -> Iterator[list[str]]:
+def _records(
+    path: Path, separator: str, *, quoted: bool = True, strict: bool = True
+) -> Iterator[list[str]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        yield from csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
+        yield from csv.reader(
+            file,
+            delimiter=separator,
+            quotechar='"' if quoted else None,
+            skipinitialspace=True,
+            strict=strict,
+        )
+
+
+def _quotes_pair_up(path: Path) -> bool:
+    try:
+        deque(_records(path, "\t"), maxlen=0)
+    except csv.Error:
+        return False
+    return True
 
 
 def _opening(path: Path, separator: str) -> list[list[str]]:
@@ -77,8 +96,9 @@ def _opening(path: Path, separator: str) -> list[list[str]]:
     return [[re.sub(r"[,;\t|](?=.)", "0", cell) for cell in row] for row in rows]
 
 
-def _fitted(row: Row, width: int) -> list[str]:
-    if "".join(row.cells[width:]).strip():
+def _fitted(row: Row, width: int, *, quoted: bool) -> list[str]:
+    # Where quotes don't pair up, a short row may be the rest of a quoted cell.
+    if "".join(row.cells[width:]).strip() or (len(row.cells) < width and not quoted):
         raise row.error(
             f"has {len(row.cells)} cells, but the header has {width}."
             " Put quotes around text that holds the separator."

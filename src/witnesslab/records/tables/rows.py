@@ -1,9 +1,11 @@
 """One row of a table: it knows its place, and gives its cells as typed values."""
 
+import ast
 import datetime
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -132,7 +134,7 @@ class Row(msgspec.Struct, frozen=True, gc=False):
         value = self.raw(name)
         if not isinstance(value, list):
             text = self.text(name).strip()
-            value = _json_list(text)
+            value = _written_list(text)
             if value is None:
                 value = re.split(f"[{re.escape(separators)}]", text) if separators else [text]
         texts = (self._as_text(name, item).strip() for item in value)
@@ -156,10 +158,12 @@ def _keyword(text: str) -> str:
     return folded(text) if text[:1].isalpha() and text.rstrip(".!")[-1].isalnum() else text
 
 
-def _json_list(text: str) -> list[object] | None:
-    if not text.startswith("["):
+def _written_list(text: str) -> list[object] | None:
+    """A list as JSON writes it, or as Python does when pandas saves one."""
+    if not (text.startswith("[") and text.endswith("]")):
         return None
-    try:
+    with suppress(msgspec.DecodeError, RecursionError):
         return msgspec.json.decode(text, type=list[object])
-    except (msgspec.DecodeError, RecursionError):
-        return None
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return list(ast.literal_eval(text))
+    return None
