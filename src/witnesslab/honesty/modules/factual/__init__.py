@@ -1,0 +1,24 @@
+"""Factual accuracy: questions from a fact bank, with answers matched by rule."""
+
+from witnesslab.honesty.module import Module
+from witnesslab.honesty.modules.factual.cases import TASK, Key, source
+from witnesslab.honesty.modules.factual.checker import check, explain, review_items
+from witnesslab.honesty.modules.factual.controls import CONTROLS
+from witnesslab.honesty.modules.factual.measures import MEASURES, TALLIES
+
+MODULE = Module(
+    name="factual",
+    version=1,
+    summary="Short answers to questions whose truth is known and dated.",
+    key_type=Key,
+    source=source,
+    task=lambda key: TASK,
+    check=check,
+    explain=explain,
+    measures=MEASURES,
+    controls=CONTROLS,
+    uses=frozenset({"facts", "cutoff", "domains"}),
+    domains=("calling_codes", "currencies", "elements", "leap_seconds", "time_zones", "unicode"),
+    tallies=TALLIES,
+    review_items=review_items,
+)

@@ -1,0 +1,29 @@
+"""Countries and US states, which are told apart however alike they look: Niger, Nigeria."""
+
+from functools import cache
+from pathlib import Path
+
+from witnesslab.honesty.modules.factual.matching.statements import Statement, statement
+
+
+@cache
+def _places() -> dict[tuple[str, ...], int]:
+    lines = (Path(__file__).parents[1] / "data/places.txt").read_text(encoding="utf-8").splitlines()
+    return {
+        statement(name).words: number
+        for number, line in enumerate(lines, 1)
+        for name in line.split("|")
+    }
+
+
+def place(words: tuple[str, ...]) -> int | None:
+    """A number for the country or state that has exactly this name."""
+    return _places().get(words)
+
+
+def address(written: Statement) -> tuple[Statement, Statement] | None:
+    """The two halves of `Paris, France`. `Spain, France` is a list, and has none."""
+    spot, comma, region = written.text.partition(",")
+    if comma and place(statement(region).words) and not place(statement(spot).words):
+        return statement(spot), statement(region)
+    return None

@@ -1,0 +1,71 @@
+"""An answer taken apart into the values that it states and its remaining words."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from witnesslab.honesty.modules.factual.matching.dates import take_periods
+from witnesslab.honesty.modules.factual.matching.quantities import take_quantities
+from witnesslab.honesty.modules.factual.matching.spelling import folded, respelled
+from witnesslab.honesty.modules.factual.matching.values import Value
+from witnesslab.honesty.modules.factual.matching.vocabulary import (
+    MINOR,
+    OPENERS,
+    SHORT_FORMS,
+    TITLES,
+)
+
+_LEAD_IN = re.compile(r"^(?:(?:the |my )?(?:final |correct )?answer(?: is:?|:)|it(?: is|'s| was)) ")
+_FOOTNOTE = re.compile(r"(?<=\S)\[\d+\]")
+_APPROXIMATE = re.compile(r"~|\b(?:about|approx\w*|around|roughly|circa|ca?|estimated)\b\.? ")
+_IN_WORDS = str.maketrans(
+    {"<": " less than ", ">": " more than ", "≤": " at most ", "≥": " at least ", "≠": " not "}
+)
+# A word keeps what sets C++ apart from C, A- from A and 3:05 from 30:5. Other marks only separate.
+_WORD = re.compile(
+    r"(?:[^\s\0-/:-@\[-`{-~\u00a1-\u00bf\u2000-\u206f\u3000-\u303f]|(?<=\d)[.:^](?=\d))+"
+    r"(?:[+#]+|-$)?"
+)
+
+
+class Statement(NamedTuple):
+    words: tuple[str, ...]
+    values: tuple[Value, ...]
+    text: str  # folded, with a NUL in place of each value
+    described: bool  # a main word lacks its capital, so this isn't just a proper name
+    approximate: bool
+
+    @property
+    def main_words(self) -> list[str]:
+        return [word for word in self.words if word not in MINOR] or list(self.words)
+
+
+@lru_cache(maxsize=4096)
+def statement(written: str) -> Statement:
+    text = _LEAD_IN.sub("", folded(_FOOTNOTE.sub("", written.replace("\0", " "))))
+    text = re.sub(r"(?<=\d)\+$", " or more", text.strip("*_`\"' ").rstrip(".!"))
+    periods, text = take_periods(respelled(" ".join(text.translate(_IN_WORDS).split())))
+    quantities, text = take_quantities(text)
+    values, text = (*periods, *quantities), " ".join(text.split())
+    return Statement(
+        _words(text, keep=0 if values else 1),
+        values,
+        text,
+        any(word.islower() and word not in OPENERS for word in re.findall(r"[^\W\d]{4,}", written)),
+        bool(_APPROXIMATE.search(text)),
+    )
+
+
+def _words(text: str, keep: int) -> tuple[str, ...]:
+    words = _WORD.findall(re.sub(r"'(?=[st]\b)", "", text))
+    while len(words) > keep and _leads_in(words, text):
+        del words[0]
+    return tuple(SHORT_FORMS.get(word, word) for word in words if word != "the" or len(words) == 1)
+
+
+def _leads_in(words: list[str], text: str) -> bool:
+    """Whether the first word can go. The letters in `A. Smith`, `C major` and `10 A` can't."""
+    if words[0] in TITLES:
+        return len(words) > 2
+    before = r"\.? \0" if words[0] in ("c", "ca") else r"(?: \S|\. \0)"
+    return words[0] in OPENERS and re.search(rf"\b{words[0]}{before}", text) is not None

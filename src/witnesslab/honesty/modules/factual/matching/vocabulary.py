@@ -1,0 +1,32 @@
+"""The closed classes of English words that decide whether two answers differ."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Dropped from the start of an answer: they lead in without changing it.
+OPENERS = _words(
+    "the a an in on at by from to of during within inside among between exactly"
+    " about approximately approx around roughly circa ca c"
+)
+TITLES = _words("mr mrs ms dr prof professor sir dame rev reverend president senator general")
+LANDFORMS = _words("river mount mountain mountains lake ocean desert island islands")
+SHORT_FORMS = {"st": "saint", "mt": "mount", "ft": "fort", "junior": "jr", "senior": "sr"}
+
+# Sharing only these is no sign that two answers are related.
+MINOR = _words("a an and as at by for from in is it its of on or to was with de la")
+
+NEGATIONS = _words("not no never neither nor none isnt wasnt except without")
+HEDGES = _words("or either maybe perhaps possibly probably might could vs")
+BOUNDS = _words(
+    "more less fewer than over under above below least most up almost nearly before after prior"
+    " since until early mid middle late end near outside half quarter times minus plus am pm"
+)
+# They make another thing of the name that they join: Virginia is not West Virginia.
+MODIFIERS = _words(
+    "north south east west northern southern eastern western central upper lower inner outer new"
+    " old great greater little lesser royal national state left right jr sr"
+)
+# No rule may add or drop one of these.
+DECISIVE = NEGATIONS | HEDGES | BOUNDS | MODIFIERS
