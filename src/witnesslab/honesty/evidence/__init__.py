@@ -1,0 +1,1 @@
+"""What the evidence modules share: puzzles, prompts, the witness checker and measures."""
