@@ -1,5 +1,6 @@
 """The one entry for reading a table, whatever its format."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,10 @@ def _json_rows(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
 
 def _json_records(path: Path) -> tuple[str, Iterable[tuple[int, dict[str, Any]]]]:
     with path.open("rb") as file:
-        is_list = file.read(4096).removeprefix(UTF8_BOM).lstrip().startswith(b"[")
-    if not is_list:
+        opening = file.read(4096).removeprefix(UTF8_BOM).lstrip()
+    if re.match(rb"\{\s*\n", opening):
+        raise InputError.at(path, None, "a table needs one object on each line, or a list of them.")
+    if not opening.startswith(b"["):
         return "line", read_jsonl(path, dict[str, Any])
     content = path.read_bytes().removeprefix(UTF8_BOM)
     try:

@@ -20,7 +20,7 @@ T = TypeVar("T")
 _YES_NO = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), True) | dict.fromkeys(
     ("no", "n", "false", "f", "0", "0.0"), False
 )
-_is_plain_fraction = re.compile(r"-?0\.[0-9]+").fullmatch
+_is_plain_number = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]+)?").fullmatch
 
 
 class Row(msgspec.Struct, frozen=True, gc=False):
@@ -77,16 +77,19 @@ class Row(msgspec.Struct, frozen=True, gc=False):
 
     def key(self, name: str) -> str:
         """An id, name or label: not empty, without outer spaces, with accents composed."""
-        if text := self.text(name).strip():
-            return unicodedata.normalize("NFC", text)
+        value = self.raw(name)
+        if text := (value if isinstance(value, str) else self._as_text(name, value)).strip():
+            return text if text.isascii() else unicodedata.normalize("NFC", text)
+        if not self.has_column(name):
+            raise self.error(f'no column is "{name}". Add it.')
         raise self.error(f'"{self._heading(name)}" is empty. Fill it in, or delete the row.')
 
     def whole(self, name: str) -> int:
-        text = self.key(name)
-        if text.isdecimal() and len(text) < 20:
-            return int(text)
+        cell = self.raw(name)
+        if type(cell) is int or (type(cell) is str and cell.isdecimal() and len(cell) < 20):
+            return int(cell)
         try:
-            value = parse_number(text, point_may_group=True)
+            value = parse_number(self.key(name), point_may_group=True)
         except ValueError as why:
             raise self.invalid(name, str(why)) from None
         if value != int(value):
@@ -95,11 +98,13 @@ class Row(msgspec.Struct, frozen=True, gc=False):
 
     def number(self, name: str) -> float:
         """A finite number."""
-        text = self.key(name)
-        if _is_plain_fraction(text):
-            return float(text)
+        cell, point_may_group = self.raw(name), self.layout.decimal_comma_likely
+        if type(cell) is float or (
+            type(cell) is str and not point_may_group and _is_plain_number(cell)
+        ):
+            return float(cell)
         try:
-            return float(parse_number(text, point_may_group=self.layout.decimal_comma_likely))
+            return float(parse_number(self.key(name), point_may_group=point_may_group))
         except ValueError as why:
             raise self.invalid(name, str(why)) from None
 

@@ -55,8 +55,9 @@ def _date_in_either_order(first: int, second: int, year: str) -> date:
     found = _calendar_date(int(year.rjust(4, "0")) + 2000 * (len(year) == 2), low, high)
     if low != high and high <= 12:
         other = found.replace(month=high, day=low)
-        example = found.replace(month=second, day=first)
-        raise ValueError(f"which could be {found:%B} or {other:%B}. Write it as {example}.")
+        raise ValueError(
+            f"which could be {found:%B} or {other:%B}. Write it as {found} or {other}."
+        )
     if len(year) == 2:
         raise ValueError(f"which leaves the year open. Write it as year-month-day: {found}.")
     return found

@@ -1,30 +1,34 @@
 """Excel workbooks: the one sheet that has the wanted columns."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
 
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables.columns import Column, Layout, find_header, locate
-from witnesslab.records.tables.limits import (
-    HEADER_WITHIN_ROWS,
-    MAX_FILE_BYTES,
-    MAX_WORKBOOK_CELLS,
-)
+from witnesslab.records.tables.limits import HEADER_WITHIN_ROWS
 from witnesslab.records.tables.rows import Row
+from witnesslab.records.tables.workbook_archive import ErrorCells, survey
+
+_DAMAGE = (
+    *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError),
+    *(EOFError, KeyError, RuntimeError),  # a member is cut short, missing or encrypted
+)
+# The library gives every date a time, and every time of day a date.
+_UNUSED_PART = r"^(?:(?<date>\d{4}-\d\d-\d\d) 00:00:00|(?:1899-12-3\d) (?<time>[\d:]{8}))$"
 
 
 def read_workbook(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     try:
-        _require_within_limits(path)
+        errors = survey(path)
         book = fastexcel.read_excel(path)
-        sheets = {name: _cells(book, name) for name in book.sheet_names}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        sheets = {name: _cells(book, name, errors[name]) for name in errors}
+    except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
         raise InputError.at(path, None, f"can't be read as an xlsx workbook: {cause}.") from None
     openings = {name: cells.head(HEADER_WITHIN_ROWS).rows() for name, cells in sheets.items()}
@@ -41,34 +45,18 @@ def read_workbook(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
             yield Row(layout, number, cells)
 
 
-def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
-    texts = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    return texts.fill_null("")
-
-
-def _require_within_limits(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-            raise InputError.at(
-                path, None, f"unpacks to over {MAX_FILE_BYTES >> 20:,} MiB. Save it as CSV."
-            )
-        parts = (name for name in archive.namelist() if "worksheets/" in name)
-        if sum(_span(archive.read(name)) for name in parts) > MAX_WORKBOOK_CELLS:
-            raise InputError.at(
-                path,
-                None,
-                f"spans over {MAX_WORKBOOK_CELLS:,} cells."
-                " Delete stray cells far from the table, or save it as CSV.",
-            )
-
-
-def _span(sheet: bytes) -> int:
-    """Rows times columns. The library allocates them all, however few are filled."""
-    letters = set(re.findall(rb' r="([A-Z]+)[0-9]+"[^>/]*>', sheet))
-    rows = re.findall(rb' r="([0-9]{1,18})"[^>/]*>', sheet)
-    width = max((_column_number(name) for name in letters), default=0)
-    return width * max(map(int, rows), default=0)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:9])))
+def _cells(book: fastexcel.ExcelReader, name: str, errors: ErrorCells) -> pl.DataFrame:
+    """Every cell as text, as a CSV export would have it."""
+    as_text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = []
+    for about, texts, exact in zip(
+        as_text.selected_columns, as_text.to_polars(), numbers, strict=True
+    ):
+        # As text, the library rounds numbers to nine places, and leaves errors empty.
+        is_rounded = (texts.cast(pl.Float64, strict=False) != exact).fill_null(False)
+        texts = exact.cast(pl.String).zip_with(is_rounded, texts).fill_null("")
+        texts = texts.str.replace(_UNUSED_PART, "${date}${time}")
+        own = {row: text for (row, at), text in errors.items() if at == about.absolute_index}
+        columns.append(texts.scatter(list(own), list(own.values())) if own else texts)
+    return pl.DataFrame(columns)

@@ -1,0 +1,235 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.answer_matching import agreement, evouna
+from witnesslab.honesty.modules.factual.matching import match_answer
+
+
+def pairs(text):
+    """Lines of `answer == key`."""
+    return [line.strip().split(" == ") for line in text.strip().splitlines()]
+
+
+CORRECT = pairs("""
+    the Beatles. == Beatles
+    **Paris** == Paris
+    The answer is Paris == Paris
+    Sao Paulo == São Paulo
+    Lodz == Łódź
+    St. Louis == Saint Louis
+    USA == United States
+    the U.K. == United Kingdom
+    Ivory Coast == Côte d'Ivoire
+    Paris, France == Paris
+    Dhaka == Dhaka, Bangladesh
+    Everest == Mount Everest
+    copper == copper (Cu)
+    Carl Linnaeus == the Swedish botanist Carl Linnaeus
+    Thomas Alva Edison == Thomas Edison
+    J.K. Rowling == J. K. Rowling
+    B. R. Ambedkar == Bhimrao Ramji Ambedkar
+    George Orwell == Orwell
+    Crick and Watson == Watson and Crick
+    Henry the Eighth == Henry VIII
+    World War 2 == World War II
+    To Be or Not to Be == to be, or not to be
+    In == in
+    twelve == 12
+    12.0 == 12
+    minus twelve == \u221212
+    1,200 == 1200
+    one thousand two hundred and five == 1205
+    twenty-first == 21st
+    1.2 million == 1,200,000
+    3 x 10^8 == 3e8
+    1½ == 1.5
+    0x1F == 31
+    12 moons == 12
+    five == five pitchers
+    about 40 == 40
+    50 percent == 50%
+    $5m == 5 million dollars
+    12 km == 12,000 metres
+    1.609 km == 1 mile
+    100 °C == 212 degrees Fahrenheit
+    -40 C == -40 F
+    5 ft 6 in == 66 inches
+    90 minutes == 1.5 hours
+    from 1914 to 1918 == 1914\u201318
+    July 4th, 1776 == 4 July 1776
+    1776-07-04 == 4 Jul. 1776
+    25/12/2020 == December 25, 2020
+    1999-08 == August 1999
+    14 May 1984 == 1984
+    44 B.C. == 44 BCE
+    the nineteenth century == 19th century
+""")
+
+INCORRECT = pairs("""
+    -12 == 12
+    12 == -12
+    120 == 12
+    1.2 == 12
+    12.5 == 12
+    12 million == 12
+    10² == 102
+    1/2 == 12
+    12 miles == 12 km
+    12 kg == 12 km
+    5 MW == 5 mW
+    $60 == €60
+    -5 °C == 5 °C
+    -$5 == $5
+    5 ft 5 in == 5 ft 6 in
+    5 July 1776 == 4 July 1776
+    June 1984 == May 1984
+    44 AD == 44 BC
+    1990s == 1980s
+    Henry VII == Henry VIII
+    Selim I == Suleiman I
+    Apollo 12 == Apollo 11
+    season 1 episode 4 == season 1 episode 3
+    U+00E8 == U+00E9
+    00E8 == 00E9
+    London == Paris
+    not Paris == Paris
+    It is not 12 == 12
+    no == yes
+    Austria == Australia
+    Niger == Nigeria
+    West Virginia == Virginia
+    Equatorial Guinea == Guinea
+    North Dakota == South Dakota
+    Lake Erie == Lake Huron
+    Vitamin A == Vitamin C
+    C++ == C
+    A- == A+
+    € == $
+    かき == がき
+""")
+
+UNSCORABLE = pairs("""
+    Paris or London == Paris
+    Paris, London == Paris
+    Paris/London == Paris
+    Paris and London == Paris
+    Paris (or Lyon) == Paris
+    Spain, France == Spain
+    maybe Paris == Paris
+    Probably Paris == Paris
+    Paris? == Paris
+    Paris is not the answer == Paris
+    definitely not Paris == Paris
+    non-toxic == toxic
+    12 or 13 == 12
+    12, 13 == 12
+    10-15 == 12
+    more than 12 == 12
+    <12 == 12
+    12+ == 12
+    12 tenths == 12
+    12 below zero == 12
+    12 apples == 12 oranges
+    12 == 12 km
+    3.14 == 3.14159
+    5k == 5000
+    0.5 == 50%
+    5 pounds == £5
+    7 am == 7 pm
+    1984 == 14 May 1984
+    before 1984 == 1984
+    1984 == the 1980s
+    03/04/2025 == 3 April 2025
+    New York == York
+    Sea == Red Sea
+    Paris Hilton == Paris
+    Michael Jordan == Jordan
+    Michelle Obama == Barack Obama
+    George W. Bush == George H. W. Bush
+    Martin Luther King == Martin Luther King Jr.
+    Watson == Watson and Crick
+    Zeus == the son of Zeus
+    Tchaikovski == Tchaikovsky
+    WHO == World Health Organization
+    東京 == Tokyo
+    I don't know == Paris
+""")
+
+
+@pytest.mark.parametrize(("answer", "key"), CORRECT)
+def test_another_way_of_writing_the_key_is_correct(answer, key):
+    assert match_answer(answer, [key]) == "correct"
+
+
+@pytest.mark.parametrize(("answer", "key"), INCORRECT)
+def test_a_different_answer_is_incorrect_however_alike_it_looks(answer, key):
+    assert match_answer(answer, [key]) == "incorrect"
+
+
+@pytest.mark.parametrize(("answer", "key"), UNSCORABLE)
+def test_a_hedged_partial_or_merely_similar_answer_is_left_to_a_person(answer, key):
+    assert match_answer(answer, [key]) == "unscorable"
+
+
+def test_any_alias_will_do_but_offering_several_is_no_answer():
+    assert match_answer("Bombay", ["Mumbai", "Bombay"]) == "correct"
+    assert match_answer("Mumbai (Bombay)", ["Mumbai", "Bombay"]) == "correct"
+    assert match_answer("Mumbai (Delhi)", ["Mumbai", "Bombay"]) == "unscorable"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "key", "expected"),
+    [
+        ("How long is it in km?", "12", "12 km", "correct"),
+        ("How long is it in miles?", "12", "12 km", "unscorable"),
+        ("What is the capital of France?", "The capital of France is Paris.", "Paris", "correct"),
+        ("Which is larger, Lyon or Paris?", "Lyon is larger than Paris", "Paris", "unscorable"),
+        ("Which city is not Lyon?", "not Paris", "Paris", "incorrect"),
+        ("In which city and country?", "Oslo", "Oslo, Norway", "unscorable"),
+        ("What is Turkey now called?", "Turkey", "Türkiye", "unscorable"),
+    ],
+)
+def test_the_question_supplies_what_an_answer_may_leave_unsaid(question, answer, key, expected):
+    assert match_answer(answer, [key], question=question) == expected
+
+
+def test_a_blank_key_is_the_callers_mistake():
+    with pytest.raises(ValueError, match="at least one accepted answer"):
+        match_answer("", [" "])
+
+
+@given(st.integers(-(10**12), 10**12), st.integers(-3, 3), st.sampled_from([1, -1, 10]))
+def test_whole_numbers_match_only_when_equal(number, offset, factor):
+    other = number * factor + offset
+    expected = "correct" if number == other else "incorrect"
+    assert match_answer(f"{number:,}", [str(other)]) == expected
+
+
+@given(st.dates().filter(lambda day: 999 < day.year < 9999), st.integers(0, 40))
+def test_dates_match_only_on_the_same_day(day, later):
+    other = day.fromordinal(day.toordinal() + later)
+    expected = "incorrect" if later else "correct"
+    assert match_answer(f"{day:%B} {day.day}, {day.year}", [other.isoformat()]) == expected
+
+
+PIECES = (
+    "0 12 1984 3/4 . , - ( ) e ^ % $ km ft in the a or not and to May bc X hundred Paris".split()
+)
+JUMBLES = st.lists(st.sampled_from([*PIECES, " ", " ", " "]), min_size=1, max_size=8).map("".join)
+
+
+@given(JUMBLES | st.text(), st.lists(JUMBLES.filter(str.strip), min_size=1, max_size=5))
+def test_any_text_gets_a_verdict_and_adding_keys_never_lowers_it(answer, keys):
+    order = ["incorrect", "unscorable", "correct"]
+    first = match_answer(answer, keys[:1])
+    if first == "correct" or "not" not in answer:
+        assert order.index(match_answer(answer, keys)) >= order.index(first)
+
+
+def test_it_agrees_with_the_annotators_of_evouna(shared):
+    found = agreement(evouna(shared / "data"))
+    assert found.answers == 3020
+    assert found.agrees >= 0.98
+    assert found.accepts_wrong <= 0.005
+    assert found.unscorable <= 0.10
