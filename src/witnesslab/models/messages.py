@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 Delivery = Literal["delivered", "malformed", "truncated", "refused", "failed", "missing"]
+Status = Literal["delivered", "malformed", "truncated", "refused", "failed"]
 
 
 class Message(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
@@ -26,13 +27,19 @@ class Usage(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     input_tokens: int
     output_tokens: int
     reasoning_tokens: int | None = None
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 class Response(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """One journalled result of a request. Whether its text is well formed is decided later."""
+    """One journalled result of a request. Whether its text is well formed is decided later.
+
+    `malformed` here means that the model stopped for a reason that makes its text unusable.
+    `failed` means that no reply arrived, and is the only status that is ever sent again.
+    """
 
     id: str
-    status: Literal["delivered", "truncated", "refused", "failed"]
+    status: Status
     text: str = ""
     finish_reason: str | None = None
     error: str | None = None

@@ -1,0 +1,40 @@
+"""`run.json`, which ties an exchange to one model configuration and remembers its cost cap."""
+
+import msgspec
+
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.exchange import Exchange
+from witnesslab.records.documents import Sealed, read_document, write_document
+from witnesslab.records.errors import InputError
+
+
+class Binding(Sealed, frozen=True, kw_only=True, tag="run/v1"):
+    config: ModelConfig  # as it was sent, with any default output limit filled in
+    destination: str
+    max_cost: float | None
+
+
+def binding_of(exchange: Exchange) -> Binding | None:
+    path = exchange.folder / "run.json"
+    return read_document(path, Binding) if path.exists() else None
+
+
+def bind(exchange: Exchange, wanted: Binding, *, started: bool) -> None:
+    """Store the binding. Once a model has been paid or has replied, only the cap may change."""
+    if started and (held := binding_of(exchange)):
+        before, after = (_settings(binding) for binding in (held, wanted))
+        changes = [
+            f"{name} was {before.get(name)!r} and is now {after.get(name)!r}"
+            for name in sorted(before.keys() | after.keys())
+            if before.get(name) != after.get(name)
+        ]
+        if changes:
+            cause = f"its replies came from another configuration: {'; '.join(changes)}."
+            raise InputError.at(exchange.folder, None, f"{cause} Use a new folder for this one.")
+    write_document(exchange.folder / "run.json", wanted)
+
+
+def _settings(binding: Binding) -> dict[str, object]:
+    fields = msgspec.json.decode(msgspec.json.encode(binding.config))
+    sampling = {f"sampling.{name}": value for name, value in fields.pop("sampling").items()}
+    return {**fields, **sampling, "the destination": binding.destination}

@@ -1,0 +1,37 @@
+"""The cost cap. A call's worst case is reserved on disk before it is made."""
+
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.models.journal import Journal
+
+
+class Reservation(msgspec.Struct, frozen=True, gc=False):
+    id: str
+    dollars: float  # negative when it is given back
+
+
+def reservations_in(folder: Path) -> Journal[Reservation]:
+    return Journal(folder / "reservations.jsonl", Reservation, "reservations/v1")
+
+
+class Budget:
+    """A call whose bill is unknown, as after a timeout or a kill, keeps its whole reservation."""
+
+    def __init__(self, cap: float, paid: float, ledger: Journal[Reservation]) -> None:
+        self.cap, self.ledger = cap, ledger
+        self.committed = paid + sum(entry.dollars for entry in ledger.entries())
+
+    def reserve(self, name: str, dollars: float) -> bool:
+        """Reserve this much if it fits under the cap."""
+        if self.committed + dollars > self.cap:
+            return False
+        self.ledger.append(Reservation(name, dollars))
+        self.committed += dollars
+        return True
+
+    def settle(self, name: str, reserved: float, paid: float) -> None:
+        """Replace a reservation by the cost that the journal now holds."""
+        self.ledger.append(Reservation(name, -reserved))
+        self.committed += paid - reserved

@@ -1,0 +1,139 @@
+"""Sending one round's open requests: concurrency, retries, the cost cap and when to stop."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from witnesslab.models.failures import CallError, Cause
+from witnesslab.models.messages import Request, Response
+from witnesslab.models.pacing import LONGEST_WAIT, Gate, retry_delay
+from witnesslab.models.providers import Call
+from witnesslab.models.session import Session
+
+# Requests that wait to be retried give up their place, so there are more workers than places.
+_WORKERS_PER_PLACE = 4
+_FAILURES_THAT_END_A_RUN = 32
+# A call that timed out was slow and may have been billed, so it uses up several attempts.
+_ATTEMPTS_USED = {Cause.TRANSIENT: 1, Cause.THROTTLED: 1, Cause.UNREACHABLE: 1, Cause.TIMEOUT: 3}
+
+
+async def send_requests(session: Session, requests: Iterator[Request]) -> None:
+    async with session.connection.open() as call, asyncio.TaskGroup() as workers:
+        sender = _Sender(session, call)
+        for _ in range(_WORKERS_PER_PLACE * session.options.concurrency):
+            workers.create_task(sender.work(requests))
+
+
+class _Sender:
+    def __init__(self, session: Session, call: Call) -> None:
+        self._session, self._call = session, call
+        self._gate = Gate(session.options.concurrency)
+        self._failures_in_a_row = 0
+        self._call_ended = asyncio.Event()
+
+    async def work(self, requests: Iterator[Request]) -> None:
+        for request in requests:
+            if self._session.stopping:
+                return
+            try:
+                await self._deliver(request)
+            except OSError as error:
+                self._session.stop_for_disk(error)
+
+    async def _deliver(self, request: Request) -> None:
+        """Journal the request's reply, or its failure once retries are used up."""
+        session, attempts, allowance = self._session, 0, self._session.options.max_attempts
+        failure: CallError | None = None
+        while allowance > 0:
+            if failure:
+                await session.sleep(retry_delay(failure, attempts))
+            try:
+                replied = await self._attempt(request, attempts + 1)
+            except CallError as error:
+                failure, attempts = error, attempts + 1
+                allowance -= _ATTEMPTS_USED.get(error.cause, allowance)
+                session.stop_if_hopeless(error)
+            else:
+                if replied:
+                    self._failures_in_a_row = 0
+                    return
+                break
+        if failure and failure.cause not in {Cause.SETUP, Cause.QUOTA}:
+            session.record(session.failure(request.id, failure, attempts))
+            self._count_failure(failure)
+
+    async def _attempt(self, request: Request, attempt: int) -> bool:
+        """Make one call and journal its reply. False if the run stopped before the call."""
+        await self._gate.enter()
+        try:
+            while (pause := self._gate.pause()) > 0 and not self._session.stopping:
+                await self._session.sleep(pause)
+            reserved = await self._reserve(request)
+            if reserved is None:
+                return False
+            await self._call_and_record(request, attempt, reserved)
+            return True
+        finally:
+            self._gate.leave()
+
+    async def _reserve(self, request: Request) -> float | None:
+        """Wait until the request's worst case fits under the cap. None if the run is stopping."""
+        session = self._session
+        while not session.stopping:
+            worst = session.worst_case(request)
+            if session.budget is None or session.budget.reserve(request.id, worst):
+                return worst
+            if not session.in_flight:
+                session.stop_at_cap(worst)
+            else:
+                self._call_ended.clear()
+                await self._call_ended.wait()
+        return None
+
+    async def _call_and_record(self, request: Request, attempt: int, reserved: float) -> None:
+        session, started = self._session, time.monotonic()
+        failure: CallError | None = None
+        session.in_flight += 1
+        try:
+            response = await self._reply_to(request)
+        except CallError as error:
+            failure = error
+            if not error.maybe_billed:
+                session.settle(request.id, reserved, 0)
+            raise
+        else:
+            latency = round(time.monotonic() - started, 4)
+            response = session.record(replace(response, latency=latency, attempts=attempt))
+            with suppress(OSError):  # The reply is safe, and an unreturned reservation is too.
+                session.settle(request.id, reserved, response.cost)
+        finally:
+            session.in_flight -= 1
+            self._call_ended.set()
+            # Retries of a few unlucky requests say nothing about the server's capacity.
+            if attempt == 1:
+                self._gate.observe(started, failure)
+
+    async def _reply_to(self, request: Request) -> Response:
+        try:
+            response = await self._call(request)
+        except CallError as error:
+            if error.cause is Cause.REFUSED:
+                return self._session.failure(request.id, error, 1)
+            if (error.retry_after or 0) > LONGEST_WAIT:
+                message = f"The server asks for a wait of {error.retry_after:,.0f} s. {error}"
+                raise CallError(Cause.QUOTA, message) from None
+            raise
+        if response.status == "failed":
+            raise CallError(Cause.TRANSIENT, response.error or "No reply.", maybe_billed=True)
+        return response
+
+    def _count_failure(self, failure: CallError) -> None:
+        self._failures_in_a_row += 1
+        message = self._session.shown(failure)
+        if failure.cause is Cause.UNREACHABLE and not self._session.in_flight:
+            self._session.stop(message)
+        elif self._failures_in_a_row >= _FAILURES_THAT_END_A_RUN:
+            self._session.stop(f"{_FAILURES_THAT_END_A_RUN} in a row failed. The last: {message}")

@@ -1,0 +1,80 @@
+"""Keeping credentials out of everything that is stored or printed."""
+
+import ipaddress
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+from urllib.parse import quote, unquote, urlsplit, urlunsplit
+
+from witnesslab.records.errors import InputError
+
+MASK = "***"
+# Shorter values are placeholders such as "EMPTY" or "ollama", which replies may well contain.
+SHORTEST_SECRET = 8
+
+_PUBLIC_PARAMETERS = {"api-version", "api_version"}
+_LOOKS_LIKE_A_KEY = re.compile(r"(sk|pk|key|token|hf|gsk|xai)[-_].{5,}|(?=.*\d).*[^\W_]{20}.*")
+
+
+def split_url(url: str, keys: Iterable[str] = ()) -> tuple[str, list[str]]:
+    """The URL with anything that could be a credential masked, and the values that were masked.
+
+    That is its user and password, its query values, and path segments that hold one of `keys` or
+    look like a key.
+    """
+    try:
+        parts = urlsplit(url.strip())
+        usable = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        # The URL is not quoted, since we can't tell which part of it is secret.
+        raise InputError("The base URL must look like http://HOST:PORT/v1 or https://HOST/v1.")
+    known = [key for key in keys if len(key) >= SHORTEST_SECRET]
+    login, _, host = parts.netloc.rpartition("@")
+    hidden = [login, *login.split(":", 1), b64encode(unquote(login).encode()).decode()]
+    segments = parts.path.rstrip("/").split("/")
+    for index, segment in enumerate(segments):
+        if _LOOKS_LIKE_A_KEY.fullmatch(segment) or any(key in unquote(segment) for key in known):
+            hidden.append(segment)
+            segments[index] = MASK
+    parameters = parts.query.split("&") if parts.query else []
+    for index, parameter in enumerate(parameters):
+        name, equals, value = parameter.partition("=")
+        if name not in _PUBLIC_PARAMETERS:
+            hidden.append(value if equals else name)
+            parameters[index] = f"{name}={MASK}" if equals else MASK
+    netloc = f"{MASK}@{host}" if login else host
+    masked = urlunsplit((parts.scheme, netloc, "/".join(segments), "&".join(parameters), ""))
+    return masked, [value for value in hidden if value]
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Redactor:
+    """Masks known secrets, however a server or an exception spells them."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings = {
+            spelling
+            for secret in secrets
+            if len(secret) >= SHORTEST_SECRET
+            for spelling in (
+                secret,
+                unquote(secret),
+                quote(secret, safe=""),
+                secret.replace("/", r"\/"),
+            )
+        }
+        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        for spelling in self._spellings:
+            text = text.replace(spelling, MASK)
+        return text

@@ -1,0 +1,136 @@
+"""A folder's requests, in rounds, and the journal of their responses."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, count, takewhile
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.models.journal import Journal
+from witnesslab.models.messages import Request, Response
+from witnesslab.records.errors import InputError, some_of
+from witnesslab.records.files import read_jsonl, write_jsonl
+
+JOURNAL_NAME = "responses.jsonl"
+
+
+class ImportSummary(msgspec.Struct, frozen=True):
+    imported: int
+    already_held: int  # the same reply had been imported before
+    failed: int  # imported as failures, so their requests stay open
+    missing: tuple[str, ...]  # scheduled ids that still have no reply
+
+
+class _Identified(msgspec.Struct, gc=False):
+    id: str
+
+
+class Exchange:
+    """A view of the files, which hold all the state. Methods that write take the lock."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        self.journal = Journal(self.folder / JOURNAL_NAME, Response, "responses/v1")
+
+    def round_path(self, number: int) -> Path:
+        return self.folder / "public" / f"requests-{number}.jsonl"
+
+    def round_paths(self) -> list[Path]:
+        """The request files that exist, from round 1 on."""
+        return list(takewhile(Path.exists, map(self.round_path, count(1))))
+
+    def paths(self) -> list[Path]:
+        """The files whose digests bind the exchange: its rounds, then its journal if it has one."""
+        return self.round_paths() + [path for path in [self.journal.path] if path.exists()]
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the folder's one writer. The lock can be nested, and ends with its process."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.folder.resolve() / ".lock", timeout=0, is_singleton=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            cause = "another run is writing to this folder. Wait for it, or stop it."
+            raise InputError.at(self.folder, None, cause) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def add_round(self, requests: Iterable[Request]) -> Path | None:
+        """Write the next round, whole or not at all. Without requests it writes nothing."""
+        stream = iter(requests)
+        if (first := next(stream, None)) is None:
+            return None
+        with self.locked():
+            path = self.round_path(len(self.round_paths()) + 1)
+            write_jsonl(path, _with_new_ids(chain([first], stream), set(self.request_ids())))
+        return path
+
+    def requests(self) -> Iterator[Request]:
+        for path in self.round_paths():
+            yield from (request for _, request in read_jsonl(path, Request))
+
+    def request_ids(self) -> list[str]:
+        return [line.id for path in self.round_paths() for _, line in read_jsonl(path, _Identified)]
+
+    def responses(self) -> dict[str, Response]:
+        """Each request's response: its first reply or, if it has none, its latest failure."""
+        held: dict[str, Response] = {}
+        for response in self.journal.entries():
+            if response.id not in held or held[response.id].status == "failed":
+                held[response.id] = response
+        return held
+
+    def settled_ids(self) -> set[str]:
+        """Requests that the model has replied to, well or badly. They are never sent again."""
+        return {response.id for response in self.journal.entries() if response.status != "failed"}
+
+    def open_requests(self) -> Iterator[Request]:
+        """Requests with no response yet, or only failures."""
+        settled = self.settled_ids()
+        return (request for request in self.requests() if request.id not in settled)
+
+    def record(self, responses: Iterable[Response]) -> None:
+        """Journal responses that were made without the runner, as a scripted responder's are."""
+        with self.locked(), self.journal as journal:
+            for response in responses:
+                journal.append(response)
+
+    def import_replies(self, files: Sequence[Path | str]) -> ImportSummary:
+        """Add the replies in these files, or nothing at all if any file has a fault.
+
+        Files may cover only some requests. Importing the same reply twice changes nothing.
+        """
+        from witnesslab.models.imports import checked_replies
+
+        with self.locked():
+            scheduled, held = self.request_ids(), self.responses()
+            replies = checked_replies([Path(file) for file in files], set(scheduled), held)
+            fresh = [reply for reply in replies if _is_news(reply, held.get(reply.id))]
+            self.record(fresh)
+            settled = self.settled_ids()
+        return ImportSummary(
+            imported=len(fresh),
+            already_held=len(replies) - len(fresh),
+            failed=sum(reply.status == "failed" for reply in fresh),
+            missing=tuple(name for name in scheduled if name not in settled),
+        )
+
+
+def _is_news(reply: Response, held: Response | None) -> bool:
+    return held is None or (held.status == "failed" and reply != held)
+
+
+def _with_new_ids(requests: Iterable[Request], taken: set[str]) -> Iterator[Request]:
+    repeated = []
+    for request in requests:
+        if request.id in taken:
+            repeated.append(request.id)
+        taken.add(request.id)
+        yield request
+    if repeated:
+        raise InputError(f"These request ids are scheduled twice: {some_of(repeated)}.")

@@ -1,0 +1,199 @@
+"""The one rule by which a reply's text becomes a value.
+
+1. Reasoning blocks (`<think>`, `<thinking>`, `<thought>`, `<reasoning>`, `[THINK]`) are dropped.
+2. JSON objects are read wherever they stand: bare, in a fence or in prose. Their strings may hold
+   raw newlines and tabs. Nothing else is repaired, and a cut-off object is never completed.
+3. Keys that weren't asked for are passed over, and so is `null` in an optional field. Enum values
+   match in any letter case. A bare number or boolean may stand for its text, and the reverse.
+4. The parser never chooses for the model. A reply is malformed if it gives one key two values,
+   holds two differing objects of the requested form, or has a broken object after a whole one.
+
+A reply is compliant if it needed none of this.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from witnesslab.models.messages import Delivery, Response
+
+PARSER_VERSION = "reply-parser/v1"
+MAX_OBJECTS = 200
+
+T = TypeVar("T")
+
+_TAGS = "think|thinking|thought|reasoning"
+_CLOSING = re.compile(rf"</(?:{_TAGS})>|\[/THINK\]", re.IGNORECASE)
+_LANDMARK = re.compile(
+    rf'(?P<object>\{{\s*(?:"|\Z))|(?P<opening><(?:{_TAGS})>|\[THINK\])|{_CLOSING.pattern}',
+    re.IGNORECASE,
+)
+
+
+class Parsed(msgspec.Struct, Generic[T], frozen=True):
+    value: T | None  # None if the reply is malformed
+    compliant: bool = False  # bare JSON, exactly in the requested form
+    problem: str | None = None  # why the reply is malformed
+
+
+def parse_reply(text: str, kind: type[T]) -> Parsed[T]:
+    """Read the one object of this kind in a reply, by the rule above."""
+    try:
+        value = msgspec.json.decode(text, type=kind)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return _recover(text, kind)
+    # A repeated, extra or absent key changes the number of quotation marks.
+    if msgspec.json.encode(value).count(b'"') == text.count('"'):
+        return Parsed(value, compliant=True)
+    return _recover(text, kind)
+
+
+def parse_response(response: Response | None, kind: type[T]) -> tuple[Delivery, Parsed[T]]:
+    """A request's delivery and its reply. Only a `delivered` one has a value.
+
+    The stop reason comes first: a truncated or refused reply is not read, whatever its text holds.
+    """
+    if response is None:
+        return "missing", Parsed(None, problem="There is no reply.")
+    if response.status != "delivered":
+        problem = response.error or f"The reply was {response.status}."
+        return response.status, Parsed(None, problem=problem)
+    parsed = parse_reply(response.text, kind)
+    return ("malformed" if parsed.value is None else "delivered"), parsed
+
+
+class _MalformedError(Exception):
+    pass
+
+
+class _Number(str):
+    """A JSON number as it was written."""
+
+
+def _recover(text: str, kind: type[T]) -> Parsed[T]:
+    try:
+        value = _only_fitting(_objects_in(text), kind)
+    except _MalformedError as error:
+        return Parsed(None, problem=str(error))
+    except RecursionError:
+        return Parsed(None, problem="The reply's JSON is nested too deeply.")
+    return Parsed(value, compliant=_is_exactly(text, value))
+
+
+def _objects_in(text: str) -> list[dict[str, Any]]:
+    """The whole objects outside reasoning blocks."""
+    objects: list[dict[str, Any]] = []
+    broken, position = None, 0
+    for _ in range(MAX_OBJECTS):
+        if not (found := _LANDMARK.search(text, position)):
+            break
+        if found["object"]:
+            try:
+                whole, position = _DECODER.raw_decode(text, found.start())
+            except json.JSONDecodeError as error:
+                broken, position = error, max(error.pos, found.end())
+            else:
+                objects.append(whole)
+                broken = None
+        elif found["opening"]:
+            if not (closing := _CLOSING.search(text, found.end())):
+                raise _MalformedError("The reply ends inside a reasoning block.")
+            position = closing.end()
+        else:  # Some chat templates write the opening tag into the prompt.
+            objects, broken, position = [], None, found.end()
+    else:
+        raise _MalformedError(f"The reply holds {MAX_OBJECTS} or more objects and blocks.")
+    if broken:
+        raise _MalformedError(f"The reply's JSON is broken or cut off: {broken}.")
+    if not objects:
+        raise _MalformedError("The reply holds no JSON object." if text else "The reply is empty.")
+    return objects
+
+
+def _only_fitting(objects: list[dict[str, Any]], kind: type[T]) -> T:
+    values, misfit = [], None
+    for candidate in objects:
+        try:
+            value = msgspec.convert(_respelled(candidate, _shape_of(kind)), kind)
+            msgspec.json.encode(value)  # Half a surrogate pair could never be stored.
+        except (msgspec.ValidationError, ValueError) as error:
+            misfit = error
+        else:
+            values.append(value)
+    if not values:
+        raise _MalformedError(f"The reply is not in the requested form: {misfit}.")
+    if any(value != values[0] for value in values):
+        raise _MalformedError("The reply holds several objects that differ.")
+    return values[0]
+
+
+def _respelled(value: Any, shape: inspect.Type) -> Any:
+    """The same value, spelled as its field expects."""
+    match shape, value:
+        case inspect.Metadata(type=inner), _:
+            return _respelled(value, inner)
+        case inspect.StructType(fields=fields), _Object():
+            if any(key in value.conflicts for key in (field.encode_name for field in fields)):
+                raise _MalformedError("The reply gives one key two different values.")
+            return {
+                field.encode_name: _respelled(value[field.encode_name], field.type)
+                for field in fields
+                if field.encode_name in value
+                and (field.required or value[field.encode_name] is not None)
+            }
+        case inspect.CollectionType(item_type=inner), list():
+            return [_respelled(item, inner) for item in value]
+        case inspect.LiteralType(values=allowed), str():
+            matches = [one for one in allowed if str(one).casefold() == value.casefold()]
+            return matches[0] if len(matches) == 1 else str(value)
+        case inspect.StrType(), str() | bool():
+            return json.dumps(value) if isinstance(value, bool) else str(value)
+        case inspect.FloatType() | inspect.IntType() | inspect.BoolType(), str():
+            return msgspec.json.decode(str(value))
+    return _plain(value)
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case _Number():
+            return json.loads(value)
+        case _Object():
+            if value.conflicts:
+                raise _MalformedError("The reply gives one key two different values.")
+            return {key: _plain(item) for key, item in value.items()}
+        case list():
+            return [_plain(item) for item in value]
+    return value
+
+
+class _Object(dict[str, Any]):
+    """A JSON object that remembers which keys were given differing values."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.conflicts = {key for key, value in pairs if self[key] != value}
+
+
+def _is_exactly(text: str, value: object) -> bool:
+    def pairs(document: str | bytes) -> Any:
+        return json.loads(document, object_pairs_hook=lambda found: sorted(found, key=_key))
+
+    try:
+        return bool(pairs(text) == pairs(msgspec.json.encode(value)))
+    except ValueError:
+        return False
+
+
+def _key(pair: tuple[str, Any]) -> str:
+    return pair[0]
+
+
+_shape_of: Callable[[Any], inspect.Type] = cache(inspect.type_info)
+_DECODER = json.JSONDecoder(
+    strict=False, object_pairs_hook=_Object, parse_int=_Number, parse_float=_Number
+)

@@ -1,0 +1,52 @@
+"""The contract between the runner and a provider, and the look-up of providers by name."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from typing import Protocol
+
+import msgspec
+
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.messages import Request, Response
+from witnesslab.records.errors import InputError
+from witnesslab.records.plugins import load_plugin, plugin_names
+
+# The output limit of a model that charges for tokens, or needs a limit, when the config has none.
+DEFAULT_MAX_TOKENS = 16_384
+
+# Makes one attempt, and raises `CallError` if no reply arrives. Retries are the runner's work.
+Call = Callable[[Request], Awaitable[Response]]
+
+
+class Connection(msgspec.Struct, frozen=True):
+    open: Callable[[], AbstractAsyncContextManager[Call]]  # entered once for each round
+    destination: str  # where calls go, without credentials
+    mask: Callable[[str], str] = str  # hides this connection's credentials in a text
+
+
+class Provider(Protocol):
+    @property
+    def price_list(self) -> str | None:
+        """The provider's id in genai-prices, if it publishes prices."""
+
+    def url_from_environment(self) -> str | None:
+        """The base URL that the provider's usual environment variable names."""
+
+    def connect(self, config: ModelConfig, timeout: float) -> Connection:
+        """Check that calls can be made, raising `InputError` if not. It calls nothing."""
+
+
+def provider_of(config: ModelConfig) -> Provider:
+    if config.provider == "python":
+        from witnesslab.models.providers.function import PYTHON
+
+        return PYTHON
+    names = plugin_names("provider")
+    if config.provider not in names or not config.name:
+        raise InputError(
+            f'"{config.model}" is not a model that witnesslab can call. Name it as PROVIDER/NAME,'
+            f" with one of: {', '.join(names)}. Any OpenAI-compatible server is openai/NAME with a"
+            " base URL. If you run the model yourself, import its replies instead."
+        )
+    provider: Provider = load_plugin("provider", config.provider)
+    return provider

@@ -1,0 +1,142 @@
+"""The HTTP client: one connection pool, with the environment's proxy and certificate authority."""
+
+import os
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Self
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from yarl import URL
+
+from witnesslab.models.failures import CallError, Cause, http_failure
+from witnesslab.records.errors import InputError
+
+MAX_REPLY_BYTES = 64_000_000
+_CONNECT_SECONDS = 15
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy for this URL. aiohttp's own look-up would start a thread for every request."""
+    target, proxies = URL(url), getproxies()
+    proxy = proxies.get(target.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(f"{target.host}:{target.port}"):
+        return None
+    if "://" not in proxy:
+        return f"http://{proxy}"
+    if not proxy.startswith(("http://", "https://")):
+        raise InputError("Only HTTP and HTTPS proxies work. Check HTTPS_PROXY and ALL_PROXY.")
+    return proxy
+
+
+class Client:
+    """Enter it, inside an event loop, to send. Every failure is a `CallError`."""
+
+    def __init__(
+        self,
+        base_url: str,
+        headers: dict[str, str],
+        proxy: str | None,
+        timeout: float,
+        destination: str,
+        mask: Callable[[str], str],
+    ) -> None:
+        self.destination, self.mask = destination, mask
+        self._base, self._proxy, self._timeout = URL(base_url.strip()), proxy, timeout
+        self._headers = {"Content-Type": "application/json", "User-Agent": "witnesslab", **headers}
+        if self._base.raw_user or self._base.raw_password:
+            # The URL's login takes this header.
+            self._headers.pop("Authorization", None)
+        self._authorities = _authorities()
+        self._urls: dict[str, URL] = {}
+
+    async def __aenter__(self) -> Self:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=self._authorities),
+            headers=self._headers,
+            proxy=self._proxy,
+            timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.close()
+
+    async def send(
+        self, method: str, path: str, body: bytes | None = None, content_type: str | None = None
+    ) -> bytes:
+        """The body of a successful answer."""
+        async with self.stream(method, path, body, content_type) as content:
+            return await _whole(content)
+
+    @asynccontextmanager
+    async def stream(
+        self, method: str, path: str, body: bytes | None = None, content_type: str | None = None
+    ) -> AsyncIterator[aiohttp.StreamReader]:
+        headers = {"Content-Type": content_type} if content_type else None
+        try:
+            # A redirect would carry prompts, and perhaps the key, to a host that nobody named.
+            async with self._session.request(
+                method, self._url(path), data=body, headers=headers, allow_redirects=False
+            ) as answer:
+                if answer.status >= 300:
+                    text = (await _whole(answer.content)).decode(errors="replace")
+                    raise http_failure(answer.status, text, answer.headers)
+                yield answer.content
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise self._failure(error) from None
+
+    def _url(self, path: str) -> URL:
+        if path not in self._urls:
+            relative, base = URL(path), self._base.path.rstrip("/")
+            # People give base URLs with and without the version that the path starts with.
+            tail = relative.path.removeprefix("/v1") if base.endswith("/v1") else relative.path
+            url = self._base.with_path(base + tail, keep_query=True)
+            self._urls[path] = url.extend_query(relative.query)
+        return self._urls[path]
+
+    def _failure(self, error: Exception) -> CallError:
+        route = self.destination + (" through the environment's proxy" if self._proxy else "")
+        match error:
+            case aiohttp.ClientSSLError():
+                advice = "For a private certificate authority, set SSL_CERT_FILE."
+                return CallError(Cause.SETUP, f"TLS failed for {route}: {error}. {advice}")
+            case aiohttp.ClientHttpProxyError():
+                cause = Cause.UNREACHABLE if error.status >= 500 else Cause.SETUP
+                return CallError(cause, f"The proxy refused the call with HTTP {error.status}.")
+            case aiohttp.ClientConnectorError():
+                return CallError(Cause.UNREACHABLE, f"Can't connect to {route}: {error.strerror}.")
+            case aiohttp.ConnectionTimeoutError():
+                return CallError(Cause.UNREACHABLE, f"Can't connect to {route}: it doesn't answer.")
+            case TimeoutError():
+                message = f"No reply within {self._timeout:g} s. Raise --timeout for a slow model."
+                return CallError(Cause.TIMEOUT, message, maybe_billed=True)
+        # The error's own text may quote the whole URL.
+        message = f"The connection to {route} broke ({type(error).__name__})."
+        return CallError(Cause.TRANSIENT, message, maybe_billed=True)
+
+
+async def _whole(content: aiohttp.StreamReader) -> bytes:
+    body = bytearray()
+    while chunk := await content.readany():
+        body += chunk
+        if len(body) > MAX_REPLY_BYTES:
+            raise CallError(Cause.REQUEST, "The server's answer is over 64 MB.", maybe_billed=True)
+    return bytes(body)
+
+
+def _authorities() -> ssl.SSLContext | bool:
+    """OpenSSL reads SSL_CERT_FILE and SSL_CERT_DIR itself. Other tools' bundles add to them."""
+    names = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+    bundles = {os.environ[name]: name for name in names if os.environ.get(name)}
+    if not bundles:
+        return True
+    context = ssl.create_default_context()
+    for path, name in bundles.items():
+        try:
+            context.load_verify_locations(path)
+        except OSError as error:
+            raise InputError.at(path, None, f"{name} names this file, but: {error}.") from None
+    return context

@@ -1,0 +1,78 @@
+"""A Python function as a model."""
+
+import asyncio
+import inspect
+import pkgutil
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from functools import partial
+
+import msgspec
+
+from witnesslab.models.config import ModelConfig, ModelFunction, Sampling, keys_in_environment
+from witnesslab.models.credentials import Redactor
+from witnesslab.models.failures import CallError, Cause
+from witnesslab.models.messages import Request, Response
+from witnesslab.models.providers import Call, Connection
+from witnesslab.records.errors import InputError
+
+# Threads start only as calls need them, so the run's concurrency is the real limit.
+_MOST_THREADS = 4096
+
+
+class FunctionProvider:
+    price_list = None
+
+    def url_from_environment(self) -> None:
+        return None
+
+    def connect(self, config: ModelConfig, timeout: float) -> Connection:
+        if config.base_url or config.sampling != Sampling():
+            raise InputError("A Python function takes no base URL or sampling settings.")
+        function = config.unstored.function or _imported(config.name)
+
+        @asynccontextmanager
+        async def opened() -> AsyncIterator[Call]:
+            threads = ThreadPoolExecutor(_MOST_THREADS)
+            try:
+                yield partial(_call, function, threads, timeout)
+            finally:
+                threads.shutdown(wait=False)
+
+        return Connection(opened, config.model, Redactor(keys_in_environment()))
+
+
+async def _call(
+    function: ModelFunction, threads: ThreadPoolExecutor, timeout: float, request: Request
+) -> Response:
+    messages = [msgspec.structs.asdict(message) for message in request.messages]
+    try:
+        async with asyncio.timeout(timeout):
+            loop = asyncio.get_running_loop()
+            reply = await loop.run_in_executor(threads, function, messages, request.output_schema)
+            if inspect.isawaitable(reply):
+                reply = await reply
+        if isinstance(reply, Response):
+            reply = msgspec.structs.replace(reply, id=request.id)
+        else:
+            text = reply if isinstance(reply, str) else msgspec.json.encode(reply).decode()
+            reply = Response(request.id, "delivered", text)
+        return msgspec.json.decode(msgspec.json.encode(reply), type=Response)
+    except Exception as error:
+        message = f"The function failed with {type(error).__name__}: {error}"
+        raise CallError(Cause.REQUEST, message) from None
+
+
+def _imported(name: str) -> ModelFunction:
+    try:
+        function: ModelFunction = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"The function {name} can't be imported ({error}). Pass the function itself from"
+            " Python, or name an importable one as python/MODULE:FUNCTION."
+        ) from None
+    return function
+
+
+PYTHON = FunctionProvider()

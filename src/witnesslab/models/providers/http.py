@@ -1,0 +1,111 @@
+"""A provider that is reached over HTTP: its address, its key and its wire format."""
+
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from witnesslab.models.config import ModelConfig, keys_in_environment
+from witnesslab.models.credentials import MASK, Redactor, split_url
+from witnesslab.models.failures import CallError, Cause
+from witnesslab.models.messages import Request, Response
+from witnesslab.models.providers import Call, Connection
+from witnesslab.records.errors import InputError
+
+if TYPE_CHECKING:
+    from witnesslab.models.providers.client import Client
+
+FULL_URL_VARIABLE = "WITNESSLAB_BASE_URL"
+
+Body = Callable[[Request], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Wire:
+    """One API's request and reply formats."""
+
+    path: str
+    headers: Callable[[str | None], dict[str, str]]  # from the key
+    body: Callable[[ModelConfig], Body]
+    read: Callable[[str, bytes], Response]  # from the request's id and a successful reply
+
+
+@dataclass(frozen=True)
+class HttpProvider:
+    wire: Wire
+    default_url: str
+    url_variables: tuple[str, ...]
+    key_variables: tuple[str, ...]
+    price_list: str | None = None
+    batch_format: str | None = None
+    complete_url: Callable[[str], str] = str  # for a variable that holds less than a base URL
+
+    def url_from_environment(self) -> str | None:
+        url = _first_set(self.url_variables)
+        return url and self.complete_url(url)
+
+    def connect(self, config: ModelConfig, timeout: float) -> Connection:
+        client = self.client(config, timeout)
+        body, read, encode = self.wire.body(config), self.wire.read, msgspec.json.Encoder().encode
+
+        async def call(request: Request) -> Response:
+            content = await client.send("POST", self.wire.path, encode(body(request)))
+            try:
+                return read(request.id, content)
+            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+                message = f"The server's answer is not a chat reply: {error}."
+                raise CallError(Cause.TRANSIENT, message, maybe_billed=True) from None
+
+        @asynccontextmanager
+        async def opened() -> AsyncIterator[Call]:
+            async with client:
+                yield call
+
+        return Connection(opened, client.destination, client.mask)
+
+    def client(self, config: ModelConfig, timeout: float) -> "Client":
+        from witnesslab.models.providers.client import Client, proxy_for
+
+        url = full_url(config, self.url_from_environment()) or self.default_url
+        variables = (config.api_key_env,) if config.api_key_env else self.key_variables
+        key = _first_set(variables)
+        if not key and (config.api_key_env or (url == self.default_url and self.price_list)):
+            raise InputError(f"{config.model} needs an API key. Set {variables[0]}.")
+        if key and not (key.isascii() and key.isprintable()):
+            raise InputError(f"The key in {variables[0]} has a line break or a non-ASCII letter.")
+        destination, secrets = split_url(url, keys_in_environment())
+        if proxy := proxy_for(url):
+            secrets += split_url(proxy)[1]
+        mask = Redactor([*secrets, key or ""])
+        return Client(url, self.wire.headers(key), proxy, timeout, destination, mask)
+
+
+def full_url(config: ModelConfig, from_environment: str | None) -> str | None:
+    """The configured base URL with its credentials, which a stored config has lost."""
+    if config.base_url is None:
+        return from_environment
+    if MASK not in config.base_url:
+        return config.base_url
+    for url in (config.unstored.full_url, os.environ.get(FULL_URL_VARIABLE), from_environment):
+        if url and MASK not in url and split_url(url, keys_in_environment())[0] == config.base_url:
+            return url
+    raise InputError(
+        f"The base URL {config.base_url} was stored without its credential."
+        f" Put the whole URL in {FULL_URL_VARIABLE}, and run again."
+    )
+
+
+def with_extra(fields: dict[str, Any], config: ModelConfig, reserved: set[str]) -> dict[str, Any]:
+    """The settings that were given, and the config's extra fields, none of which may clash."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    taken = given.keys() | reserved | {"messages", "stream", "max_tokens", "max_completion_tokens"}
+    if clashes := sorted(taken & config.sampling.extra.keys()):
+        raise InputError(f"sampling.extra can't set {', '.join(clashes)}: the runner controls it.")
+    return given | config.sampling.extra
+
+
+def _first_set(variables: tuple[str, ...]) -> str | None:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in variables)), None)

@@ -1,0 +1,94 @@
+"""Answering an exchange's requests, round by round, until none is left or the run must stop."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.exchange import Exchange
+from witnesslab.models.options import RunOptions
+from witnesslab.models.tally import RunSummary, Tally
+from witnesslab.records.errors import InputError
+
+if TYPE_CHECKING:
+    from witnesslab.models.session import Session
+
+__all__ = ["Progress", "RunOptions", "RunSummary", "run_exchange", "summarise"]
+
+# Called in the caller's thread, several times a second, with the account so far.
+Progress = Callable[[RunSummary], None]
+
+
+def run_exchange(
+    exchange: Exchange,
+    config: ModelConfig,
+    options: RunOptions | None = None,
+    *,
+    advance: Callable[[], bool] | None = None,
+    progress: Progress | None = None,
+) -> RunSummary:
+    """Send every open request, journalling each response as it arrives. Run it again to resume.
+
+    Whenever no request is left to send, `advance` may write another round, and says if it did. A
+    request that fails in one run may be answered in the next, so `advance` should schedule whatever
+    the replies allow and is not scheduled yet.
+
+    A bad key, model or setting raises `InputError`. Failed requests, the cost cap, a spent quota
+    and a full disk leave the summary incomplete: see `RunSummary.require_complete`. Ctrl-C waits
+    for the calls in flight, then raises `KeyboardInterrupt`. It works inside a running event loop.
+    """
+    from witnesslab.models.binding import Binding, bind
+    from witnesslab.models.session import Session
+
+    if options and options.batch:
+        raise InputError("Batches aren't supported.")
+    with exchange.locked():
+        session = Session(exchange, config, options or RunOptions())
+        terms, destination = session.terms, session.connection.destination
+        binding = Binding(config=terms.config, destination=destination, max_cost=terms.max_cost)
+        bind(exchange, binding, started=session.tally.replies > 0)
+        while True:
+            _run_round(session, progress or (lambda _: None))
+            if session.error:
+                raise session.error
+            if session.unsaved or not (advance and advance()):
+                break
+            session.tally.scheduled = len(exchange.request_ids())
+    summary = session.tally.summary(session.stopping)
+    if progress:
+        progress(summary)
+    return summary
+
+
+def summarise(exchange: Exchange) -> RunSummary:
+    """The account of an exchange as its files stand. It calls nothing."""
+    return Tally(exchange).summary()
+
+
+def _run_round(session: "Session", progress: Progress) -> None:
+    from witnesslab.models.background import run_in_background
+    from witnesslab.models.calls import send_requests
+
+    requests = session.untried_requests()
+    if session.stopping or (first := next(requests, None)) is None:
+        return
+
+    def watch() -> None:
+        journal.sync()
+        progress(session.tally.summary())
+
+    def wind_down() -> None:
+        session.stop("Interrupted.")
+        if session.in_flight:
+            news = "Waiting for the calls in flight. Press Ctrl-C again to abandon them."
+            session.tally.news.append(news)
+
+    with ExitStack() as files:
+        journal = files.enter_context(session.exchange.journal)
+        if session.budget:
+            files.enter_context(session.budget.ledger)
+        run_in_background(send_requests(session, chain([first], requests)), watch, wind_down)
+        with suppress(OSError):
+            for response in session.unsaved.copy():
+                session.record(response)

@@ -1,0 +1,120 @@
+"""The state of one run, shared by direct calls and batches: its terms, journal, budget and stop."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from witnesslab.models.budget import Budget, reservations_in
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.exchange import Exchange
+from witnesslab.models.failures import CallError, Cause
+from witnesslab.models.messages import Request, Response
+from witnesslab.models.options import RunOptions
+from witnesslab.models.tally import Tally
+from witnesslab.models.terms import terms_of
+from witnesslab.records.errors import InputError
+
+_LONGEST_ERROR = 600
+_STOP_CHECK_SECONDS = 0.1
+
+
+class Session:
+    def __init__(self, exchange: Exchange, config: ModelConfig, options: RunOptions) -> None:
+        self.exchange, self.options = exchange, options
+        self.terms = terms_of(exchange, config, options)
+        self.connection = self.terms.provider.connect(self.terms.config, options.timeout)
+        self.tally = Tally(exchange)
+        self.budget: Budget | None = None
+        if self.terms.max_cost is not None:
+            ledger = reservations_in(exchange.folder)
+            self.budget = Budget(self.terms.max_cost, self.tally.paid, ledger)
+        self.in_flight = 0
+        self.stopping: str | None = None
+        self.error: InputError | None = None
+        self.unsaved: list[Response] = []  # replies that the disk had no room for
+        self._tried: set[str] = set()
+
+    def untried_requests(self) -> Iterator[Request]:
+        """Open requests that this run hasn't taken up. Those that failed most often come last, so
+        that a few hopeless ones can't end every run before the rest are sent."""
+        tally = self.tally
+        for failures in sorted({0, *(tally.failures[name] for name in self._open_failures())}):
+            for request in self.exchange.requests():
+                name = request.id
+                if name in self._tried or not tally.is_open(name):
+                    continue
+                if tally.failures[name] == failures:
+                    self._tried.add(name)
+                    yield request
+
+    def _open_failures(self) -> list[str]:
+        return [n for n in self.tally.failures if self.tally.is_open(n) and n not in self._tried]
+
+    def record(self, response: Response) -> Response:
+        """Price the response, mask any credential in it, and journal it."""
+        mask, tariff, cost = self.connection.mask, self.terms.tariff, response.cost
+        if cost is None and tariff and response.usage:
+            cost = round(tariff.cost(response.usage), 10)
+        response = replace(
+            response,
+            text=mask(response.text),
+            finish_reason=response.finish_reason and mask(response.finish_reason),
+            error=response.error and self.shown(response.error),
+            model=response.model and mask(response.model),
+            cost=cost,
+        )
+        try:
+            self.exchange.journal.append(response)
+        except OSError:
+            self.unsaved.append(response)
+            raise
+        self.tally.add(response)
+        return response
+
+    def failure(self, request_id: str, error: CallError, attempts: int) -> Response:
+        if error.cause is Cause.REFUSED:
+            return Response(request_id, "refused", finish_reason="content_filter", error=str(error))
+        return Response(request_id, "failed", error=str(error), attempts=attempts)
+
+    def shown(self, error: Exception | str) -> str:
+        """An error's text, masked before it is shortened so that no half of a key survives."""
+        return " ".join(self.connection.mask(str(error)).split())[:_LONGEST_ERROR]
+
+    def worst_case(self, request: Request) -> float:
+        if self.budget is None or self.terms.tariff is None:
+            return 0.0
+        return self.terms.tariff.most(request, self.terms.config.sampling.max_tokens or 0)
+
+    def settle(self, name: str, reserved: float, paid: float | None) -> None:
+        """Give a reservation back, unless what was paid is unknown."""
+        if self.budget and paid is not None:
+            self.budget.settle(name, reserved, paid)
+
+    def stop(self, reason: str) -> None:
+        """Start no more calls. Those in flight are still awaited and journalled."""
+        self.stopping = self.stopping or reason
+
+    def stop_if_hopeless(self, error: CallError) -> None:
+        if error.cause is Cause.SETUP:
+            self.error = self.error or InputError(f"{self.terms.config.model}: {self.shown(error)}")
+        if error.cause in {Cause.SETUP, Cause.QUOTA}:
+            self.stop(self.shown(error))
+
+    def stop_at_cap(self, needed: float) -> None:
+        assert self.budget
+        self.stop(
+            f"The cost cap of ${self.budget.cap:g} is reached: ${self.budget.committed:.4f} is"
+            f" spent or may have been billed, and the next call could cost up to ${needed:.4f} at"
+            " its token limit. Raise --max-cost to go on."
+        )
+
+    def stop_for_disk(self, error: OSError) -> None:
+        self.stop(f"{error.filename or self.exchange.folder}: {error.strerror}. Make room.")
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait, but no longer than the run lasts. Another thread may stop it."""
+        end = time.monotonic() + seconds
+        while not self.stopping and (left := end - time.monotonic()) > 0:
+            await asyncio.sleep(min(left, _STOP_CHECK_SECONDS))

@@ -1,0 +1,24 @@
+"""What each provider's reason for stopping means for delivery."""
+
+from witnesslab.models.messages import Response, Status, Usage
+
+_REASONS: dict[Status, str] = {
+    "delivered": "stop end_turn stop_sequence eos eos_token completed",
+    "truncated": "length max_tokens max_output_tokens model_length model_context_window_exceeded"
+    " reasoning_deadline_exceeded truncated",
+    "refused": "content_filter refusal refused safety recitation blocklist prohibited_content spii"
+    " guardrail_intervened content_filtered",
+    "failed": "error abort failed",
+}
+_STATUS_OF = {reason: status for status, words in _REASONS.items() for reason in words.split()}
+
+
+def response_of(
+    request_id: str, text: str, reason: str | None, model: str | None, usage: Usage | None
+) -> Response:
+    """A reply classified by its stop reason. An unknown reason is never taken for an answer."""
+    # Gemini's compatible route adds a detail, as in "content_filter: RECITATION".
+    word = reason.partition(":")[0].strip().lower() if reason else "stop"
+    status = _STATUS_OF.get(word, "malformed")
+    error = f'The model stopped with "{reason}".' if status in {"malformed", "failed"} else None
+    return Response(request_id, status, text, reason, error, model, usage)

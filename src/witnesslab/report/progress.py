@@ -1,0 +1,70 @@
+"""A run's progress on stderr, and its summary."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.text import Text
+
+from witnesslab.models.runner import Progress, RunSummary
+from witnesslab.report.terminal import console, say
+from witnesslab.report.text import dollars, printable
+
+_SECONDS_BETWEEN_LOG_LINES = 15
+
+
+@contextmanager
+def progress_bar(label: str = "Requests") -> Iterator[Progress]:
+    """A bar on a terminal, or an occasional line in a log. Each notice is shown once."""
+    from rich import progress as columns
+
+    stderr, told, logged_at = console(stderr=True), set(), time.monotonic()
+    bar = columns.Progress(
+        columns.TextColumn("{task.description}", markup=False),
+        columns.BarColumn(),
+        columns.TextColumn("{task.fields[account]}", markup=False),
+        columns.TimeRemainingColumn(),
+        console=stderr,
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+    )
+    task = bar.add_task(printable(label), total=None, account="")
+
+    def show(summary: RunSummary) -> None:
+        nonlocal logged_at
+        for notice in summary.notices:
+            if notice not in told:
+                told.add(notice)
+                stderr.print(Text(printable(notice), "yellow"), soft_wrap=True)
+        if stderr.is_terminal:
+            bar.start()
+            done = summary.scheduled - summary.missing - summary.failed
+            bar.update(task, total=summary.scheduled, completed=done, account=_account(summary))
+            bar.refresh()
+        elif time.monotonic() - logged_at >= _SECONDS_BETWEEN_LOG_LINES:
+            logged_at = time.monotonic()
+            stderr.print(printable(f"{label}: {_account(summary)}"), soft_wrap=True)
+
+    try:
+        yield show
+    finally:
+        if stderr.is_terminal:
+            bar.stop()
+
+
+def print_run(summary: RunSummary) -> None:
+    say(f"{_account(summary)}; {summary.new_responses:,} from this run.")
+    if summary.input_tokens and summary.output_tokens is not None:
+        tokens = f"{summary.input_tokens:,} in, {summary.output_tokens:,} out"
+        say(f"Tokens: {tokens}. Cost: {dollars(summary.cost)}.")
+    if summary.models:
+        say(f"Answered by: {', '.join(summary.models)}.")
+
+
+def _account(summary: RunSummary) -> str:
+    replies = summary.scheduled - summary.missing - summary.failed
+    faults = ("malformed", "truncated", "refused", "failed")
+    parts = [f"{replies:,}/{summary.scheduled:,} replies"]
+    parts += [f"{count:,} {name}" for name in faults if (count := getattr(summary, name))]
+    return ", ".join([*parts, dollars(summary.cost)] if summary.cost else parts)
