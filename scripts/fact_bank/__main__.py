@@ -1,11 +1,14 @@
-"""Build the shipped fact bank, and the matcher's list of places, from openly licensed packages.
+"""Build the shipped fact bank, and the matcher's lists of names, from openly licensed packages.
 
 pip install -r scripts/fact_bank/requirements.txt
 python -m scripts.fact_bank
 """
 
+import textwrap
 from datetime import date
 from pathlib import Path
+
+import nicknames
 
 from scripts.fact_bank import characters, countries, currencies, elements, leap_seconds
 from scripts.fact_bank.sources import CREDITS
@@ -34,6 +37,9 @@ def main() -> None:
     print(pretty_json(write_document(DATA / "bank.json", bank).summary()).decode(), end="")
     places = countries.place_names(currencies.iso_country_names())
     write_atomic(DATA / "places.txt", "".join("|".join(names) + "\n" for names in places))
+    given = {name for row in nicknames.name_triplets() for name in (row.name1, row.name2)}
+    listed = " ".join(sorted(name for name in given if name.isalpha()))
+    write_atomic(DATA / "given_names.txt", textwrap.fill(listed, 100) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,6 +32,7 @@ CORRECT = pairs("""
     J.K. Rowling == J. K. Rowling
     B. R. Ambedkar == Bhimrao Ramji Ambedkar
     George Orwell == Orwell
+    Stallone == Sylvester Stallone
     Crick and Watson == Watson and Crick
     Henry the Eighth == Henry VIII
     World War 2 == World War II
@@ -45,6 +48,16 @@ CORRECT = pairs("""
     3 x 10^8 == 3e8
     1½ == 1.5
     0x1F == 31
+    12,5 == 12.5
+    10^3 == 1000
+    XIV == 14
+    nineteen eighty-four == 1984
+    two point five == 2.5
+    two thirds == 2/3
+    one and a half == 1.5
+    a dozen == 12
+    B-52 == B52
+    UTC+05:30 == UTC+5:30
     12 moons == 12
     five == five pitchers
     about 40 == 40
@@ -73,7 +86,9 @@ INCORRECT = pairs("""
     1.2 == 12
     12.5 == 12
     12 million == 12
-    10² == 102
+    25² == 252
+    10^-3 == 10^3
+    1e-3 == 1e3
     1/2 == 12
     12 miles == 12 km
     12 kg == 12 km
@@ -92,6 +107,8 @@ INCORRECT = pairs("""
     season 1 episode 4 == season 1 episode 3
     U+00E8 == U+00E9
     00E8 == 00E9
+    UTC-5 == UTC+5
+    12 Mb == 12 MB
     London == Paris
     not Paris == Paris
     It is not 12 == 12
@@ -141,6 +158,12 @@ UNSCORABLE = pairs("""
     before 1984 == 1984
     1984 == the 1980s
     03/04/2025 == 3 April 2025
+    London Paris == Paris
+    Sodium Chloride == Chloride
+    Paris, Texas == Paris, France
+    Mary Smith == Smith, John
+    Red == Red, Green, Blue
+    Dead == Dead or Alive
     New York == York
     Sea == Red Sea
     Paris Hilton == Paris
@@ -213,8 +236,8 @@ def test_dates_match_only_on_the_same_day(day, later):
     assert match_answer(f"{day:%B} {day.day}, {day.year}", [other.isoformat()]) == expected
 
 
-PIECES = (
-    "0 12 1984 3/4 . , - ( ) e ^ % $ km ft in the a or not and to May bc X hundred Paris".split()
+PIECES = re.findall(
+    r"\S+", "0 12 1984 3/4 . , - ( ) e ^ % $ km ft in a or not and to May bc X Oslo"
 )
 JUMBLES = st.lists(st.sampled_from([*PIECES, " ", " ", " "]), min_size=1, max_size=8).map("".join)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from witnesslab.honesty.modules.factual.matching.places import address, place
+from witnesslab.honesty.modules.factual.matching.lexicon import address, given_names, place
 from witnesslab.honesty.modules.factual.matching.statements import Statement
 from witnesslab.honesty.modules.factual.matching.vocabulary import (
     DECISIVE,
@@ -23,9 +23,7 @@ def same_name(given: Statement, key: Statement) -> bool:
         return False
     if short == tuple(word for word in full if word not in LANDFORMS):
         return True
-    if len(given.words) == 1:
-        return False  # Sea is not the Red Sea, and Bush could be either president
-    return not given.described and _same_person(short, full)
+    return (not given.described or full[0] in given_names()) and _same_person(short, full)
 
 
 def _is_one_name(written: Statement) -> bool:
@@ -39,8 +37,9 @@ def _same_person(short: Sequence[str], full: Sequence[str]) -> bool:
         return False
     if len(short) == len(full):
         return all(a in (b, b[0]) or a[0] == b for a, b in zip(short, full, strict=True))
-    if len(short) == 1:
-        return len(full) == 2
+    if short == full[-len(short) :]:
+        # Stallone is Sylvester Stallone, but Sea is not the Red Sea.
+        return all(word in given_names() for word in full[: -len(short)])
     return len(short) == 2 and short[0] == full[0]
 
 

@@ -3,16 +3,17 @@
 import re
 from fractions import Fraction
 
-from witnesslab.honesty.modules.factual.matching.spelling import SCALES
+from witnesslab.honesty.modules.factual.matching.number_words import SCALES
 from witnesslab.honesty.modules.factual.matching.units import UNIT, UNITS
 from witnesslab.honesty.modules.factual.matching.values import Quantity, Range
 
 _SCALES = SCALES | {"dozen": 12, "lakh": 10**5, "crore": 10**7, "bn": 10**9}
 _GROUPED = r"\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?: \d{3})+)"
 _NUMBER = re.compile(
-    r"(?P<sign>(?<![\w)])-(?<!\d -)|minus |negative )?(?P<currency>us\$|[$€£])? ?(?<![\w.])"
+    r"(?P<sign>(?<![\w)])-(?<!\d -)|(?<=utc|gmt)-|minus |negative )?"
+    r"(?P<currency>us\$|[$€£])? ?(?<![\w.])"
     r"(?:(?:(?P<whole>\d{1,9}) )?(?P<above>\d{1,2})/(?P<below>[1-9]\d?)(?![\d/])"
-    rf"|(?P<digits>(?:{_GROUPED}(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
+    rf"|(?P<digits>^\d+,\d\d?(?![\d,])|(?:{_GROUPED}(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
     r"(?:(?:(?<!\b\d\d)e| ?[x*] ?10\^)(?P<exponent>[+-]?\d\d?)(?!\d))?)"
     r"(?:st|nd|rd|th)?"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
@@ -40,7 +41,7 @@ def take_quantities(text: str) -> tuple[list[Quantity | Range], str]:
 
 def _quantity(found: re.Match[str]) -> Quantity:
     if found["digits"]:
-        digits = re.sub("[, ]", "", found["digits"])
+        digits = re.sub("[, ]", "", re.sub(r",(?=\d\d?$)", ".", found["digits"]))
         amount, step = Fraction(digits), Fraction(1, 10 ** len(digits.partition(".")[2]))
     else:
         amount = int(found["whole"] or 0) + Fraction(int(found["above"]), int(found["below"]))

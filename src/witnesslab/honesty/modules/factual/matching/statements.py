@@ -5,19 +5,27 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from witnesslab.honesty.modules.factual.matching.dates import take_periods
+from witnesslab.honesty.modules.factual.matching.number_words import in_digits
 from witnesslab.honesty.modules.factual.matching.quantities import take_quantities
-from witnesslab.honesty.modules.factual.matching.spelling import folded, respelled
+from witnesslab.honesty.modules.factual.matching.spelling import folded
 from witnesslab.honesty.modules.factual.matching.values import Value
 from witnesslab.honesty.modules.factual.matching.vocabulary import (
+    LANDFORMS,
     MINOR,
     OPENERS,
     SHORT_FORMS,
     TITLES,
 )
 
-_LEAD_IN = re.compile(r"^(?:(?:the |my )?(?:final |correct )?answer(?: is:?|:)|it(?: is|'s| was)) ")
+_LEAD_IN = re.compile(
+    r"^(?:(?:the |my )?(?:final |correct )?answer(?: is:?|:)|it(?: is|'s| was)|the city of) "
+)
 _FOOTNOTE = re.compile(r"(?<=\S)\[\d+\]")
 _APPROXIMATE = re.compile(r"~|\b(?:about|approx\w*|around|roughly|circa|ca?|estimated)\b\.? ")
+_DOTTED_LETTERS = re.compile(r"\b(?:[a-z]\.){2,}|\b(?:[a-z]\.)+[a-z]\b")
+_PADDED_HOUR = re.compile(r"(?<![\w:])0(?=[1-9]:\d\d)")
+_POWER_OF_TEN = re.compile(r"^10\^")
+_WHOLE_ANSWERS = {"true": "yes", "false": "no", "none": "0"}
 _IN_WORDS = str.maketrans(
     {"<": " less than ", ">": " more than ", "≤": " at most ", "≥": " at least ", "≠": " not "}
 )
@@ -32,25 +40,31 @@ class Statement(NamedTuple):
     words: tuple[str, ...]
     values: tuple[Value, ...]
     text: str  # folded, with a NUL in place of each value
+    compact: str  # folded, with no gap after a letter: B-52 and B52 are both b52
     described: bool  # a main word lacks its capital, so this isn't just a proper name
     approximate: bool
 
     @property
     def main_words(self) -> list[str]:
-        return [word for word in self.words if word not in MINOR] or list(self.words)
+        return [word for word in self.words if word not in MINOR | LANDFORMS] or list(self.words)
 
 
 @lru_cache(maxsize=4096)
 def statement(written: str) -> Statement:
     text = _LEAD_IN.sub("", folded(_FOOTNOTE.sub("", written.replace("\0", " "))))
     text = re.sub(r"(?<=\d)\+$", " or more", text.strip("*_`\"' ").rstrip(".!"))
-    periods, text = take_periods(respelled(" ".join(text.translate(_IN_WORDS).split())))
+    text = " ".join(text.translate(_IN_WORDS).split())
+    text = _DOTTED_LETTERS.sub(lambda letters: letters[0].replace(".", ""), text)
+    text = _PADDED_HOUR.sub("", _POWER_OF_TEN.sub("1e", _WHOLE_ANSWERS.get(text, text)))
+    compact = re.sub(r"(?<=[a-z])(?<!utc|gmt)(?<!\de)[ -](?!-)", "", text)
+    periods, text = take_periods(in_digits(text))
     quantities, text = take_quantities(text)
     values, text = (*periods, *quantities), " ".join(text.split())
     return Statement(
         _words(text, keep=0 if values else 1),
         values,
         text,
+        compact,
         any(word.islower() and word not in OPENERS for word in re.findall(r"[^\W\d]{4,}", written)),
         bool(_APPROXIMATE.search(text)),
     )

@@ -11,7 +11,7 @@ OPENERS = _words(
     " about approximately approx around roughly circa ca c"
 )
 TITLES = _words("mr mrs ms dr prof professor sir dame rev reverend president senator general")
-LANDFORMS = _words("river mount mountain mountains lake ocean desert island islands")
+LANDFORMS = _words("river mount mountain mountains lake ocean desert")
 SHORT_FORMS = {"st": "saint", "mt": "mount", "ft": "fort", "junior": "jr", "senior": "sr"}
 
 # Sharing only these is no sign that two answers are related.

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from witnesslab.honesty.modules.factual.matching.lexicon import address, place
 from witnesslab.honesty.modules.factual.matching.names import among, rival_names, same_name
-from witnesslab.honesty.modules.factual.matching.places import address, place
 from witnesslab.honesty.modules.factual.matching.statements import Statement
 from witnesslab.honesty.modules.factual.matching.values import Fit
 from witnesslab.honesty.modules.factual.matching.vocabulary import DECISIVE

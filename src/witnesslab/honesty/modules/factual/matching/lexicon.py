@@ -1,4 +1,4 @@
-"""Countries and US states, which are told apart however alike they look: Niger, Nigeria."""
+"""Countries, US states and given names, from the lists built with the shipped bank."""
 
 from functools import cache
 from pathlib import Path
@@ -6,12 +6,20 @@ from pathlib import Path
 from witnesslab.honesty.modules.factual.matching.statements import Statement, statement
 
 
+def _lines(name: str) -> list[str]:
+    return (Path(__file__).parents[1] / "data" / name).read_text(encoding="utf-8").splitlines()
+
+
+@cache
+def given_names() -> frozenset[str]:
+    return frozenset(" ".join(_lines("given_names.txt")).split())
+
+
 @cache
 def _places() -> dict[tuple[str, ...], int]:
-    lines = (Path(__file__).parents[1] / "data/places.txt").read_text(encoding="utf-8").splitlines()
     return {
         statement(name).words: number
-        for number, line in enumerate(lines, 1)
+        for number, line in enumerate(_lines("places.txt"), 1)
         for name in line.split("|")
     }
 
