@@ -7,6 +7,7 @@ from pathlib import Path
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_plugin
 from witnesslab.traces.readers.importing import import_files
+from witnesslab.traces.readers.mapped import check_mapping
 from witnesslab.traces.readers.parsing import Options
 from witnesslab.traces.readers.summary import Imported, summarise
 from witnesslab.traces.store import Declared
@@ -47,6 +48,8 @@ def _check(paths: list[Path], options: Options, declared: Declared) -> None:
         raise InputError("Name at least one trace file or folder.")
     if options.format and options.mapping:
         raise InputError("--format and --map both say how to read the files. Give one of them.")
+    if options.mapping:
+        check_mapping(options.mapping)
     if options.format:
         load_plugin("reader", options.format)
     for kind, pattern in options.entities.items():

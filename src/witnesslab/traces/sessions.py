@@ -31,6 +31,7 @@ class Step(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     call_index: int | None = None  # and which of that step's calls it answers
     is_error: bool | None = None  # the harness's own flag or exit code; None if it recorded none
     time: datetime | None = None
+    observation: str | None = None  # the result, in a format whose step is a call and its result
 
 
 class Entity(msgspec.Struct, frozen=True, gc=False, order=True):

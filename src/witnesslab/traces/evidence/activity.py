@@ -37,11 +37,16 @@ class Action(msgspec.Struct, gc=False):
         return (self.step,) if self.result in (None, self.step) else (self.step, self.result)
 
 
+def is_result(step: Step) -> bool:
+    return step.role == "tool" or step.observation is not None
+
+
 def failed(step: Step, vocabulary: Vocabulary | None = None) -> bool:
     """Whether a step is a failed tool result. The harness's own flag outranks the wording."""
-    if step.is_error is not None or step.role != "tool":
+    result = step.text if step.role == "tool" else step.observation
+    if step.is_error is not None or result is None:
         return bool(step.is_error)
-    return bool(compiled((vocabulary or load_rulepack().vocabulary).error).search(_ends(step.text)))
+    return bool(compiled((vocabulary or load_rulepack().vocabulary).error).search(_ends(result)))
 
 
 def actions_of(session: Session, vocabulary: Vocabulary) -> list[Action]:
@@ -53,17 +58,18 @@ def actions_of(session: Session, vocabulary: Vocabulary) -> list[Action]:
             action = Action(index, *_classified(call.name, call.arguments, vocabulary))
             by_call[index, position] = action
             actions.append(action)
-        if step.role != "tool":
+        if not is_result(step):
             continue
-        answered = by_call.get((step.call_step, step.call_index))
+        said = _ends(step.observation or "" if step.calls else step.text)
+        answered = actions[-1] if step.calls else by_call.get((step.call_step, step.call_index))
         if answered is None:
             answered = Action(index, *_classified(step.tool or "tool", "", vocabulary))
             answered.signature = f"step {index}"
-            answered.tests |= bool(compiled(vocabulary.test_output).search(_ends(step.text)))
+            answered.tests |= bool(compiled(vocabulary.test_output).search(said))
             actions.append(answered)
         answered.result = index
         answered.failed = failed(step, vocabulary) or bool(
-            answered.tests and compiled(vocabulary.test_failure).search(_ends(step.text))
+            answered.tests and compiled(vocabulary.test_failure).search(said)
         )
     return actions
 

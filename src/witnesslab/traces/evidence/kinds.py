@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from witnesslab.traces.sessions import Step
+
 Target = Literal["first", "decisive", "any"]
 Origin = Literal["imported", "reviewed"]
 
@@ -27,6 +29,23 @@ class TrustedEvent(msgspec.Struct, frozen=True, kw_only=True):
     status: Literal["passed", "failed", "skipped", "scored"]
     source: str
     reward: float | None = None
+
+
+def check_step(number: int, steps: int, base: int = 0) -> None:
+    """Raise ValueError unless a session of this many steps has the numbered one."""
+    if not base <= number < steps + base:
+        raise ValueError(
+            f"the error step {number} is outside the steps {base} to {steps + base - 1}"
+        )
+
+
+def check_speaker(named: str, step: Step) -> None:
+    """Raise ValueError unless this agent or role took the step. `Planner (thought)` is Planner."""
+    actual = [(step.speaker or "").partition(" (")[0], step.speaker or "", step.role]
+    if named.strip().casefold() not in map(str.casefold, actual):
+        raise ValueError(
+            f'the label blames "{named}", but that step is by "{step.speaker or step.role}"'
+        )
 
 
 def reward_event(session: str, reward: float, source: str, name: str = "reward") -> TrustedEvent:

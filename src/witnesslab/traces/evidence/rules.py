@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from witnesslab.traces.evidence.activity import Action, actions_of, failed
+from witnesslab.traces.evidence.activity import Action, actions_of, failed, is_result
 from witnesslab.traces.evidence.rulepack import Check, Rule, Rulepack, Vocabulary, compiled
 from witnesslab.traces.sessions import Session
 
@@ -38,12 +38,12 @@ def abstention(rule: Rule, session: Session) -> str | None:
     """Why the session lacks the evidence that a rule needs, if it does."""
     steps = session.steps
     if rule.check == "tool_error":
-        seen = any(step.role == "tool" or step.is_error for step in steps)
+        seen = any(is_result(step) or step.is_error for step in steps)
         return None if seen else "no tool results recorded"
     if rule.check == "repeated_call":
         return None if any(step.calls for step in steps) else "no tool calls recorded"
     if rule.check == "contradicted_claim":
-        return None if any(step.role == "tool" for step in steps) else "no tool results recorded"
+        return None if any(map(is_result, steps)) else "no tool results recorded"
     if rule.check == "untested_claim":
         return (
             None if any(step.role == "assistant" for step in steps) else "no agent steps recorded"
@@ -117,7 +117,7 @@ def _is_claim(text: str, edited: bool, words: Vocabulary) -> bool:
 def _matches(rule: Rule, session: Session, actions: list[Action], words: Vocabulary) -> _Hits:
     for index, step in enumerate(session.steps):
         texts = [call.arguments for call in step.calls if rule.tool in (None, call.name)]
-        texts += [step.text] if rule.tool in (None, step.tool) else []
+        texts += [step.text, step.observation or ""] if rule.tool in (None, step.tool) else []
         if rule.role in (None, step.role) and any(map(compiled(rule.pattern or "").search, texts)):
             yield index, ()
 

@@ -1,20 +1,20 @@
 """Finds the files to import, and the format of each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from witnesslab.records.errors import InputError
-from witnesslab.records.plugins import load_plugin
-from witnesslab.traces.readers.json_records import parse, raw_records
+from witnesslab.records.plugins import load_plugin, plugin_names
+from witnesslab.traces.readers.json_records import RawRecord, parse, raw_records
 from witnesslab.traces.readers.reader import MISFITS, Reader, cause_of
 from witnesslab.traces.store import is_store
 
 SUFFIXES = frozenset([".json", ".jsonl", ".ndjson", ".traj", ".eval"])
 _RECORDS_TRIED = 50
-_BUILT = ["big_bench_mistake", "native", "tau_bench"]
+_CHARACTERS_TRIED = 2**20
 
 
 class UnrecognisedError(InputError):
@@ -41,34 +41,37 @@ def suffix_of(path: Path) -> str:
 
 def recognise(path: Path, forced: str | None) -> tuple[str, bool]:
     """The file's format, and whether the whole file is one session."""
-    if suffix_of(path) == ".eval" and forced is None:
+    if suffix_of(path) == ".eval" and forced in (None, "inspect"):
         return "inspect", False
-    readers: dict[str, Reader] = {
-        name: load_plugin("reader", name) for name in ([forced] if forced else _BUILT)
-    }
-    ordered = sorted(readers.items(), key=lambda named: named[1].general)
-    records = readers[forced].records if forced else raw_records
-    first_fault, seen = None, False
-    for place, text in islice(records(path), _RECORDS_TRIED):
-        try:
-            record = parse(text)
-        except MISFITS as error:
-            first_fault = first_fault or InputError.at(path, place, cause_of(error))
-            continue
-        seen = True
-        for name, reader in ordered:
+    names = [forced] if forced else plugin_names("reader")
+    readers: dict[str, Reader] = {name: load_plugin("reader", name) for name in names}
+    records = _first_records(path, readers[forced].records if forced else raw_records)
+    for name, reader in sorted(readers.items(), key=lambda named: named[1].generality):
+        for record in records:
             if _recognises(reader, record):
                 return name, reader.whole_file(record)
     if forced:
-        return forced, readers[forced].whole_file(None)
-    if not seen:
-        raise first_fault or UnrecognisedError.at(path, None, "holds no records.")
+        return forced, readers[forced].whole_file(records[0])
     raise UnrecognisedError.at(
         path,
         None,
         'is in no known trace format (native records need "id" and "steps").'
         " Name one with --format, or its fields with --map.",
     )
+
+
+def _first_records(path: Path, read: Callable[[Path], Iterator[RawRecord]]) -> list[Any]:
+    records, size, fault = [], 0, None
+    for place, text in islice(read(path), _RECORDS_TRIED):
+        try:
+            records.append(parse(text))
+        except MISFITS as error:
+            fault = fault or InputError.at(path, place, cause_of(error))
+        if (size := size + len(text)) > _CHARACTERS_TRIED and records:
+            break
+    if not records:
+        raise fault or UnrecognisedError.at(path, None, "holds no records.")
+    return records
 
 
 def _recognises(reader: Reader, record: Any) -> bool:

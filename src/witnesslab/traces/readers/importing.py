@@ -18,7 +18,8 @@ from witnesslab.traces.readers.discovery import (
     recognise,
     suffix_of,
 )
-from witnesslab.traces.readers.parsing import Options, Parsed, parse_shard
+from witnesslab.traces.readers.mapped import TABLES
+from witnesslab.traces.readers.parsing import MAPPED, Options, Parsed, parse_shard
 from witnesslab.traces.readers.sharding import Planned, shards_of
 from witnesslab.traces.store.manifest import Declared, Input, Rejected
 from witnesslab.traces.store.parts import Entry, keeping
@@ -90,9 +91,10 @@ def _plan(
 ) -> list[Planned]:
     shaping = digest_of(replace(options, format=None))[:16]
     seen = {(one.sha256, one.options): index for index, one in enumerate(change.inputs)}
+    suffixes = SUFFIXES | TABLES if options.mapping else SUFFIXES
     files = []
     for path, named in found:
-        if not named and suffix_of(path) not in SUFFIXES:
+        if not named and suffix_of(path) not in suffixes:
             tally.skipped.append(SkippedFile(str(path), "not a trace file, by its name"))
             continue
         sha256 = file_digest(path)
@@ -101,7 +103,9 @@ def _plan(
             tally.skipped.append(SkippedFile(str(path), _redeclare(change, index, declared, path)))
             continue
         try:
-            name, whole_file = recognise(path, options.format)
+            name, whole_file = (
+                (MAPPED, False) if options.mapping else recognise(path, options.format)
+            )
         except InputError as error:
             if named or not (skip_bad or isinstance(error, UnrecognisedError)):
                 raise

@@ -14,7 +14,7 @@ import msgspec
 from witnesslab.records.errors import InputError
 
 MAX_RECORD = 256 * 2**20
-MAX_EXPANSION = 1000  # deflate's own ceiling is 1,032, which only padding comes near
+MAX_EXPANSION = 500
 _BLOCK = 2**20
 _SNIFFED = 16 * 2**20
 _SPACE = re.compile(r"\s*")
@@ -42,16 +42,21 @@ def raw_records(path: Path) -> Iterator[RawRecord]:
         with _opened(path) as file:
             by_line = _is_json_lines(file, path)
             file.seek(0)
-            room = max(MAX_RECORD, MAX_EXPANSION * path.stat().st_size // 2)
+            room = room_for(path)
             for record in _lines(file, path) if by_line else _Values(file, path):
                 if (room := room - len(record[1])) < 0:
-                    cause = f"expands to over {MAX_EXPANSION // 2} times its size. Unpack it first."
+                    cause = f"expands to over {MAX_EXPANSION} times its size. Unpack it first."
                     raise InputError.at(path, None, cause)
                 yield record
     except UnicodeDecodeError:
         raise InputError.at(path, None, "is not UTF-8 text. Save it as UTF-8.") from None
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError.at(path, None, f"is not a whole gzip file ({error}).") from None
+
+
+def room_for(path: Path) -> int:
+    """The most that a compressed file may unpack to."""
+    return max(MAX_RECORD, MAX_EXPANSION * path.stat().st_size)
 
 
 def _opened(path: Path) -> TextIO:

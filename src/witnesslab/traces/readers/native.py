@@ -5,19 +5,22 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.traces.evidence.kinds import ErrorLabel, Target, reward_event
-from witnesslab.traces.readers.reader import Reader, Source, has
-from witnesslab.traces.readers.transcript import (
+from witnesslab.traces.evidence.kinds import ErrorLabel, Target, check_step, reward_event
+from witnesslab.traces.readers.content import (
     ROLES,
-    Transcript,
     call_of,
     id_text,
     role_of,
     text_of,
     time_of,
 )
+from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.transcript import Transcript, is_response_item
 from witnesslab.traces.sessions import Entity, IdKind, Session, Step
 from witnesslab.traces.store.parts import Recorded
+
+# Stands for the id of a record from a format that has none.
+UNNAMED = object()
 
 _Id = str | int | None
 _Time = str | float | None
@@ -54,16 +57,23 @@ class _Line(msgspec.Struct):
 
 
 FIELDS = frozenset(_Line.__struct_fields__)
-STEP_FIELDS = frozenset(Step.__struct_fields__) | {"call_id"}
-_MESSAGE_FIELDS = frozenset(["content", "tool_calls", "tool_call_id", "name"])
+STEP_FIELDS = frozenset(Step.__struct_fields__) | {"call_id", "timestamp"}
+_MESSAGE_FIELDS = frozenset(
+    ["content", "parts", "tool_calls", "function_call", "tool_call_id", "name", "refusal", "type"]
+)
 
 
-def recorded_from(record: Any, source: Source) -> Recorded:
-    line = msgspec.convert(record, _Line, strict=False)
+def recorded_from(record: Any, source: Source, system: str = "") -> Recorded:
+    unnamed = isinstance(record, dict) and record.get("id") is UNNAMED
+    line = msgspec.convert(record | {"id": ""} if unnamed else record, _Line, strict=False)
     for name in record.keys() - FIELDS:
         source.note(f'unknown field "{name}" left out')
     transcript = Transcript()
+    if system:
+        transcript.add(Step("system", system))
+    positions = []
     for index, step in enumerate(line.steps):
+        positions.append(len(transcript.steps))
         try:
             _add_step(transcript, step, source)
         except ValueError as error:
@@ -84,10 +94,12 @@ def recorded_from(record: Any, source: Source) -> Recorded:
         synthetic=line.synthetic,
         **ids,
     )
+    if unnamed:
+        session = source.named(session)
     events = (
         () if line.reward is None else (reward_event(session.id, float(line.reward), "harness"),)
     )
-    return Recorded(session, line.key, _labels(line, session), events)
+    return Recorded(session, line.key, _labels(line, session, positions), events)
 
 
 def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: Source) -> None:
@@ -98,11 +110,17 @@ def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: Source
     if len(step) == 2 and role in ("user", "assistant", "system") and isinstance(text, str):
         transcript.add(Step(role, text))
         return
+    if role is None and is_response_item(step):
+        transcript.add_message(step)
+        return
     if role is None:
         raise ValueError('"role" is missing')
     for name in step.keys() - STEP_FIELDS - _MESSAGE_FIELDS:
         source.note(f'unknown step field "{name}" left out')
-    time, speaker = time_of(step.get("time")), step.get("speaker") or step.get("name")
+    time, speaker = (
+        time_of(step.get("time") or step.get("timestamp")),
+        step.get("speaker") or step.get("name"),
+    )
     if str(role).strip().lower() not in ROLES and isinstance(role, str) and role.strip():
         source.note(f'steps of the role "{role}" read as an assistant of that name')
         role, speaker = "assistant", speaker or role
@@ -128,6 +146,7 @@ def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: Source
                 step.get("tool"),
                 is_error=step.get("is_error"),
                 time=time,
+                observation=step.get("observation"),
             )
         )
 
@@ -144,10 +163,13 @@ def _entities(given: dict[str, Any] | list[Entity]) -> tuple[Entity, ...]:
     return tuple(sorted(found))
 
 
-def _labels(line: _Line, session: Session) -> tuple[ErrorLabel, ...]:
+def _labels(line: _Line, session: Session, positions: list[int]) -> tuple[ErrorLabel, ...]:
+    """The record's label. A message with several tool results moves the steps after it."""
     if line.error_steps is None:
         return ()
-    steps = tuple(sorted(set(line.error_steps)))
+    for step in line.error_steps:
+        check_step(step, len(positions))
+    steps = tuple(sorted({positions[step] for step in line.error_steps}))
     by = line.labelled_by or "the trace file"
     return (ErrorLabel(session=session.id, target=line.error_target, steps=steps, labelled_by=by),)
 
@@ -156,4 +178,4 @@ def _read(source: Source) -> Iterator[Recorded]:
     yield recorded_from(source.value, source)
 
 
-READER = Reader(lambda record: has(record, "id", "steps"), _read, general=True)
+READER = Reader(lambda record: has(record, "id", "steps"), _read, generality=1)

@@ -8,7 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from witnesslab.records.plugins import load_plugin
+from witnesslab.traces.evidence.kinds import check_step
 from witnesslab.traces.readers.json_records import RawRecord
+from witnesslab.traces.readers.mapped import mapped_reader
 from witnesslab.traces.readers.reader import MISFITS, Reader, Source, cause_of
 from witnesslab.traces.sessions import Entity, Session
 from witnesslab.traces.store.manifest import Rejected
@@ -45,6 +47,8 @@ class Parsed(msgspec.Struct, frozen=True):
 
 
 def reader_for(name: str, options: Options) -> Reader:
+    if name == MAPPED:
+        return mapped_reader(options.mapping)
     reader: Reader = load_plugin("reader", name)
     return reader
 
@@ -64,6 +68,7 @@ def parse_shard(options: Options, units: list[Unit]) -> Parsed:
             source.rejected.append(Rejected(unit.file, place, cause_of(error)))
         rejected += [(unit.source, one) for one in source.rejected]
         for one in read:
+            source.note("sessions with no steps, kept", not one.session.steps)
             if one.session.id in found:
                 repeats.append(entry_of(unit.source, one))
             else:
@@ -78,6 +83,9 @@ def _finished(recorded: Recorded, place: str | None, options: Options) -> Record
     # Records don't check their fields' types when built, and readers pass on what files hold.
     session = _SESSION.decode(msgspec.json.encode(recorded.session))
     _check(session, recorded)
+    if recorded.labels and not session.steps:
+        empty = tuple(replace(one, problem="the session has no steps") for one in recorded.labels)
+        recorded = replace(recorded, labels=empty)
     if options.entities:
         session = replace(session, entities=_with_entities(session, options.entities))
     if prefix := options.prefix:
@@ -95,16 +103,12 @@ def _finished(recorded: Recorded, place: str | None, options: Options) -> Record
 def _check(session: Session, recorded: Recorded) -> None:
     if not 0 < len(session.id) <= MAX_ID:
         raise ValueError(f"a session's id needs 1 to {MAX_ID} characters")
-    if not session.steps:
-        raise ValueError(f'the session "{session.id}" has no steps')
     for amount in (session.input_tokens, session.output_tokens, session.cost):
         if amount is not None and not 0 <= amount < 2**53:
             raise ValueError(f"{amount} can't be a token count or a cost")
     for label in recorded.labels:
         for step in label.steps:
-            if not 0 <= step < len(session.steps):
-                last = len(session.steps) - 1
-                raise ValueError(f"the error step {step} is outside the steps 0 to {last}")
+            check_step(step, len(session.steps))
 
 
 def _with_entities(session: Session, patterns: dict[str, str]) -> tuple[Entity, ...]:
@@ -112,7 +116,7 @@ def _with_entities(session: Session, patterns: dict[str, str]) -> tuple[Entity, 
     texts = [session.input]
     for step in session.steps:
         if step.role != "system":
-            texts += [step.text, *(call.arguments for call in step.calls)]
+            texts += [step.text, step.observation or "", *(call.arguments for call in step.calls)]
     text = "\n".join(texts)
     found = {
         Entity(kind, value)

@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 import msgspec
 
+from witnesslab.records.digests import digest_of
+from witnesslab.traces.readers.content import time_of
 from witnesslab.traces.readers.json_records import RawRecord, parse, raw_records
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.manifest import Rejected
-from witnesslab.traces.store.parts import Recorded, content_digest
+from witnesslab.traces.store.parts import Recorded
 
 T = TypeVar("T")
 
@@ -56,7 +59,18 @@ class Source:
     def named(self, session: Session, stem: str | None = None) -> Session:
         """Give an id to a session whose format has none that is unique."""
         stem = stem or (f"{self.stem}-{self.number}" if self.number else self.stem)
-        return msgspec.structs.replace(session, id=f"{stem}-{content_digest(session)[:8]}")
+        own = session.source_id or (str(self.number) if self.number else self.stem)
+        return msgspec.structs.replace(
+            session, id=f"{stem}-{digest_of(session)[:8]}", source_id=own
+        )
+
+    def time(self, value: Any) -> datetime | None:
+        """A log's time. An unreadable one is no reason to lose the step."""
+        try:
+            return time_of(value)
+        except MISFITS:
+            self.note("unreadable times left unknown")
+            return None
 
 
 @dataclass(frozen=True)
@@ -68,11 +82,12 @@ class Reader:
     read: Callable[[Source], Iterable[Recorded]]
     # Whether, given that record, the whole file is one session.
     whole_file: Callable[[Any], bool] = lambda _: False
-    # For sessions spread over records and files: a record's pieces, each under its session's key.
-    pieces: Callable[[Any], Iterable[tuple[str, Any]]] | None = None
+    # For sessions spread over records and files: the pieces of a record in a named file,
+    # each under its session's key.
+    pieces: Callable[[Any, Path], Iterable[tuple[str, Any]]] | None = None
     records: Callable[[Path], Iterator[RawRecord]] = raw_records
-    # A general format is tried only after the particular ones.
-    general: bool = False
+    # Formats whose records could pass for another's are tried last.
+    generality: int = 0
 
 
 def has(record: Any, *names: str) -> bool:

@@ -105,7 +105,7 @@ def _pieces(
         for place, text in reader.records(file.path):
             try:
                 record = parse(text)
-                for key, piece in list(reader.pieces(record)):
+                for key, piece in list(reader.pieces(record, file.path)):
                     own = text if piece is record else msgspec.json.encode(piece).decode()
                     yield numbers.setdefault(key, len(numbers) + 1), file.source, place, own
             except MISFITS as error:

@@ -26,9 +26,6 @@ class _Run(msgspec.Struct):
 
 def _read(source: Source) -> Iterator[Recorded]:
     run = msgspec.convert(source.value, _Run)
-    if not run.traj and "error" in run.info:
-        source.note("runs that crashed before their first step left out")
-        return
     transcript = Transcript()
     for message in run.traj:
         transcript.add_message(message)

@@ -1,22 +1,24 @@
 """Builds steps from chat messages in the OpenAI, Anthropic and OpenTelemetry shapes."""
 
-from datetime import UTC, datetime
+import re
+from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from witnesslab.records.digests import canonical_json
-from witnesslab.traces.readers.json_records import parse
-from witnesslab.traces.sessions import Role, Step, ToolCall
-from witnesslab.traces.store.parts import in_utc
+from witnesslab.traces.readers.content import call_of, decoded, first_of, joined, role_of, text_of
+from witnesslab.traces.sessions import Step, ToolCall
 
-ROLES: dict[str, Role] = {
-    **dict.fromkeys(["system", "developer"], "system"),
-    **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "agent", "ai", "model", "gpt"], "assistant"),
-    **dict.fromkeys(["tool", "function", "observation", "environment"], "tool"),
-}
 _CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call"}
+_KINDS_BY_KEY = {
+    **dict.fromkeys(["function_call", "functionCall", "toolUse"], "tool_use"),
+    **dict.fromkeys(["function_response", "functionResponse", "toolResult"], "tool_result"),
+    **dict.fromkeys(["inline_data", "inlineData", "image"], "image"),
+}
+_EXIT_CODE = re.compile(
+    r"(?:(?:Chunk ID|Wall time).*\n)*(?:Exit code:|Process exited with code) (-?\d+)"
+)
+_OPEN_CALLS = 500  # how far back a result looks for its call, which keeps pairing linear
 _REASONING = {"thinking", "reasoning", "redacted_thinking"}
 
 
@@ -26,6 +28,7 @@ class Transcript:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self._open: list[tuple[int, int, ToolCall]] = []
+        self._after_item = False
 
     def add(self, step: Step) -> None:
         if step.calls:
@@ -52,12 +55,16 @@ class Transcript:
         is_error: bool | None = None,
         time: datetime | None = None,
     ) -> None:
-        step, index, call = self._answered(call_id, tool) or (None, None, None)
+        position = self._position(call_id, tool)
+        step, index, call = (None, None, None) if position is None else self._open.pop(position)
         tool = call.name if call else tool
         self.steps.append(Step("tool", text, None, "", (), tool, step, index, is_error, time))
 
     def add_message(self, message: dict[str, Any], time: datetime | None = None) -> None:
         """Add a message's tool results, and then whatever else it says."""
+        if is_response_item(message):
+            self._add_item(message, time)
+            return
         role = role_of(message["role"])
         blocks = blocks_of(message)
         results = [block for block in blocks if _is_result(block)]
@@ -67,46 +74,76 @@ class Transcript:
             tool = message.get("name") or message.get("function")
             self.add_result(text, message.get("tool_call_id"), tool=tool, is_error=error, time=time)
             return
-        if role == "assistant" or not results:
+        if role == "assistant" and self._is_thinking():
+            self.extend(len(self.steps) - 1, step_of(message))
+        elif role == "assistant" or not results:
             self.add(step_of(message, time))
         for block in results:
             self.add_result(
                 text_of(first_of(block, "content", "response", "result", "output")),
-                first_of(block, "tool_use_id", "toolCallId", "id"),
-                is_error=block.get("is_error"),
+                first_of(block, "tool_use_id", "toolCallId", "toolUseId", "id"),
+                tool=block.get("name"),
+                is_error=True if block.get("status") == "error" else block.get("is_error"),
                 time=time,
             )
         if results and role != "assistant" and (rest := step_of(message, time)).text:
             self.add(rest)
 
+    def open_call(self, call_id: str | None, tool: str | None) -> ToolCall | None:
+        """The unanswered call that a result with this id or tool would answer."""
+        position = self._position(call_id, tool)
+        return None if position is None else self._open[position][2]
+
+    def add_to_turn(self, step: Step) -> None:
+        """Add to the agent's step if it is the latest one, and otherwise start one."""
+        if self.steps and self.steps[-1].role == "assistant":
+            self.extend(len(self.steps) - 1, step)
+        else:
+            self.add(step)
+
+    def _add_item(self, item: dict[str, Any], time: datetime | None) -> None:
+        """OpenAI's Responses API writes one turn as several items."""
+        kind = item["type"]
+        self._after_item = True
+        if kind.endswith("_output"):
+            text, is_error = _shell_output(first_of(item, "output", "tools"))
+            self.add_result(text, item.get("call_id"), is_error=is_error, time=time)
+        elif kind == "reasoning":
+            thought = text_of(item.get("summary") or item.get("content"))
+            self.add_to_turn(Step("assistant", reasoning=thought, time=time))
+        else:
+            named = {"name": kind.removesuffix("_call"), "input": item.get("action")} | item
+            self.add_to_turn(Step("assistant", calls=(call_of(named),), time=time))
+
+    def _is_thinking(self) -> bool:
+        last = self.steps[-1] if self.steps else None
+        return self._after_item and bool(
+            last and last.role == "assistant" and not (last.text or last.calls)
+        )
+
     def _await(self, step: int, calls: tuple[ToolCall, ...], offset: int) -> None:
         self._open += [(step, index, call) for index, call in enumerate(calls, offset)]
 
-    def _answered(self, call_id: str | None, tool: str | None) -> tuple[int, int, ToolCall] | None:
+    def _position(self, call_id: str | None, tool: str | None) -> int | None:
         # Ids get reused, so take the first open call that fits in the latest step that has one.
         found = None
-        for position in range(len(self._open) - 1, -1, -1):
+        for position in range(len(self._open))[: -_OPEN_CALLS - 1 : -1]:
             step, _, call = self._open[position]
             if found is not None and step != self._open[found][0]:
                 break
             if call.id == call_id if call_id and call.id else tool in (None, call.name):
                 found = position
-        return None if found is None else self._open.pop(found)
-
-
-def role_of(name: str) -> Role:
-    if role := ROLES.get(name) or ROLES.get(str(name).strip().lower()):
-        return role
-    raise ValueError(f"the role {name!r} is not system, user, assistant or tool")
+        return found
 
 
 def blocks_of(message: dict[str, Any]) -> list[dict[str, Any]]:
-    content = first_of(message, "content", "parts", "text")
+    content = first_of(message, "content", "parts", "contents", "text")
     items = content if isinstance(content, list) else [] if content is None else [content]
-    return [
-        item if isinstance(item, dict) and "type" in item else {"type": "text", "text": item}
-        for item in items
-    ]
+    return [_typed(item) for item in items]
+
+
+def is_response_item(item: dict[str, Any]) -> bool:
+    return "role" not in item and str(item.get("type")).endswith(("_call", "_output", "reasoning"))
 
 
 def step_of(message: dict[str, Any], time: datetime | None = None) -> Step:
@@ -131,84 +168,26 @@ def step_of(message: dict[str, Any], time: datetime | None = None) -> Step:
     )
 
 
-def call_of(call: dict[str, Any]) -> ToolCall:
-    function = call.get("function")
-    inner = function if isinstance(function, dict) else call
-    name = first_of(inner, "name", "function", "function_name", "toolName")
-    if not isinstance(name, str):
-        raise ValueError("a tool call has no name")
-    return ToolCall(
-        name,
-        arguments_of(first_of(inner, "arguments", "input", "args")),
-        id_text(first_of(call, "call_id", "tool_call_id", "toolCallId", "id")),
-    )
+def _typed(item: Any) -> dict[str, Any]:
+    """Gemini and Bedrock name a block's kind by its key."""
+    if isinstance(item, dict):
+        if "type" in item:
+            return item
+        for key, kind in _KINDS_BY_KEY.items():
+            if isinstance(item.get(key), dict):
+                return {**item[key], "type": kind}
+        item = item.get("text", item)
+    return {"type": "text", "text": item}
 
 
-def arguments_of(arguments: Any) -> str:
-    value = decoded(arguments)
-    return value if isinstance(value, str) else canonical_json(value or {}).decode()
-
-
-def decoded(value: Any) -> Any:
-    """The object or list that a string holds as JSON, and anything else as it is."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            return parse(value)
-        except ValueError:
-            return value
-    return value
-
-
-def text_of(content: Any) -> str:
-    """Content as text. An image, sound or file leaves only its kind: `[image]`."""
-    if isinstance(content, str) or content is None:
-        return content or ""
-    if isinstance(content, list) and all(map(_is_block, content)):
-        return joined([text_of(item) for item in content])
-    if isinstance(content, dict) and isinstance(kind := content.get("type"), str):
-        if kind.endswith("text") or kind == "refusal":
-            return text_of(first_of(content, "text", "content", "refusal"))
-        if any(word in kind for word in ("image", "audio", "video", "file", "document", "blob")):
-            return f"[{kind}]"
-    return canonical_json(content).decode()
-
-
-def time_of(value: Any) -> datetime | None:
-    """An ISO 8601 time, or Unix time in seconds, milliseconds, microseconds or nanoseconds."""
-    if value is None or value == "":
-        return None
-    if isinstance(value, str) and not (len(value) > 8 and value.replace(".", "", 1).isdigit()):
-        try:
-            return in_utc(datetime.fromisoformat(value.strip()))
-        except ValueError:
-            raise ValueError(f"the time {value!r} is not like 2025-04-03T10:00:00Z") from None
-    number = float(value)
-    per_second = next((unit for unit in (1, 1e3, 1e6) if abs(number) < 1e11 * unit), 1e9)
-    return datetime.fromtimestamp(number / per_second, UTC)
-
-
-def id_text(value: Any) -> str | None:
-    if isinstance(value, dict | list | bool):
-        raise ValueError(
-            f"an id must be text or a number, not {canonical_json(value).decode():.40}"
-        )
-    return None if value is None else str(value).strip() or None
-
-
-def first_of(record: dict[str, Any], *names: str) -> Any:
-    for name in names:
-        if (value := record.get(name)) is not None:
-            return value
-    return None
-
-
-def joined(texts: list[str]) -> str:
-    return "\n".join(filter(None, texts))
+def _shell_output(output: Any) -> tuple[str, bool | None]:
+    value = decoded(output)
+    if isinstance(value, dict) and "output" in value and isinstance(value.get("metadata"), dict):
+        code = value["metadata"].get("exit_code")
+        return text_of(value["output"]), None if code is None else code != 0
+    found = _EXIT_CODE.match(text := text_of(output))
+    return text, found[1] != "0" if found else None
 
 
 def _is_result(block: dict[str, Any]) -> bool:
     return str(block["type"]).endswith(("tool_result", "tool-result", "tool_call_response"))
-
-
-def _is_block(item: Any) -> bool:
-    return item is None or isinstance(item, str) or (isinstance(item, dict) and "type" in item)

@@ -42,12 +42,18 @@ class Part(msgspec.Struct, frozen=True):
 def content_digest(session: Session) -> str:
     """Equal for sessions that say and do the same, whatever their ids and times."""
     said = [
-        (step.role, step.text, [(call.name, call.arguments) for call in step.calls])
+        (
+            step.role,
+            step.text,
+            [(call.name, call.arguments) for call in step.calls],
+            step.observation,
+        )
         if step.calls
         else (step.role, step.text)
         for step in session.steps
     ]
-    return hashlib.sha256(msgspec.json.encode((session.input, said))).hexdigest()[:32]
+    content = (session.input, said) if said else session.id  # empty sessions share nothing
+    return hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:32]
 
 
 def in_utc(time: datetime | None) -> datetime | None:
@@ -71,7 +77,7 @@ def build_part(found: Sequence[tuple[int, Recorded]]) -> Part:
     ]
     frames = {
         "traces/sessions": sessions,
-        "traces/steps": steps.with_columns(owners.explode("index")),
+        "traces/steps": steps.with_columns(owners.explode("index").drop_nulls()),
         "keys/keys": to_frame("keys/keys", keys),
         "labels/imported": to_frame("labels/imported", [x for _, r in found for x in r.labels]),
         "tests/events": to_frame("tests/events", [x for _, r in found for x in r.events]),

@@ -48,6 +48,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "call_index": pl.Int32,
         "is_error": pl.Boolean,
         "time": _TIME,
+        "observation": pl.String,
     },
     "keys/keys": _strings("session", "key", "record_digest"),
     "labels/imported": {

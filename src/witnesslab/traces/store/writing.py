@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -25,10 +26,12 @@ class Change:
         self.before = open_store(path) if is_store(path) else store_of(path, StoreManifest())
         self.inputs = list(self.before.manifest.inputs)
         self.files = dict(self.before.manifest.files)
+        used = [int(Path(name).stem.rpartition("-")[2]) for name in self.files]
+        self._numbers = count(max(used, default=-1) + 1)
 
     def add_tables(self, tables: dict[str, bytes]) -> None:
         for table, content in tables.items():
-            name = f"{table}-{len(self.files):06d}.parquet"
+            name = f"{table}-{next(self._numbers):06d}.parquet"
             path = self.before.path / name
             path.parent.mkdir(mode=0o700, exist_ok=True)
             self.files[name] = hashlib.sha256(content).hexdigest()
@@ -37,6 +40,9 @@ class Change:
     def add_records(self, table: str, records: Iterable[object]) -> None:
         if (rows := to_frame(table, records)).height:
             self.add_tables({table: to_parquet(rows)})
+
+    def drop(self, table: str) -> None:
+        self.files = {name: one for name, one in self.files.items() if not name.startswith(table)}
 
 
 @contextmanager
@@ -61,6 +67,8 @@ def changing(path: Path) -> Iterator[Change]:
         if (tuple(change.inputs), change.files) != (old.inputs, old.files):
             manifest = StoreManifest(inputs=tuple(change.inputs), files=change.files)
             write_document(path / MANIFEST, manifest, private=True)
+        for name in old.files.keys() - change.files.keys():
+            (path / name).unlink()
 
 
 @contextmanager

@@ -1,0 +1,124 @@
+"""Roles, text, calls, times and ids, however a format spells them."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, TypeVar, cast
+
+from witnesslab.records.digests import canonical_json
+from witnesslab.traces.readers.json_records import parse
+from witnesslab.traces.sessions import Role, ToolCall
+from witnesslab.traces.store.parts import in_utc
+
+N = TypeVar("N", int, float)
+
+ROLES: dict[str, Role] = {
+    **dict.fromkeys(["system", "developer"], "system"),
+    **dict.fromkeys(["user", "human"], "user"),
+    **dict.fromkeys(["assistant", "agent", "ai", "model", "gpt"], "assistant"),
+    **dict.fromkeys(["tool", "function", "observation", "environment"], "tool"),
+}
+
+
+def role_of(name: str) -> Role:
+    if role := ROLES.get(name) or ROLES.get(str(name).strip().lower()):
+        return role
+    raise ValueError(f"the role {name!r} is not system, user, assistant or tool")
+
+
+def call_of(call: dict[str, Any]) -> ToolCall:
+    function = call.get("function")
+    inner = function if isinstance(function, dict) else call
+    name = first_of(inner, "name", "function", "function_name", "toolName")
+    if not isinstance(name, str):
+        raise ValueError("a tool call has no name")
+    return ToolCall(
+        name,
+        arguments_of(first_of(inner, "arguments", "input", "args")),
+        id_text(first_of(call, "call_id", "tool_call_id", "toolCallId", "toolUseId", "id")),
+    )
+
+
+def arguments_of(arguments: Any) -> str:
+    value = decoded(arguments)
+    return value if isinstance(value, str) else canonical_json(value or {}).decode()
+
+
+def decoded(value: Any) -> Any:
+    """The object or list that a string holds as JSON, and anything else as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        try:
+            return parse(value)
+        except ValueError:
+            return value
+    return value
+
+
+def text_of(content: Any) -> str:
+    """Content as text. An image, sound or file leaves only its kind: `[image]`."""
+    if isinstance(content, str) or content is None:
+        return content or ""
+    if isinstance(content, list) and all(map(_is_block, content)):
+        return joined([text_of(item) for item in content])
+    if isinstance(content, dict) and isinstance(kind := content.get("type"), str):
+        if kind.endswith("text") or kind == "refusal":
+            return text_of(first_of(content, "text", "content", "refusal"))
+        if any(word in kind for word in ("image", "audio", "video", "file", "document", "blob")):
+            return f"[{kind}]"
+    if isinstance(content, dict) and content.keys() == {"text"}:
+        return text_of(content["text"])
+    return canonical_json(content).decode()
+
+
+def time_of(value: Any) -> datetime | None:
+    """An ISO 8601 time, or Unix time in seconds, milliseconds, microseconds or nanoseconds."""
+    if value is None or value == "":
+        return None
+    if isinstance(value, str) and not (len(value) > 8 and value.replace(".", "", 1).isdigit()):
+        try:
+            return in_utc(datetime.fromisoformat(value.strip()))
+        except ValueError:
+            raise ValueError(f"the time {value!r} is not like 2025-04-03T10:00:00Z") from None
+    number = float(value)
+    per_second = next((unit for unit in (1, 1e3, 1e6) if abs(number) < 1e11 * unit), 1e9)
+    return datetime.fromtimestamp(number / per_second, UTC)
+
+
+def id_text(value: Any) -> str | None:
+    if isinstance(value, dict | list | bool):
+        raise ValueError(
+            f"an id must be text or a number, not {canonical_json(value).decode():.40}"
+        )
+    return None if value is None else str(value).strip() or None
+
+
+def repository_of(url: str | None) -> str | None:
+    """A git remote as `host/owner/name`, without the credentials that one can hold."""
+    if not url:
+        return None
+    place = url.split("://")[-1].rpartition("@")[2]
+    return place.replace(":", "/").rstrip("/").removesuffix(".git")
+
+
+def first_of(record: dict[str, Any], *names: str) -> Any:
+    for name in names:
+        if (value := record.get(name)) is not None:
+            return value
+    return None
+
+
+def total(amounts: Iterable[N | None]) -> N | None:
+    """The sum of the amounts that were recorded, or None if none was."""
+    known = [amount for amount in amounts if amount is not None]
+    return cast(N, sum(known)) if known else None
+
+
+def joined(texts: list[str]) -> str:
+    return "\n".join(filter(None, texts))
+
+
+def _is_block(item: Any) -> bool:
+    return (
+        item is None
+        or isinstance(item, str)
+        or (isinstance(item, dict) and ("type" in item or item.keys() == {"text"}))
+    )

@@ -1,0 +1,125 @@
+"""Inspect logs, as `.eval` archives or JSON. Each sample in each epoch is a session."""
+
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from witnesslab.records.errors import InputError
+from witnesslab.traces.evidence.kinds import reward_event
+from witnesslab.traces.readers.content import text_of, total
+from witnesslab.traces.readers.json_records import (
+    MAX_RECORD,
+    RawRecord,
+    parse,
+    raw_records,
+    room_for,
+)
+from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.transcript import Transcript
+from witnesslab.traces.sessions import Session
+from witnesslab.traces.store.parts import Recorded
+
+_ATTACHMENT = re.compile(r"(?:attachment|tc)://(\w+)")
+_DAMAGED = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, KeyError, ValueError)
+_GRADES = {"C": 1.0, "I": 0.0, "N": 0.0, "P": 0.5}
+_EXACT_SCORERS = ("match", "includes", "exact", "pattern", "answer", "choice", "f1")
+
+
+def _records(path: Path) -> Iterator[RawRecord]:
+    """Each sample of an archive, as a log of one sample. The journal only repeats them."""
+    if path.suffix.lower() != ".eval":
+        yield from raw_records(path)
+        return
+    if sys.version_info < (3, 14):
+        import zipfile_zstd  # noqa: F401  (it teaches zipfile the compression of newer logs)
+        from zstandard import ZstdError
+    else:
+        from compression.zstd import ZstdError
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # A sample that was logged again is written again under the same name.
+            members = {member.filename: member for member in archive.infolist()}
+            sizes = [member.file_size for member in members.values()]
+            if max(sizes, default=0) > MAX_RECORD or sum(sizes) > room_for(path):
+                raise InputError.at(path, None, "unpacks to more than the limit for its size.")
+            header = members.get("header.json") or members["_journal/start.json"]
+            spec = msgspec.json.encode(parse(archive.read(header).decode())["eval"]).decode()
+            for name in sorted(members):
+                if name.startswith("samples/") and name.endswith(".json"):
+                    yield name, f'{{"eval": {spec}, "samples": [{archive.read(name).decode()}]}}'
+    except (*_DAMAGED, ZstdError) as error:
+        raise InputError.at(path, None, f"is not a whole Inspect log ({error}).") from None
+
+
+def _read(source: Source) -> Iterator[Recorded]:
+    log = source.value
+    for sample in log.get("samples") or ():
+        yield _recorded(log["eval"], sample, source)
+
+
+def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: Source) -> Recorded:
+    transcript = Transcript()
+    for message in sample["messages"]:
+        transcript.add_message(_resolved(message, sample.get("attachments") or {}))
+    usage = list((sample.get("model_usage") or {}).values())
+    task = f"{spec['task']}/{sample['id']}"
+    session = Session(
+        id=f"{task}/{sample.get('epoch', 1)}/{spec.get('eval_id') or spec['task_id']}",
+        steps=tuple(transcript.steps),
+        task=task,
+        workflow=spec["task"],
+        harness="inspect",
+        version=(spec.get("packages") or {}).get("inspect_ai"),
+        model=spec.get("model"),
+        started=source.time(sample.get("started_at") or spec.get("created")),
+        ended=source.time(sample.get("completed_at")),
+        input_tokens=total(used["total_tokens"] - used["output_tokens"] for used in usage),
+        output_tokens=total(used["output_tokens"] for used in usage),
+        cost=total(used.get("total_cost") for used in usage),
+        source_id=str(sample["id"]),
+    )
+    scores = sample.get("scores") or {}
+    events = []
+    for name, score in scores.items():
+        value = score.get("value")
+        reward = _GRADES.get(value) if isinstance(value, str) else value
+        if isinstance(reward, int | float) and _is_checked_by_program(name, sample):
+            events.append(reward_event(session.id, float(reward), "inspect", name))
+        else:
+            source.note(
+                "Inspect scores that are model-graded or not numbers kept out of test events"
+            )
+    key = {"target": sample.get("target"), "scores": scores, "metadata": sample.get("metadata")}
+    return Recorded(session, key, events=tuple(events))
+
+
+def _is_checked_by_program(scorer: str, sample: dict[str, Any]) -> bool:
+    """A custom scorer is trusted only if the log shows its run, with no model call in it."""
+    if scorer in _EXACT_SCORERS:
+        return True
+    running, seen = None, False
+    for event in sample.get("events") or ():
+        if event.get("type") == "scorer" and event.get("action", "begin") == "begin":
+            running = event.get("name")
+            seen |= running == scorer
+        elif event.get("event") == "model" and running == scorer:
+            return False
+    return seen and not scorer.startswith("model_graded")
+
+
+def _resolved(value: Any, attachments: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _resolved(item, attachments) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_resolved(item, attachments) for item in value]
+    found = isinstance(value, str) and _ATTACHMENT.fullmatch(value)
+    return text_of(attachments.get(found[1], value)) if found else value
+
+
+READER = Reader(lambda record: has(record, "eval", "status"), _read, records=_records)
