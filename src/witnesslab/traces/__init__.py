@@ -1,1 +1,5 @@
-"""Did an agent learn from its traces? Import, grouping, frozen splits, ranking and trials."""
+"""Agent traces: import, evidence, grouping, frozen studies, ranking and trials."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

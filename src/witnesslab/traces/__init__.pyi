@@ -1,0 +1,1 @@
+from .grouping.duplicates import near_duplicates as near_duplicates

@@ -1,0 +1,1 @@
+"""Finding the sessions that belong together, and the leaks between splits."""

@@ -1,0 +1,45 @@
+"""Connected components that grow one link at a time."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from witnesslab.traces.grouping.words import Indices
+
+
+class Forest:
+    """Union-find over the numbers below `size`. A component's root is its smallest member."""
+
+    def __init__(self, size: int) -> None:
+        self._parents = np.arange(size)
+        self._one_by_one = memoryview(self._parents)  # several times quicker than numpy's scalars
+
+    def join(self, first: int, second: int) -> bool:
+        """Connect two members, and say whether they were apart."""
+        low, high = sorted((self._root(first), self._root(second)))
+        self._one_by_one[high] = low
+        return low != high
+
+    def roots(self, members: ArrayLike | None = None) -> Indices:
+        chosen = slice(None) if members is None else np.asarray(members)
+        found = self._parents[chosen].copy()
+        while not np.array_equal(above := self._parents[found], found):
+            self._parents[chosen] = found = above
+        return found
+
+    def numbers(self) -> Indices:
+        """Each member's component, numbered from 0 in order of first appearance."""
+        return np.unique(self.roots(), return_inverse=True)[1]
+
+    def _root(self, member: int) -> int:
+        parents = self._one_by_one
+        while (parent := parents[member]) != member:
+            parents[member] = member = parents[parent]
+        return member
+
+
+def numbered(values: Iterable[Hashable]) -> Indices:
+    """The same number for equal values, from 0 in order of first appearance."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
