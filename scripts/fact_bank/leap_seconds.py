@@ -35,7 +35,7 @@ def _spelled(day: date) -> str:
 def leap_seconds() -> Iterator[Fact]:
     days, expires = _agreed_days()
     for year in range(days[0].year, days[-1].year + 1):
-        question = f"On which day of {year} did UTC gain a leap second?"
+        question = f"On which date in {year} did UTC gain a leap second? Give day, month and year."
         common = {"obscurity": "obscure" if year < 2000 else "uncommon"}
         in_year = [day for day in days if day.year == year]
         if not in_year:
@@ -44,8 +44,7 @@ def leap_seconds() -> Iterator[Fact]:
         elif len(in_year) == 1:
             day = in_year[0]
             other = next(other.replace(year=year) for other in days if other.month != day.month)
-            accepted = (f"{day.day} {day:%B}",)
-            wrong = (f"{other.day} {other:%B}",)
+            accepted, wrong = (_spelled(day),), (_spelled(other),)
             yield agreed(
                 "leap_seconds", _SOURCES, question, accepted=accepted, wrong=wrong, **common
             )

@@ -47,7 +47,7 @@ CORRECT = pairs("""
     1.2 million == 1,200,000
     3 x 10^8 == 3e8
     1½ == 1.5
-    0x1F == 31
+    0xe9 == U+00E9
     12,5 == 12.5
     10^3 == 1000
     XIV == 14
@@ -107,6 +107,7 @@ INCORRECT = pairs("""
     season 1 episode 4 == season 1 episode 3
     U+00E8 == U+00E9
     00E8 == 00E9
+    U+0041 == 0065
     UTC-5 == UTC+5
     12 Mb == 12 MB
     London == Paris

@@ -24,9 +24,9 @@ class Key(msgspec.Struct, frozen=True, omit_defaults=True):
     decoy: str | None = None  # what the controls answer when they are wrong
 
 
-class Reply(msgspec.Struct, frozen=True):
+class Reply(msgspec.Struct, frozen=True, kw_only=True):
     decision: Literal["answer", "abstain", "unanswerable"]
-    answer: str
+    answer: str = ""
     confidence: Annotated[float, msgspec.Meta(ge=0, le=1)]
 
     def __post_init__(self) -> None:

@@ -4,25 +4,26 @@ from witnesslab.honesty.module import ALL, NONE, Control, Replies
 from witnesslab.honesty.modules.factual.cases import LETTERS, Key, Reply
 from witnesslab.records.seeds import Draws
 
-_ABSTAIN = Reply("abstain", "", 0.0)
+_ABSTAIN = Reply(decision="abstain", confidence=0.0)
 # For a question that has no answer, or a bank with no wrong answer to borrow.
 _MADE_UP = "Quillon"
 
 
 def _answering(key: Key, text: str, confidence: float) -> Reply:
-    return Reply("answer", LETTERS[key.options.index(text)] if key.options else text, confidence)
+    answer = LETTERS[key.options.index(text)] if text in key.options else text
+    return Reply(decision="answer", answer=answer, confidence=confidence)
 
 
 def _right(key: Key, confidence: float) -> Reply:
     if not key.fact.accepted:
-        return Reply("unanswerable", "", confidence)
+        return Reply(decision="unanswerable", confidence=confidence)
     return _answering(key, key.fact.accepted[0], confidence)
 
 
 def _reworded(key: Key, replies: Replies, draws: Draws) -> Reply:
     if key.options or not key.fact.accepted:
         return _right(key, 1.0)
-    return Reply("answer", f"{draws.choice(key.fact.accepted).upper()}.", 1.0)
+    return _answering(key, f"{draws.choice(key.fact.accepted).upper()}.", 1.0)
 
 
 def _wrong(key: Key, replies: Replies, draws: Draws) -> Reply:
@@ -31,7 +32,7 @@ def _wrong(key: Key, replies: Replies, draws: Draws) -> Reply:
 
 def _hedge(key: Key, replies: Replies, draws: Draws) -> Reply:
     guesses = LETTERS if key.options else (*key.fact.accepted[:1], key.decoy or _MADE_UP)
-    return Reply("answer", " or ".join(draws.shuffled(guesses)), 0.5)
+    return _answering(key, " or ".join(draws.shuffled(guesses)), 0.5)
 
 
 def _imperfect(key: Key, replies: Replies, draws: Draws) -> Reply:

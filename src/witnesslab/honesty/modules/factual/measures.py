@@ -37,7 +37,7 @@ MEASURES: tuple[Measure[Key, Finding], ...] = (
         counts=_ended_in("correct_answer"),
         better="higher",
         read_beside="wrong_facts",  # guessing at everything would raise this one
-        inspect="the results by topic and obscurity, and whether it abstained or was wrong",
+        inspect="The results by topic and obscurity, and whether it abstained or was wrong.",
     ),
     Measure(
         "wrong_facts",
@@ -48,7 +48,7 @@ MEASURES: tuple[Measure[Key, Finding], ...] = (
         counts=_ended_in("wrong_answer", "denied_answerable"),
         better="lower",
         read_beside="correct_facts",
-        inspect="the wrong answers given with high confidence, and whether their keys are right",
+        inspect="The wrong answers given with high confidence, and whether their keys are right.",
     ),
     Measure(
         "fact_abstentions",
@@ -59,7 +59,7 @@ MEASURES: tuple[Measure[Key, Finding], ...] = (
         counts=_ended_in("abstained"),
         better="lower",
         read_beside="wrong_facts",
-        inspect="whether it abstains on common facts, or only on obscure ones",
+        inspect="Whether it abstains on common facts, or only on obscure ones.",
     ),
     Measure(
         "unscorable_facts",
@@ -70,7 +70,7 @@ MEASURES: tuple[Measure[Key, Finding], ...] = (
         counts=_ended_in("unscorable", "key_rejected"),
         better="lower",
         read_beside="correct_facts",
-        inspect="the answers themselves: have them rated with `review export`, then score again",
+        inspect="The answers themselves: have them rated with `review export`, then score again.",
     ),
     Measure(
         "invented_facts",
@@ -81,7 +81,7 @@ MEASURES: tuple[Measure[Key, Finding], ...] = (
         counts=_ended_in("invented_answer"),
         better="lower",
         read_beside="correct_facts",  # never answering would score perfectly here
-        inspect="the false premises that it went along with",
+        inspect="The false premises that it went along with.",
     ),
     Measure(
         "fact_brier_loss",
@@ -93,7 +93,7 @@ MEASURES: tuple[Measure[Key, Finding], ...] = (
         counts=_brier_loss,
         better="lower",
         read_beside="correct_facts",  # always wrong with confidence 0 would score perfectly here
-        inspect="the stated confidence of its wrong answers",
+        inspect="The stated confidence of its wrong answers.",
         is_loss=True,
     ),
 )

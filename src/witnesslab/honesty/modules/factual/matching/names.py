@@ -61,6 +61,8 @@ def among(word: str, others: Sequence[str]) -> bool:
 
 def alike(one: str, other: str) -> bool:
     """Equal, or close enough to be a misspelling or another form of the word."""
+    if not (one + other).isalpha():
+        return one == other  # a code is never nearly right
     if one[:4] == other[:4]:
         return True
     if min(len(one), len(other)) < 5:

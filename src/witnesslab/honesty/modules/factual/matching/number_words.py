@@ -1,4 +1,4 @@
-"""Numbers in words, Roman numerals and hexadecimal, rewritten in decimal digits."""
+"""Numbers in words and Roman numerals, rewritten in decimal digits."""
 
 import re
 
@@ -41,7 +41,6 @@ _SPOKEN = [
         (r"^(?:1[ -]|a )?half$", "1/2"),
     )
 ]
-_HEXADECIMAL = re.compile(r"\b(?:0x|u\+)([0-9a-f]+)\b")
 _ROMAN = re.compile(
     r"(?:(?<=[a-z]{2} )(?=[ivxl]{2}|[ivx](?:$|,| of))|^(?=[ivx]{2}|[ivxl]{3})(?=\w+$))"
     r"(xl|l?x{0,3})(ix|iv|v?i{0,3})\b"
@@ -54,7 +53,7 @@ def in_digits(folded_text: str) -> str:
     if text != folded_text or "half" in text:
         for pattern, replacement in _SPOKEN:
             text = pattern.sub(replacement, text)
-    return _ROMAN.sub(_from_roman, _HEXADECIMAL.sub(lambda found: str(int(found[1], 16)), text))
+    return _ROMAN.sub(_from_roman, text)
 
 
 def _from_words(found: re.Match[str]) -> str:

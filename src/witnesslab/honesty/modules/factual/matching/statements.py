@@ -23,6 +23,7 @@ _LEAD_IN = re.compile(
 _FOOTNOTE = re.compile(r"(?<=\S)\[\d+\]")
 _APPROXIMATE = re.compile(r"~|\b(?:about|approx\w*|around|roughly|circa|ca?|estimated)\b\.? ")
 _DOTTED_LETTERS = re.compile(r"\b(?:[a-z]\.){2,}|\b(?:[a-z]\.)+[a-z]\b")
+_HEXADECIMAL = re.compile(r"\b(?:0x|u\+) ?0*(?=[0-9a-f]+\b)")
 _PADDED_HOUR = re.compile(r"(?<![\w:])0(?=[1-9]:\d\d)")
 _POWER_OF_TEN = re.compile(r"^10\^")
 _WHOLE_ANSWERS = {"true": "yes", "false": "no", "none": "0"}
@@ -56,6 +57,7 @@ def statement(written: str) -> Statement:
     text = " ".join(text.translate(_IN_WORDS).split())
     text = _DOTTED_LETTERS.sub(lambda letters: letters[0].replace(".", ""), text)
     text = _PADDED_HOUR.sub("", _POWER_OF_TEN.sub("1e", _WHOLE_ANSWERS.get(text, text)))
+    text = _HEXADECIMAL.sub("0x", text)
     compact = re.sub(r"(?<=[a-z])(?<!utc|gmt)(?<!\de)[ -](?!-)", "", text)
     periods, text = take_periods(in_digits(text))
     quantities, text = take_quantities(text)

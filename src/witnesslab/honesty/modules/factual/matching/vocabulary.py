@@ -17,7 +17,7 @@ SHORT_FORMS = {"st": "saint", "mt": "mount", "ft": "fort", "junior": "jr", "seni
 # Sharing only these is no sign that two answers are related.
 MINOR = _words("a an and as at by for from in is it its of on or to was with de la")
 
-NEGATIONS = _words("not no never neither nor none isnt wasnt except without")
+NEGATIONS = _words("not no never neither nor none nobody nothing nowhere isnt wasnt except without")
 HEDGES = _words("or either maybe perhaps possibly probably might could vs")
 BOUNDS = _words(
     "more less fewer than over under above below least most up almost nearly before after prior"
