@@ -22,7 +22,12 @@ def adjudicated_labels(source: Path, items: Iterable[Item]) -> dict[str, Adjudic
 
 def current_ratings(ratings: Iterable[Rating]) -> dict[str, list[Rating]]:
     """Each rater's latest rating in each role, by item key."""
-    latest = {(rating.item, rating.rater, rating.role): rating for rating in ratings}
+    latest: dict[tuple[str, str, str], Rating] = {}
+    for rating in ratings:
+        slot = rating.item, rating.rater, rating.role
+        # An older download that is imported late must not undo a correction.
+        if not (rating.rated_at and slot in latest and rating.rated_at < latest[slot].rated_at):
+            latest[slot] = rating
     by_item = defaultdict(list)
     for rating in latest.values():
         by_item[rating.item].append(rating)
@@ -33,6 +38,15 @@ def final_labels(ratings: Iterable[Rating]) -> dict[str, AdjudicatedLabel]:
     """The label of each settled item, by item key."""
     current = current_ratings(ratings)
     return {key: label for key, given in current.items() if (label := _settle(given))}
+
+
+def disputed_keys(ratings: Iterable[Rating]) -> set[str]:
+    """The items that people have rated without settling them."""
+    return {
+        key
+        for key, given in current_ratings(ratings).items()
+        if any(rating.role != "model" for rating in given) and not _settle(given)
+    }
 
 
 def _settle(ratings: list[Rating]) -> AdjudicatedLabel | None:

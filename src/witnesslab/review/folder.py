@@ -4,11 +4,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
+
 from witnesslab.records.documents import Sealed, read_document, write_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import make_private_folder
 from witnesslab.records.seeds import new_root_seed
-from witnesslab.review.items import Item, Rating
+from witnesslab.review.items import Item, Rating, Role
+
+
+class Assignment(msgspec.Struct, frozen=True):
+    """The keys of all the items that were ever put before one person in one role."""
+
+    rater: str
+    role: Role
+    items: tuple[str, ...]
 
 
 class Review(Sealed, frozen=True, kw_only=True, tag="review/v1"):
@@ -16,11 +26,15 @@ class Review(Sealed, frozen=True, kw_only=True, tag="review/v1"):
 
     seed: str  # keys the codes and the order of items on each page
     items: tuple[Item, ...] = ()
+    replaced: tuple[Item, ...] = ()  # earlier wordings, which old ratings may refer to
+    assignments: tuple[Assignment, ...] = ()
     ratings: tuple[Rating, ...] = ()
 
 
 def review_folder(source: Path) -> Path:
-    """Where the review of a packet, store or other folder lives. A review folder is its own."""
+    """Where the review of a folder or a file lives. A review folder is its own."""
+    if source.is_file():
+        return source.with_name(f"{source.name}.review")
     return source if (source / "review.json").is_file() else source / "review"
 
 
@@ -28,10 +42,14 @@ def review_file(source: Path) -> Path:
     return review_folder(source) / "review.json"
 
 
-def read_review(source: Path) -> Review:
+def existing_folder(source: Path) -> Path:
     if not review_file(source).is_file():
         raise InputError.at(source, None, "holds no review. Start one with `review export`.")
-    return read_document(review_file(source), Review)
+    return review_folder(source)
+
+
+def read_review(source: Path) -> Review:
+    return read_document(review_file(existing_folder(source)), Review)
 
 
 @contextmanager

@@ -9,6 +9,11 @@ from witnesslab.records.digests import digest_of
 # Offered with every item. It settles nothing, so nobody is forced to guess.
 UNSURE = "unsure"
 
+# Labels that plainly accept what was rated. With any others, the user says which label does.
+ACCEPTING_WORDS = frozenset(
+    "yes y true 1 correct right supported pass valid accept accepted acceptable good".split()  # noqa: SIM905
+)
+
 # A model's or program's ratings are kept for calibration, and never settle a label.
 Role = Literal["reviewer", "adjudicator", "model"]
 
@@ -24,6 +29,10 @@ class Item(msgspec.Struct, frozen=True, omit_defaults=True):
     group: str = ""  # items that share a group form one cluster in intervals
     hidden: dict[str, str] = {}  # model, arm, topic: kept for breakdowns
     verdicts: dict[str, str] = {}  # checker's name -> its label
+
+    @property
+    def cluster(self) -> str:
+        return self.group or self.id
 
     @property
     def key(self) -> str:

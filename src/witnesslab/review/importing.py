@@ -1,0 +1,202 @@
+"""Ratings matched to a review's items. One bad rating refuses them all."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.records.errors import InputError, some_of
+from witnesslab.records.tables import Row
+from witnesslab.records.tables.columns import folded
+from witnesslab.review.adjudication import current_ratings
+from witnesslab.review.blinding import item_code
+from witnesslab.review.folder import Assignment, Review
+from witnesslab.review.item_files import content_id, row_ids, row_item, shown_cells, text_digest
+from witnesslab.review.items import ACCEPTING_WORDS, UNSURE, Item, Rating
+from witnesslab.review.rating_files import PageDownload, RaterColumn, Sheet, is_coded
+
+MOST_INFERRED_LABELS = 30
+_FOREIGN = "which this review never gave out. Is the file from another review?"
+
+
+Returned = Sequence[tuple[Path, PageDownload | Sheet]]
+
+
+def started_from(
+    review: Review, returned: Returned, labels: Sequence[str], show: Sequence[str]
+) -> Review:
+    """A new review, whose items are the rows of ratings that were made elsewhere."""
+    sheets = []
+    for path, content in returned:
+        if isinstance(content, PageDownload) or is_coded(content.rows[0]):
+            raise InputError.at(
+                path, None, "comes from a review. Import it into that review's folder."
+            )
+        sheets.append(content)
+    rows = [row for sheet in sheets for row in sheet.rows]
+    labels = labels or _labels_used(sheets)
+    items: dict[tuple[str, str], Item] = {}
+    names = (name for sheet in sheets for name in _ids(sheet, show))
+    for row, name in zip(rows, names, strict=True):
+        if not (row.has("id") or shown_cells(row, show)):
+            raise row.error('names no item. Give it an "id", or name its text columns with --show.')
+        item = row_item(row, name, labels, None, show)
+        items.setdefault((item.kind, name), item)
+    return msgspec.structs.replace(review, items=tuple(items.values()))
+
+
+def imported(review: Review, returned: Returned, show: Sequence[str]) -> tuple[Review, list[str]]:
+    """The review with the new ratings, and the places of checkers' verdicts on other items."""
+    matcher, ratings = _Matcher(review, show), []
+    for path, content in returned:
+        found = list(
+            matcher.from_sheet(content)
+            if isinstance(content, Sheet)
+            else matcher.from_page(path, content)
+        )
+        if not found:
+            raise InputError.at(path, None, "holds no rating of this review's items.")
+        ratings += found
+    return _with_ratings(review, ratings), matcher.passed_over
+
+
+def _with_ratings(review: Review, ratings: Iterable[Rating]) -> Review:
+    """Add the ratings that are news, so that importing a file twice changes nothing."""
+    latest = {_slot(r): r for given in current_ratings(review.ratings).values() for r in given}
+    dated = {(_slot(r), r.label, r.note, r.rated_at) for r in review.ratings}
+    added = []
+    for rating in ratings:
+        slot = _slot(rating)
+        if rating.rated_at:
+            known = (slot, rating.label, rating.note, rating.rated_at) in dated
+        else:
+            known = slot in latest and (latest[slot].label, latest[slot].note) == (
+                rating.label,
+                rating.note,
+            )
+        if not known:
+            added.append(rating)
+            latest[slot] = rating
+            dated.add((slot, rating.label, rating.note, rating.rated_at))
+    return msgspec.structs.replace(review, ratings=(*review.ratings, *added))
+
+
+class _Matcher:
+    """Finds the item and the rater that each returned label belongs to."""
+
+    def __init__(self, review: Review, show: Sequence[str]) -> None:
+        self._show = show
+        self.passed_over: list[str] = []
+        by_key = {item.key: item for item in (*review.replaced, *review.items)}
+        self._by_code = {
+            item_code(review, entry.rater, entry.role, key): (by_key[key], entry)
+            for entry in review.assignments
+            for key in entry.items
+        }
+        self._by_id = defaultdict(list)
+        for item in review.items:
+            self._by_id[item.id].append(item)
+        # One person under two spellings would seem to agree with themselves.
+        known = [entry.rater for entry in review.assignments] + [r.rater for r in review.ratings]
+        self._spellings = {name.casefold(): name for name in known}
+
+    def from_page(self, path: Path, download: PageDownload) -> Iterator[Rating]:
+        for number, given in enumerate(download.ratings, 1):
+            place = f"rating {number}"
+            if given.code not in self._by_code:
+                raise InputError.at(path, place, f'the code is "{given.code}", {_FOREIGN}')
+            item, to = self._by_code[given.code]
+            if to.rater != download.reviewer:
+                raise InputError.at(
+                    path, place, f"was given to {to.rater}, not {download.reviewer}."
+                )
+            if given.label not in (*item.labels, UNSURE):
+                raise InputError.at(path, place, f'"{given.label}" is not one of its labels.')
+            yield Rating(
+                item.key, to.rater, to.role, given.label, given.note, path.name, given.rated_at
+            )
+
+    def from_sheet(self, sheet: Sheet) -> Iterator[Rating]:
+        earlier: dict[tuple[str, str, str], tuple[str, str]] = {}
+        for row, name in zip(sheet.rows, _ids(sheet, self._show), strict=True):
+            for column in sheet.cells(row):
+                # A checker has usually rated more than the sample that people were given.
+                if column.role == "model" and not (is_coded(row) or self._candidates(row, name)):
+                    self.passed_over.append(f"{row.path.name}, {row.place}")
+                    continue
+                rating = self._rating(row, name, column)
+                label, place = earlier.setdefault(_slot(rating), (rating.label, row.place))
+                if label != rating.label:
+                    raise row.error(
+                        f'{rating.rater} gives this item "{rating.label}" here and "{label}" in'
+                        f" {place}. Keep one of them."
+                    )
+                yield rating
+
+    def _rating(self, row: Row, name: str, column: RaterColumn) -> Rating:
+        if is_coded(row):
+            item, to = self._coded(row)
+            rater, role = (column.rater, column.role) if column.rater else (to.rater, to.role)
+        else:
+            item, rater, role = (
+                self._named(row, name),
+                column.rater or row.key("reviewer"),
+                column.role,
+            )
+        label = row.choice(column.column, (*item.labels, UNSURE))
+        rater = self._spellings.setdefault(rater.casefold(), rater)
+        return Rating(item.key, rater, role, label, row.text("note").strip(), row.path.name)
+
+    def _coded(self, row: Row) -> tuple[Item, Assignment]:
+        found = self._by_code.get(row.key("code").lower())
+        if found is None:
+            raise row.invalid("code", _FOREIGN)
+        if row.has("reviewer") and row.key("reviewer").casefold() != found[1].rater.casefold():
+            raise row.invalid("reviewer", f"but this row was given to {found[1].rater}.")
+        return found
+
+    def _candidates(self, row: Row, name: str) -> list[Item]:
+        found = self._by_id.get(name) or self._by_id.get(content_id(row, self._show), [])
+        return [item for item in found if not row.has("kind") or item.kind == row.key("kind")]
+
+    def _named(self, row: Row, name: str) -> Item:
+        found = self._candidates(row, name)
+        if not found:
+            raise row.error("its id and text match no item of this review.")
+        if len(found) > 1:
+            raise row.invalid("id", 'which items of several kinds have. Add a "kind" column.')
+        stored = {folded(heading): text for heading, text in found[0].shown.items()}
+        for heading, text in shown_cells(row, self._show).items():
+            if text_digest([text]) != text_digest([stored.get(folded(heading), text)]):
+                raise row.error(f'its "{heading}" differs from that of the review\'s item {name}.')
+        return found[0]
+
+
+def _slot(rating: Rating) -> tuple[str, str, str]:
+    return rating.item, rating.rater, rating.role
+
+
+def _ids(sheet: Sheet, show: Sequence[str]) -> list[str]:
+    return row_ids(
+        sheet.rows, show, (row.text("reviewer").strip().casefold() for row in sheet.rows)
+    )
+
+
+def _labels_used(sheets: Sequence[Sheet]) -> list[str]:
+    cells = {
+        row.key(column.column).casefold()
+        for sheet in sheets
+        for row in sheet.rows
+        for column in sheet.cells(row)
+    }
+    spellings = {folded(cell) if cell[0].isalpha() else cell: cell for cell in sorted(cells)}
+    used = [label for label in spellings.values() if label != UNSURE]
+    if len(used) > MOST_INFERRED_LABELS:
+        raise InputError.at(
+            sheets[0].rows[0].path,
+            None,
+            f"its ratings take {len(used):,} values ({some_of([cell[:30] for cell in used], 3)})."
+            " If these are all labels, list them with --labels.",
+        )
+    return sorted(used, key=lambda label: label not in ACCEPTING_WORDS)
