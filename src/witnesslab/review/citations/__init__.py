@@ -1,0 +1,1 @@
+"""Citations in free-text answers: claims, exact checks, and ratings of support."""
