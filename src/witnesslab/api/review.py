@@ -1,0 +1,217 @@
+"""Blind review: hand items out, take ratings in, settle disputes and calibrate checkers."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from witnesslab.api.review_sources import items_of
+from witnesslab.records.documents import write_document
+from witnesslab.records.errors import InputError, some_of
+from witnesslab.review import blinding
+from witnesslab.review.adjudication import disputed_keys
+from witnesslab.review.blinding import Handout
+from witnesslab.review.calibration import (
+    Calibration,
+    calibration_of,
+    require_disjoint,
+    reviewed_controls,
+)
+from witnesslab.review.folder import (
+    Review,
+    existing_folder,
+    locked_review,
+    read_review,
+    review_folder,
+    write_review,
+)
+from witnesslab.review.importing import imported, started_from
+from witnesslab.review.items import Item, Role
+from witnesslab.review.rating_files import rater_columns, read_ratings
+from witnesslab.review.status import ReviewStatus, status_of
+
+
+def export_review(
+    source: Path | str,
+    reviewers: Sequence[str],
+    *,
+    output: Path | str | None = None,
+    kinds: Sequence[str] = (),
+    sample: int | None = None,
+    labels: Sequence[str] = (),
+    question: str | None = None,
+    show: Sequence[str] = (),
+    guide: Path | str | None = None,
+    spreadsheet: bool = False,
+) -> Handout:
+    """Write one blind, offline page for each reviewer, and with `spreadsheet` a CSV file too.
+
+    `source` is a packet, trace store, citation check, frozen fact bank, review or table of items;
+    `labels`, `question` and `show` are for a table. A folder keeps its review inside it, and
+    `output` says where the pages go. For a file, `output` is the review's folder.
+    """
+    source = Path(source)
+    items = _of_kinds(items_of(source, labels, question, show), kinds, source)
+    if any(len(item.labels) < 2 for item in items):
+        raise InputError.at(source, None, "needs two or more labels: give --labels, as in yes no.")
+    if sample is not None and sample < 1:
+        raise InputError(f"--sample is {sample}, but it must be at least 1.")
+    folder = Path(output) if output and source.is_file() else review_folder(source)
+    pages = Path(output) if output and source.is_dir() else folder / "pages"
+    paths, text = _page_paths(pages, reviewers, "reviewer"), _guide_text(guide)
+    with locked_review(folder) as review:
+        chosen = blinding.sample_items(review, items, sample) if sample else items
+        review = blinding.with_items(review, chosen)
+        return _hand_out(folder, review, chosen, paths, "reviewer", text, spreadsheet)
+
+
+def export_disputes(
+    source: Path | str,
+    adjudicator: str,
+    *,
+    guide: Path | str | None = None,
+    spreadsheet: bool = False,
+) -> Handout:
+    """Write a blind page of the items on which reviewers differ or are unsure.
+
+    The adjudicator's ratings, once imported, settle them.
+    """
+    folder = existing_folder(Path(source))
+    paths = _page_paths(folder / "pages", [adjudicator], "adjudicator")
+    with locked_review(folder) as review:
+        disputed = disputed_keys(review.ratings)
+        items = [item for item in review.items if item.key in disputed]
+        if not items:
+            return Handout(str(folder), {}, [], [], 0)
+        return _hand_out(
+            folder, review, items, paths, "adjudicator", _guide_text(guide), spreadsheet
+        )
+
+
+def import_ratings(
+    source: Path | str,
+    files: Sequence[Path | str],
+    *,
+    reviewers: Sequence[str] = (),
+    adjudicators: Sequence[str] = (),
+    checkers: Sequence[str] = (),
+    labels: Sequence[str] = (),
+    show: Sequence[str] = (),
+) -> ReviewStatus:
+    """Add the ratings in pages' downloads or spreadsheets: all of them or, on any fault, none.
+
+    `reviewers`, `adjudicators` and `checkers` name columns of labels, as COLUMN or NAME=COLUMN.
+    If `source` is a new folder, the spreadsheets' rows become the items of a new review.
+    """
+    source = Path(source)
+    if not files:
+        raise InputError("Give the review's folder, then the files that hold the ratings.")
+    named = rater_columns({"reviewer": reviewers, "adjudicator": adjudicators, "model": checkers})
+    returned = [(Path(file), read_ratings(Path(file), named, show)) for file in files]
+    is_new = not source.exists() or (source.is_dir() and not any(source.glob("[!.]*")))
+    if labels and not is_new:
+        raise InputError.at(source, None, "has its labels already. --labels is for a new review.")
+    folder = source if is_new else existing_folder(source)
+    with locked_review(folder) as review:
+        if not review.items:
+            review = started_from(review, returned, labels, show)
+        review, passed_over = imported(review, returned, show)
+        return replace(status_of(write_review(folder, review)), passed_over=tuple(passed_over))
+
+
+def review_status(source: Path | str) -> ReviewStatus:
+    """Count settled and disputed items, and measure the reviewers' agreement."""
+    return status_of(read_review(Path(source)))
+
+
+def calibrate_checker(
+    controls: Path | str,
+    *,
+    checker: str | None = None,
+    evaluated: Sequence[Path | str] = (),
+    kind: str | None = None,
+    accept: Sequence[str] = (),
+    by: Sequence[str] = (),
+    output: Path | str | None = None,
+) -> Calibration:
+    """Measure a checker's false accepts and false rejects on a review's settled items.
+
+    Raises `CheckFailedError` if those controls overlap the items of an `evaluated` source.
+    """
+    controls = Path(controls)
+    name, accepting, settled = reviewed_controls(read_review(controls), checker, kind, accept)
+    calibration = calibration_of(name, controls.resolve().name, accepting, settled, by)
+    for source in map(Path, evaluated):
+        calibration = require_disjoint(calibration, items_of(source), source.resolve().name)
+    return write_document(Path(output), calibration) if output else calibration
+
+
+def _of_kinds(items: list[Item], kinds: Sequence[str], source: Path) -> list[Item]:
+    present = {item.kind for item in items}
+    if not items:
+        raise InputError.at(source, None, "has nothing to review.")
+    if absent := [kind for kind in kinds if kind not in present]:
+        raise InputError.at(
+            source, None, f'has no "{absent[0]}" items. Its kinds: {some_of(sorted(present), 12)}.'
+        )
+    return [item for item in items if item.kind in (kinds or present)]
+
+
+def _guide_text(guide: Path | str | None) -> str:
+    try:
+        return Path(guide).read_text(encoding="utf-8-sig") if guide else ""
+    except UnicodeDecodeError:
+        raise InputError.at(guide or "", None, "is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _page_paths(pages: Path, raters: Sequence[str], role: Role) -> dict[str, Path]:
+    stems = [re.sub(r"[^\w@-]+", "_", name.strip()).lower()[:60] for name in raters]
+    if isinstance(raters, str) or not stems or not all(stems) or len(set(stems)) < len(stems):
+        raise InputError(f"Give each {role} a name that differs in its letters or digits.")
+    ending = ".html" if role == "reviewer" else ".disputes.html"
+    return {
+        name.strip(): pages / f"{stem}{ending}" for name, stem in zip(raters, stems, strict=True)
+    }
+
+
+def _hand_out(
+    folder: Path,
+    review: Review,
+    items: list[Item],
+    paths: dict[str, Path],
+    role: Role,
+    guide: str,
+    spreadsheet: bool,
+) -> Handout:
+    from witnesslab.report.review_page import (
+        require_unfilled,
+        write_review_page,
+        write_review_sheet,
+    )
+
+    texts = blinding.masked_texts(review, items)
+    spelled = {entry.rater.casefold(): entry.rater for entry in review.assignments}
+    paths = {spelled.get(rater.casefold(), rater): path for rater, path in paths.items()}
+    for rater, path in paths.items():
+        review = blinding.with_assignment(review, rater, role, texts)
+        if spreadsheet:
+            require_unfilled(path.with_suffix(".csv"))
+    # No page may exist whose codes the review doesn't know.
+    write_review(folder, review)
+    files = []
+    for rater, path in paths.items():
+        page = blinding.blind_page(review, rater, role, texts)
+        write_review_page(path, page, guide)
+        files.append(str(path))
+        if spreadsheet:
+            write_review_sheet(path.with_suffix(".csv"), page)
+            files.append(str(path.with_suffix(".csv")))
+    return Handout(
+        folder=str(folder),
+        items=dict(Counter(item.kind for item in items)),
+        files=files,
+        shown=list(dict.fromkeys(heading for item in items for heading in item.shown)),
+        masked=sum(texts[item.key] != list(item.shown.items()) for item in items),
+    )

@@ -1,0 +1,227 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+import xlsxwriter
+
+from witnesslab.api.review import (
+    calibrate_checker,
+    export_disputes,
+    export_review,
+    import_ratings,
+    review_status,
+)
+from witnesslab.records.errors import CheckFailedError, InputError
+
+
+def table(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def items(tmp_path):
+    rows = (
+        f"case-{n},What is {n} squared?,{n * n},acme/zebra-7b,with-notes,auto-pass"
+        for n in range(20)
+    )
+    return table(tmp_path / "items.csv", "\n".join(["id,question,answer,model,arm,verdict", *rows]))
+
+
+def page_of(file):
+    return json.loads(
+        re.search(r'type="application/json">(.*?)</script>', Path(file).read_text())[1]
+    )
+
+
+def download(file, choose, at="2025-01-01T00:00:00Z"):
+    """What the page's download holds after each item was given `choose(its answer)`."""
+    page = page_of(file)
+    ratings = [
+        {"code": item["code"], "label": choose(dict(item["shown"])["Answer"]), "rated_at": at}
+        for item in page["items"]
+    ]
+    content = {"format": "review-ratings/v1", "reviewer": page["reviewer"], "ratings": ratings}
+    return table(Path(f"{file}.{at[:4]}.json"), json.dumps(content))
+
+
+def export(items, *reviewers, **options):
+    return export_review(items, reviewers, labels=["yes", "no"], **options).files
+
+
+def test_no_file_for_a_reviewer_holds_an_id_model_arm_or_verdict(items):
+    table(
+        items, items.read_text() + "\nx,Who are you?,I am Zebra-7B.,acme/zebra-7b,plain,auto-fail"
+    )
+    for file in export(items, "first", "second", spreadsheet=True):
+        content = Path(file).read_text().lower()
+        assert "i am [name withheld]." in content
+        assert not re.search("case-\\d|zebra|acme|with-notes|auto-pass|auto-fail", content)
+
+
+def test_reviewers_get_the_same_sample_in_their_own_order_under_their_own_codes(items):
+    first, second = (page_of(f)["items"] for f in export(items, "first", "second", sample=15))
+    texts = [[item["shown"] for item in page] for page in (first, second)]
+    assert len(first) == 15
+    assert texts[0] != texts[1]
+    assert sorted(texts[0]) == sorted(texts[1])
+    assert not {item["code"] for item in first} & {item["code"] for item in second}
+
+
+def test_a_dispute_is_kept_ruled_on_blind_and_settled(items):
+    first, second = export(items, "first", "second")
+    files = [
+        download(first, lambda a: "yes"),
+        download(second, lambda a: "no" if a == "49" else "yes"),
+    ]
+    assert import_ratings(items, files).kinds["item"].disputed == 1
+
+    (disputes,) = export_disputes(items, "third").files
+    (shown,) = page_of(disputes)["items"]
+    assert shown.keys() == {"code", "question", "shown", "labels"}
+    status = import_ratings(items, [download(disputes, lambda a: "no")])
+    assert status.kinds["item"].settled == {"agreement": 19, "ruling": 1}
+    (kept,) = status.disagreements
+    assert (kept.id, kept.labels, kept.final) == ("case-7", {"first": "yes", "second": "no"}, "no")
+    assert export_disputes(items, "third").files == []
+
+
+def test_importing_again_changes_nothing_and_an_old_download_undoes_no_correction(items):
+    (page,) = export(items, "first")
+    old, new = (
+        download(page, lambda a: "yes"),
+        download(page, lambda a: "no", "2026-01-01T00:00:00Z"),
+    )
+    for file in (new, old, new, old):
+        status = import_ratings(items, [file])
+    assert (status.ratings, status.kinds["item"].labels) == (40, {"no": 20})
+
+
+def test_a_rating_of_text_that_has_since_changed_settles_nothing(items):
+    (page,) = export(items, "first")
+    ratings = download(page, lambda a: "yes")
+    table(items, items.read_text().replace(",49,", ",50,"))
+    export(items, "first")
+    status = import_ratings(items, [ratings])
+    assert (status.ratings, status.kinds["item"].unrated) == (20, 1)
+
+
+def test_an_exported_sheet_comes_back_as_a_workbook_and_is_never_overwritten(items, tmp_path):
+    sheet = Path(export(items, "first", spreadsheet=True)[1])
+    header, *rows = csv.reader(sheet.read_text().splitlines(keepends=True))
+    filled = [header, *([*row[:5], " YES", ""] for row in rows[:12]), *rows[12:]]
+    with xlsxwriter.Workbook(tmp_path / "filled.xlsx") as book:
+        cells = book.add_worksheet()
+        for number, row in enumerate(filled):
+            cells.write_row(number, 0, row)
+    (rater,) = import_ratings(items, [tmp_path / "filled.xlsx"]).raters
+    assert (rater.name, rater.rated, rater.waiting) == ("first", 12, 8)
+
+    with sheet.open("w", newline="") as file:
+        csv.writer(file).writerows(filled)
+    with pytest.raises(InputError, match="has labels in it"):
+        export(items, "first", spreadsheet=True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("case-2,a,maybe", r"row 3: .*one of: yes, no, unsure"),
+        ("case-99,a,yes", "row 3: .*no item of this review"),
+        ("case-1,A,no", 'row 3: a gives this item "no" here and "yes" in row 2'),
+        ("case-2,,no", 'row 3: "reviewer" is empty'),
+    ],
+)
+def test_one_bad_row_refuses_the_whole_file(items, tmp_path, rows, message):
+    export(items, "a")
+    ratings = table(tmp_path / "ratings.csv", f"id,reviewer,label\ncase-1,a,yes\n{rows}")
+    with pytest.raises(InputError, match=message):
+        import_ratings(items, [ratings])
+    assert review_status(items).ratings == 0
+
+
+def test_a_download_from_another_review_is_refused(items, tmp_path):
+    (elsewhere,) = export(items, "first", output=tmp_path / "other")
+    export(items, "first")
+    with pytest.raises(InputError, match="another review"):
+        import_ratings(items, [download(elsewhere, lambda a: "yes")])
+
+
+def test_a_reviewers_name_cannot_become_a_path(items, tmp_path):
+    (page,) = export(items, "../../outside", output=tmp_path / "review")
+    assert Path(page).parent == tmp_path / "review" / "pages"
+
+
+def test_long_and_wide_spreadsheets_give_the_same_agreement(tmp_path):
+    pairs = [("yes", "yes")] * 20 + [("yes", "no")] * 5 + [("no", "yes")] * 10 + [("no", "no")] * 15
+    wide = "id;Rater 1;Rater 2\n" + "".join(f"{n};{a};{b}\n" for n, (a, b) in enumerate(pairs))
+    long = "item,rater,rating\n" + "".join(
+        f"{n},x,{a}\n{n},y,{b}\n" for n, (a, b) in enumerate(pairs)
+    )
+    for name, text in {"wide": wide, "long": long}.items():
+        status = import_ratings(tmp_path / name, [table(tmp_path / f"{name}.csv", text)])
+        assert status.kinds["item"].pairs[0].kappa == pytest.approx((0.7 - 0.5) / (1 - 0.5))
+
+
+@pytest.fixture
+def controls(tmp_path):
+    """A judge that accepts every long answer, and is right about all short ones but one."""
+    rows = [f"Q{n},{'long ' * 30},{'yes' if n < 4 else 'no'},yes" for n in range(10)]
+    rows += [
+        f"Q{n},short,{label},{label}"
+        for n in range(10, 30)
+        for label in ["yes" if n < 20 else "no"]
+    ]
+    rows += ["Q30,short,yes,no", "Q31,short,no,"]
+    file = table(tmp_path / "controls.csv", "\n".join(["question,answer,rater1,judge", *rows]))
+    import_ratings(tmp_path / "controls", [file], checkers=["judge"])
+    return tmp_path / "controls"
+
+
+def test_calibration_exposes_a_bias_for_long_answers(controls):
+    found = calibrate_checker(controls)
+    rates = (found.overall.false_accepts, found.overall.false_rejects, found.overall.undecided)
+    assert [(rate.numerator, rate.denominator) for rate in rates] == [(6, 16), (1, 15), (1, 32)]
+    by_length = found.subgroups["characters in answer"]
+    assert {name: part.false_accepts.value for name, part in by_length.items()} == {
+        "5 to 5": 0,
+        "149 to 149": 1,
+    }
+
+
+def test_controls_that_overlap_the_evaluated_items_are_refused_under_any_id(controls, tmp_path):
+    fresh = table(tmp_path / "fresh.csv", "id,question,answer\n1,Q77,short")
+    assert calibrate_checker(controls, evaluated=[fresh]).disjoint_from == ("fresh.csv",)
+    seen = table(tmp_path / "seen.csv", "id,prompt,response\n1,Q77,short\nnew-id, q12 ,another")
+    with pytest.raises(CheckFailedError, match=r"1 of the evaluated items \(new-id\)"):
+        calibrate_checker(controls, evaluated=[seen], output=tmp_path / "calibration.json")
+    assert not (tmp_path / "calibration.json").exists()
+
+
+def test_calibration_never_guesses_which_label_accepts(tmp_path):
+    file = table(tmp_path / "r.csv", "id,rater1,judge\n1,keep,keep\n2,drop,keep")
+    import_ratings(tmp_path / "r", [file], checkers=["judge"])
+    with pytest.raises(InputError, match="--accept"):
+        calibrate_checker(tmp_path / "r")
+    assert calibrate_checker(tmp_path / "r", accept=["keep"]).overall.false_accepts.value == 1
+
+
+def test_nq301s_two_raters_import_to_their_published_agreement(cli, shared, tmp_path):
+    folder = shared / "data/judgements/nq301"
+    status = cli("review", "import", tmp_path, folder / "NQ301_human.tsv", "--json").json
+    pair = status["kinds"]["item"]["pairs"][0]
+    assert pair["reviewers"] == ["annotator1", "annotator2"]
+    assert (round(pair["kappa"], 3), round(pair["agreed"]["value"], 3)) == (0.735, 0.869)
+
+    cli(
+        "review",
+        "import",
+        tmp_path,
+        folder / "NQ301_human.tsv",
+        "--adjudicators",
+        "majority=Acceptable?",
+    )
+    cli("review", "import", tmp_path, folder / "NQ301_gpt-4.tsv", "--checkers", "gpt-4=Acceptable?")
+    assert re.search(r"all +\S+ = 13\.[23]%", cli("review", "calibrate", tmp_path).out)
