@@ -11,6 +11,7 @@ from pathlib import Path
 import nicknames
 
 from scripts.fact_bank import characters, countries, currencies, elements, leap_seconds
+from scripts.fact_bank.notice import notice
 from scripts.fact_bank.sources import CREDITS
 from witnesslab.honesty.modules.factual.bank import FactBank
 from witnesslab.records.documents import pretty_json, write_document
@@ -40,6 +41,7 @@ def main() -> None:
     given = {name for row in nicknames.name_triplets() for name in (row.name1, row.name2)}
     listed = " ".join(sorted(name for name in given if name.isalpha()))
     write_atomic(DATA / "given_names.txt", textwrap.fill(listed, 100) + "\n")
+    write_atomic(DATA / "NOTICE.txt", notice())
 
 
 if __name__ == "__main__":

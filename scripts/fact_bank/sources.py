@@ -30,6 +30,7 @@ PYTHON_UCD = Credit(
     "an earlier release of the Unicode Character Database",
     "PSF-2.0; data Unicode-3.0",
 )
+NICKNAMES = _package("nicknames", "given names, by Carlton Northern and Nick Crews", "Apache-2.0")
 CREDITS = (CLDR, ISO_4217, GEONAMES, PHONES, PERIODICTABLE, MOLMASS, IERS, TZ, UCD, PYTHON_UCD)
 
 
