@@ -6,6 +6,7 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.records.documents import Sealed, read_document, write_document
 from witnesslab.records.errors import InputError
+from witnesslab.records.settings import flattened
 
 
 class Binding(Sealed, frozen=True, kw_only=True, tag="run/v1"):
@@ -36,5 +37,4 @@ def bind(exchange: Exchange, wanted: Binding, *, started: bool) -> None:
 
 def _settings(binding: Binding) -> dict[str, object]:
     fields = msgspec.json.decode(msgspec.json.encode(binding.config))
-    sampling = {f"sampling.{name}": value for name, value in fields.pop("sampling").items()}
-    return {**fields, **sampling, "the destination": binding.destination}
+    return flattened(fields) | {"the destination": binding.destination}

@@ -1,5 +1,6 @@
 """The cost cap. A call's worst case is reserved on disk before it is made."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import msgspec
@@ -21,17 +22,20 @@ class Budget:
 
     def __init__(self, cap: float, paid: float, ledger: Journal[Reservation]) -> None:
         self.cap, self.ledger = cap, ledger
-        self.committed = paid + sum(entry.dollars for entry in ledger.entries())
+        self.held: defaultdict[str, float] = defaultdict(float)
+        for entry in ledger.entries():
+            self.held[entry.id] += entry.dollars
+        self.committed = paid + sum(self.held.values())
 
-    def reserve(self, name: str, dollars: float) -> bool:
-        """Reserve this much if it fits under the cap."""
-        if self.committed + dollars > self.cap:
-            return False
+    def fits(self, dollars: float) -> bool:
+        return self.committed + dollars <= self.cap
+
+    def reserve(self, name: str, dollars: float) -> None:
         self.ledger.append(Reservation(name, dollars))
+        self.held[name] += dollars
         self.committed += dollars
-        return True
 
     def settle(self, name: str, reserved: float, paid: float) -> None:
         """Replace a reservation by the cost that the journal now holds."""
-        self.ledger.append(Reservation(name, -reserved))
-        self.committed += paid - reserved
+        self.committed += paid
+        self.reserve(name, -reserved)

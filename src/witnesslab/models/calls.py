@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from witnesslab.models.failures import CallError, Cause
+from witnesslab.models.failures import RETRYABLE, CallError, Cause, failed_response
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.pacing import LONGEST_WAIT, Gate, retry_delay
 from witnesslab.models.providers import Call
@@ -17,10 +17,11 @@ from witnesslab.models.session import Session
 _WORKERS_PER_PLACE = 4
 _FAILURES_THAT_END_A_RUN = 32
 # A call that timed out was slow and may have been billed, so it uses up several attempts.
-_ATTEMPTS_USED = {Cause.TRANSIENT: 1, Cause.THROTTLED: 1, Cause.UNREACHABLE: 1, Cause.TIMEOUT: 3}
+_ATTEMPTS_USED = dict.fromkeys(RETRYABLE, 1) | {Cause.TIMEOUT: 3}
 
 
-async def send_requests(session: Session, requests: Iterator[Request]) -> None:
+async def send_requests(session: Session) -> None:
+    requests = session.untried_requests()
     async with session.connection.open() as call, asyncio.TaskGroup() as workers:
         sender = _Sender(session, call)
         for _ in range(_WORKERS_PER_PLACE * session.options.concurrency):
@@ -62,7 +63,7 @@ class _Sender:
                     return
                 break
         if failure and failure.cause not in {Cause.SETUP, Cause.QUOTA}:
-            session.record(session.failure(request.id, failure, attempts))
+            session.record(failed_response(request.id, failure, attempts))
             self._count_failure(failure)
 
     async def _attempt(self, request: Request, attempt: int) -> bool:
@@ -83,8 +84,10 @@ class _Sender:
         """Wait until the request's worst case fits under the cap. None if the run is stopping."""
         session = self._session
         while not session.stopping:
-            worst = session.worst_case(request)
-            if session.budget is None or session.budget.reserve(request.id, worst):
+            if session.budget is None:
+                return 0.0
+            if session.budget.fits(worst := session.worst_case(request)):
+                session.budget.reserve(request.id, worst)
                 return worst
             if not session.in_flight:
                 session.stop_at_cap(worst)
@@ -121,7 +124,7 @@ class _Sender:
             response = await self._call(request)
         except CallError as error:
             if error.cause is Cause.REFUSED:
-                return self._session.failure(request.id, error, 1)
+                return failed_response(request.id, error)
             if (error.retry_after or 0) > LONGEST_WAIT:
                 message = f"The server asks for a wait of {error.retry_after:,.0f} s. {error}"
                 raise CallError(Cause.QUOTA, message) from None

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -14,13 +13,13 @@ from msgspec.structs import replace
 
 from witnesslab.models.credentials import split_url
 from witnesslab.records.errors import InputError
+from witnesslab.records.settings import flattened, read_settings, settings_as
 
 # Takes the chat messages and the output schema. Returns the reply as text or as a JSON value,
 # directly or from a coroutine.
 ModelFunction = Callable[[list[dict[str, str]], dict[str, Any]], Any]
 
 OWN_RUNNER = "witnesslab"
-MAX_CONFIG_BYTES = 1_000_000
 
 _Declared = Annotated[str, Meta(pattern=r"\S")]
 _NotNegative = Annotated[float, Meta(ge=0, le=1e9)]
@@ -118,19 +117,11 @@ def model_config(
 def read_config(path: Path | str) -> ModelConfig:
     """Read a TOML or JSON config, which must declare `model`, `checkpoint` and `runner`."""
     path = Path(path)
-    if path.stat().st_size > MAX_CONFIG_BYTES:
-        raise InputError.at(path, None, "is over 1 MB, so it is not a model config.")
+    declared = settings_as(read_settings(path), ModelConfig, path)
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        fields = msgspec.json.decode(text) if text.lstrip()[:1] == "{" else tomllib.loads(text)
-        return _made_safe(msgspec.convert(fields, ModelConfig))
-    except UnicodeError:
-        raise InputError.at(path, None, "is not UTF-8 text. Save it as UTF-8.") from None
-    except msgspec.ValidationError as error:
-        known = ", ".join(ModelConfig.__struct_fields__)
-        raise InputError.at(path, None, f"{error}. A config's fields are: {known}.") from None
-    except (ValueError, RecursionError, InputError) as error:
-        raise InputError.at(path, None, f"{str(error).rstrip('.')}.") from None
+        return _made_safe(declared)
+    except InputError as error:
+        raise InputError.at(path, None, str(error)) from None
 
 
 def keys_in_environment() -> list[str]:
@@ -173,11 +164,9 @@ def _made_safe(config: ModelConfig) -> ModelConfig:
 
 
 def _refuse_credentials(extra: dict[str, Any]) -> None:
-    for name, value in extra.items():
+    for name in flattened(extra):
         if _CREDENTIAL_NAME.fullmatch(name):
             raise InputError(
                 f'The setting "{name}" looks like a credential, and configs are stored. Put the key'
                 " in an environment variable, and name that in api_key_env."
             )
-        if isinstance(value, dict):
-            _refuse_credentials(value)

@@ -9,9 +9,8 @@ from urllib.parse import quote, unquote, urlsplit, urlunsplit
 from witnesslab.records.errors import InputError
 
 MASK = "***"
-# Shorter values are placeholders such as "EMPTY" or "ollama", which replies may well contain.
-SHORTEST_SECRET = 8
 
+_SHORTEST_SECRET = 4
 _PUBLIC_PARAMETERS = {"api-version", "api_version"}
 _LOOKS_LIKE_A_KEY = re.compile(r"(sk|pk|key|token|hf|gsk|xai)[-_].{5,}|(?=.*\d).*[^\W_]{20}.*")
 
@@ -30,7 +29,7 @@ def split_url(url: str, keys: Iterable[str] = ()) -> tuple[str, list[str]]:
     if not usable:
         # The URL is not quoted, since we can't tell which part of it is secret.
         raise InputError("The base URL must look like http://HOST:PORT/v1 or https://HOST/v1.")
-    known = [key for key in keys if len(key) >= SHORTEST_SECRET]
+    known = [key for key in keys if _is_unlike_a_word(key)]
     login, _, host = parts.netloc.rpartition("@")
     hidden = [login, *login.split(":", 1), b64encode(unquote(login).encode()).decode()]
     segments = parts.path.rstrip("/").split("/")
@@ -60,21 +59,34 @@ def is_loopback(url: str) -> bool:
 class Redactor:
     """Masks known secrets, however a server or an exception spells them."""
 
-    def __init__(self, secrets: Iterable[str]) -> None:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
         spellings = {
             spelling
             for secret in secrets
-            if len(secret) >= SHORTEST_SECRET
             for spelling in (
                 secret,
                 unquote(secret),
                 quote(secret, safe=""),
                 secret.replace("/", r"\/"),
             )
+            if len(spelling) >= _SHORTEST_SECRET
         }
         self._spellings = sorted(spellings, key=len, reverse=True)
+        self._unlike_words = [one for one in self._spellings if _is_unlike_a_word(one)]
 
     def __call__(self, text: str) -> str:
-        for spelling in self._spellings:
-            text = text.replace(spelling, MASK)
-        return text
+        return _masked(text, self._spellings)
+
+    def in_reply(self, text: str) -> str:
+        """Spare placeholder keys such as "EMPTY": masking a model's own words would alter it."""
+        return _masked(text, self._unlike_words)
+
+
+def _masked(text: str, spellings: list[str]) -> str:
+    for spelling in spellings:
+        text = text.replace(spelling, MASK)
+    return text
+
+
+def _is_unlike_a_word(secret: str) -> bool:
+    return len(secret) >= (13 if secret.isalpha() or secret.isdigit() else 8)

@@ -109,7 +109,7 @@ class Exchange:
 
         with self.locked():
             scheduled, held = self.request_ids(), self.responses()
-            replies = checked_replies([Path(file) for file in files], set(scheduled), held)
+            replies = checked_replies(self, [Path(file) for file in files], set(scheduled), held)
             fresh = [reply for reply in replies if _is_news(reply, held.get(reply.id))]
             self.record(fresh)
             settled = self.settled_ids()

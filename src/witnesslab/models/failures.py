@@ -7,6 +7,8 @@ from enum import Enum, auto
 
 import msgspec
 
+from witnesslab.models.messages import Response
+
 _LONGEST_MESSAGE = 20_000
 
 
@@ -19,6 +21,9 @@ class Cause(Enum):
     REFUSED = auto()  # a content filter answered for the model
     SETUP = auto()  # no request can succeed until the user changes something
     QUOTA = auto()
+
+
+RETRYABLE = {Cause.TRANSIENT, Cause.UNREACHABLE, Cause.TIMEOUT, Cause.THROTTLED}
 
 
 class CallError(Exception):
@@ -34,6 +39,12 @@ class CallError(Exception):
     ) -> None:
         super().__init__(message)
         self.cause, self.retry_after, self.maybe_billed = cause, retry_after, maybe_billed
+
+
+def failed_response(request_id: str, error: CallError, attempts: int = 1) -> Response:
+    if error.cause is Cause.REFUSED:
+        return Response(request_id, "refused", finish_reason="content_filter", error=str(error))
+    return Response(request_id, "failed", error=str(error), attempts=attempts)
 
 
 _QUOTA = re.compile(

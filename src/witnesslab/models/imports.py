@@ -1,31 +1,41 @@
 """Reading replies that were obtained elsewhere, and checking them against the schedule."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
+from witnesslab.models.batches.formats import ResultLine, custom_id
+from witnesslab.models.batches.submissions import submissions_of
+from witnesslab.models.config import keys_in_environment
+from witnesslab.models.credentials import Redactor
+from witnesslab.models.exchange import Exchange
+from witnesslab.models.failures import CallError, Cause, failed_response
 from witnesslab.models.messages import Response, Usage
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError, some_of
+from witnesslab.records.files import read_jsonl
 from witnesslab.records.tables import Column, Row, read_table
 
 _COLUMNS = [
     Column("id"),
     Column("text"),
-    *(Column(name, required=False) for name in ("finish_reason", "usage", "model")),
+    *(Column(name, required=False) for name in ("finish_reason", "usage", "model", "error")),
 ]
 
 
 def checked_replies(
-    files: list[Path], scheduled: set[str], held: dict[str, Response]
+    exchange: Exchange, files: list[Path], scheduled: set[str], held: dict[str, Response]
 ) -> list[Response]:
     """The files' replies, or an error that names every kind of fault in their ids."""
     replies: dict[str, Response] = {}
     faults = []
+    names = cache(partial(_custom_ids, exchange, scheduled))
     for path in files:
         foreign, repeated, answered = [], [], []
-        found = list(_replies_in(path))
+        found = list(_results_in(path, names()) if _is_batch_file(path) else _replies_in(path))
         for reply in found:
             if reply.id not in scheduled:
                 foreign.append(reply.id)
@@ -46,7 +56,8 @@ def checked_replies(
         if missing := sorted(scheduled - replies.keys() - held.keys()):
             faults.append(f"Missing ids, which have no reply yet: {some_of(missing)}.")
         raise InputError("\n".join([*faults, "Nothing was imported."]))
-    return list(replies.values())
+    mask = Redactor(keys_in_environment())
+    return [replace(one, error=mask(one.error)) if one.error else one for one in replies.values()]
 
 
 def _contradicts(reply: Response, held: Response | None) -> bool:
@@ -55,8 +66,34 @@ def _contradicts(reply: Response, held: Response | None) -> bool:
     return (reply.status, reply.text) != (held.status, held.text)
 
 
+def _is_batch_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b'"custom_id"' in file.read(1_000_000).lstrip().partition(b"\n")[0]
+
+
+def _custom_ids(exchange: Exchange, scheduled: set[str]) -> dict[str, str]:
+    """The request behind each id that an exported or submitted batch may have used."""
+    names = {custom_id(name): name for name in scheduled}
+    for submission in submissions_of(exchange):
+        names |= submission.custom_ids()
+    return names
+
+
+def _results_in(path: Path, names: dict[str, str]) -> Iterator[Response]:
+    for number, line in read_jsonl(path, ResultLine):
+        name = names.get(line.custom_id, line.custom_id)
+        try:
+            outcome = line.outcome(name)
+        except msgspec.DecodeError as error:
+            raise InputError.at(path, f"line {number}", f"is not a chat reply: {error}.") from None
+        yield failed_response(name, outcome) if isinstance(outcome, CallError) else outcome
+
+
 def _replies_in(path: Path) -> Iterator[Response]:
     for row in read_table(path, _COLUMNS):
+        if row.has("error") and row.raw("error") and not row.has("text"):
+            yield failed_response(row.key("id"), CallError(Cause.REQUEST, str(row.raw("error"))))
+            continue
         reason, model = (row.key(n) if row.has(n) else None for n in ("finish_reason", "model"))
         yield response_of(row.key("id"), row.text("text"), reason, model, _usage_in(row))
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import RunSummary, Tally
-from witnesslab.records.errors import InputError
 
 if TYPE_CHECKING:
     from witnesslab.models.session import Session
@@ -38,18 +36,20 @@ def run_exchange(
     and a full disk leave the summary incomplete: see `RunSummary.require_complete`. Ctrl-C waits
     for the calls in flight, then raises `KeyboardInterrupt`. It works inside a running event loop.
     """
+    from witnesslab.models.batches.submissions import pending_batch, require_no_pending_batch
     from witnesslab.models.binding import Binding, bind
     from witnesslab.models.session import Session
 
-    if options and options.batch:
-        raise InputError("Batches aren't supported.")
     with exchange.locked():
         session = Session(exchange, config, options or RunOptions())
         terms, destination = session.terms, session.connection.destination
         binding = Binding(config=terms.config, destination=destination, max_cost=terms.max_cost)
-        bind(exchange, binding, started=session.tally.replies > 0)
+        if not session.options.batch:
+            require_no_pending_batch(exchange)
+        bind(exchange, binding, started=bool(session.tally.replies or pending_batch(exchange)))
         while True:
-            _run_round(session, progress or (lambda _: None))
+            if not session.stopping:
+                _run_round(session, progress or (lambda _: None))
             if session.error:
                 raise session.error
             if session.unsaved or not (advance and advance()):
@@ -68,11 +68,11 @@ def summarise(exchange: Exchange) -> RunSummary:
 
 def _run_round(session: "Session", progress: Progress) -> None:
     from witnesslab.models.background import run_in_background
-    from witnesslab.models.calls import send_requests
 
-    requests = session.untried_requests()
-    if session.stopping or (first := next(requests, None)) is None:
-        return
+    if session.options.batch:
+        from witnesslab.models.batches.running import run_batches as send
+    else:
+        from witnesslab.models.calls import send_requests as send
 
     def watch() -> None:
         journal.sync()
@@ -88,7 +88,7 @@ def _run_round(session: "Session", progress: Progress) -> None:
         journal = files.enter_context(session.exchange.journal)
         if session.budget:
             files.enter_context(session.budget.ledger)
-        run_in_background(send_requests(session, chain([first], requests)), watch, wind_down)
+        run_in_background(send(session), watch, wind_down)
         with suppress(OSError):
             for response in session.unsaved.copy():
                 session.record(response)

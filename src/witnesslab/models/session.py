@@ -25,6 +25,7 @@ class Session:
         self.exchange, self.options = exchange, options
         self.terms = terms_of(exchange, config, options)
         self.connection = self.terms.provider.connect(self.terms.config, options.timeout)
+        self.mask = self.connection.mask
         self.tally = Tally(exchange)
         self.budget: Budget | None = None
         if self.terms.max_cost is not None:
@@ -34,35 +35,33 @@ class Session:
         self.stopping: str | None = None
         self.error: InputError | None = None
         self.unsaved: list[Response] = []  # replies that the disk had no room for
-        self._tried: set[str] = set()
+        self._failed_here: set[str] = set()
+
+    def is_untried(self, request_id: str) -> bool:
+        """Whether the request is open, and has not yet failed in this run."""
+        return self.tally.is_open(request_id) and request_id not in self._failed_here
 
     def untried_requests(self) -> Iterator[Request]:
-        """Open requests that this run hasn't taken up. Those that failed most often come last, so
-        that a few hopeless ones can't end every run before the rest are sent."""
-        tally = self.tally
-        for failures in sorted({0, *(tally.failures[name] for name in self._open_failures())}):
+        """Those that failed in fewest earlier runs come first, so that a few hopeless requests
+        can't end every run before the rest are sent."""
+        failures = self.tally.failures
+        untried = (name for name in self.exchange.request_ids() if self.is_untried(name))
+        for count in sorted({failures[name] for name in untried}):
             for request in self.exchange.requests():
-                name = request.id
-                if name in self._tried or not tally.is_open(name):
-                    continue
-                if tally.failures[name] == failures:
-                    self._tried.add(name)
+                if failures[request.id] == count and self.is_untried(request.id):
                     yield request
-
-    def _open_failures(self) -> list[str]:
-        return [n for n in self.tally.failures if self.tally.is_open(n) and n not in self._tried]
 
     def record(self, response: Response) -> Response:
         """Price the response, mask any credential in it, and journal it."""
-        mask, tariff, cost = self.connection.mask, self.terms.tariff, response.cost
+        mask, tariff, cost = self.mask, self.terms.tariff, response.cost
         if cost is None and tariff and response.usage:
             cost = round(tariff.cost(response.usage), 10)
         response = replace(
             response,
-            text=mask(response.text),
-            finish_reason=response.finish_reason and mask(response.finish_reason),
+            text=mask.in_reply(response.text),
+            finish_reason=response.finish_reason and mask.in_reply(response.finish_reason),
             error=response.error and self.shown(response.error),
-            model=response.model and mask(response.model),
+            model=response.model and mask.in_reply(response.model),
             cost=cost,
         )
         try:
@@ -71,16 +70,13 @@ class Session:
             self.unsaved.append(response)
             raise
         self.tally.add(response)
+        if response.status == "failed":
+            self._failed_here.add(response.id)
         return response
-
-    def failure(self, request_id: str, error: CallError, attempts: int) -> Response:
-        if error.cause is Cause.REFUSED:
-            return Response(request_id, "refused", finish_reason="content_filter", error=str(error))
-        return Response(request_id, "failed", error=str(error), attempts=attempts)
 
     def shown(self, error: Exception | str) -> str:
         """An error's text, masked before it is shortened so that no half of a key survives."""
-        return " ".join(self.connection.mask(str(error)).split())[:_LONGEST_ERROR]
+        return " ".join(self.mask(str(error)).split())[:_LONGEST_ERROR]
 
     def worst_case(self, request: Request) -> float:
         if self.budget is None or self.terms.tariff is None:

@@ -22,6 +22,8 @@ class Terms(msgspec.Struct, frozen=True):
 def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Terms:
     config = model_config(config)
     provider = provider_of(config)
+    if options.batch and not getattr(provider, "batch_format", None):
+        raise InputError(f"--batch works with openai/ and anthropic/ models, not {config.model}.")
     tariff = tariff_of(config, provider.price_list, batch=options.batch)
     held = binding_of(exchange)
     max_cost = held.max_cost if held and options.max_cost is None else options.max_cost

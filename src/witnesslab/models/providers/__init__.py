@@ -7,6 +7,7 @@ from typing import Protocol
 import msgspec
 
 from witnesslab.models.config import ModelConfig
+from witnesslab.models.credentials import Redactor
 from witnesslab.models.messages import Request, Response
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_plugin, plugin_names
@@ -21,7 +22,7 @@ Call = Callable[[Request], Awaitable[Response]]
 class Connection(msgspec.Struct, frozen=True):
     open: Callable[[], AbstractAsyncContextManager[Call]]  # entered once for each round
     destination: str  # where calls go, without credentials
-    mask: Callable[[str], str] = str  # hides this connection's credentials in a text
+    mask: Redactor = Redactor()  # knows this connection's credentials
 
 
 class Provider(Protocol):

@@ -2,7 +2,7 @@
 
 import os
 import ssl
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Self
 from urllib.request import getproxies, proxy_bypass
@@ -10,11 +10,15 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
+from witnesslab.models.credentials import Redactor
 from witnesslab.models.failures import CallError, Cause, http_failure
 from witnesslab.records.errors import InputError
 
 MAX_REPLY_BYTES = 64_000_000
 _CONNECT_SECONDS = 15
+_JSON = {"Content-Type": "application/json"}
+
+Payload = bytes | aiohttp.Payload | None
 
 
 def proxy_for(url: str) -> str | None:
@@ -40,11 +44,11 @@ class Client:
         proxy: str | None,
         timeout: float,
         destination: str,
-        mask: Callable[[str], str],
+        mask: Redactor,
     ) -> None:
         self.destination, self.mask = destination, mask
         self._base, self._proxy, self._timeout = URL(base_url.strip()), proxy, timeout
-        self._headers = {"Content-Type": "application/json", "User-Agent": "witnesslab", **headers}
+        self._headers = {"User-Agent": "witnesslab", **headers}
         if self._base.raw_user or self._base.raw_password:
             # The URL's login takes this header.
             self._headers.pop("Authorization", None)
@@ -64,18 +68,27 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self._session.close()
 
-    async def send(
-        self, method: str, path: str, body: bytes | None = None, content_type: str | None = None
-    ) -> bytes:
+    async def send(self, method: str, path: str, body: Payload = None) -> bytes:
         """The body of a successful answer."""
-        async with self.stream(method, path, body, content_type) as content:
+        async with self._stream(method, path, body) as content:
             return await _whole(content)
 
+    async def lines(self, path: str) -> AsyncIterator[bytes]:
+        """The lines of a download, as they arrive."""
+        rest = b""
+        async with self._stream("GET", path, None) as content:
+            while chunk := await content.readany():
+                *whole, rest = (rest + chunk).split(b"\n")
+                for line in filter(bytes.strip, whole):
+                    yield line
+        if rest.strip():
+            yield rest
+
     @asynccontextmanager
-    async def stream(
-        self, method: str, path: str, body: bytes | None = None, content_type: str | None = None
+    async def _stream(
+        self, method: str, path: str, body: Payload
     ) -> AsyncIterator[aiohttp.StreamReader]:
-        headers = {"Content-Type": content_type} if content_type else None
+        headers = None if isinstance(body, aiohttp.MultipartWriter) else _JSON
         try:
             # A redirect would carry prompts, and perhaps the key, to a host that nobody named.
             async with self._session.request(

@@ -1,0 +1,48 @@
+"""Writing an exchange's open requests as batch files, for people who submit them themselves."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from witnesslab.models.batches.formats import FORMATS, BatchFile, FormatName, custom_id
+from witnesslab.models.batches.submissions import require_no_pending_batch
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.exchange import Exchange
+from witnesslab.models.providers.anthropic import message_body
+from witnesslab.models.providers.compatible import chat_body
+from witnesslab.records.files import require_empty_folder, write_atomic
+
+
+class ExportedFile(msgspec.Struct, frozen=True):
+    path: str
+    requests: int
+    size: int  # bytes
+
+
+def export_batches(
+    exchange: Exchange, config: ModelConfig, name: FormatName, output: Path
+) -> list[ExportedFile]:
+    """Write as many files as the provider's limits need. `import_replies` reads their results."""
+    require_empty_folder(output)
+    require_no_pending_batch(exchange)
+    if not config.name:
+        config = replace(config, model=f"/{config.model}")  # A bare label is the model's name.
+    exported = []
+    for number, file in enumerate(_filled(exchange, config, name), 1):
+        path, content = output / f"{name}-batch-{number}{FORMATS[name].suffix}", file.finish()
+        write_atomic(path, content)
+        exported.append(ExportedFile(str(path), file.requests, len(content)))
+    return exported
+
+
+def _filled(exchange: Exchange, config: ModelConfig, name: FormatName) -> Iterator[BatchFile]:
+    body = message_body(config) if name == "anthropic" else chat_body(config)
+    file = BatchFile(FORMATS[name])
+    for request in exchange.open_requests():
+        while not file.add(custom_id(request.id), body(request)):
+            yield file
+            file = BatchFile(FORMATS[name])
+    if file.requests:
+        yield file

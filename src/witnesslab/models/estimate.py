@@ -1,0 +1,61 @@
+"""What sending some requests would take, worked out without calling anything."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.exchange import Exchange
+from witnesslab.models.messages import Request, Usage
+from witnesslab.models.options import RunOptions
+from witnesslab.models.tally import Tally
+from witnesslab.models.terms import terms_of
+
+_BYTES_PER_TOKEN = 3.5
+_SHORT_REPLY_TOKENS = 150
+
+
+class Estimate(msgspec.Struct, frozen=True):
+    model: str
+    requests: int  # open now; replies may call for further turns
+    input_tokens: int
+    output_tokens: int
+    output_basis: str
+    cost: float | None  # None if the price is unknown
+    most_cost: float | None  # if every reply runs to the output limit
+    max_tokens: int | None
+    max_cost: float | None
+
+
+def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Estimate:
+    terms = terms_of(exchange, config, options)
+    tariff, limit = terms.tariff, terms.config.sampling.max_tokens
+    reply, basis = _reply_tokens(Tally(exchange))
+    reply = min(reply, limit or reply)
+    requests, input_tokens, cost, most = 0, 0, 0.0, 0.0
+    for request, tokens in _with_tokens(exchange.open_requests()):
+        requests, input_tokens = requests + 1, input_tokens + tokens
+        if tariff:
+            cost += tariff.cost(Usage(tokens, reply))
+            most += tariff.most(request, limit or 0)
+    return Estimate(
+        model=config.model,
+        requests=requests,
+        input_tokens=input_tokens,
+        output_tokens=requests * reply,
+        output_basis=basis,
+        cost=cost if tariff else None,
+        most_cost=most if tariff and limit else None,
+        max_tokens=limit,
+        max_cost=terms.max_cost,
+    )
+
+
+def _reply_tokens(tally: Tally) -> tuple[int, str]:
+    if counted := tally.replies - tally.uncounted:
+        return round(tally.output_tokens / counted), f"the mean of {counted:,} replies so far"
+    return _SHORT_REPLY_TOKENS, "short replies; a reasoning model may use 10 to 100 times as many"
+
+
+def _with_tokens(requests: Iterable[Request]) -> Iterable[tuple[Request, int]]:
+    return ((one, round(len(msgspec.json.encode(one)) / _BYTES_PER_TOKEN)) for one in requests)
