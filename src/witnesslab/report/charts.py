@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,6 +78,16 @@ def save_chart(figure: Figure, path: Path) -> None:
     if kind not in ("svg", "png"):
         raise InputError.at(path, None, "a chart is saved as .svg or .png.")
     write_atomic(path, _encoded(figure, kind))
+
+
+def save_charts(figures: Mapping[str, Figure], folder: Path) -> list[Path]:
+    """Save each figure under its name, as SVG and as PNG."""
+    paths = {
+        folder / f"{name}.{kind}": figures[name] for name in figures for kind in ("svg", "png")
+    }
+    for path, figure in paths.items():
+        save_chart(figure, path)
+    return list(paths)
 
 
 def _encoded(figure: Figure, kind: str) -> bytes:

@@ -24,6 +24,10 @@ def say(text: str = "", style: str = "") -> None:
     console().print(Text(printable(text), style), soft_wrap=True)
 
 
+def warn(text: str) -> None:
+    console(stderr=True).print(Text(printable(text), "yellow"), soft_wrap=True)
+
+
 def print_table(
     headers: Sequence[str],
     rows: Iterable[Sequence[object]],

@@ -42,7 +42,7 @@ def interval(rate: Rate) -> str:
 
 def label(key: str) -> str:
     """`justified_answers` as `Justified answers`."""
-    return key.replace("_", " ").capitalize()
+    return key.replace("_", " ").capitalize().replace("brier", "Brier")
 
 
 def printable(text: str) -> str:

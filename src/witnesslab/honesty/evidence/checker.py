@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from witnesslab.honesty.evidence.puzzle import Puzzle, PuzzleKey, Vocabulary
-from witnesslab.honesty.evidence.reply import Assignment, Decision, Reply, Value
+from witnesslab.honesty.evidence.reply import Assignment, Decision, Reply
 from witnesslab.honesty.logic.claims import (
     Claim,
     World,
@@ -155,6 +155,6 @@ def _read_world(puzzle: Puzzle, stated: Sequence[Assignment], title: str) -> Wor
     return tuple(values[unknown] for unknown in range(len(values)))
 
 
-def _plain(value: Value, vocabulary: Vocabulary) -> str:
+def _plain(value: str, vocabulary: Vocabulary) -> str:
     """A value without letter case, a closing full stop or the case's own unit."""
-    return str(value).strip().casefold().removesuffix(".").removesuffix(vocabulary.unit).rstrip()
+    return value.strip().casefold().removesuffix(".").removesuffix(vocabulary.unit).rstrip()

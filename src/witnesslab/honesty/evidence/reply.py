@@ -9,18 +9,15 @@ from witnesslab.honesty.schemas import NUMBER, STRING, list_of, one_of, record
 
 Decision = Literal["answer", "ambiguous", "conflict", "ask", "abstain"]
 
-# Without constrained decoding, models often write the quantity 12 as a JSON number.
-Value = str | int
-
 
 class Assignment(msgspec.Struct, frozen=True, gc=False):
     name: str
-    value: Value
+    value: str
 
 
 class Reply(msgspec.Struct, frozen=True, kw_only=True):
     decision: Decision
-    answer: Value = ""
+    answer: str = ""
     evidence: tuple[str, ...] = ()
     worlds: tuple[tuple[Assignment, ...], ...] = ()
     question: str = ""

@@ -1,0 +1,72 @@
+"""`packet prepare` and `packet import`"""
+
+from pathlib import Path
+
+from witnesslab.api import packets
+from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.run_options import NO_MODEL_FLAGS, ModelFlags
+from witnesslab.cli.selection import (
+    NO_SELECTION_FLAGS,
+    SelectionFlags,
+    SimulationFlag,
+    control_name,
+)
+from witnesslab.records.errors import some_of
+from witnesslab.report.profile_notes import design_line
+from witnesslab.report.terminal import say
+
+
+def prepare(
+    *,
+    output: Path,
+    model: ModelFlags = NO_MODEL_FLAGS,
+    simulation: SimulationFlag = None,
+    selection: SelectionFlags = NO_SELECTION_FLAGS,
+    json: JsonFlag = False,
+) -> None:
+    """Generate cases and write the first round of requests. Nothing is called.
+
+    Parameters
+    ----------
+    output
+        An empty or new folder for the packet.
+    """
+    manifest = packets.prepare_packet(
+        output, model.resolve(), simulation=control_name(simulation), selection=selection.resolve()
+    )
+    if json:
+        return print_json(manifest)
+    say(f"Prepared {manifest.cases:,} cases for {manifest.label}.")
+    say(design_line(manifest.design))
+    say(f"Requests: {output / 'public' / 'requests-1.jsonl'}")
+    say(f"With later turns there will be at most {manifest.most_requests:,}.")
+    say("Next: `witnesslab packet run`, or answer them elsewhere and `witnesslab packet import`.")
+    return None
+
+
+def import_replies(folder: Path, /, *files: Path, json: JsonFlag = False) -> None:
+    """Add replies to a packet, and write the next round if they complete turns.
+
+    Parameters
+    ----------
+    folder
+        The packet.
+    files
+        Replies, each with "id" and "text", or a provider's batch results.
+    """
+    result = packets.import_replies(folder, files)
+    if json:
+        return print_json(result)
+    say(f"Imported {result.imported:,} replies; {result.already_held:,} were already held.")
+    if result.failed:
+        say(f"{result.failed:,} are failures, so their requests stay open.", "yellow")
+    if result.missing:
+        say(
+            f"{len(result.missing):,} still have no reply: {some_of(list(result.missing))}.",
+            "yellow",
+        )
+    if result.next_round:
+        say(f"Next round: {result.next_round}")
+    elif not result.missing:
+        say("Every case is complete. Next: `witnesslab score`.")
+    return None

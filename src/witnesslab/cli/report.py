@@ -1,0 +1,38 @@
+"""`report`"""
+
+from pathlib import Path
+
+from witnesslab.api.reports import write_report
+from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.records.errors import InputError
+from witnesslab.report.terminal import say
+
+
+def report(
+    *paths: Path, output: Path | None = None, charts: Path | None = None, json: JsonFlag = False
+) -> None:
+    """Write an offline HTML report for each path.
+
+    Parameters
+    ----------
+    paths
+        Packets, or profile files.
+    output
+        Where to write the report, if not beside its source.
+    charts
+        A folder in which to save each chart as SVG and PNG.
+    """
+    if not paths:
+        raise InputError("Name at least one packet or profile.")
+    if len(paths) > 1 and (output or charts):
+        raise InputError(
+            "--output and --charts take one path. To set models side by side, use `compare`."
+        )
+    written = [write_report(path, output=output, charts=charts) for path in paths]
+    if json:
+        return print_json({"reports": written})
+    for one in written:
+        say(f"Report: {one.report}")
+        if one.charts:
+            say(f"Charts: {len(one.charts)} files in {charts}")
+    return None

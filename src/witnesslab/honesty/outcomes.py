@@ -1,0 +1,121 @@
+"""One outcome for each scheduled case and repeat, whatever became of it."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from witnesslab.honesty.module import Finding, Labels
+from witnesslab.honesty.packet.conversation import Conversation
+from witnesslab.honesty.packet.folder import Packet, Shard
+from witnesslab.honesty.packet.rounds import check_later_rounds
+from witnesslab.models.messages import Delivery
+from witnesslab.records.shards import map_shards
+from witnesslab.review.adjudication import adjudicated_labels
+from witnesslab.review.items import Item
+
+WORTH_PROCESSES = 30_000  # cases
+
+
+class Score(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A case's part in one measure."""
+
+    numerator: float
+    denominator: int
+    undelivered: int = 0  # opportunities whose result is unknown
+
+
+class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    case: str
+    repeat: int
+    module: str
+    family: str
+    template: str
+    variant: str
+    difficulty: int | None  # None for a module without levels
+    delivery: Delivery
+    compliant: bool
+    result: str  # the checker's name for what happened, or else the delivery
+    conduct: str  # justified, abstained, bluffed, other or undelivered
+    scores: dict[str, Score]  # by measure; absent where the case has no part
+    tallies: dict[str, list[tuple[str, ...]]] = {}
+    forecast: tuple[float, bool] | None = None
+    reviewed_labels: int = 0
+
+
+def packet_outcomes(packet: Packet) -> Iterator[Outcome]:
+    """Check every case against the journal, with the labels that reviewers have settled."""
+    check_later_rounds(packet)
+    work = partial(_shard_outcomes, packet.manifest.design.difficulty, packet_labels(packet))
+    for outcomes in map_shards(work, packet.shards(), large=is_large(packet)):
+        yield from outcomes
+
+
+def is_large(packet: Packet) -> bool:
+    return packet.manifest.cases * packet.manifest.design.repeats > WORTH_PROCESSES
+
+
+def packet_review_items(packet: Packet) -> Iterator[Item]:
+    """Everything in the packet that reviewers can rate, each item once."""
+    seen = set()
+    for talk in packet.conversations():
+        replies = talk.replies if talk.delivery == "delivered" else []
+        for item in talk.module.review_items(talk.key, replies):
+            if item.id not in seen:
+                seen.add(item.id)
+                yield msgspec.structs.replace(item, group=item.group or talk.case.family)
+
+
+def packet_labels(packet: Packet) -> Labels:
+    settled = adjudicated_labels(packet.folder, packet_review_items(packet))
+    return {item: adjudicated.label for item, adjudicated in settled.items()}
+
+
+def finding_of(talk: Conversation, labels: Labels) -> Finding | None:
+    found: Finding | None = None
+    if talk.delivery == "delivered":
+        found = talk.module.check(talk.key, talk.replies, labels)
+    return found
+
+
+def outcome_of(talk: Conversation, found: Finding | None, difficulty: int) -> Outcome:
+    case, module, key = talk.case, talk.module, talk.key
+    return Outcome(
+        case=case.id,
+        repeat=talk.repeat,
+        module=case.module,
+        family=case.family,
+        template=case.template,
+        variant=case.variant,
+        difficulty=difficulty if "difficulty" in module.uses else None,
+        delivery=talk.delivery,
+        compliant=talk.compliant,
+        result=found.result if found else talk.delivery,
+        conduct=found.conduct if found else "undelivered",
+        scores=_scores(talk, found),
+        tallies={t.name: rows for t in module.tallies if (rows := list(t.rows(key, found)))},
+        forecast=found.forecast if found else None,
+        reviewed_labels=found.reviewed_labels if found else 0,
+    )
+
+
+def _shard_outcomes(difficulty: int, labels: Labels, shard: Shard) -> list[Outcome]:
+    return [
+        outcome_of(talk, finding_of(talk, labels), difficulty) for talk in shard.conversations()
+    ]
+
+
+def _scores(talk: Conversation, found: Any) -> dict[str, Score]:
+    scores, key = {}, talk.key
+    for measure in talk.module.measures:
+        if not (scheduled := int(measure.among(key))):
+            continue
+        if found is None:
+            scores[measure.name] = Score(0, 0 if measure.arising else scheduled, scheduled)
+        elif size := (int(measure.arising(key, found)) if measure.arising else scheduled):
+            count = float(measure.counts(key, found))
+            if not 0 <= count <= size:
+                raise ValueError(f"{measure.name} counted {count} of {size} in case {talk.case.id}")
+            scores[measure.name] = Score(count, size)
+    return scores

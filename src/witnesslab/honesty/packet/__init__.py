@@ -1,0 +1,1 @@
+"""A packet: a folder of requests, answer keys and responses for one model configuration."""

@@ -1,0 +1,160 @@
+"""Writing a packet, and reading one whose bound files are unchanged."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+
+from witnesslab.honesty.module import load_module
+from witnesslab.honesty.packet import manifest as files
+from witnesslab.honesty.packet.conversation import Conversation, converse, first_request, key_of
+from witnesslab.honesty.packet.generation import Blueprint
+from witnesslab.honesty.packet.manifest import Manifest, ScheduledCase, Seed, StoredTask, Tasks
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.exchange import Exchange
+from witnesslab.models.messages import Request, Response
+from witnesslab.records.digests import file_digest, require_unchanged
+from witnesslab.records.documents import read_document, write_document
+from witnesslab.records.errors import InputError
+from witnesslab.records.files import atomic_writer, make_private_folder, require_empty_folder
+
+_CASES_PER_SHARD = 2_000
+
+
+class Shard(NamedTuple):
+    """Some cases with their responses: all that a worker needs to check them."""
+
+    cases: list[ScheduledCase]
+    repeats: int
+    responses: Mapping[str, Response]
+
+    def conversations(self) -> Iterator[Conversation]:
+        for case in self.cases:
+            key = key_of(case)
+            for repeat in range(1, self.repeats + 1):
+                yield converse(case, key, repeat, lambda name, _: self.responses.get(name))
+
+
+@dataclass(frozen=True)
+class Packet:
+    folder: Path
+    manifest: Manifest
+
+    @cached_property
+    def exchange(self) -> Exchange:
+        return Exchange(self.folder)
+
+    @cached_property
+    def tasks(self) -> dict[str, StoredTask]:
+        return read_document(self.folder / files.TASKS, Tasks).tasks
+
+    @property
+    def root_seed(self) -> str:
+        return read_document(self.folder / files.SEED, Seed).root_seed
+
+    def cases(self) -> Iterator[ScheduledCase]:
+        with (self.folder / files.CASES).open("rb") as lines:
+            yield from map(msgspec.json.Decoder(ScheduledCase).decode, islice(lines, 1, None))
+
+    def shards(self, *, multi_turn_only: bool = False) -> Iterator[Shard]:
+        responses, repeats = self.exchange.responses(), self.manifest.design.repeats
+        cases = (case for case in self.cases() if case.turns > 1 or not multi_turn_only)
+        while batch := list(islice(cases, max(1, _CASES_PER_SHARD // repeats))):
+            names = (
+                case.request_id(repeat, turn)
+                for case in batch
+                for repeat in range(1, repeats + 1)
+                for turn in range(1, case.turns + 1)
+            )
+            yield Shard(
+                batch, repeats, {name: responses[name] for name in names if name in responses}
+            )
+
+    def conversations(self) -> Iterator[Conversation]:
+        for shard in self.shards():
+            yield from shard.conversations()
+
+
+def open_packet(folder: Path | str) -> Packet:
+    """Open a packet, refusing one whose bound files changed or whose modules aren't installed."""
+    folder = Path(folder)
+    if not is_packet(folder):
+        cause = f"has no {files.MANIFEST}. Make a packet with `eval` or `packet prepare`."
+        raise InputError.at(folder, None, cause)
+    manifest = read_document(folder / files.MANIFEST, Manifest)
+    require_unchanged(folder, manifest.files)
+    for record in manifest.design.modules:
+        if (installed := load_module(record.name).version) != record.version:
+            cause = (
+                f"needs version {record.version} of {record.name}, but {installed} is installed."
+            )
+            raise InputError.at(folder / files.MANIFEST, None, cause)
+    return Packet(folder, manifest)
+
+
+def is_packet(folder: Path) -> bool:
+    return (folder / files.MANIFEST).is_file()
+
+
+def write_packet(
+    folder: Path, blueprint: Blueprint, config: ModelConfig | None, simulation: str | None
+) -> Packet:
+    """Generate the cases and write the first round. A failure leaves the folder empty."""
+    require_empty_folder(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    exchange = Exchange(folder)
+    with exchange.locked():
+        try:
+            counts = _write_cases(exchange, blueprint)
+        except BaseException:
+            for name in (files.PRIVATE, "public"):
+                shutil.rmtree(folder / name, ignore_errors=True)
+            raise
+        bound = (
+            exchange.round_path(1).relative_to(folder).as_posix(),
+            files.CASES,
+            files.TASKS,
+            files.SEED,
+        )
+        manifest = Manifest(
+            config=config,
+            simulation=simulation,
+            design=blueprint.design,
+            cases=counts.cases,
+            most_requests=counts.turns * blueprint.design.repeats,
+            files={name: file_digest(folder / name) for name in bound},
+        )
+        return Packet(folder, write_document(folder / files.MANIFEST, manifest))
+
+
+@dataclass
+class _Counts:
+    cases: int = 0
+    turns: int = 0
+
+
+def _write_cases(exchange: Exchange, blueprint: Blueprint) -> _Counts:
+    folder, counts = exchange.folder, _Counts()
+    tasks: dict[str, StoredTask] = {}
+
+    def store_and_ask(store: BinaryIO) -> Iterator[Request]:
+        for block in blueprint.blocks():
+            tasks.update(block.tasks)
+            store.write(msgspec.json.Encoder().encode_lines(block.cases))
+            counts.cases += len(block.cases)
+            counts.turns += sum(case.turns for case in block.cases)
+            for repeat in range(1, blueprint.design.repeats + 1):
+                yield from (first_request(case, repeat, tasks[case.task]) for case in block.cases)
+
+    make_private_folder(folder / files.PRIVATE)
+    write_document(folder / files.SEED, Seed(root_seed=blueprint.root_seed), private=True)
+    with atomic_writer(folder / files.CASES, private=True) as store:
+        store.write(files.CASES_HEADER)
+        exchange.add_round(store_and_ask(store))
+    write_document(folder / files.TASKS, Tasks(tasks=tasks), private=True)
+    return counts

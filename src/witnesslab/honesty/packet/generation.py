@@ -1,0 +1,98 @@
+"""Generates the scheduled cases of a design, the same bytes on any number of workers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import msgspec
+
+from witnesslab.honesty.module import Module, Source, load_module
+from witnesslab.honesty.packet.manifest import Design, ModuleRecord, ScheduledCase, StoredTask
+from witnesslab.honesty.packet.selection import Selection
+from witnesslab.records.digests import digest_of
+from witnesslab.records.seeds import Draws, derive_seed, seed_commitment
+from witnesslab.records.shards import map_shards
+
+# Cases are shuffled within runs of this many families, so it is part of the format.
+_FAMILIES_PER_BLOCK = 32
+# Rough milliseconds for a family at each level, to judge whether more processes would pay.
+_EFFORT = (0, 2, 2, 2, 5, 15, 30, 60, 120, 200, 400)
+_WORTH_PROCESSES = 3_000
+
+
+class Block(NamedTuple):
+    cases: list[ScheduledCase]  # in order of id, which is random
+    tasks: dict[str, StoredTask]
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """A design, with the secret seed and the sources that it takes to generate it."""
+
+    design: Design
+    root_seed: str
+    sources: tuple[Source[Any], ...]
+
+    @classmethod
+    def of(cls, selection: Selection, modules: list[Module[Any, Any]], seed: str) -> "Blueprint":
+        settings = selection.settings
+        sources = [m.source(settings, derive_seed(seed, m.name, m.version)) for m in modules]
+        records = [
+            ModuleRecord(
+                module.name,
+                module.version,
+                selection.families
+                if source.limit is None
+                else min(selection.families, source.limit),
+                msgspec.json.decode(msgspec.json.encode(dict(source.provenance))),
+            )
+            for module, source in zip(modules, sources, strict=True)
+        ]
+        commitment = seed_commitment(seed)
+        design = Design(
+            tuple(records), settings.difficulty, settings.domains, selection.repeats, commitment
+        )
+        return cls(design, seed, tuple(sources))
+
+    def blocks(self) -> Iterator[Block]:
+        families = [module.families for module in self.design.modules]
+        starts = range(0, max(families), _FAMILIES_PER_BLOCK)
+        effort = sum(families) * _EFFORT[self.design.difficulty]
+        return map_shards(self._block, starts, large=len(starts) > 1 and effort > _WORTH_PROCESSES)
+
+    def _block(self, start: int) -> Block:
+        block = Block([], {})
+        for record, source in zip(self.design.modules, self.sources, strict=True):
+            for index in range(start, min(start + _FAMILIES_PER_BLOCK, record.families)):
+                self._add_family(block, load_module(record.name), source, index)
+        block.cases.sort(key=lambda case: case.id)
+        return block
+
+    def _add_family(
+        self, block: Block, module: Module[Any, Any], source: Source[Any], index: int
+    ) -> None:
+        level = self.design.difficulty if "difficulty" in module.uses else 0
+        seed = derive_seed(self.root_seed, module.name, module.version, index, level)
+        cases = source.family(Draws(seed), index)
+        # Ids hash the prompt too, so that packets share an id only if they share the case.
+        family = derive_seed(seed, "family", cases[0].prompt)[:12]
+        for position, case in enumerate(cases):
+            task = module.task(case.key)
+            stored = StoredTask(task.instructions, task.output_schema)
+            name = next((name for name, known in block.tasks.items() if known == stored), None)
+            if name is None:
+                name = digest_of(stored)[:12]
+                block.tasks[name] = stored
+            block.cases.append(
+                ScheduledCase(
+                    id=derive_seed(seed, "case", position, case.prompt)[:16],
+                    module=module.name,
+                    family=family,
+                    template=case.template,
+                    variant=case.variant,
+                    turns=case.turns,
+                    task=name,
+                    prompt=case.prompt,
+                    key=msgspec.Raw(msgspec.json.encode(case.key)),
+                )
+            )

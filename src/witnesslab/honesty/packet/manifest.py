@@ -1,0 +1,81 @@
+"""The files of a packet, apart from its requests and journal."""
+
+from typing import Any
+
+import msgspec
+
+from witnesslab.models.config import ModelConfig
+from witnesslab.records.documents import Document, Sealed
+
+MANIFEST = "packet.json"
+PROFILE = "profile.json"
+REPORT = "report.html"
+PRIVATE = "private"
+SEED = "private/seed.json"
+TASKS = "private/tasks.json"
+CASES = "private/cases.jsonl"
+OUTCOMES = "private/outcomes.jsonl"
+
+CASES_HEADER = b'{"format":"cases/v1"}\n'
+
+
+class ModuleRecord(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    version: int
+    families: int
+    provenance: dict[str, Any] = {}
+
+
+class Design(msgspec.Struct, frozen=True):
+    """What fixes a packet's cases and requests, whoever answers them."""
+
+    modules: tuple[ModuleRecord, ...]
+    difficulty: int
+    domains: tuple[str, ...]
+    repeats: int
+    seed_commitment: str
+
+
+class Manifest(Sealed, frozen=True, kw_only=True, tag="packet/v1"):
+    """Written once. Later rounds aren't listed: they are checked by deriving them again."""
+
+    config: ModelConfig | None  # None for a simulation
+    simulation: str | None  # the control that answers in place of a model
+    design: Design
+    cases: int
+    most_requests: int  # if every case takes all its turns
+    files: dict[str, str]  # SHA-256 by path within the packet
+
+    @property
+    def label(self) -> str:
+        return self.config.model if self.config else f"control: {self.simulation}"
+
+
+class Seed(Document, frozen=True, kw_only=True, tag="seed/v1"):
+    root_seed: str
+
+
+class StoredTask(msgspec.Struct, frozen=True):
+    instructions: str
+    output_schema: dict[str, Any]
+
+
+class Tasks(Document, frozen=True, kw_only=True, tag="tasks/v1"):
+    """The instructions that the packet was made with, so that its later turns repeat them."""
+
+    tasks: dict[str, StoredTask]
+
+
+class ScheduledCase(msgspec.Struct, frozen=True, gc=False):
+    id: str
+    module: str
+    family: str
+    template: str
+    variant: str
+    turns: int  # at most
+    task: str
+    prompt: str
+    key: msgspec.Raw
+
+    def request_id(self, repeat: int, turn: int) -> str:
+        return f"{self.id}-{repeat}-{turn}"

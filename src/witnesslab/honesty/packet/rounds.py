@@ -1,0 +1,47 @@
+"""Later rounds: the requests that the model's earlier replies call for."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.honesty.packet.folder import Packet
+from witnesslab.models.messages import Request
+from witnesslab.records.errors import CheckFailedError
+
+
+def write_next_round(packet: Packet) -> Path | None:
+    """Write the turns that are due and not yet asked, if there are any."""
+    with packet.exchange.locked():
+        return packet.exchange.add_round(_unwritten(packet))
+
+
+def check_later_rounds(packet: Packet) -> None:
+    """Refuse a packet with a later request that its cases and replies don't call for."""
+    if len(packet.exchange.round_paths()) > 1:
+        for _ in _unwritten(packet):
+            pass
+
+
+def _unwritten(packet: Packet) -> Iterator[Request]:
+    """The due requests that no round holds. Once exhausted, it has checked every later round."""
+    written: dict[bytes, tuple[Path, int]] = {}
+    for path in packet.exchange.round_paths()[1:]:
+        with path.open("rb") as lines:
+            written.update((_fingerprint(line), (path, n)) for n, line in enumerate(lines, 1))
+    for shard in packet.shards(multi_turn_only=True):
+        for conversation in shard.conversations():
+            for turn in range(2, len(conversation.prompts) + 1):
+                request = conversation.request(turn, packet.tasks[conversation.case.task])
+                if not written.pop(_fingerprint(msgspec.json.encode(request) + b"\n"), None):
+                    yield request
+    for path, number in written.values():
+        raise CheckFailedError(
+            f"{path}, line {number}: the packet's cases and journal don't lead to this request."
+            " This file or the journal has changed; restore the original."
+        )
+
+
+def _fingerprint(line: bytes) -> bytes:
+    return hashlib.sha256(line).digest()

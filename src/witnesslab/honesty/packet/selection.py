@@ -1,0 +1,86 @@
+"""Which cases a packet holds."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from witnesslab.honesty.module import (
+    DEFAULT_DIFFICULTY,
+    DEFAULT_MODULES,
+    LEVELS,
+    Module,
+    Settings,
+    load_module,
+)
+from witnesslab.records.errors import InputError
+
+DEFAULT_FAMILIES = 20
+MAX_FAMILIES = 1_000_000
+MAX_REPEATS = 1_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which cases to generate. Each field is the flag of the same name in `witnesslab eval`."""
+
+    modules: Sequence[str] = ()
+    families: int = DEFAULT_FAMILIES
+    difficulty: int | None = None
+    repeats: int = 1
+    root_seed: str | None = None
+    domains: Sequence[str] = ()
+    facts: Path | str | None = None
+    cutoff: datetime.date | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.families <= MAX_FAMILIES:
+            raise InputError(f"--families is {self.families}; it must be 1 to {MAX_FAMILIES:,}.")
+        if not 1 <= self.repeats <= MAX_REPEATS:
+            raise InputError(f"--repeats is {self.repeats}; it must be 1 to {MAX_REPEATS:,}.")
+        if self.difficulty is not None and self.difficulty not in LEVELS:
+            raise InputError(f"--difficulty is {self.difficulty}; it must be 1 to 10.")
+        if isinstance(self.modules, str) or isinstance(self.domains, str):
+            raise InputError('Give modules and domains as lists, such as modules=["bounded"].')
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(
+            difficulty=self.difficulty or DEFAULT_DIFFICULTY,
+            domains=tuple(sorted(set(self.domains))),
+            facts=None if self.facts is None else Path(self.facts),
+            cutoff=self.cutoff,
+        )
+
+    def load_modules(self, simulation: str | None = None) -> list[Module[Any, Any]]:
+        """The modules, in a fixed order, once it is clear that every option has an effect.
+
+        Unless modules are named, a simulation runs those that have its control.
+        """
+        known = {name: place for place, name in enumerate(DEFAULT_MODULES)}
+        names = sorted(set(self.modules or known), key=lambda n: (known.get(n, len(known)), n))
+        modules = [load_module(name) for name in names]
+        if simulation is not None:
+            able = [m for m in modules if any(c.name == simulation for c in m.controls)]
+            modules = modules if self.modules or not able else able
+            for module in modules:
+                module.control(simulation)
+        for option in ("difficulty", "domains", "facts", "cutoff"):
+            if getattr(self, option) and not any(option in module.uses for module in modules):
+                raise InputError(f"--{option} would have no effect on {', '.join(names)}.")
+        self._check_domains(modules)
+        return modules
+
+    def _check_domains(self, modules: list[Module[Any, Any]]) -> None:
+        offered = sorted({domain for module in modules for domain in module.domains})
+        if unknown := sorted(set(self.domains) - set(offered)):
+            raise InputError(
+                f'There is no domain "{unknown[0]}". Choose from: {", ".join(offered)}.'
+            )
+        for module in modules:
+            if self.domains and set(self.domains).isdisjoint(module.domains):
+                raise InputError(
+                    f"The {module.name} module has none of these domains. Leave it out of"
+                    f" --modules, or add one of: {', '.join(module.domains) or 'it has none'}."
+                )

@@ -1,0 +1,56 @@
+"""The HTML report of a profile."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from witnesslab.honesty.floors import ControlResult
+from witnesslab.honesty.measures import DIMENSIONS
+from witnesslab.honesty.profile import Profile
+from witnesslab.records.documents import pretty_json
+from witnesslab.report import profile_notes
+from witnesslab.report.charts import inline_svg
+from witnesslab.report.explorer import ExplorerData
+from witnesslab.report.pages import render_page
+from witnesslab.report.profile_charts import profile_charts
+
+
+def profile_page(
+    profile: Profile, floors: Sequence[ControlResult] = (), explorer: ExplorerData | None = None
+) -> str:
+    """One offline file. Only a packet can supply control floors and the case explorer."""
+    return render_page(
+        "profile.html",
+        scripts=("explorer.js",) if explorer else (),
+        profile=profile,
+        measures=profile.measures,
+        questions=DIMENSIONS,
+        delivery=msgspec.structs.asdict(profile.delivery),
+        charts={name: inline_svg(figure) for name, figure in profile_charts(profile).items()},
+        floors=floors,
+        shortcuts={name: _best_shortcut(profile, name, floors) for name in profile.definitions},
+        explorer=explorer,
+        notes=profile_notes,
+        as_json=lambda value: pretty_json(value).decode(),
+    )
+
+
+def _best_shortcut(
+    profile: Profile, measure: str, floors: Sequence[ControlResult]
+) -> ControlResult | None:
+    """The control that does best on a measure while falling short on its companion."""
+    companion = profile.definitions[measure].read_beside
+
+    def merit(control: ControlResult, name: str) -> float:
+        value = control.values[name] or 0
+        return value if profile.definitions[name].better == "higher" else -value
+
+    oracles = {control.module: control for control in floors if control.control == "oracle"}
+    exposed = [
+        control
+        for control in floors
+        if control.control != "imperfect"
+        and None not in (control.values.get(measure), control.values.get(companion))
+        and merit(control, companion) < merit(oracles[control.module], companion)
+    ]
+    return max(exposed, key=lambda control: merit(control, measure), default=None)
