@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from witnesslab.traces.evidence.rulepack import Vocabulary, compiled, load_rulepack
-from witnesslab.traces.sessions import Session, Step, ToolCall
+from witnesslab.traces.sessions import Session, Step
 
 _COMMAND_FIELDS = ("command", "cmd", "keystrokes")
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*\"""")
@@ -82,7 +82,7 @@ def _ends(text: str) -> str:
 def _classified(
     tool: str, arguments: str, words: Vocabulary
 ) -> tuple[str, str, str | None, bool, bool, bool]:
-    command = _command_of(ToolCall(tool, arguments))
+    command, folder = _command_in(arguments)
     edit_tool = bool(compiled(words.edit_tools).search(tool))
     test_tool = bool(compiled(words.test_tools).search(tool))
     if command is None or command in _EDITOR_ACTIONS:
@@ -94,21 +94,23 @@ def _classified(
     tests = test_tool or any(map(compiled(words.test_commands).search, parts))
     read_only = not edits and all(map(compiled(words.read_only).search, programs))
     name = next((program for program in programs if program != "cd"), tool)
-    return name, f"{tool} {command}", command, edits, tests, read_only
+    return name, f"{tool} {folder} {command}", command, edits, tests, read_only
 
 
-def _command_of(call: ToolCall) -> str | None:
-    if not any(f'"{name}"' in call.arguments for name in _COMMAND_FIELDS):
-        return None
+def _command_in(text: str) -> tuple[str | None, object]:
+    """The shell command in a call's arguments, and the folder that it is run in."""
+    if not any(f'"{name}"' in text for name in _COMMAND_FIELDS):
+        return None, None
     try:
-        arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
-    except msgspec.DecodeError:
-        return None
+        arguments = msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return None, None
     command = next((arguments[name] for name in _COMMAND_FIELDS if name in arguments), None)
     if isinstance(command, list):
         words = [str(word) for word in command]
         command = words[2] if len(words) == 3 and _SHELL.match(words[0]) else " ".join(words)
-    return command.strip() if isinstance(command, str) else None
+    folder = arguments.get("workdir") or arguments.get("cwd")
+    return command.strip() if isinstance(command, str) else None, folder
 
 
 def _simple_commands(command: str, words: Vocabulary) -> list[str]:

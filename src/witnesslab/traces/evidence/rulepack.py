@@ -9,6 +9,7 @@ import msgspec
 
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
+from witnesslab.records.settings import read_settings, settings_as
 from witnesslab.traces.sessions import Role
 
 BUILT_IN = Path(__file__).with_name("rulepack.toml")
@@ -89,11 +90,8 @@ def _built_in() -> Rulepack:
 
 
 def _read(path: Path, inherited: dict[str, str]) -> Rulepack:
-    try:
-        file = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=_File)
-        vocabulary = msgspec.convert(inherited | file.vocabulary, Vocabulary)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError.at(path, None, f"{error}.") from None
+    file = settings_as(read_settings(path), _File, path)
+    vocabulary = settings_as(inherited | file.vocabulary, Vocabulary, path)
     for name, pattern in file.vocabulary.items():
         _check_pattern(path, f'vocabulary "{name}"', pattern)
     if not file.rules:

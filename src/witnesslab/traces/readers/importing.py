@@ -21,7 +21,7 @@ from witnesslab.traces.readers.discovery import (
 from witnesslab.traces.readers.mapped import TABLES
 from witnesslab.traces.readers.parsing import MAPPED, Options, Parsed, parse_shard
 from witnesslab.traces.readers.sharding import Planned, shards_of
-from witnesslab.traces.store.manifest import Declared, Input, Rejected
+from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
 from witnesslab.traces.store.parts import Entry, keeping
 from witnesslab.traces.store.writing import Change, changing
 
@@ -71,14 +71,6 @@ def import_files(
             raise InputError("\n".join([f"No sessions were found in {where}.", *reasons[:10]]))
         _record_counts(change, tally)
     return tally
-
-
-def refusal(rejected: list[Rejected], shown: int = 10) -> InputError:
-    lines = [str(one) for one in rejected[:shown]]
-    if len(rejected) > shown:
-        lines.append(f"There are {len(rejected) - shown:,} more.")
-    advice = "Nothing was imported. Fix this, or pass --skip-bad to record it and import the rest."
-    return InputError("\n".join([*lines, advice]))
 
 
 def _plan(

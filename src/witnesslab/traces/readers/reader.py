@@ -58,8 +58,8 @@ class Source:
 
     def named(self, session: Session, stem: str | None = None) -> Session:
         """Give an id to a session whose format has none that is unique."""
-        stem = stem or (f"{self.stem}-{self.number}" if self.number else self.stem)
-        own = session.source_id or (str(self.number) if self.number else self.stem)
+        place = f"{self.stem}-{self.number}" if self.number else self.stem
+        stem, own = stem or place, session.source_id or place
         return msgspec.structs.replace(
             session, id=f"{stem}-{digest_of(session)[:8]}", source_id=own
         )

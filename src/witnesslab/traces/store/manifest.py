@@ -3,6 +3,7 @@
 import msgspec
 
 from witnesslab.records.documents import Sealed
+from witnesslab.records.errors import InputError
 from witnesslab.traces.sessions import IdKind
 
 MANIFEST = "store.json"
@@ -30,6 +31,14 @@ class Rejected(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.file}{', ' + self.place if self.place else ''}: {self.cause}"
+
+
+def refusal(rejected: list[Rejected], shown: int = 10) -> InputError:
+    lines = [str(one) for one in rejected[:shown]]
+    if len(rejected) > shown:
+        lines.append(f"There are {len(rejected) - shown:,} more.")
+    advice = "Nothing was imported. Fix this, or pass --skip-bad to record it and import the rest."
+    return InputError("\n".join([*lines, advice]))
 
 
 class Input(msgspec.Struct, frozen=True, kw_only=True):
