@@ -41,6 +41,11 @@ class CallError(Exception):
         self.cause, self.retry_after, self.maybe_billed = cause, retry_after, maybe_billed
 
 
+def timed_out(seconds: float) -> CallError:
+    message = f"No reply within {seconds:g} s. Raise --timeout for a slow model."
+    return CallError(Cause.TIMEOUT, message, maybe_billed=True)
+
+
 def failed_response(request_id: str, error: CallError, attempts: int = 1) -> Response:
     if error.cause is Cause.REFUSED:
         return Response(request_id, "refused", finish_reason="content_filter", error=str(error))

@@ -11,7 +11,7 @@ import aiohttp
 from yarl import URL
 
 from witnesslab.models.credentials import Redactor
-from witnesslab.models.failures import CallError, Cause, http_failure
+from witnesslab.models.failures import CallError, Cause, http_failure, timed_out
 from witnesslab.records.errors import InputError
 
 MAX_REPLY_BYTES = 64_000_000
@@ -124,8 +124,7 @@ class Client:
             case aiohttp.ConnectionTimeoutError():
                 return CallError(Cause.UNREACHABLE, f"Can't connect to {route}: it doesn't answer.")
             case TimeoutError():
-                message = f"No reply within {self._timeout:g} s. Raise --timeout for a slow model."
-                return CallError(Cause.TIMEOUT, message, maybe_billed=True)
+                return timed_out(self._timeout)
         # The error's own text may quote the whole URL.
         message = f"The connection to {route} broke ({type(error).__name__})."
         return CallError(Cause.TRANSIENT, message, maybe_billed=True)

@@ -14,11 +14,10 @@ from witnesslab.models.config import ModelConfig, ModelFunction, Sampling, keys_
 from witnesslab.models.credentials import Redactor
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response
+from witnesslab.models.options import MAX_CONCURRENCY
 from witnesslab.models.providers import Call, Connection
 from witnesslab.records.errors import InputError
 
-# Threads start only as calls need them, so the run's concurrency is the real limit.
-_MOST_THREADS = 4096
 
 
 class FunctionProvider:
@@ -34,7 +33,7 @@ class FunctionProvider:
 
         @asynccontextmanager
         async def opened() -> AsyncIterator[Call]:
-            threads = ThreadPoolExecutor(_MOST_THREADS)
+            threads = ThreadPoolExecutor(MAX_CONCURRENCY)  # Threads start only when needed.
             try:
                 yield partial(_call, function, threads, timeout)
             finally:

@@ -70,17 +70,24 @@ class HttpProvider:
         from witnesslab.models.providers.client import Client, proxy_for
 
         url = full_url(config, self.url_from_environment()) or self.default_url
-        variables = (config.api_key_env,) if config.api_key_env else self.key_variables
-        key = _first_set(variables)
-        if not key and (config.api_key_env or (url == self.default_url and self.price_list)):
-            raise InputError(f"{config.model} needs an API key. Set {variables[0]}.")
-        if key and not (key.isascii() and key.isprintable()):
-            raise InputError(f"The key in {variables[0]} has a line break or a non-ASCII letter.")
+        hosted = url == self.default_url and self.price_list is not None
+        key = api_key(config, self.key_variables, needed=hosted)
         destination, secrets = split_url(url, keys_in_environment())
         if proxy := proxy_for(url):
             secrets += split_url(proxy)[1]
         mask = Redactor([*secrets, key or ""])
         return Client(url, self.wire.headers(key), proxy, timeout, destination, mask)
+
+
+def api_key(config: ModelConfig, usual: tuple[str, ...], *, needed: bool = False) -> str | None:
+    """The key in the config's own variable, or else in the provider's usual ones."""
+    variables = (config.api_key_env,) if config.api_key_env else usual
+    key = _first_set(variables)
+    if not key and (needed or config.api_key_env):
+        raise InputError(f"{config.model} needs an API key. Set {variables[0]}.")
+    if key and not (key.isascii() and key.isprintable()):
+        raise InputError(f"The key in {variables[0]} has a line break or a non-ASCII letter.")
+    return key
 
 
 def full_url(config: ModelConfig, from_environment: str | None) -> str | None:
