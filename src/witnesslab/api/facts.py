@@ -28,8 +28,8 @@ def freeze_facts(
 ) -> BankSummary:
     """Write a file of facts, or the shipped bank, as a new sealed bank.
 
-    `review` is a packet or review folder. Facts whose keys were settled there are marked reviewed
-    or rejected.
+    `review` is a packet, bank or review folder. Facts whose keys were settled there are marked
+    reviewed or rejected.
     """
     output = Path(output)
     if output.exists():

@@ -54,7 +54,7 @@ def freeze(
     cutoff
         The day on which facts must hold, as YYYY-MM-DD.
     review
-        A packet or review folder in which keys were rated, to mark them reviewed or rejected.
+        A packet, bank or review folder in which keys were rated, to mark them reviewed or rejected.
     """
     summary = freeze_facts(file, output=output, cutoff=cutoff, review=review)
     if json:

@@ -17,7 +17,7 @@ from witnesslab.records.tables.workbook_archive import ErrorCells, survey
 
 _DAMAGE = (
     *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError),
-    *(EOFError, KeyError, RuntimeError),  # a member is cut short, missing or encrypted
+    *(OSError, EOFError, LookupError, RuntimeError),  # a part is cut short, missing or encrypted
 )
 # The library gives every date a time, and every time of day a date.
 _UNUSED_PART = r"^(?:(?<date>\d{4}-\d\d-\d\d) 00:00:00|(?:1899-12-3\d) (?<time>[\d:]{8}))$"
