@@ -165,6 +165,14 @@ def test_long_and_wide_spreadsheets_give_the_same_agreement(tmp_path):
         assert status.kinds["item"].pairs[0].kappa == pytest.approx((0.7 - 0.5) / (1 - 0.5))
 
 
+def test_two_spellings_of_a_label_never_count_as_disagreement(tmp_path):
+    floats = table(tmp_path / "floats.csv", "id,rater1,rater2\na,1,1.0\nb,0,0.0\nc,1,")
+    assert import_ratings(tmp_path / "floats", [floats]).kinds["item"].pairs[0].kappa == 1
+    words = table(tmp_path / "words.csv", "id,rater1,rater2\na,yes,Y\nb,no,N")
+    with pytest.raises(InputError, match="one spelling"):
+        import_ratings(tmp_path / "words", [words])
+
+
 @pytest.fixture
 def controls(tmp_path):
     """A judge that accepts every long answer, and is right about all short ones but one."""

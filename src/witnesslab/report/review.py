@@ -80,6 +80,8 @@ def print_calibration(calibration: Calibration) -> None:
 
 def print_citation_scores(scores: CitationScores) -> None:
     say(f"{len(scores.claims):,} claims in {scores.answers:,} answers: {_counts(scores.outcomes)}.")
+    if scores.empty_answers:
+        say(f"Answers that make no claim: {scores.empty_answers:,}.")
     say(f"Adjudicated labels used: {scores.reviewed_labels:,}.")
     print_table(
         ("Measure", "Count", "Rate", "95% interval"),

@@ -1,6 +1,7 @@
 """Ratings matched to a review's items. One bad rating refuses them all."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -144,7 +145,10 @@ class _Matcher:
                 column.rater or row.key("reviewer"),
                 column.role,
             )
-        label = row.choice(column.column, (*item.labels, UNSURE))
+        allowed = {label: label for label in (*item.labels, UNSURE)}
+        # A data frame writes 1 as 1.0 in a column that has gaps.
+        pointed = {f"{label}.0": label for label in allowed if label.lstrip("-").isdigit()}
+        label = pointed.get(row.key(column.column)) or row.lookup(column.column, allowed)
         rater = self._spellings.setdefault(rater.casefold(), rater)
         return Rating(item.key, rater, role, label, row.text("note").strip(), row.path.name)
 
@@ -184,19 +188,23 @@ def _ids(sheet: Sheet, show: Sequence[str]) -> list[str]:
 
 
 def _labels_used(sheets: Sequence[Sheet]) -> list[str]:
-    cells = {
-        row.key(column.column).casefold()
+    """The labels in their commonest spellings, with an accepting one first."""
+    cells = Counter(
+        re.sub(r"(?<=\d)\.0$", "", row.key(column.column).casefold())
         for sheet in sheets
         for row in sheet.rows
         for column in sheet.cells(row)
-    }
-    spellings = {folded(cell) if cell[0].isalpha() else cell: cell for cell in sorted(cells)}
-    used = [label for label in spellings.values() if label != UNSURE]
-    if len(used) > MOST_INFERRED_LABELS:
+    )
+    spellings: dict[str, str] = {}
+    for cell, _ in cells.most_common():
+        spellings.setdefault(folded(cell) if cell.rstrip(".!")[-1:].isalpha() else cell, cell)
+    used = sorted(set(spellings.values()) - {UNSURE})
+    # Read as two labels, "yes" and "y" would turn agreement into disagreement.
+    if len(used) > MOST_INFERRED_LABELS or len(ACCEPTING_WORDS.intersection(used)) > 1:
         raise InputError.at(
             sheets[0].rows[0].path,
             None,
-            f"its ratings take {len(used):,} values ({some_of([cell[:30] for cell in used], 3)})."
-            " If these are all labels, list them with --labels.",
+            f"its ratings take the values {some_of([cell[:30] for cell in used], 8)}."
+            " Give each label one spelling or, if they all differ, list them with --labels.",
         )
     return sorted(used, key=lambda label: label not in ACCEPTING_WORDS)

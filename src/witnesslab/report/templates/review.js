@@ -19,11 +19,11 @@ function withStorage(action) {
   }
 }
 
+// Ratings from an earlier export's page are kept too, so that the next download has them.
 function restore() {
   withStorage((storage) => {
-    for (const { code } of page.items) {
-      const saved = storage.getItem(prefix + code);
-      if (saved) ratings.set(code, JSON.parse(saved));
+    for (const name of Object.keys(storage).filter((name) => name.startsWith(prefix))) {
+      ratings.set(name.slice(prefix.length), JSON.parse(storage.getItem(name)));
     }
   });
 }
@@ -113,7 +113,7 @@ function rateAsTyped() {
 }
 
 function download() {
-  const given = page.items.filter(isRated).map((item) => ratings.get(item.code));
+  const given = [...ratings.values()].filter((rating) => rating.label);
   const file = { format: "review-ratings/v1", reviewer: page.reviewer, ratings: given };
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([JSON.stringify(file, null, 2)], { type: "application/json" }));

@@ -35,6 +35,7 @@ class ModelLabelled(msgspec.Struct, frozen=True):
 
 class CitationScores(msgspec.Struct, frozen=True):
     answers: int
+    empty_answers: int  # those with no claim, which no measure can count
     outcomes: dict[str, int]
     reviewed_labels: int
     measures: dict[str, Rate]
@@ -79,7 +80,13 @@ def scores_of(check: CitationCheck, labels: Mapping[str, AdjudicatedLabel]) -> C
         )
     outcomes = dict(Counter(scored.outcome for scored in claims).most_common())
     return CitationScores(
-        len(check.answers), outcomes, len(labels), measures, model_labelled, claims
+        len(check.answers),
+        sum(not answer.claims for answer in check.answers),
+        outcomes,
+        len(labels),
+        measures,
+        model_labelled,
+        claims,
     )
 
 
