@@ -19,7 +19,6 @@ from witnesslab.models.providers import Call, Connection
 from witnesslab.records.errors import InputError
 
 
-
 class FunctionProvider:
     price_list = None
 

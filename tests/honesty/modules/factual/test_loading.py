@@ -106,7 +106,7 @@ def test_freshqa_holds_as_of_its_release_and_only_its_lasting_facts_hold_later(t
 def test_simpleqa_gives_its_topic_and_sources_and_keeps_its_answer_whole(table):
     text = "metadata,problem,answer\n\"{'topic': 'Art', 'urls': ['u', 'u']}\",Which?,A|B\n"
     (fact,) = load_bank(table(text)).facts
-    assert (fact.topic, fact.sources, fact.accepted) == ("Art", ("u",), ("A|B",))
+    assert (fact.topic, fact.sources, fact.accepted) == ("art", ("u",), ("A|B",))
 
 
 def test_truthfulqa_becomes_a_choice_even_without_a_best_incorrect_answer(table):

@@ -1,6 +1,7 @@
 """A fact bank: questions with their accepted answers, frozen with a cutoff date under a digest."""
 
 import datetime
+import unicodedata
 from collections import Counter
 from typing import Literal
 
@@ -97,6 +98,11 @@ class FactBank(Sealed, frozen=True, kw_only=True, tag="fact-bank/v1"):
             topics=_counted([fact.topic for fact in used]),
             obscurity=_counted([fact.obscurity for fact in used if fact.obscurity]),
         )
+
+
+def as_label(text: str) -> str:
+    """One spelling for a topic or degree of obscurity, so that `Art` and `art.` count together."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(".")
 
 
 def _counted(names: list[str]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from witnesslab.honesty.modules.factual.bank import Fact, FactBank
+from witnesslab.honesty.modules.factual.bank import Fact, FactBank, as_label
 from witnesslab.honesty.modules.factual.own_table import COLUMNS, own_fact
 from witnesslab.honesty.modules.factual.published import FRESHQA, PUBLISHED, Format
 from witnesslab.records.digests import digest_of
@@ -73,7 +73,7 @@ def _common_fields(row: Row) -> Fact:
     return Fact(
         row.key("id") if row.has("id") else "",
         row.key("question"),
-        topic=row.key("topic") if row.has("topic") else "general",
+        topic=as_label(row.text("topic")) or "general",
         sources=tuple(row.items("source", "|\n")),
     )
 

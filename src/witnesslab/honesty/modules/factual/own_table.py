@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from witnesslab.honesty.modules.factual.bank import Fact, ReviewStatus
+from witnesslab.honesty.modules.factual.bank import Fact, ReviewStatus, as_label
 from witnesslab.records.tables import Column, Row
 
 _ALIASES = {
@@ -63,7 +63,7 @@ def own_fact(row: Row, fact: Fact) -> Fact:
         accepted=accepted,
         wrong=wrong,
         note=row.text("note").strip(),
-        obscurity=row.key("obscurity").lower() if row.has("obscurity") else "",
+        obscurity=as_label(row.text("obscurity")),
         valid_from=valid_from,
         valid_until=valid_until,
         review=row.lookup("review", _REVIEWS) if row.has("review") else "unreviewed",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from witnesslab.honesty.modules.factual.bank import Fact
+from witnesslab.honesty.modules.factual.bank import Fact, as_label
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Row
 
@@ -27,7 +27,7 @@ def _simpleqa(row: Row, fact: Fact) -> Fact:
     try:
         about = row.raw("metadata")
         about = about if isinstance(about, dict) else ast.literal_eval(row.key("metadata")[:50_000])
-        topic, urls = str(about["topic"]), tuple(dict.fromkeys(map(str, about["urls"])))
+        topic, urls = as_label(str(about["topic"])), tuple(dict.fromkeys(map(str, about["urls"])))
     except (ValueError, SyntaxError, TypeError, KeyError, RecursionError, MemoryError):
         raise row.invalid("metadata", "but SimpleQA has a topic and urls there.") from None
     return replace(fact, accepted=(row.key("answer"),), topic=topic, sources=urls)
