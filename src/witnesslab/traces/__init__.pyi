@@ -1,1 +1,10 @@
 from .grouping.duplicates import near_duplicates as near_duplicates
+from .grouping.groups import GroupRule as GroupRule
+from .grouping.groups import group_sessions as group_sessions
+from .sessions import Session as Session
+from .sessions import Step as Step
+from .store import Declared as Declared
+from .store import open_store as open_store
+from .study import SplitPolicy as SplitPolicy
+from .study import Study as Study
+from .study import open_study as open_study

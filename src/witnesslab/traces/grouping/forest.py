@@ -21,6 +21,20 @@ class Forest:
         self._one_by_one[high] = low
         return low != high
 
+    def join_all(self, firsts: Indices, seconds: Indices) -> None:
+        while len(firsts):
+            roots = self.roots()
+            firsts, seconds = roots[firsts], roots[seconds]
+            apart = firsts != seconds
+            firsts, seconds = firsts[apart], seconds[apart]
+            np.minimum.at(self._parents, np.maximum(firsts, seconds), np.minimum(firsts, seconds))
+
+    def join_equal(self, members: Indices, keys: Indices) -> None:
+        """Connect the members that have the same key, a small whole number."""
+        holder = np.zeros(keys.max(initial=0) + 1, np.intp)
+        holder[keys] = members
+        self.join_all(members, holder[keys])
+
     def roots(self, members: ArrayLike | None = None) -> Indices:
         chosen = slice(None) if members is None else np.asarray(members)
         found = self._parents[chosen].copy()

@@ -1,0 +1,105 @@
+"""Splitting a store into a study, and freezing it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.records.digests import file_digest
+from witnesslab.records.documents import seal
+from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.tables import Column, read_table
+from witnesslab.traces.sessions import IdKind
+from witnesslab.traces.store import open_store
+from witnesslab.traces.store.parts import in_utc
+from witnesslab.traces.study import SplitPolicy, Study, open_study
+from witnesslab.traces.study.formats import Commitment, Split
+from witnesslab.traces.study.freezing import commitment_of, freeze
+from witnesslab.traces.study.splitting import make_study
+
+SESSION_COLUMN = Column("session", aliases=("id", "session_id"))
+
+
+class FrozenStudy(msgspec.Struct, frozen=True):
+    commitment: Commitment
+    why_exploratory: tuple[str, ...]  # empty once a result on it can be confirmatory
+
+
+def split_store(
+    store: Path | str,
+    output: Path | str,
+    policy: SplitPolicy | None = None,
+    *,
+    exclude: Mapping[str, str] | Path | str | None = None,
+) -> Split:
+    """Assign a store's whole groups to development, calibration and test, in a new study.
+
+    `exclude` gives a reason for each session to leave out, or is a table with the columns
+    `session` and `reason`. An infeasible split raises `InputError` with its cause.
+    """
+    policy = policy or SplitPolicy()
+    policy = msgspec.structs.replace(policy, test_from=in_utc(policy.test_from))
+    if isinstance(exclude, Path | str):
+        rows = read_table(Path(exclude), [SESSION_COLUMN, "reason"])
+        exclude = {row.key("session"): row.key("reason") for row in rows}
+    return make_study(open_store(store), Path(output), policy, exclude or {})
+
+
+def freeze_study(
+    study: Path | str,
+    *,
+    protocol: Path | str | None = None,
+    label_guide: Path | str | None = None,
+    rulepack: Path | str | None = None,
+    scoring_rules: Path | str | None = None,
+    feedback: Iterable[Path | str] = (),
+    bind: Iterable[Path | str] = (),
+    not_applicable: Collection[IdKind] = (),
+) -> FrozenStudy:
+    """Write a study's manifest and commitment, after which any change to it is refused.
+
+    `protocol` is a frozen protocol that commits to this assignment. `feedback` is what development
+    may learn from, such as corrections, and `bind` any other files to fix now. `not_applicable`
+    declares that the sessions which lack these ids have none. Cross-split groups, missing ids and
+    ambiguous provenance raise `CheckFailedError`. Freezing the same again changes nothing.
+    """
+    opened = open_study(study)
+    single = {"label_guide": label_guide, "rulepack": rulepack, "scoring_rules": scoring_rules}
+    files = {role: [Path(path)] if path else [] for role, path in single.items()}
+    files |= {"feedback": list(map(Path, feedback)), "other": list(map(Path, bind))}
+    protocol_path = Path(protocol) if protocol else None
+    if opened.manifest is None:
+        freeze(opened, open_store(opened.store_path), protocol_path, files, not_applicable)
+        opened = open_study(study)
+    else:
+        _require_same(opened, protocol_path, files, not_applicable)
+    commitment = seal(commitment_of(opened.require_frozen()))
+    return FrozenStudy(commitment, tuple(opened.why_exploratory()))
+
+
+def study_problems(study: Path | str) -> list[str]:
+    """Each file of a study, its store or its protocol that is not as recorded."""
+    try:
+        open_study(study).assignment_approval()
+    except (CheckFailedError, InputError) as error:
+        return [line for line in str(error).splitlines() if not line.startswith("Restore ")]
+    return []
+
+
+def _require_same(
+    study: Study,
+    protocol: Path | None,
+    files: Mapping[str, list[Path]],
+    not_applicable: Collection[IdKind],
+) -> None:
+    manifest = study.require_frozen()
+    given = {(role, file_digest(path)) for role, paths in files.items() for path in paths}
+    if (
+        given - {(each.role, each.sha256) for each in manifest.bound}
+        or (protocol and protocol.resolve() != study.protocol_path)
+        or set(not_applicable) - set(manifest.not_applicable)
+    ):
+        raise CheckFailedError(
+            f"{study.path}: is already frozen, with other files or declarations. To change them,"
+            " split the store into a new study."
+        )

@@ -1,0 +1,78 @@
+"""Why a giant group formed: the values that join it, and what other rules would give."""
+
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from witnesslab.traces.grouping.groups import NEAR, Grouping, components
+from witnesslab.traces.grouping.words import Indices
+
+_GIANT_SHARE = 0.2
+_GIANT_SESSIONS = 10
+_THRESHOLDS = (0.7, 0.8, 0.9, 0.95, 1.0)
+_VALUES_SHOWN = 10
+
+
+class JoiningValue(msgspec.Struct, frozen=True):
+    kind: str
+    value: str
+    sessions: int
+
+
+class Sizes(msgspec.Struct, frozen=True):
+    """The groups under a changed rule. Nothing is changed by showing them."""
+
+    rule: str
+    groups: int
+    largest_group: int
+
+    @classmethod
+    def of(cls, rule: str, numbers: Indices) -> "Sizes":
+        sizes = np.bincount(numbers)
+        return cls(rule, len(sizes), int(sizes.max()))
+
+
+class Giant(msgspec.Struct, frozen=True):
+    group: str
+    sessions: int
+    values: tuple[JoiningValue, ...]
+    without_kind: tuple[Sizes, ...]
+    by_threshold: tuple[Sizes, ...]
+
+
+def giant_group(grouping: Grouping) -> Giant | None:
+    """The largest group, if it has ten sessions or more and over a fifth of them all."""
+    sizes = np.bincount(grouping.numbers)
+    if sizes.max() < _GIANT_SESSIONS or sizes.max() <= _GIANT_SHARE * sizes.sum():
+        return None
+    members = np.flatnonzero(grouping.numbers == sizes.argmax())
+    inside = grouping.ties.filter(pl.col("member").is_in(pl.Series(members).implode()))
+    thresholds = sorted({*_THRESHOLDS, grouping.rule.threshold})
+    return Giant(
+        group=grouping.names[int(members[0])],
+        sessions=len(members),
+        values=joining_values(grouping, members),
+        without_kind=tuple(_without_each(grouping, sorted(inside["kind"].unique()))),
+        by_threshold=tuple(Sizes.of(f"{at:g}", grouping.at_threshold(at)) for at in thresholds),
+    )
+
+
+def joining_values(grouping: Grouping, members: Indices) -> tuple[JoiningValue, ...]:
+    """The values that the most of these sessions share. Similar pairs count as one value."""
+    similar = pl.lit(f"at least {grouping.rule.threshold:g}")
+    value = pl.when(pl.col("kind") == NEAR).then(similar).otherwise("value").alias("value")
+    counted = (
+        grouping.ties.filter(pl.col("member").is_in(pl.Series(members).implode()))
+        .group_by("kind", value)
+        .agg(pl.col("member").n_unique())
+        .sort("member", "kind", "value", descending=[True, False, False])
+    )
+    return tuple(JoiningValue(*row) for row in counted.head(_VALUES_SHOWN).iter_rows())
+
+
+def _without_each(grouping: Grouping, kinds: list[str]) -> Iterator[Sizes]:
+    for kind in kinds:
+        rest = grouping.ties.filter(pl.col("kind") != kind)
+        yield Sizes.of(kind, components(grouping.sessions.height, rest))

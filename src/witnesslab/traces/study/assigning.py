@@ -1,0 +1,145 @@
+"""The choice of assignment unit, and the assignment of whole units to the main splits."""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from witnesslab.records.digests import digest_of
+from witnesslab.records.errors import InputError
+from witnesslab.traces.grouping.balance import balanced_parts
+from witnesslab.traces.grouping.forest import Forest
+from witnesslab.traces.grouping.giants import joining_values
+from witnesslab.traces.grouping.groups import Grouping, named
+from witnesslab.traces.grouping.words import Indices
+from witnesslab.traces.study.formats import MAIN_SPLITS, TEST, SplitPolicy, Unit
+from witnesslab.traces.study.holdouts import require_known
+
+# The intervals were checked down to five clusters, and with fewer they can show next to nothing.
+FEWEST_TEST_WORKFLOWS = 5
+_MOST_WORKFLOW_STRATA = 24
+_LEAST_OF_SHARE = 0.5
+
+_FREE = pl.col("split").is_null()
+
+
+class Assigned(NamedTuple):
+    sessions: pl.DataFrame
+    unit: Unit
+    notes: list[str]
+
+
+def assign(
+    sessions: pl.DataFrame, grouping: Grouping, policy: SplitPolicy, exposed: Set[str]
+) -> Assigned:
+    """Add `unit`, and fill in `split`. `sessions` has `group`, `split` and `failure` columns."""
+    unit, notes = policy.hold_out or "group", []
+    if policy.hold_out is None:
+        shortfall = _why_not_workflows(sessions, policy, exposed)
+        unit = "group" if shortfall else "workflow"
+    else:
+        shortfall = f"the assignment unit was declared to be the {unit}"
+    if unit != "workflow":
+        notes.append(
+            f"Workflows are not held out, because {shortfall}. Results hold on these workflows"
+            " only: the study can't speak for new workflows."
+        )
+    if unit != "group":
+        require_known(sessions.filter(_FREE), unit, unit)
+    sessions = with_units(sessions, unit)
+    dealt, avoided = _dealt(sessions, unit, policy, exposed)
+    if cause := _infeasibility(dealt, unit, policy):
+        raise InputError(f"No split is feasible: {cause} {_largest_unit(dealt, unit, grouping)}")
+    if avoided:
+        notes.append("Groups that were already scored against labels were kept out of test.")
+    return Assigned(dealt.with_columns(split=pl.coalesce("split", "dealt")), unit, notes)
+
+
+def with_units(sessions: pl.DataFrame, unit: Unit) -> pl.DataFrame:
+    """A unit is a group, or all the workflows (or the like) that groups connect."""
+    if unit == "group":
+        return sessions.with_columns(unit="group")
+    forest = Forest(sessions.height)
+    for column in ("group", unit):
+        known = np.flatnonzero(sessions[column].is_not_null().to_numpy())
+        forest.join_equal(known, _codes(sessions[column].drop_nulls()))
+    names = named(sessions[unit], forest.numbers())
+    return sessions.with_columns(unit=pl.coalesce(names, pl.format("group {}", "group")))
+
+
+def _codes(values: pl.Series) -> Indices:
+    """Numbers in the values' sorted order, so that the order of import changes nothing."""
+    return values.rank("dense").to_numpy().astype(np.intp) - 1
+
+
+def _why_not_workflows(
+    sessions: pl.DataFrame, policy: SplitPolicy, exposed: Set[str]
+) -> str | None:
+    workflows = sessions.filter(_FREE)["workflow"]
+    if workflows.has_nulls() or workflows.is_empty():
+        return f"{workflows.null_count():,} of {len(workflows):,} sessions name no workflow"
+    dealt, _ = _dealt(with_units(sessions, "workflow"), "workflow", policy, exposed)
+    held_out = dealt.filter(dealt=TEST)["unit"].n_unique()
+    if held_out < FEWEST_TEST_WORKFLOWS:
+        return (
+            f"the test split needs {FEWEST_TEST_WORKFLOWS} unconnected workflows, and would get"
+            f" {held_out} of the {dealt.filter(_FREE)['unit'].n_unique():,} that there are"
+        )
+    return "their sizes are too uneven" if _infeasibility(dealt, "workflow", policy) else None
+
+
+def _dealt(
+    sessions: pl.DataFrame, unit: Unit, policy: SplitPolicy, exposed: Set[str]
+) -> tuple[pl.DataFrame, bool]:
+    """Add the column `dealt`, and say whether exposed units could be kept out of test."""
+    free = sessions.filter(_FREE)
+    if free.is_empty():
+        raise InputError("No split is feasible: every session is excluded or held out.")
+    units = _codes(free["unit"])
+    strata = _codes(free["failure"].cast(pl.Int8).fill_null(2))
+    if unit != "workflow" and free["workflow"].n_unique() <= _MOST_WORKFLOW_STRATA:
+        strata += 3 * _codes(free["workflow"].fill_null(""))
+    counts = np.zeros((units.max() + 1, strata.max() + 1))
+    np.add.at(counts, (units, strata), 1)
+    rows = np.flatnonzero(sessions["split"].is_null().to_numpy())
+
+    def deal(barred: np.ndarray | None) -> pl.DataFrame:
+        parts = balanced_parts(counts, policy.shares, digest_of(policy.seed), barred=barred)
+        names = pl.Series(MAIN_SPLITS).gather(parts[units])
+        unset = pl.repeat(None, sessions.height, dtype=pl.String, eager=True)
+        return sessions.with_columns(dealt=unset.scatter(rows, names))
+
+    seen = sessions.filter(pl.col("id").is_in(list(exposed)))["unit"]
+    barred = np.bincount(units, free["unit"].is_in(seen.implode()).to_numpy()) > 0
+    if barred.any() and not _infeasibility(clean := deal(barred), unit, policy):
+        return clean, True
+    return deal(None), False
+
+
+def _infeasibility(dealt: pl.DataFrame, unit: Unit, policy: SplitPolicy) -> str | None:
+    free = dealt.filter(_FREE)
+    if (units := free["unit"].n_unique()) < len(MAIN_SPLITS):
+        return f"three splits need three unconnected {unit} units, and there are {units}."
+    for name, share in zip(MAIN_SPLITS, policy.shares, strict=True):
+        got, wanted = free.filter(dealt=name).height, share / sum(policy.shares)
+        if got < _LEAST_OF_SHARE * wanted * free.height:
+            return (
+                f"{name} would get {got:,} of {free.height:,} sessions, under half of its share"
+                f" of {wanted:.0%}."
+            )
+    return None
+
+
+def _largest_unit(dealt: pl.DataFrame, unit: Unit, grouping: Grouping) -> str:
+    name = dealt.filter(_FREE)["unit"].mode().min()
+    members = np.flatnonzero((dealt["unit"] == name).to_numpy())
+    if len(members) == 1:
+        return "Import more sessions."
+    values = joining_values(grouping, members)[:5]
+    joined = ", ".join(f"{each.kind} {each.value} ({each.sessions:,})" for each in values)
+    return (
+        f'The largest {unit}, "{name}", has {len(members):,} sessions'
+        f"{f', linked by {joined}' if joined else ''}. `traces audit` shows what other rules give;"
+        " --shares and --hold-out change the split."
+    )

@@ -1,0 +1,114 @@
+"""The files of a study."""
+
+import math
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from witnesslab.records.documents import Sealed
+from witnesslab.records.errors import InputError
+from witnesslab.traces.grouping.groups import GroupRule
+from witnesslab.traces.sessions import IdKind
+from witnesslab.traces.store import Input
+
+SPLIT, ASSIGNMENT, LINKS, LEDGER = "split.json", "assignment.jsonl", "links.jsonl", "ledger.json"
+MANIFEST, SESSIONS, COMMITMENT = "manifest.json", "sessions.jsonl", "commitment.json"
+
+DEVELOPMENT, CALIBRATION, TEST, EXCLUDED = "development", "calibration", "test", "excluded"
+MAIN_SPLITS = (DEVELOPMENT, CALIBRATION, TEST)
+HOLDOUTS = ("test_repository", "test_harness", "test_time")
+
+Unit = Literal["group", "workflow", "repository", "harness"]
+
+
+class SplitPolicy(msgspec.Struct, frozen=True, kw_only=True):
+    """How sessions are selected and assigned. The same policy and store give the same split."""
+
+    shares: tuple[float, float, float] = (0.6, 0.2, 0.2)
+    hold_out: Unit | None = None  # None: workflows if there are enough, or else groups
+    seed: int = 0
+    rule: GroupRule = GroupRule()
+    test_repositories: tuple[str, ...] = ()
+    test_harnesses: tuple[str, ...] = ()
+    test_from: datetime | None = None
+
+    def __post_init__(self) -> None:
+        total = sum(self.shares)
+        if not (min(self.shares) > 0 and (math.isclose(total, 1) or math.isclose(total, 100))):
+            raise InputError(
+                "The shares of development, calibration and test must each be above 0, and add up"
+                " to 1 or to 100."
+            )
+
+
+class SplitCounts(msgspec.Struct, frozen=True):
+    sessions: int
+    groups: int
+    units: int
+    workflows: int
+    labelled: int
+    failures: int  # with a labelled error or, lacking a label, a failed trusted test
+    smallest_detectable_effect: float | None  # None: nothing is detectable, or it is no test
+
+
+class Split(Sealed, frozen=True, kw_only=True, tag="trace-split/v1"):
+    store: str  # from the study's folder
+    assignment_digest: str
+    policy: SplitPolicy
+    unit: Unit
+    splits: dict[str, SplitCounts]
+    exclusions: dict[str, int]  # sessions, by reason
+    notes: tuple[str, ...]
+    synthetic: bool
+    traces_digest: str
+    store_ledger: str | None  # the latest entry when the split was made
+    files: dict[str, str]
+
+
+class Window(msgspec.Struct, frozen=True):
+    """When some sessions were collected. The ends are None if none has a time."""
+
+    first: datetime | None
+    last: datetime | None
+    sessions_without_time: int
+
+
+class BoundFile(msgspec.Struct, frozen=True):
+    role: str  # label_guide, rulepack, scoring_rules, feedback or other
+    path: str  # of the copy in the study
+    sha256: str
+
+
+class Manifest(Sealed, frozen=True, kw_only=True, tag="trace-bench/v1"):
+    """The private record of a frozen study. Each session's ids are in the bound `SESSIONS`."""
+
+    frozen_at: datetime
+    store_digest: str
+    inputs: tuple[Input, ...]
+    assignment_digest: str
+    unit: Unit
+    policy: SplitPolicy
+    splits: dict[str, SplitCounts]
+    windows: dict[str, Window]
+    duplicate_groups: tuple[tuple[str, ...], ...]
+    exclusions: dict[str, tuple[str, ...]]  # sessions, by reason
+    not_applicable: tuple[IdKind, ...]  # declared at the freeze, for sessions that lack the id
+    protocol: str | None  # from the study's folder
+    protocol_digest: str | None
+    rulepack_digest: str
+    bound: tuple[BoundFile, ...]
+    files: dict[str, str]
+
+
+class Commitment(Sealed, frozen=True, kw_only=True, tag="trace-bench-commitment/v1"):
+    """What can be published at the freeze: digests and counts."""
+
+    manifest_digest: str
+    assignment_digest: str
+    store_digest: str
+    protocol_digest: str | None
+    rulepack_digest: str
+    bound: dict[str, tuple[str, ...]]
+    splits: dict[str, dict[str, int]]
+    excluded: int
