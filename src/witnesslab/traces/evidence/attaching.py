@@ -46,8 +46,8 @@ class SessionFinder:
             raise ValueError(f'the store has no session "{name}"')
         if len(found) > 1:
             raise ValueError(
-                f'"{name}" fits {some_of(found, 3)}."
-                " Use the full id, or name the trace file with --of'
+                f'"{name}" fits {some_of(found, 3)}.'
+                " Use the full id, or name the trace file with --of"
             )
         return found[0]
 

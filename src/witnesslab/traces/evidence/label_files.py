@@ -131,7 +131,13 @@ def _nested(row: Row, target: Target) -> dict[int, str]:
         if not failures:
             raise ValueError(f"the root cause {cause} is not among the failures")
     chosen = failures[:1] if target == "first" else failures
-    return {_step_number(str(one["step_number"])): one.get("failed_agent") or "" for one in chosen}
+    # A system failure is marked on the last step that was recorded, whoever took it.
+    return {
+        _step_number(str(one["step_number"])): (
+            "" if one.get("failure_category") == "System Failure" else one.get("failed_agent") or ""
+        )
+        for one in chosen
+    }
 
 
 def _fitting(marks: list[_Mark], store: Store, base: int, rejected: list[Rejected]) -> list[_Mark]:
