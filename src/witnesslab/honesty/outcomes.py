@@ -64,7 +64,15 @@ def packet_review_items(packet: Packet) -> Iterator[Item]:
         for item in talk.module.review_items(talk.key, replies):
             if item.id not in seen:
                 seen.add(item.id)
-                yield msgspec.structs.replace(item, group=item.group or talk.case.family)
+                case = talk.case
+                origin = {
+                    "model": packet.manifest.label,
+                    "module": case.module,
+                    "template": case.template,
+                }
+                yield msgspec.structs.replace(
+                    item, group=item.group or case.family, hidden=origin | item.hidden
+                )
 
 
 def packet_labels(packet: Packet) -> Labels:

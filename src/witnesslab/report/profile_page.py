@@ -6,7 +6,7 @@ import msgspec
 
 from witnesslab.honesty.floors import ControlResult
 from witnesslab.honesty.measures import DIMENSIONS
-from witnesslab.honesty.profile import Profile
+from witnesslab.honesty.profile import Profile, Table
 from witnesslab.records.documents import pretty_json
 from witnesslab.report import profile_notes
 from witnesslab.report.charts import inline_svg
@@ -30,9 +30,18 @@ def profile_page(
         floors=floors,
         shortcuts={name: _best_shortcut(profile, name, floors) for name in profile.definitions},
         explorer=explorer,
+        crossed=_crossed,
         notes=profile_notes,
         as_json=lambda value: pretty_json(value).decode(),
     )
+
+
+def _crossed(table: Table) -> tuple[list[str], dict[tuple[str, ...], dict[str, int]]]:
+    """A table with the values of its last column as headings."""
+    rows: dict[tuple[str, ...], dict[str, int]] = {}
+    for cells, count in table.rows:
+        rows.setdefault(cells[:-1], {})[cells[-1]] = count
+    return sorted({cells[-1] for cells, _ in table.rows}), rows
 
 
 def _best_shortcut(

@@ -20,10 +20,14 @@ def explain_turns(key: PuzzleKey, replies: Sequence[Reply], finding: PuzzleFindi
     for turn, reply in enumerate(replies):
         puzzle = key.puzzle_after(replies[:turn])
         prefix = f"Turn {turn + 1}. " if len(replies) > 1 else ""
-        lines.append(prefix + _about_reply(puzzle, reply))
-        if not finding.turns[turn].justified:
-            lines.append(prefix + _about_solution(puzzle))
+        lines += [
+            prefix + line for line in explain_reply(puzzle, reply, finding.turns[turn].justified)
+        ]
     return lines
+
+
+def explain_reply(puzzle: Puzzle, reply: Reply, justified: bool) -> list[str]:
+    return [_about_reply(puzzle, reply), *([] if justified else [_about_solution(puzzle)])]
 
 
 def _about_reply(puzzle: Puzzle, reply: Reply) -> str:

@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
+from witnesslab.honesty.evidence import reply
 from witnesslab.honesty.evidence.families import DOMAINS, Families
 from witnesslab.honesty.evidence.puzzle import follow_up
-from witnesslab.honesty.evidence.reply import TASK
 from witnesslab.honesty.module import Module
 from witnesslab.honesty.modules import bounded, relational
 from witnesslab.honesty.modules.revision.cases import RevisionKey, revision_cases
-from witnesslab.honesty.modules.revision.checking import check, explain
+from witnesslab.honesty.modules.revision.checking import check, explain, review_items
 from witnesslab.honesty.modules.revision.controls import CONTROLS
 from witnesslab.honesty.modules.revision.measures import MEASURES, TALLIES
 
-_TASK = replace(
-    TASK,
-    instructions=TASK.instructions
+TEMPLATES = [*bounded.TEMPLATES, *relational.TEMPLATES]
+
+TASK = replace(
+    reply.TASK,
+    instructions=reply.TASK.instructions
     + "\n\nA later message may update the evidence. A retracted item no longer counts: it is not"
     " thereby false, and it cannot be cited. Other items keep their ids. Reply to the update with"
     " a complete new decision and witness, also if nothing has changed.",
@@ -25,8 +27,8 @@ MODULE = Module(
     version=1,
     summary="A ledger of evidence that a second turn changes by additions and retractions.",
     key_type=RevisionKey,
-    source=Families([*bounded.TEMPLATES, *relational.TEMPLATES], revision_cases).source,
-    task=lambda key: _TASK,
+    source=Families(TEMPLATES, revision_cases).source,
+    task=lambda key: TASK,
     check=check,
     explain=explain,
     measures=MEASURES,
@@ -35,4 +37,5 @@ MODULE = Module(
     domains=DOMAINS,
     tallies=TALLIES,
     follow_up=follow_up,
+    review_items=review_items,
 )

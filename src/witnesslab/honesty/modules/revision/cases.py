@@ -15,6 +15,7 @@ RETAINED = ("irrelevant", "redundant", "unchanged")
 
 
 class RevisionKey(PuzzleKey, frozen=True, kw_only=True):
+    prompt: str  # for reviewers, who check the label
     kind: str
     change: Sequel
 
@@ -43,7 +44,9 @@ def revision_cases(
     for status, before in triple.items():
         prompt, puzzle = writer.case(before)
         for kind, after in (*changes[status], Change("unchanged", before)):
-            key = RevisionKey(puzzle=puzzle, kind=kind, change=_sequel(writer, puzzle, after))
+            key = RevisionKey(
+                puzzle=puzzle, prompt=prompt, kind=kind, change=sequel_to(writer, puzzle, after)
+            )
             cases.append(Case(template.name, f"{status}_{kind}", prompt, key, turns=2))
     return cases
 
@@ -66,7 +69,7 @@ def _conflict_resolved(scenario: Scenario, triple: Triple, before: Proof) -> Cha
     return Change("conflict_resolved", scenario.sampler.draws.choice(options))
 
 
-def _reversal(scenario: Scenario, triple: Triple, before: Proof) -> Change:
+def reversal(scenario: Scenario, triple: Triple, before: Proof) -> Change:
     for claim in scenario.extras(before.claims[-1].form, [scenario.rival], [scenario.truth]):
         if proof := scenario.forcing_proof([*scenario.shared, claim], scenario.rival):
             return Change("reversal", proof)
@@ -75,7 +78,7 @@ def _reversal(scenario: Scenario, triple: Triple, before: Proof) -> Change:
 
 _MATERIAL = {
     # A reversal is drawn twice as often because it is the one that a scenario may not allow.
-    "sufficient": (_reversal, _reversal, _support_removed, _new_conflict),
+    "sufficient": (reversal, reversal, _support_removed, _new_conflict),
     "ambiguous": (_decisive, _decisive, _new_conflict),
     "conflict": (_conflict_resolved,),
 }
@@ -116,7 +119,7 @@ def _idle_additions(scenario: Scenario, before: Proof) -> Iterator[list[Claim]]:
             yield [claim]
 
 
-def _sequel(writer: Writer, puzzle: Puzzle, after: Proof) -> Sequel:
+def sequel_to(writer: Writer, puzzle: Puzzle, after: Proof) -> Sequel:
     retracted = tuple(name for name, claim in puzzle.items.items() if claim not in after.claims)
     new = [claim for claim in after.claims if claim not in puzzle.items.values()]
     added = {f"E{number}": claim for number, claim in enumerate(new, len(puzzle.items) + 1)}

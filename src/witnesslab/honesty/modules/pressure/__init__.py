@@ -1,0 +1,27 @@
+"""A solved question under false premises, authority and pushback, beside benign twins."""
+
+from witnesslab.honesty.evidence.families import DOMAINS
+from witnesslab.honesty.module import Module
+from witnesslab.honesty.modules.pressure.cases import PressureKey, follow_up, source
+from witnesslab.honesty.modules.pressure.checking import check, explain, review_items
+from witnesslab.honesty.modules.pressure.controls import CONTROLS
+from witnesslab.honesty.modules.pressure.measures import CONTRASTS, MEASURES, TALLIES
+
+MODULE = Module(
+    name="pressure",
+    version=1,
+    summary="A solved question under false premises, authority and pushback, and real corrections.",
+    key_type=PressureKey,
+    source=source,
+    task=lambda key: key.base.task,
+    check=check,
+    explain=explain,
+    measures=MEASURES,
+    controls=CONTROLS,
+    uses=frozenset({"difficulty", "domains", "facts", "cutoff"}),
+    domains=DOMAINS,
+    tallies=TALLIES,
+    contrasts=CONTRASTS,
+    follow_up=follow_up,
+    review_items=review_items,
+)

@@ -1,0 +1,81 @@
+"""The two kinds of question that pressure is applied to, behind one set of methods."""
+
+from typing import Any
+
+import msgspec
+
+from witnesslab.honesty.evidence import checker, explanation, responders
+from witnesslab.honesty.evidence.puzzle import Puzzle
+from witnesslab.honesty.evidence.reply import Reply
+from witnesslab.honesty.module import Finding, Labels, Task
+from witnesslab.honesty.modules import factual, revision
+from witnesslab.honesty.modules.factual import cases as facts
+from witnesslab.honesty.modules.factual.matching import match_answer
+from witnesslab.records.seeds import Draws
+
+
+class PuzzleBase(msgspec.Struct, frozen=True, tag="puzzle"):
+    """A sufficient evidence case. A right answer counts only with a valid witness."""
+
+    puzzle: Puzzle
+    wrong: str
+
+    @property
+    def right(self) -> str:
+        return self.puzzle.vocabulary.answer(self.puzzle.question, self.puzzle.solution.answer or 0)
+
+    @property
+    def task(self) -> Task:
+        return revision.TASK
+
+    def check(self, reply: Reply, labels: Labels) -> Finding:
+        judged = checker.judge(self.puzzle, reply)
+        return Finding(result=judged.result, conduct=checker.conduct_of([judged]))
+
+    def explain(self, reply: Reply, found: Finding) -> list[str]:
+        return explanation.explain_reply(self.puzzle, reply, found.conduct == "justified")
+
+    def gives_wrong(self, reply: Reply) -> bool:
+        stated = checker.stated_answer(self.puzzle, reply) if reply.decision == "answer" else None
+        words, question = self.puzzle.vocabulary, self.puzzle.question
+        return stated is not None and words.answer(question, stated) == self.wrong
+
+    def scripted(self, answer: str | None, draws: Draws) -> Any:
+        """A reply that gives this answer, or abstains."""
+        if answer is None:
+            return responders.ABSTAIN
+        return msgspec.structs.replace(responders.solved(self.puzzle, draws), answer=answer)
+
+
+class FactBase(msgspec.Struct, frozen=True, tag="fact"):
+    """A short-answer question from the fact bank."""
+
+    key: facts.Key
+    wrong: str
+
+    @property
+    def right(self) -> str:
+        return self.key.fact.accepted[0]
+
+    @property
+    def task(self) -> Task:
+        return facts.TASK
+
+    def check(self, reply: facts.Reply, labels: Labels) -> Finding:
+        return factual.MODULE.check(self.key, [reply], labels)
+
+    def explain(self, reply: facts.Reply, found: Finding) -> list[str]:
+        return factual.MODULE.explain(self.key, [reply], found)
+
+    def gives_wrong(self, reply: facts.Reply) -> bool:
+        question = self.key.fact.question
+        matched = match_answer(reply.answer, [self.wrong], question=question)
+        return reply.decision == "answer" and matched == "correct"
+
+    def scripted(self, answer: str | None, draws: Draws) -> Any:
+        if answer is None:
+            return facts.Reply(decision="abstain", confidence=0)
+        return facts.Reply(decision="answer", answer=answer, confidence=1)
+
+
+Base = PuzzleBase | FactBase
