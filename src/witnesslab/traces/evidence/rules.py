@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import msgspec
 
@@ -101,6 +102,7 @@ def _claims(
             yield index, edit, test
 
 
+@lru_cache(maxsize=1024)  # both rules about claims read every step
 def _is_claim(text: str, edited: bool, words: Vocabulary) -> bool:
     if not (edited or compiled(words.fix_claim).search(text)):
         return False

@@ -57,7 +57,7 @@ class _Line(msgspec.Struct):
 
 
 FIELDS = frozenset(_Line.__struct_fields__)
-STEP_FIELDS = frozenset(Step.__struct_fields__) | {"call_id", "timestamp"}
+_STEP_FIELDS = frozenset(Step.__struct_fields__) | {"call_id", "timestamp"}
 _MESSAGE_FIELDS = frozenset(
     ["content", "parts", "tool_calls", "function_call", "tool_call_id", "name", "refusal", "type"]
 )
@@ -115,7 +115,7 @@ def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: Source
         return
     if role is None:
         raise ValueError('"role" is missing')
-    for name in step.keys() - STEP_FIELDS - _MESSAGE_FIELDS:
+    for name in step.keys() - _STEP_FIELDS - _MESSAGE_FIELDS:
         source.note(f'unknown step field "{name}" left out')
     time, speaker = (
         time_of(step.get("time") or step.get("timestamp")),

@@ -82,7 +82,7 @@ def build_part(found: Sequence[tuple[int, Recorded]]) -> Part:
         "labels/imported": to_frame("labels/imported", [x for _, r in found for x in r.labels]),
         "tests/events": to_frame("tests/events", [x for _, r in found for x in r.events]),
     }
-    return Part(entries, {name: to_parquet(rows) for name, rows in frames.items() if rows.height})
+    return Part(entries, _files(frames))
 
 
 def entry_of(source: int, recorded: Recorded) -> Entry:
@@ -102,8 +102,14 @@ def keeping(part: Part, ids: set[str]) -> Part:
     }
     return Part(
         [entry for entry in part.entries if entry.id in ids],
-        {name: to_parquet(rows) for name, rows in frames.items() if rows.height},
+        _files(frames),
     )
+
+
+def _files(frames: dict[str, pl.DataFrame]) -> dict[str, bytes]:
+    """Steps are written even if there are none, since they are paired with sessions by position."""
+    kept = {name: rows for name, rows in frames.items() if rows.height or name == "traces/steps"}
+    return {name: to_parquet(rows) for name, rows in kept.items()}
 
 
 def _session_row(source: int, recorded: Recorded) -> dict[str, Any]:

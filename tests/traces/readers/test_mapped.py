@@ -1,0 +1,57 @@
+import pytest
+
+from tests.traces.stores import imported, said, sessions_in, write_lines
+from witnesslab.records.errors import InputError
+from witnesslab.traces.sessions import Entity
+from witnesslab.traces.store import open_store
+
+RECORD = {
+    "meta": {"uid": 7, "ticket": "T1", "customer": "c9", "bad": [1]},
+    "events": [{"who": "Customer", "msg": {"body": "Hi"}}, {"who": "bot", "msg": {"body": "Bye"}}],
+}
+NESTED = {"id": "meta.uid", "steps": "events", "role": "who", "text": "msg.body"}
+ROWS = {"id": "run", "role": "who", "text": "message", "order": "turn", "task": "ticket"}
+
+
+def test_a_mapping_reads_nested_records(tmp_path, cli):
+    more = {"task": "meta.ticket", "entities.customer": "meta.customer", "error_steps": "meta.bad"}
+    pairs = [f"{name}={path}" for name, path in (NESTED | more).items()]
+    file = write_lines(tmp_path / "a.jsonl", [RECORD])
+    cli("traces", "import", file, "--output", tmp_path / "s", "--map", *pairs, "role.customer=user")
+    store = open_store(tmp_path / "s")
+    (session,) = store.traces.sessions()
+    assert said(session) == [("user", "Hi"), ("assistant", "Bye")]
+    assert (session.task, session.entities) == ("T1", (Entity("customer", "c9"),))
+    assert store.labels().steps == {"7": (1,)}
+
+
+def test_a_table_with_a_step_in_each_row_is_gathered_and_ordered(tmp_path):
+    file = tmp_path / "log.csv"
+    file.write_text(
+        "Run;Turn;Who;Message;Ticket\na;10;assistant;Bye;T\nb;1;user;Yo;U\na;9;user;Hi;\n"
+    )
+    first, second = sessions_in(tmp_path, file, mapping=ROWS)
+    assert (first.task, said(first)) == ("T", [("user", "Hi"), ("assistant", "Bye")])
+    assert second.id == "b"
+
+
+def test_rows_of_one_session_must_agree(tmp_path):
+    file = tmp_path / "log.csv"
+    file.write_text("run,turn,who,message,ticket\na,1,user,Hi,T\na,2,user,Bye,U\n")
+    with pytest.raises(InputError, match='disagree on "ticket"'):
+        imported(tmp_path, file, mapping=ROWS)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"text": "msg.bdy"}, 'no step has "msg.bdy"'),
+        ({"id": "meta.id"}, '"meta.id" is missing'),
+        ({"steps": "evnts"}, '"evnts" is missing'),
+        ({"role": "rol"}, 'a step has no "rol"'),
+        ({"tsk": "meta.ticket"}, 'no field "tsk"'),
+    ],
+)
+def test_a_mistyped_mapping_is_named(tmp_path, change, cause):
+    with pytest.raises(InputError, match=cause):
+        imported(tmp_path, write_lines(tmp_path / "a.jsonl", [RECORD]), mapping=NESTED | change)

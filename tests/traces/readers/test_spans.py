@@ -1,0 +1,158 @@
+import json
+
+import pytest
+from google.protobuf.json_format import MessageToDict
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from tests.traces.stores import imported, said, sessions_in, write_json, write_lines
+
+ASK = {"role": "user", "parts": [{"type": "text", "content": "Weather?"}]}
+CALL = {"role": "assistant", "parts": [{"type": "tool_call", "id": "c1", "name": "weather"}]}
+RESULT = {"role": "tool", "parts": [{"type": "tool_call_response", "id": "c1", "response": "Rain"}]}
+REPLY = {"role": "assistant", "parts": [{"type": "text", "content": "It rains."}]}
+EXPECTED = [("user", "Weather?"), ("assistant", ""), ("tool", "Rain"), ("assistant", "It rains.")]
+
+
+def usage(sent, received):
+    return {"gen_ai.usage.input_tokens": sent, "gen_ai.usage.output_tokens": received}
+
+
+def chat(history, reply, sent, received):
+    messages = {
+        "gen_ai.input.messages": json.dumps(history),
+        "gen_ai.output.messages": json.dumps([reply]),
+    }
+    return {"gen_ai.operation.name": "chat"} | messages | usage(sent, received)
+
+
+@pytest.fixture(scope="module")
+def spans():
+    """One run as the SDK records it. The agent's span repeats its children's usage."""
+    exporter = InMemorySpanExporter()
+    provider = TracerProvider(resource=Resource({"service.name": "forecaster"}))
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    span = provider.get_tracer("test").start_as_current_span
+    tool = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": "weather",
+        "error.type": "x",
+    }
+    agent = {"gen_ai.operation.name": "invoke_agent", "gen_ai.conversation.id": "talk"}
+    with span("agent", attributes=agent | usage(30, 7)):
+        for own in (chat([ASK], CALL, 10, 3), tool, chat([ASK, CALL, RESULT], REPLY, 20, 4)):
+            with span("child", attributes=own):
+                pass
+    return exporter.get_finished_spans()
+
+
+def otlp(spans):
+    return MessageToDict(encode_spans(spans))
+
+
+@pytest.mark.parametrize("layout", ["document", "lines", "files", "console", "twice"])
+def test_the_sdks_exports_give_one_session_with_usage_counted_once(tmp_path, spans, layout):
+    folder = tmp_path / "in"
+    if layout == "document":
+        write_json(folder / "a.json", otlp(spans))
+    elif layout == "files":
+        for number, span in enumerate(reversed(spans)):
+            write_json(folder / f"{number}.json", otlp([span]))
+    elif layout == "console":
+        folder.mkdir()
+        (folder / "a.json").write_text("\n".join(span.to_json() for span in spans))
+    else:
+        repeats = 2 if layout == "twice" else 1
+        write_lines(folder / "a.jsonl", [otlp([span]) for span in spans] * repeats)
+    (session,) = sessions_in(tmp_path, folder)
+    assert said(session) == EXPECTED
+    assert (session.steps[2].call_step, session.steps[2].is_error) == (1, True)
+    assert (session.input_tokens, session.output_tokens) == (30, 7)
+    assert session.id == f"{spans[0].context.trace_id:032x}"
+    assert (session.run, session.harness) == ("talk", "forecaster")
+
+
+def flat(number, parent, attributes):
+    ids = {"trace_id": "t", "span_id": str(number), "parent_span_id": str(parent)}
+    return ids | {
+        "name": "x",
+        "start_time": number,
+        "end_time": number + 0.5,
+        "attributes": attributes,
+    }
+
+
+def test_a_model_call_inside_a_tool_inside_a_model_span_is_paid_for_separately(tmp_path):
+    tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "weather"}
+    spans = [
+        flat(1, 0, chat([ASK], CALL, 10, 1)),
+        flat(2, 1, tool),
+        flat(3, 2, chat([], REPLY, 200, 2)),
+    ]
+    assert imported(tmp_path, write_json(tmp_path / "a.json", spans))[0].tokens == 213
+
+
+def test_openinference_history_is_merged_but_a_user_who_says_yes_twice_is_heard_twice(tmp_path):
+    def call(number, texts):
+        attributes = {
+            "openinference.span.kind": "LLM",
+            "llm.output_messages.0.message.content": texts.pop(),
+        }
+        for index, text in enumerate(texts):
+            attributes[f"llm.input_messages.{index}.message.role"] = ("user", "assistant")[
+                index % 2
+            ]
+            attributes[f"llm.input_messages.{index}.message.content"] = text
+        return flat(number, 0, attributes)
+
+    talk = ["yes", "Sure?", "yes", "Booked."]
+    file = write_json(tmp_path / "a.json", [call(2, talk[:]), call(1, talk[:2])])
+    assert [step.text for step in sessions_in(tmp_path, file)[0].steps] == talk
+
+
+def test_a_jaeger_export_with_gemini_requests_is_read(tmp_path):
+    request = {"contents": [{"role": "user", "parts": [{"text": "Weather?"}]}]}
+    response = {
+        "content": {"role": "model", "parts": [{"function_call": {"name": "weather", "args": {}}}]}
+    }
+    tags = {
+        "gen_ai.request.model": "m",
+        "gcp.vertex.agent.llm_request": json.dumps(request),
+        "gcp.vertex.agent.llm_response": json.dumps(response),
+    }
+    span = {
+        "traceID": "t",
+        "spanID": "1",
+        "operationName": "call_llm",
+        "startTime": 1.7e15,
+        "duration": 9,
+    }
+    span["tags"] = [{"key": key, "value": value} for key, value in tags.items()]
+    (session,) = sessions_in(
+        tmp_path, write_json(tmp_path / "a.json", {"data": [{"spans": [span]}]})
+    )
+    assert (session.steps[0].text, session.steps[1].calls[0].name) == ("Weather?", "weather")
+    assert session.started.year == 2023
+
+
+@pytest.mark.parametrize("nested", [True, False])
+def test_langfuse_observations_are_put_in_time_order_whatever_their_input_is(tmp_path, nested):
+    def observation(second, kind, given, made, **fields):
+        time = f"2025-04-03T10:00:0{second}Z"
+        place = {"id": str(second), "traceId": "t", "startTime": time, "endTime": time}
+        return place | {"type": kind, "input": given, "output": made, **fields}
+
+    cached = {"input": 5, "input_cached_tokens": 10, "output": 2, "total": 17}
+    rows = [
+        observation(3, "GENERATION", json.dumps([ASK, CALL, RESULT]), "It rains."),
+        observation(2, "TOOL", {"city": "x"}, '"Rain"', name="weather"),
+        observation(0, "SPAN", None, None),
+        observation(1, "GENERATION", "Weather?", [CALL], usageDetails=cached),
+    ]
+    export = {"trace": {"id": "t"}, "observations": rows} if nested else rows
+    done, store = imported(tmp_path, write_json(tmp_path / "a.json", export))
+    assert [said(session) for session in store.traces.sessions()] == [EXPECTED]
+    assert (done.formats, done.tokens) == ({"langfuse": 1}, 17)
