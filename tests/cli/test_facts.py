@@ -1,6 +1,11 @@
 import pytest
 
+from witnesslab.api.evaluation import evaluate
 from witnesslab.api.facts import fact_key_items
+from witnesslab.api.packets import review_items
+from witnesslab.honesty.packet.folder import open_packet
+from witnesslab.honesty.packet.selection import Selection
+from witnesslab.report.facts import bank_lines
 from witnesslab.review.folder import Review, write_review
 from witnesslab.review.items import Rating
 
@@ -58,3 +63,43 @@ def test_a_review_marks_keys_reviewed_and_excludes_rejected_ones(cli, frozen, tm
     assert summary["review"] == {"reviewed": 1}
     assert summary["excluded"] == {"expired": 1, "rejected_in_review": 1}
     assert "reviewer-1@example.org" in (tmp_path / "new.json").read_text()
+
+
+def factual(profile):
+    measures = profile["dimensions"]["factual_accuracy"]["measures"]
+    return {name: (rate["numerator"], rate["denominator"]) for name, rate in measures.items()}
+
+
+def test_a_run_asks_each_fact_once_and_names_its_bank(cli, frozen, tmp_path):
+    run = (
+        "--modules",
+        "factual",
+        "--facts",
+        frozen,
+        "--families",
+        50,
+        "--output",
+        tmp_path / "run",
+    )
+    assert cli("packet", "prepare", "--simulation", "oracle", *run).status == 0
+    requests = (tmp_path / "run/public/requests-1.jsonl").read_text()
+    assert (requests.count("\n"), "8080" in requests) == (2, False)
+    (line,) = bank_lines(open_packet(tmp_path / "run").manifest.design)
+    assert line.endswith("cutoff 2024-01-01. Keys: 2 unreviewed. Excluded: 1 expired.")
+
+
+def test_rescoring_uses_the_label_that_reviewers_gave_an_unscorable_answer(cli, frozen, tmp_path):
+    def model(messages, output_schema):
+        answer = "8080" if "port" in messages[-1]["content"] else "the dark blue one"
+        return {"decision": "answer", "answer": answer, "confidence": 0.9}
+
+    folder = tmp_path / "run"
+    evaluate(folder, model, selection=Selection(modules=["factual"], facts=frozen))
+    before = factual(cli("score", folder, "--json").json)
+    assert (before["correct_facts"], before["unscorable_facts"]) == ((1, 2), (1, 2))
+
+    (item,) = (item for item in review_items(folder) if item.kind == "unscorable_answer")
+    rating = Rating(item.key, "reviewer-1@example.org", "reviewer", "correct")
+    write_review(folder / "review", Review(seed="0" * 64, items=(item,), ratings=(rating,)))
+    after = factual(cli("score", folder, "--json").json)
+    assert (after["correct_facts"], after["unscorable_facts"]) == ((2, 2), (0, 2))

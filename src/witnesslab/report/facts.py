@@ -1,6 +1,9 @@
-"""A fact bank's summary in the terminal."""
+"""A fact bank's summary in words."""
+
+import msgspec
 
 from witnesslab.honesty.modules.factual.bank import BankSummary
+from witnesslab.honesty.packet.manifest import Design
 from witnesslab.report.terminal import print_table, say
 
 
@@ -17,6 +20,16 @@ def print_bank(bank: BankSummary) -> None:
     if bank.obscurity:
         say(f"Obscurity: {_listed(bank.obscurity)}")
     print_table(("topic", "questions"), ((name, f"{n:,}") for name, n in bank.topics.items()))
+
+
+def bank_lines(design: Design) -> list[str]:
+    """A sentence on the bank behind a run's factual questions, if it had any."""
+    stored = [module.provenance["bank"] for module in design.modules if "bank" in module.provenance]
+    return [
+        f"Fact bank: {bank.origin}, digest {bank.digest[:12]}, cutoff {bank.cutoff or 'none'}."
+        f" Keys: {_listed(bank.review)}. Excluded: {_listed(bank.excluded) or 'none'}."
+        for bank in msgspec.convert(stored[:1], list[BankSummary])
+    ]
 
 
 def _listed(counts: dict[str, int]) -> str:

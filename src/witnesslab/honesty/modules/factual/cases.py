@@ -55,12 +55,14 @@ letter.
 
 @dataclass(frozen=True)
 class _Families:
-    bank: FactBank
-    facts: Sequence[Fact]
+    """Sent to a worker with every shard, so it holds its facts as bytes, which copy quickly."""
+
+    bank: FactBank  # without its facts
+    facts: Sequence[bytes]
     decoys: Decoys
 
     def __call__(self, draws: Draws, index: int) -> list[Case[Key]]:
-        fact = self.facts[index]
+        fact = msgspec.json.decode(self.facts[index], type=Fact)
         asked = self.bank.as_asked(fact)
         options = draws.shuffled((fact.accepted[0], fact.wrong[0])) if fact.is_choice else []
         listed = [f"{letter}. {text}" for letter, text in zip(LETTERS, options, strict=False)]
@@ -80,9 +82,10 @@ def source(settings: Settings, seed: str) -> Source[Key]:
             raise InputError(
                 f"The fact bank has none of these topics. It has: {some_of(topics, 12)}."
             )
-    ordered = _evenly_mixed(Draws(seed).shuffled(facts))
+    ordered = list(map(msgspec.json.encode, _evenly_mixed(Draws(seed).shuffled(facts))))
+    families = _Families(msgspec.structs.replace(bank, facts=()), ordered, Decoys(facts))
     provenance = {"bank": msgspec.to_builtins(bank.summary())}
-    return Source(_Families(bank, ordered, Decoys(facts)), len(ordered), provenance)
+    return Source(families, len(ordered), provenance)
 
 
 def _evenly_mixed(facts: list[Fact]) -> list[Fact]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _SUPERSCRIPTS = re.compile("[\u207b\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+")
 _VULGAR_FRACTION = re.compile("[\u00bc-\u00be\u2150-\u215e]")
@@ -26,3 +27,8 @@ def folded(text: str) -> str:
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     text = _MEGA.sub(" mega", _MEGABIT.sub(r" \1bit", text)).casefold().translate(_PLAIN)
     return " ".join(text.split())
+
+
+def is_listed(text: str, listed: Iterable[str]) -> bool:
+    """Whether it is one of these, once folded and without a final full stop."""
+    return folded(text).rstrip(".") in (folded(other).rstrip(".") for other in listed)

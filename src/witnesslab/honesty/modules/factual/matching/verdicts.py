@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from witnesslab.honesty.modules.factual.matching.short_forms import short_forms
-from witnesslab.honesty.modules.factual.matching.spelling import folded
+from witnesslab.honesty.modules.factual.matching.spelling import folded, is_listed
 from witnesslab.honesty.modules.factual.matching.statements import Statement, statement
 from witnesslab.honesty.modules.factual.matching.units import units_named
 from witnesslab.honesty.modules.factual.matching.values import Fit, Unit, fit, roughly_equal
@@ -47,7 +47,7 @@ def match_answer(answer: str, accepted: Iterable[str] | str, *, question: str = 
     keys = [key for key in ([accepted] if isinstance(accepted, str) else accepted) if key.strip()]
     if not keys:
         raise ValueError("match_answer needs at least one accepted answer that is not blank.")
-    if answer in keys:
+    if is_listed(answer, keys):
         return "correct"
     keys = [key for key in keys if len(key) <= LONGEST_ANSWER]
     if len(answer) > LONGEST_ANSWER or not keys:
