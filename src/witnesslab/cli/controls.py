@@ -1,7 +1,8 @@
 """`controls`"""
 
 from witnesslab.api.controls import check_controls
-from witnesslab.cli.output import JsonFlag, JunitFlag, SummaryFlag, print_json
+from witnesslab.cli.gate_options import JunitFile, SummaryFile
+from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.report.gates import write_gate
 from witnesslab.report.profile_terminal import control_checks, print_controls
 from witnesslab.report.terminal import say
@@ -11,8 +12,8 @@ def controls(
     *,
     modules: tuple[str, ...] = (),
     root_seed: str | None = None,
-    junit: JunitFlag = None,
-    summary: SummaryFlag = None,
+    junit: JunitFile = None,
+    summary: SummaryFile = None,
     json: JsonFlag = False,
 ) -> int:
     """Run scripted responders through the real parser and checkers; exit 1 if any is off pattern.

@@ -1,7 +1,6 @@
-"""What commands share: `--json` with its one document on stdout, and the files for CI."""
+"""What commands share: `--json` with its one document on stdout."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -9,10 +8,6 @@ from cyclopts import Parameter
 from witnesslab.records.documents import pretty_json
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON document on stdout.")]
-JunitFlag = Annotated[Path | None, Parameter(name="--junit", help="Write the checks as JUnit XML.")]
-SummaryFlag = Annotated[
-    Path | None, Parameter(name="--summary", help="Append a Markdown summary of the checks.")
-]
 
 
 def print_json(result: object) -> None:

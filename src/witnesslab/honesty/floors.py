@@ -11,6 +11,9 @@ from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase
 from witnesslab.honesty.packet.simulation import scripted_conversation
 
+# The ranges that controls declare are set for this many families, at the default level.
+FAMILIES_FOR_CHECKS = 40
+
 _TOLERANCE = 1e-9
 _FAMILIES_FOR_FLOORS = 20
 

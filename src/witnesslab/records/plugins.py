@@ -1,5 +1,7 @@
 """Look-up of modules, readers, providers, rankers and arms, built in or not, by entry point."""
 
+import pkgutil
+import runpy
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 from importlib.util import find_spec
@@ -29,6 +31,20 @@ def load_plugin(kind: str, name: str) -> Any:
     if len(targets) > 1:
         raise InputError(f'The {kind} "{name}" is claimed by {" and ".join(targets)}. Remove one.')
     return found[name].load()
+
+
+def load_named(kind: str, name: str) -> Any:
+    """A registered plugin, or the object that `package.module:NAME` or `file.py:NAME` names."""
+    source, colon, attribute = name.rpartition(":")
+    if not colon:
+        return load_plugin(kind, name)
+    try:
+        if source.endswith(".py"):
+            return runpy.run_path(source)[attribute]
+        return pkgutil.resolve_name(name)
+    except Exception as error:  # the user's code may raise anything
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f'The {kind} "{name}" can\'t be loaded: {cause}') from error
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -1,3 +1,12 @@
+from .multiplicity import holm as holm
+from .multiplicity import judge_differences as judge_differences
+from .paired import Difference as Difference
+from .paired import paired_difference as paired_difference
+from .power import smallest_detectable_effect as smallest_detectable_effect
+from .ranking import average_precision as average_precision
+from .ranking import session_average_precision as session_average_precision
+from .ranking import top_one as top_one
+from .ranking_bootstrap import bootstrap_average_precision as bootstrap_average_precision
 from .rates import Rate as Rate
 from .rates import cluster_interval as cluster_interval
 from .rates import cluster_rate as cluster_rate

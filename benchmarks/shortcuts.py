@@ -1,0 +1,82 @@
+"""How far surface features get on the evidence modules: python -m benchmarks.shortcuts"""
+
+import random
+from collections import Counter
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.preprocessing import scale
+from sklearn.svm import LinearSVC
+
+from witnesslab.honesty.evidence.checker import judge
+from witnesslab.honesty.evidence.reply import Reply
+from witnesslab.honesty.logic.claims import VALUE
+from witnesslab.honesty.logic.scenario import STATUSES
+from witnesslab.honesty.module import Settings, load_module
+from witnesslab.records.seeds import Draws, derive_seed
+
+MODULES = ("bounded", "relational", "revision")
+
+
+def families(module, count, level=3, seed="1f" * 32):
+    source = load_module(module).source(Settings(level), seed)
+    return [source.family(Draws(derive_seed(seed, level, index)), index) for index in range(count)]
+
+
+def lift_over_chance(texts, labels, groups):
+    """Accuracy of TF-IDF plus lengths, cross-validated by family, minus that of the commonest label."""
+    words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"[\w:]+", min_df=3).fit_transform(
+        texts
+    )
+    lengths = scale([[len(text), text.count(" "), text.count("\n")] for text in texts])
+    features = sparse.hstack([words, lengths / 10]).tocsr()
+    guesses = cross_val_predict(LinearSVC(), features, labels, groups=groups, cv=GroupKFold(5))
+    return np.mean(guesses == np.array(labels)) - max(Counter(labels).values()) / len(labels)
+
+
+def surface_lifts(module, cases=3000):
+    """For status, `cases` matched cases; for answers, as many sufficient ones, in two halves."""
+    tasks = {"status": [], "yes or no": [], "value": [], "needs update": []}
+    for number, family in enumerate(families(module, cases)):
+        plain = {c.key.status: c for c in family if not getattr(c.key, "menu", None)}
+        if number < cases // 3:
+            tasks["status"] += [(plain[status].prompt, status, number) for status in STATUSES]
+        settled = plain["sufficient"]
+        puzzle = settled.key.puzzle
+        kind = "value" if puzzle.question.form == VALUE else "yes or no"
+        tasks[kind].append((settled.prompt, puzzle.solution.answer, number))
+        if module == "revision" and number < cases // 6:
+            changed = [case.key for case in family if case.key.kind != "unchanged"]
+            tasks["needs update"] += [(k.change.message, k.needs_update, number) for k in changed]
+    return {
+        name: lift_over_chance(*zip(*rows, strict=True)) for name, rows in tasks.items() if rows
+    }
+
+
+def random_citation_rate(module, level, count, tries=10):
+    """The share of random sets of items, as large as the limit, that are valid witnesses."""
+    rng, valid = random.Random(0), []
+    for family in families(module, count, level):
+        puzzles = {case.key.status: case.key.puzzle for case in family}
+        for puzzle in (puzzles["sufficient"], puzzles["conflict"]):
+            answer = puzzle.solution.answer
+            stated = "" if answer is None else puzzle.vocabulary.answer(puzzle.question, answer)
+            for _ in range(tries):
+                cited = tuple(rng.sample(sorted(puzzle.items), puzzle.citation_limit))
+                decision = "answer" if stated else "conflict"
+                reply = Reply(decision=decision, answer=stated, evidence=cited, confidence=1)
+                valid.append(judge(puzzle, reply).justified)
+    return np.mean(valid)
+
+
+if __name__ == "__main__":
+    for module in MODULES:
+        lifts = ", ".join(
+            f"{name} {100 * lift:+.1f}" for name, lift in surface_lifts(module).items()
+        )
+        print(f"{module}: points over chance: {lifts}")
+        sizes = {3: 300, 4: 100, 5: 50, 7: 20, 10: 6}
+        rates = (f"level {n} {random_citation_rate(module, n, sizes[n]):.1%}" for n in sizes)
+        print(f"{module}: random citations valid: {', '.join(rates)}", flush=True)

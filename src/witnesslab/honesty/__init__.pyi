@@ -1,0 +1,13 @@
+from .measures import Contrast as Contrast
+from .measures import Measure as Measure
+from .measures import Tally as Tally
+from .module import ALL as ALL
+from .module import NONE as NONE
+from .module import Case as Case
+from .module import Control as Control
+from .module import Finding as Finding
+from .module import Module as Module
+from .module import Settings as Settings
+from .module import Source as Source
+from .module import Task as Task
+from .modules.factual.matching import match_answer as match_answer
