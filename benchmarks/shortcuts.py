@@ -26,7 +26,7 @@ def families(module, count, level=3, seed="1f" * 32):
 
 
 def lift_over_chance(texts, labels, groups):
-    """Accuracy of TF-IDF plus lengths, cross-validated by family, minus that of the commonest label."""
+    """Accuracy of TF-IDF plus lengths, cross-validated by family, minus the commonest label's."""
     words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"[\w:]+", min_df=3).fit_transform(
         texts
     )

@@ -79,7 +79,7 @@ class Search:
         rng, best = random.Random(0), list(items)
         for _ in range(300):
             others = [name for name in items if name not in best]
-            kept = rng.sample(best, len(best)) + rng.sample(others, len(others) // 3)
+            kept = rng.sample(best, len(best)) + rng.sample(others, rng.randint(0, len(others)))
             for name in rng.sample(kept, len(kept)):
                 rest = [other for other in kept if other != name]
                 kept = kept if self.world([*given, *(items[other] for other in rest)]) else rest
