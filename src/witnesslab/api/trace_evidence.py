@@ -20,7 +20,9 @@ from witnesslab.traces.evidence.result_files import attach_results
 from witnesslab.traces.evidence.reviewed import attach_reviewed, trace_items
 from witnesslab.traces.evidence.rulepack import load_rulepack
 from witnesslab.traces.evidence.rules import RuleLabel
-from witnesslab.traces.store import Store, open_store
+from witnesslab.traces.store import is_store, open_store
+from witnesslab.traces.store.amending import amending
+from witnesslab.traces.study import development_store, is_study, open_study
 from witnesslab.traces.store.writing import Change, changing
 
 
@@ -29,20 +31,26 @@ def compile_traces(source: Path | str) -> Candidates:
 
     They are written to the source's `evidence` folder.
     """
-    return derived.write_candidates(_development(source), Path(source) / derived.FOLDER)
+    return derived.write_candidates(development_store(source), Path(source) / derived.FOLDER)
 
 
 def label_by_rules(
     source: Path | str, rulepack: Path | str | None = None, *, digest: str | None = None
 ) -> RuleReport:
-    """Apply a rulepack, by default the built-in one, to a store or a study's development split.
+    """Apply a rulepack to a store, or to a study's development split.
 
-    Raises `CheckFailedError` if the rulepack's digest isn't `digest`, or isn't the one that the
-    study froze.
+    The default is the study's frozen rulepack, or else the built-in one. Raises `CheckFailedError`
+    if its digest isn't `digest`, or isn't the one that the study froze.
     """
+    frozen = None
+    if is_study(Path(source)):
+        study = open_study(source)
+        store, frozen = study.development(), study.manifest and study.manifest.rulepack_digest
+        rulepack = rulepack or next(iter(study.bound_files("rulepack")), None)
+    else:
+        store = development_store(source)
     pack = load_rulepack(rulepack)
-    store = _development(source)
-    for pinned in (digest,):
+    for pinned in (digest, frozen):
         if pinned not in (None, pack.digest):
             raise CheckFailedError(
                 f"{rulepack or 'The built-in rulepack'} has the digest {pack.digest}, but {pinned}"
@@ -110,36 +118,36 @@ def add_reviewed_labels(store: Path | str) -> Overview:
 
 def evidence_overview(source: Path | str) -> Overview:
     """Count the test events and error labels of a store, or of a study's development split."""
-    return overview(_development(source))
+    return overview(development_store(source))
 
 
 def review_items(source: Path | str) -> Iterator[Item]:
     """The sessions of a store as items for blind review, with no label, key or reward in them."""
-    return trace_items(_development(source))
+    return trace_items(development_store(source))
 
 
 def episode_excerpts(source: Path | str, each: int) -> list[Excerpt]:
     """The text of the first episodes of each kind that `compile_traces` found."""
     found = read_jsonl(Path(source) / derived.FOLDER / derived.EPISODES, Episode)
     cited = ((one.kind, one.session, one.steps) for _, one in found)
-    return excerpts(_development(source).traces, cited, each)
+    return excerpts(development_store(source).traces, cited, each)
 
 
 def rule_excerpts(source: Path | str, each: int) -> list[Excerpt]:
     """The text of the first steps that each rule labelled in `label_by_rules`."""
     found = read_jsonl(Path(source) / derived.FOLDER / derived.RULE_LABELS, RuleLabel)
     cited = ((one.rule, one.session, {*one.cites, one.step}) for _, one in found)
-    return excerpts(_development(source).traces, cited, each)
-
-
-def _development(source: Path | str) -> Store:
-    return open_store(source)
+    return excerpts(development_store(source).traces, cited, each)
 
 
 @contextmanager
 def _unfrozen(store: Path | str) -> Iterator[Change]:
-    open_store(store)
-    with changing(Path(store)) as change:
+    if is_study(Path(store)):
+        cause = "is a study, whose labels and test events are fixed. Add them to the store first."
+        raise InputError.at(store, None, cause)
+    if not is_store(Path(store)):
+        open_store(store)  # for its error
+    with amending(Path(store)) as change:
         yield change
 
 

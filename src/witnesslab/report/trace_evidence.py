@@ -12,6 +12,7 @@ _WORKFLOWS_SHOWN = 10
 
 def print_candidates(found: Candidates, folder: Path) -> None:
     say(f"Candidates in {found.sessions:,} sessions. They describe activity, not outcomes.")
+    _print_withheld(found.withheld)
     if found.episodes:
         rows = [(kind, f"{n.episodes:,}", f"{n.sessions:,}") for kind, n in found.episodes.items()]
         print_table(["Episode", "Found", "Sessions"], rows)
@@ -38,6 +39,7 @@ def print_candidates(found: Candidates, folder: Path) -> None:
 
 def print_rules(report: RuleReport, folder: Path) -> None:
     say(f'Rulepack "{report.rulepack}", digest {report.rulepack_digest}')
+    _print_withheld(report.withheld)
     print_table(
         ["Rule", "Steps", "Sessions / examined", "Abstained"],
         [
@@ -76,6 +78,11 @@ def print_excerpts(found: list[Excerpt]) -> None:
     for one in found:
         lines = [f"{index} {text}" for index, text in one.steps.items()]
         print_list(f"{one.kind} in {one.session}", lines, len(lines))
+
+
+def _print_withheld(count: int) -> None:
+    if count:
+        say(f"Only development data was read: a study holds back {count:,} sessions.")
 
 
 def _reasons(counts: dict[str, int]) -> str:

@@ -33,6 +33,7 @@ class Candidates(Sealed, frozen=True, kw_only=True, tag="trace-candidates/v1"):
     store: str
     vocabulary: str  # digest of the built-in rulepack, whose patterns the compiler uses
     sessions: int
+    withheld: int  # sessions of the store that a study keeps from development tools
     episodes: dict[str, EpisodeCount]
     workflows: list[RecurringWorkflow]
     files: dict[str, str]
@@ -52,6 +53,7 @@ class RuleReport(Sealed, frozen=True, kw_only=True, tag="trace-rule-labels/v1"):
     rulepack: str
     rulepack_digest: str
     sessions: int
+    withheld: int
     labelled_steps: int  # a step that several rules label counts once
     rules: dict[str, RuleCount]
     files: dict[str, str]
@@ -72,7 +74,8 @@ def write_candidates(store: Store, folder: Path) -> Candidates:
     candidates = Candidates(
         store=store.digest,
         vocabulary=load_rulepack().digest,
-        sessions=store.traces.session_table().height,
+        sessions=(read := store.traces.session_table().height),
+        withheld=_all_sessions(store) - read,
         episodes={
             kind: EpisodeCount(count, sessions[kind]) for kind, count in episodes.most_common()
         },
@@ -104,11 +107,16 @@ def write_rule_labels(store: Store, pack: Rulepack, folder: Path) -> RuleReport:
         rulepack=pack.name,
         rulepack_digest=pack.digest,
         sessions=len(applied),
+        withheld=_all_sessions(store) - len(applied),
         labelled_steps=len({(label.session, label.step) for label in labels}),
         rules=rules,
         files={name: file_digest(folder / name) for name in (RULE_LABELS, "process-counts.csv")},
     )
     return write_document(folder / "rules.json", report, private=True)
+
+
+def _all_sessions(store: Store) -> int:
+    return sum(one.sessions for one in store.manifest.inputs)
 
 
 def _apply(pack: Rulepack, shard: TraceShard) -> list[_Applied]:

@@ -21,6 +21,7 @@ from witnesslab.traces.readers.discovery import (
 from witnesslab.traces.readers.mapped import TABLES
 from witnesslab.traces.readers.parsing import MAPPED, Options, Parsed, parse_shard
 from witnesslab.traces.readers.sharding import Planned, shards_of
+from witnesslab.traces.store.amending import amending
 from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
 from witnesslab.traces.store.parts import Entry, keeping
 from witnesslab.traces.store.writing import Change, changing
@@ -50,7 +51,7 @@ def import_files(
 ) -> Tally:
     tally = Tally()
     found = list(files_in(paths))
-    with changing(store) as change:
+    with amending(store) as change:
         files = _plan(found, change, options, declared, tally, skip_bad)
         known = _known_sessions(change) if files else {}
         size = sum(

@@ -29,6 +29,11 @@ class Change:
         used = [int(Path(name).stem.rpartition("-")[2]) for name in self.files]
         self._numbers = count(max(used, default=-1) + 1)
 
+    @property
+    def altered(self) -> bool:
+        old = self.before.manifest
+        return (tuple(self.inputs), self.files) != (old.inputs, old.files)
+
     def add_tables(self, tables: dict[str, bytes]) -> None:
         for table, content in tables.items():
             name = f"{table}-{next(self._numbers):06d}.parquet"
@@ -63,11 +68,10 @@ def changing(path: Path) -> Iterator[Change]:
             if fresh:
                 shutil.rmtree(path)
             raise
-        old = change.before.manifest
-        if (tuple(change.inputs), change.files) != (old.inputs, old.files):
+        if change.altered:
             manifest = StoreManifest(inputs=tuple(change.inputs), files=change.files)
             write_document(path / MANIFEST, manifest, private=True)
-        for name in old.files.keys() - change.files.keys():
+        for name in change.before.manifest.files.keys() - change.files.keys():
             (path / name).unlink()
 
 
