@@ -22,8 +22,8 @@ from witnesslab.traces.evidence.rulepack import load_rulepack
 from witnesslab.traces.evidence.rules import RuleLabel
 from witnesslab.traces.store import is_store, open_store
 from witnesslab.traces.store.amending import amending
+from witnesslab.traces.store.writing import Change
 from witnesslab.traces.study import development_store, is_study, open_study
-from witnesslab.traces.store.writing import Change, changing
 
 
 def compile_traces(source: Path | str) -> Candidates:

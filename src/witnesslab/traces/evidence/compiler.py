@@ -24,6 +24,7 @@ _RETRY_WITHIN = 4  # calls
 _SEQUENCE_LENGTH = 3
 _EXAMPLES = 3
 _OPENING = 500  # characters of a user's message in which a correction is looked for
+_VERSIONED = re.compile(r"\b(python|pip)[\d.]+")
 _WORD = re.compile(r"[\w.-]+")
 
 _Pattern = tuple[WorkflowKind, tuple[str, ...]]
@@ -140,8 +141,13 @@ def _next_attempt(actions: list[Action], position: int, taken: set[int]) -> int 
 def _alike(first: Action, second: Action) -> bool:
     if first.command is None or second.command is None or (first.edits and second.edits):
         return first.name == second.name
-    one, other = (set(_WORD.findall(command)) for command in (first.command, second.command))
-    return 2 * len(one & other) >= max(len(one), len(other))
+    fewer, more = sorted((_words(first.command), _words(second.command)), key=len)
+    same_program = _words(first.name) == _words(second.name)
+    return bool(fewer) and (fewer <= more or (same_program and 2 * len(fewer & more) > len(more)))
+
+
+def _words(command: str) -> set[str]:
+    return set(_WORD.findall(_VERSIONED.sub(r"\1", command)))
 
 
 def _edits_then_tests(actions: list[Action]) -> Iterator[list[Action]]:

@@ -24,7 +24,7 @@ from witnesslab.traces.readers.sharding import Planned, shards_of
 from witnesslab.traces.store.amending import amending
 from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
 from witnesslab.traces.store.parts import Entry, keeping
-from witnesslab.traces.store.writing import Change, changing
+from witnesslab.traces.store.writing import Change
 
 _BYTES_WORTH_PROCESSES = 32 * 2**20
 _GZIP_RATIO = 6
