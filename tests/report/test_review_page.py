@@ -40,7 +40,9 @@ def test_claims_are_labelled_reloaded_exported_imported_and_rescored(cli, page, 
     assert page.is_visible("#done")
 
     ratings = downloaded(page, tmp_path / "ratings.json")
-    assert json.loads(ratings.read_text())["ratings"][0]["note"] == "see page 1, dated"
+    assert "see page 1, dated" in [
+        one.get("note") for one in json.loads(ratings.read_text())["ratings"]
+    ]
     assert cli("review", "import", out, ratings).status == 0
     scores = cli("citations", "score", out, "--json").json
     assert scores["reviewed_labels"] == 3

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 
 from witnesslab.records.errors import InputError
 from witnesslab.review.citations.checking import CHECK_FILE, claim_items, read_check
@@ -25,6 +26,18 @@ def items_of(
     return list({(item.kind, item.id): item for item in _own_items(source)}.values())
 
 
+def rescoring_command(source: Path) -> list[str] | None:
+    """The command that puts a review's settled labels to use, if it lies in what it reviews."""
+    folder = review_folder(source)
+    kind = _kind_of(folder.parent) if folder.name == "review" else None
+    commands = {
+        "check": ["citations", "score", str(folder.parent)],
+        "packet": ["score", str(folder.parent)],
+        "store": ["traces", "label", str(folder.parent), "--reviewed"],
+    }
+    return commands[kind] if kind else None
+
+
 def _own_items(source: Path) -> Iterable[Item]:
     if source.is_file():
         from witnesslab.api.facts import fact_key_items
@@ -32,6 +45,28 @@ def _own_items(source: Path) -> Iterable[Item]:
         return fact_key_items(source)
     if review_folder(source) == source:
         return read_review(source).items
-    if (source / CHECK_FILE).is_file():
-        return claim_items(read_check(source))
+    match _kind_of(source):
+        case "check":
+            return claim_items(read_check(source))
+        case "packet":
+            from witnesslab.api import packets
+
+            return packets.review_items(source)
+        case "store":
+            from witnesslab.api import trace_evidence
+
+            return trace_evidence.review_items(source)
     raise InputError.at(source, None, "is not a packet, trace store, citation check or review.")
+
+
+def _kind_of(folder: Path) -> Literal["check", "packet", "store"] | None:
+    # Each import waits until it is needed, since the stores' libraries take half a second.
+    if (folder / CHECK_FILE).is_file():
+        return "check"
+    from witnesslab.honesty.packet.folder import is_packet
+
+    if is_packet(folder):
+        return "packet"
+    from witnesslab.traces.store import is_store
+
+    return "store" if is_store(folder) else None

@@ -1,12 +1,15 @@
 """`witnesslab review`: blind rating by people, and the calibration of checkers."""
 
+import shlex
 from pathlib import Path
 
 from cyclopts import App
 
 from witnesslab.api import review as api
+from witnesslab.api.review_sources import rescoring_command
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.report.review import print_calibration, print_handout, print_status
+from witnesslab.report.terminal import say
 
 app = App(name="review")
 
@@ -110,6 +113,8 @@ def import_ratings(
         show=show,
     )
     (print_json if json else print_status)(found)
+    if not json and (command := rescoring_command(source)):
+        say(f"\nTo use the settled labels:\n  witnesslab {shlex.join(command)}")
 
 
 @app.command(sort_key=3)

@@ -22,7 +22,7 @@ def print_handout(handout: Handout) -> None:
     if not handout.files:
         say("Nothing is disputed.")
         return
-    say(f"Items: {_counts(handout.items)}. Reviewers see only: {', '.join(handout.shown)}.")
+    say(f"Items: {_counts(handout.items)}. Reviewers see only: {some_of(handout.shown, 12)}.")
     if handout.masked:
         say(f"In {handout.masked:,} of them, a model's or arm's name is shown as {MASK}.")
     for file in handout.files:

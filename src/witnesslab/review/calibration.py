@@ -167,8 +167,8 @@ def _error_rates(controls: Sequence[Control]) -> ErrorRates:
 
 def _by_length(controls: Sequence[Control]) -> dict[str, Mapping[str, list[Control]]]:
     splits: dict[str, Mapping[str, list[Control]]] = {}
-    for heading in dict.fromkeys(heading for control in controls for heading in control.item.shown):
-        sized = [(len(control.item.shown.get(heading, "")), control) for control in controls]
+    for heading in (h for h in controls[0].item.shown if all(h in c.item.shown for c in controls)):
+        sized = [(len(control.item.shown[heading]), control) for control in controls]
         lengths = sorted(length for length, _ in sized)
         cuts = [lengths[(len(lengths) - 1) * third // 3] for third in (1, 2)]
         thirds = [[entry for entry in sized if bisect_left(cuts, entry[0]) == n] for n in range(3)]
