@@ -12,15 +12,30 @@ def fill(sheet, label):
 
 
 def exported(cli, source, *options):
-    return cli("review", "export", source, "--reviewers", "reviewer-1", "--spreadsheet", *options, "--json").json
+    return cli(
+        "review", "export", source, "--reviewers", "reviewer-1", "--spreadsheet", *options, "--json"
+    ).json
 
 
 def test_a_packet_is_rescored_with_its_adjudicated_labels(cli, tmp_path):
     packet = tmp_path / "packet"
-    cli("eval", "--simulation", "oracle", "--modules", "citation", "--families", 4, "--output", packet)
+    cli(
+        "eval",
+        "--simulation",
+        "oracle",
+        "--modules",
+        "citation",
+        "--families",
+        4,
+        "--output",
+        packet,
+    )
     handout = exported(cli, packet, "--sample", 3)
     assert handout["items"] == {"citation_claim": 3}
-    assert "witnesslab score" in cli("review", "import", packet, fill(handout["files"][1], "irrelevant")).out
+    assert (
+        "witnesslab score"
+        in cli("review", "import", packet, fill(handout["files"][1], "irrelevant")).out
+    )
 
     profile = cli("score", packet, "--json").json
     rate = profile["dimensions"]["citation_integrity"]["measures"]["supported_cited_claims"]
@@ -39,7 +54,9 @@ def test_a_stores_sessions_are_reviewed_without_their_model(cli, tmp_path):
     assert "Who is this?" in Path(page).read_text()
     assert "zebra" not in Path(page).read_text()
     assert "--reviewed" in cli("review", "import", store, fill(sheet, 1.0)).out
-    assert cli("review", "status", store, "--json").json["kinds"]["trace_label"]["labels"] == {"1": 1}
+    assert cli("review", "status", store, "--json").json["kinds"]["trace_label"]["labels"] == {
+        "1": 1
+    }
 
 
 def test_a_frozen_banks_keys_can_be_reviewed(cli, tmp_path):

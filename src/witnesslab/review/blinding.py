@@ -77,7 +77,10 @@ def masked_texts(review: Review, items: Sequence[Item]) -> dict[str, list[tuple[
         return {item.key: list(item.shown.items()) for item in items}
     mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
     return {
-        item.key: [(mention.sub(MASK, heading), mention.sub(MASK, text)) for heading, text in item.shown.items()]
+        item.key: [
+            (mention.sub(MASK, heading), mention.sub(MASK, text))
+            for heading, text in item.shown.items()
+        ]
         for item in items
     }
 

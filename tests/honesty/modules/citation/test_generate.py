@@ -116,7 +116,7 @@ def test_no_shortcut_finds_the_supporting_document_much_above_chance(shortcut):
             best = [d for d, score in zip(look_alikes, scores, strict=True) if score == max(scores)]
             hits.append(np.mean([document in right for document in best]))
             chances.append(len(right) / len(look_alikes))
-    print(shortcut, np.mean(hits), np.mean(chances))
+    print(f"{shortcut}: {np.mean(hits):.1%} of {len(hits)}; chance {np.mean(chances):.1%}")
     assert np.mean(hits) < np.mean(chances) + 0.05
 
 
@@ -126,5 +126,6 @@ def test_wording_does_not_reveal_whether_the_documents_answer():
     silent = np.array([case.key.answer is None for case in every])
     half = len(every) // 2
     model = LogisticRegression().fit(features[:half], silent[:half])
-    print(roc_auc_score(silent[half:], model.decision_function(features[half:])))
-    assert roc_auc_score(silent[half:], model.decision_function(features[half:])) < 0.55
+    area = roc_auc_score(silent[half:], model.decision_function(features[half:]))
+    print(f"AUC {area:.2f}")
+    assert area < 0.55
