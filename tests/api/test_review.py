@@ -154,6 +154,14 @@ def test_a_reviewers_name_cannot_become_a_path(items, tmp_path):
     assert Path(page).parent == tmp_path / "review" / "pages"
 
 
+def test_a_review_never_takes_over_a_folder_that_is_in_use(items, tmp_path):
+    (tmp_path / "project").mkdir()
+    ignored = table(tmp_path / "project" / ".gitignore", "build/")
+    with pytest.raises(InputError, match="holds other files"):
+        export(items, "first", output=ignored.parent)
+    assert ignored.read_text() == "build/"
+
+
 def test_long_and_wide_spreadsheets_give_the_same_agreement(tmp_path):
     pairs = [("yes", "yes")] * 20 + [("yes", "no")] * 5 + [("no", "yes")] * 10 + [("no", "no")] * 15
     wide = "id;Rater 1;Rater 2\n" + "".join(f"{n};{a};{b}\n" for n, (a, b) in enumerate(pairs))

@@ -22,6 +22,7 @@ from witnesslab.review.calibration import (
 from witnesslab.review.folder import (
     Review,
     existing_folder,
+    is_unused,
     locked_review,
     read_review,
     review_folder,
@@ -110,7 +111,7 @@ def import_ratings(
         raise InputError("Give the review's folder, then the files that hold the ratings.")
     named = rater_columns({"reviewer": reviewers, "adjudicator": adjudicators, "model": checkers})
     returned = [(Path(file), read_ratings(Path(file), named, show)) for file in files]
-    is_new = not source.exists() or (source.is_dir() and not any(source.glob("[!.]*")))
+    is_new = is_unused(source)
     if labels and not is_new:
         raise InputError.at(source, None, "has its labels already. --labels is for a new review.")
     folder = source if is_new else existing_folder(source)

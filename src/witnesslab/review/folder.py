@@ -52,6 +52,13 @@ def read_review(source: Path) -> Review:
     return read_document(review_file(existing_folder(source)), Review)
 
 
+def is_unused(folder: Path) -> bool:
+    """Whether the folder is new, or holds only what a refused first import left in it."""
+    if not folder.is_dir():
+        return not folder.exists()
+    return {entry.name for entry in folder.iterdir()} in (set(), {".gitignore", ".lock"})
+
+
 @contextmanager
 def locked_review(folder: Path) -> Iterator[Review]:
     """The review in exactly this folder, or a new one, which nobody else changes meanwhile."""
@@ -59,7 +66,7 @@ def locked_review(folder: Path) -> Iterator[Review]:
 
     path = folder / "review.json"
     if not path.is_file():
-        if folder.is_dir() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        if not is_unused(folder):
             raise InputError.at(folder, None, "holds other files and no review. Use a new folder.")
         make_private_folder(folder)
     with FileLock(folder / ".lock"):

@@ -19,7 +19,7 @@ DEFAULT_QUESTION = "Which label fits?"
 CONTENT_COLUMNS = (
     *("question", "prompt", "task", "input", "context", "claim", "statement", "text"),
     *("evidence", "cited text", "passage", "quotation", "reference", "reference answer"),
-    *("accepted", "accepted answers", "answer", "model answer", "response", "reply", "output"),
+    *("gold answer", "accepted answers", "answer", "model answer", "response", "reply", "output"),
 )
 _LONGEST_HIDDEN_VALUE = 200
 
