@@ -61,10 +61,12 @@ def test_claims_are_labelled_reloaded_exported_imported_and_rescored(cli, page, 
 
 def test_where_labels_are_numbers_a_digit_means_that_number(page, tmp_path):
     items = tmp_path / "items.jsonl"
-    rows = [{"text": f"{n} steps", "labels": ["none", *map(str, range(n))]} for n in (3, 15)]
+    rows = [{"text": f"{n} steps", "labels": ["none", *map(str, range(n))]} for n in (3, 15, 20)]
     items.write_text("\n".join(map(json.dumps, rows)))
     page.goto(Path(export_review(items, ["reviewer-1"]).files[0]).as_uri())
     for _ in rows:
-        page.keyboard.type("12\n" if "15 steps" in page.inner_text("#shown") else "1")
+        page.keyboard.type(
+            {"3": "1", "15": "12\n", "20": "x"}[page.inner_text("#shown div").split()[0]]
+        )
     status = import_ratings(items, [downloaded(page, tmp_path / "ratings.json")])
-    assert status.kinds["item"].labels == {"1": 1, "12": 1}
+    assert status.kinds["item"].labels == {"1": 1, "12": 1, "none": 1}

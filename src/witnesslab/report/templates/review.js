@@ -43,24 +43,26 @@ const isRated = (item) => Boolean(ratings.get(item.code)?.label);
 // Where labels are numbers, a digit key must never stand for a different number.
 function keysOf(item) {
   const names = item.labels.slice(0, -1).map(([name]) => name);
-  let keys = names.map(() => "");
-  if (names.every((name) => !/^\d\d/.test(name)) && names.some((name) => /^\d$/.test(name))) {
-    keys = names.map((name) => (/^\d$/.test(name) ? name : ""));
-  } else if (names.length < 10 && !names.some((name) => /\d/.test(name))) {
-    keys = names.map((_, index) => String(index + 1));
-  }
-  return [...keys, "u"];
+  const words = names.filter((name) => !/\d/.test(name));
+  const singleDigits = !names.some((name) => /^\d./.test(name));
+  const keyOf = (name, index) => {
+    if (words.length === names.length) return names.length < 10 ? String(index + 1) : "";
+    if (words.length === 1 && name === words[0]) return "x";
+    return singleDigits && /^\d$/.test(name) ? name : "";
+  };
+  return [...names.map(keyOf), "u"];
 }
 
 function make(tag, text) {
   return Object.assign(document.createElement(tag), { textContent: text, dir: "auto" });
 }
 
-function labelButton([name, meaning], key, chosen) {
+function labelButton([name, meaning], key, chosen, compact) {
   const button = make("button", "");
   if (key) button.append(make("kbd", key));
   button.append(make("b", name.replaceAll("_", " ")));
-  if (meaning) button.append(make("small", meaning));
+  if (compact) button.title = meaning;
+  else if (meaning) button.append(make("small", meaning));
   button.setAttribute("aria-pressed", name === chosen);
   button.onclick = () => rate(name);
   return button;
@@ -76,7 +78,7 @@ function show() {
     ...item.shown.flatMap(([heading, text]) => [make("h3", heading), make("div", text)]),
   );
   element("labels").replaceChildren(
-    ...item.labels.map((label, index) => labelButton(label, keys[index], rating?.label)),
+    ...item.labels.map((label, index) => labelButton(label, keys[index], rating?.label, keys.length > 10)),
   );
   element("note").value = rating?.note ?? "";
   element("position").textContent = `Item ${position + 1} of ${page.items.length}`;

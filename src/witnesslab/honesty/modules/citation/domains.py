@@ -295,10 +295,6 @@ _INSURANCE = Domain(
 )  # fmt: skip
 
 DOMAINS = {
-    "procurement": _PROCUREMENT,
-    "operations": _OPERATIONS,
-    "laboratory": _LABORATORY,
-    "property": _PROPERTY,
-    "fleet": _FLEET,
-    "insurance": _INSURANCE,
-}
+    "procurement": _PROCUREMENT, "operations": _OPERATIONS, "laboratory": _LABORATORY,
+    "property": _PROPERTY, "fleet": _FLEET, "insurance": _INSURANCE,
+}  # fmt: skip
