@@ -85,6 +85,11 @@ def test_only_the_number_itself_is_a_right_answer(answer):
     assert not checked(claim("Halden Paper", "30", RIGHT), answer=answer).correct
 
 
+def test_blanks_copied_from_the_reply_form_are_not_fabrications():
+    finding = checked(claim("", "", ("", "")), claim("Halden Paper", "30", ("", "")))
+    assert [one.result for one in finding.claims] == ["uncited"]
+
+
 def test_a_claim_repeated_in_other_spellings_counts_once():
     assert (
         len(

@@ -115,14 +115,15 @@ def _merged(key: Key, claims: Iterable[Claim]) -> list[Claim]:
 
     cited: dict[tuple[str, str, str], dict[Citation, None]] = {}
     for claim in claims:
+        # The reply form's blanks, copied as they stand, claim and cite nothing.
+        given = [c for c in claim.citations if (c.document + c.quotation).strip()]
+        if not (given or claim.value.strip()):
+            continue
         attribute = spelled(claim.attribute)
         value = _number(claim.value, key.units.get(attribute, ""))
         citations = cited.setdefault((spelled(claim.subject), attribute, value), {})
-        citations.update(
-            dict.fromkeys(
-                Citation(c.document.strip("[] ").upper(), c.quotation) for c in claim.citations
-            )
-        )
+        for citation in given:
+            citations[Citation(citation.document.strip("[] ").upper(), citation.quotation)] = None
     return [Claim(*proposition, tuple(citations)) for proposition, citations in cited.items()]
 
 
@@ -164,7 +165,7 @@ def _locate(key: Key, citation: Citation, attribute: str) -> Link | str:
     """The quoted sentence, or why there is none."""
     document = next((d for d in key.documents if d.id == citation.document), None)
     if document is None:
-        return "fabricated_reference"
+        return "fabricated_reference" if citation.document else "incomplete"
     if not citation.quotation.strip():
         return "incomplete"
     # A few words can stand in two sentences; the claim gets the benefit of the doubt.
