@@ -44,7 +44,7 @@ def test_matched_cases_differ_in_one_item_of_one_form_and_are_shuffled_apart(mod
         assert (
             len({tuple(c for c in puzzle.items.values() if c in shared) for puzzle in puzzles}) == 3
         )
-        assert {puzzle.citation_limit for puzzle in puzzles} == {6}
+        assert {puzzle.citation_limit for puzzle in puzzles} == {5}
 
 
 @pytest.mark.parametrize("module", PLAIN)
