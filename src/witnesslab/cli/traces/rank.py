@@ -1,0 +1,188 @@
+"""`traces rank`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from witnesslab.cli.gate_options import JunitFile, SummaryFile
+from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags, RunFlags
+from witnesslab.records.errors import InputError
+from witnesslab.traces.evidence.kinds import Target
+
+if TYPE_CHECKING:
+    from witnesslab.api.ranking import Candidate, RankDesign
+    from witnesslab.traces.ranking.results import Ranking
+
+
+def rank(
+    source: Path | None = None,
+    /,
+    *,
+    candidate: str | None = None,
+    online: bool = False,
+    features: list[str] | None = None,
+    index_base: int = 0,
+    cross_validate: int | None = None,
+    hold_out: Literal["workflow"] | None = None,
+    seed: int = 0,
+    threshold: float | None = None,
+    entity: list[str] | None = None,
+    target: Target | None = None,
+    rules: Path | None = None,
+    stress: Path | None = None,
+    rulepack: Path | None = None,
+    export: Path | None = None,
+    write_rules: Path | None = None,
+    report: Path | None = None,
+    show_text: bool = False,
+    charts: Path | None = None,
+    model: ModelFlags = NO_MODEL_FLAGS,
+    run: RunFlags = NO_RUN_FLAGS,
+    junit: JunitFile = None,
+    summary: SummaryFile = None,
+    json: JsonFlag = False,
+) -> int:
+    """Test an error localiser against shortcuts. On a test split, exit 1 unless it is supported.
+
+    Parameters
+    ----------
+    source
+        A frozen study or, with --cross-validate or --hold-out, any study or store.
+    candidate
+        A table of predictions, or a plugin: NAME, module:NAME or file.py:NAME. Or give --model.
+    online
+        The candidate scores each step without the later ones. This is checked.
+    features
+        What the candidate reads: names of built-in features, or a table of values.
+    index_base
+        The number of the first step in the candidate's files, 0 or 1.
+    cross_validate
+        Explore with this many grouped folds, leaving any test split alone.
+    hold_out
+        Explore by holding out workflows in turn, leaving any test split alone.
+    seed
+        Draws the folds.
+    threshold
+        The similarity at which a store's sessions are grouped as near duplicates.
+    entity
+        Kinds of entity that link a store's sessions into groups.
+    target
+        Which labels to score against, if there are several kinds.
+    rules
+        A file of scoring rules. A frozen study's own are used by default.
+    stress
+        Your own stress tests, as JSON Lines.
+    rulepack
+        The rulepack for the rules control.
+    export
+        Score nothing, and write what an outside candidate must score to this folder.
+    write_rules
+        Score nothing, and write scoring rules for `traces freeze` to this file.
+    report
+        Write the HTML report here, instead of beside the result.
+    show_text
+        Put the text of the example traces in the report.
+    charts
+        Save the charts in this folder, as SVG and PNG.
+    """
+    from witnesslab.api import ranking as api
+    from witnesslab.report.terminal import say
+    from witnesslab.traces.grouping.groups import GroupRule
+
+    grouping = None
+    if threshold is not None or entity:
+        level = GroupRule().threshold if threshold is None else threshold
+        grouping = GroupRule(level, tuple(entity or ()))
+    design = api.RankDesign(
+        cross_validate=cross_validate,
+        hold_out=hold_out,
+        seed=seed,
+        grouping=grouping,
+        target=target,
+        rules=rules,
+        stress=stress,
+        rulepack=rulepack,
+    )
+    config = model.resolve()
+    if candidate and config:
+        raise InputError("Give either --candidate or a model.")
+    given = config or candidate
+    entry = api.Candidate(given, online, features or (), index_base) if given else None
+    outputs = {"report": report, "show-text": show_text, "charts": charts, "junit": junit}
+    outputs |= {"summary": summary, "concurrency and other call options": run != NO_RUN_FLAGS}
+    if not entry:
+        declared = {"features": features, "index-base": index_base, "online": online and not export}
+        _refuse("without a candidate", declared | {"junit": junit, "summary": summary})
+    if write_rules:
+        folds = {"cross-validate": cross_validate, "hold-out": hold_out, "seed": seed}
+        _refuse("with --write-rules", outputs | folds | {"export": export, "threshold": grouping})
+        written = api.write_ranking_rules(write_rules, entry, design)
+        return _wrote(written, f"{write_rules}. {_THEN_FREEZE}", json)
+    if source is None:
+        raise InputError("Name a store or study. See --help.")
+    if export:
+        _refuse("with --export", outputs | {"candidate": entry, "rulepack": rulepack})
+        done = api.export_for_ranking(source, export, design, online=online)
+        counts = f"{done.sessions:,} sessions, {done.variants:,} of them stress tests"
+        return _wrote(done, f"{counts}, to {export}.", json)
+    result = _ranked(source, entry, design, run, calls=config is not None)
+    page = api.write_ranking_report(source, result, report, show_text=show_text)
+    _save(result, charts, junit, summary)
+    if json:
+        print_json(result)
+    else:
+        from witnesslab.report.ranking import print_ranking
+
+        print_ranking(result)
+        say(f"\nResult: {api.result_path(source, result)}\nReport: {page}")
+    return int(design.on_test and not (result.verdict and result.verdict.verdict == "supported"))
+
+
+_THEN_FREEZE = "Review it, then give it to `witnesslab traces freeze --scoring-rules`."
+
+
+def _wrote(result: object, what: str, json: bool) -> int:
+    from witnesslab.report.terminal import say
+
+    if json:
+        print_json(result)
+    else:
+        say(f"Wrote {what}")
+    return 0
+
+
+def _refuse(situation: str, options: dict[str, object]) -> None:
+    if given := [f"--{name}" for name, value in options.items() if value]:
+        raise InputError(f"{' and '.join(given)} would have no effect {situation}.")
+
+
+def _ranked(
+    source: Path, entry: "Candidate | None", design: "RankDesign", run: RunFlags, *, calls: bool
+) -> "Ranking":
+    from witnesslab.api import ranking as api
+    from witnesslab.report.progress import progress_bar
+    from witnesslab.report.terminal import warn
+    from witnesslab.traces.store import is_store
+    from witnesslab.traces.study import EXPOSURE_WARNING
+
+    if is_store(source) and not design.on_test:
+        warn(EXPOSURE_WARNING)
+    options = None if run == NO_RUN_FLAGS else run.resolve()
+    with progress_bar() if calls else nullcontext() as progress:
+        return api.rank(source, entry, design, run=options, progress=progress)
+
+
+def _save(result: "Ranking", charts: Path | None, junit: Path | None, summary: Path | None) -> None:
+    from witnesslab.report.charts import save_charts
+    from witnesslab.report.gates import verdict_checks, write_gate
+    from witnesslab.report.ranking import CAVEAT, remarks
+    from witnesslab.report.ranking_page import ranking_charts
+
+    if charts:
+        save_charts(ranking_charts(result), charts)
+    if result.verdict:
+        checks, notes = verdict_checks("localisation", result.verdict), [*remarks(result), CAVEAT]
+        write_gate(
+            f"Ranking of {result.candidate}", checks, junit=junit, summary=summary, notes=notes
+        )

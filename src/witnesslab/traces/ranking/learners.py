@@ -1,0 +1,116 @@
+"""The simple classifiers behind the controls. Each yields scorers for as long as it is asked."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from witnesslab.stats.ranking import Counts, Flags
+from witnesslab.traces.ranking.batch import Batch, step_flags
+from witnesslab.traces.ranking.features import Feature
+from witnesslab.traces.ranking.ranker import ErrorSteps, Scorer, Scores
+
+_MOST_NEGATIVES = 200_000
+
+
+def fit_features(
+    features: Sequence[Feature], development: Batch, errors: ErrorSteps
+) -> Iterator[Scorer]:
+    """Boosted trees, then logistic regression, then trees with settings drawn at random."""
+    positive = step_flags(development.sizes, errors)
+    rows = _training_rows(positive)
+    values = np.nan_to_num(development.matrix(features)[rows], posinf=1e30, neginf=-1e30)
+    varying = values.min(axis=0) < values.max(axis=0)
+    if positive.all() or not varying.any():
+        yield _constant
+        return
+
+    def inputs(batch: Batch) -> Any:
+        return np.nan_to_num(batch.matrix(features)[:, varying], posinf=1e30, neginf=-1e30)
+
+    for model in _feature_models(int(positive.sum())):
+        with _one_thread():
+            model.fit(values[:, varying].astype(float), positive[rows])
+        yield partial(_decide, model, inputs)
+
+
+def fit_text(development: Batch, errors: ErrorSteps) -> Iterator[Scorer]:
+    """Logistic regression on TF-IDF, whose vocabulary and weights come from development alone."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+    from sklearn.linear_model import LogisticRegression
+
+    positive = step_flags(development.sizes, errors)
+    rows = _training_rows(positive)
+    counts = development.words()[rows]
+    vocabulary = np.flatnonzero(np.bincount(counts.indices) >= 2)
+    if positive.all() or not len(vocabulary):
+        yield _constant
+        return
+    weighting = TfidfTransformer(sublinear_tf=True)
+    values = weighting.fit_transform(counts[:, vocabulary])
+
+    def inputs(batch: Batch) -> Any:
+        return weighting.transform(batch.words()[:, vocabulary])
+
+    for strength in _strengths():
+        model = LogisticRegression(
+            C=strength, solver="liblinear", dual=True, tol=0.1, max_iter=1000, random_state=0
+        )
+        yield partial(_decide, model.fit(values, positive[rows]), inputs)
+
+
+def _feature_models(positives: int) -> Iterator[Any]:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    trees = partial(
+        HistGradientBoostingClassifier,
+        max_iter=40,
+        min_samples_leaf=min(20, max(2, positives // 4)),
+        l2_regularization=1,
+        early_stopping=False,
+        random_state=0,
+    )
+    yield trees(learning_rate=0.15, max_leaf_nodes=16)
+    yield make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky"))
+    rng = np.random.default_rng(0)
+    while True:
+        yield trees(learning_rate=rng.uniform(0.05, 0.3), max_leaf_nodes=int(rng.integers(4, 64)))
+
+
+def _strengths() -> Iterator[float]:
+    yield from (5, 1)
+    rng = np.random.default_rng(0)
+    while True:
+        yield 10 ** rng.uniform(-1, 1.5)
+
+
+def _training_rows(positive: Flags) -> Counts:
+    """Every positive step and a sample of the rest, which shifts all scores alike."""
+    share = _MOST_NEGATIVES / max(1, int(np.count_nonzero(~positive)))
+    return np.flatnonzero(positive | (np.random.default_rng(0).random(len(positive)) < share))
+
+
+def _decide(model: Any, inputs: Callable[[Batch], Any], batch: Batch) -> Scores:
+    with _one_thread():
+        # Rounding keeps equal steps tied, whatever order a library sums in.
+        return Scores.complete(model.decision_function(inputs(batch)).round(9), batch)
+
+
+def _constant(batch: Batch) -> Scores:
+    return Scores.complete(np.zeros(batch.sizes.sum()), batch)
+
+
+def _one_thread() -> Any:
+    """Results then don't depend on the machine, and small fits don't wait on busy cores."""
+    return _thread_pools().limit(limits=1)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

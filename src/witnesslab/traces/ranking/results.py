@@ -1,0 +1,115 @@
+"""The stored result of a ranking test."""
+
+from typing import Literal
+
+import msgspec
+
+from witnesslab.protocol.verdicts import Verdict
+from witnesslab.records.documents import Sealed
+from witnesslab.stats.rates import Rate
+from witnesslab.traces.ranking.features import FeatureRecord
+from witnesslab.traces.ranking.rules import ScoringRules
+
+Design = Literal["test", "cross_validation", "workflow_holdout"]
+
+
+class Gain(msgspec.Struct, frozen=True):
+    """A paired difference with its own interval. A pooled one is never tested: it has no p."""
+
+    value: float
+    low: float | None
+    high: float | None
+    sessions: int
+    clusters: int
+    p_value: float | None = None
+
+
+class Comparison(msgspec.Struct, frozen=True):
+    """`first` minus `second` on the same sessions; None if no session counts."""
+
+    first: str
+    second: str
+    top_one: Gain | None
+    average_precision: Gain | None
+
+
+class Flagging(msgspec.Struct, frozen=True):
+    """What happens at the threshold that was chosen on calibration data."""
+
+    f1: float | None
+    precision: Rate
+    recall: Rate
+    false_alarms: Rate  # error-free sessions with a flagged step
+
+
+class Row(msgspec.Struct, frozen=True):
+    """One ranker's measures. A missing prediction earns 0, and 1 in the best case."""
+
+    online: bool
+    top_one: Rate
+    average_precision: Rate
+    missing: int
+    top_one_best_case: float | None
+    average_precision_best_case: float | None
+    flagging: Flagging | None  # None if calibration gave no threshold
+
+
+class Table(msgspec.Struct, frozen=True):
+    """Every ranker on one set of sessions."""
+
+    sessions: int
+    with_error: int
+    clusters: int
+    rankers: dict[str, Row]
+    comparisons: list[Comparison]
+
+
+class Stress(msgspec.Struct, frozen=True):
+    """`near_miss` is the rise in a step's reciprocal rank when the step turns wrong."""
+
+    variants: dict[str, Table]
+    near_miss: Gain | None
+    near_misses_missing: int
+    exclusions: dict[str, int]
+    prefixes: int  # cut-short sessions on which an online candidate must keep its scores
+    prefixes_changed: int
+    prefixes_missing: int
+
+
+class Example(msgspec.Struct, frozen=True):
+    """One session's scores beside its labels. A step that is not flagged has no score."""
+
+    session: str
+    workflow: str | None
+    split: str
+    roles: list[str]
+    error_steps: tuple[int, ...]
+    scores: dict[str, list[float | None]]
+
+
+class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
+    """`sessions` to `comparisons` describe the held-out sessions, as in a `Table`."""
+
+    design: Design
+    unit: str
+    alpha: float
+    candidate: str | None
+    verdict: Verdict | None
+    strongest_control: str
+    sessions: int
+    with_error: int
+    clusters: int
+    rankers: dict[str, Row]
+    comparisons: list[Comparison]
+    by_workflow: dict[str, Table]
+    by_split: dict[str, Table]
+    stress: Stress | None
+    exclusions: dict[str, int]
+    label_origins: dict[str, int]
+    thresholds: dict[str, list[float | None]]  # by ranker and fold
+    notes: list[str]
+    rules: ScoringRules
+    features: list[FeatureRecord]
+    examples: list[Example]
+    source_digest: str
+    look: str  # the digest of its entry in the ledger

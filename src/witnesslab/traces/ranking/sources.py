@@ -1,0 +1,227 @@
+"""Opens a store or study for ranking: what may be read, under which rules, and the ledger."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import polars as pl
+
+from witnesslab.protocol.ledger import Entry
+from witnesslab.records.digests import digest_of
+from witnesslab.records.documents import seal, write_document
+from witnesslab.records.errors import CheckFailedError, InputError, some_of
+from witnesslab.traces.evidence.kinds import Target
+from witnesslab.traces.evidence.rulepack import Rulepack, load_rulepack
+from witnesslab.traces.grouping.groups import GroupRule, group_sessions
+from witnesslab.traces.ranking.layout import (
+    Labelled,
+    Layout,
+    fold_layout,
+    labelled_sessions,
+    split_layout,
+)
+from witnesslab.traces.ranking.results import Ranking
+from witnesslab.traces.ranking.rules import ScoringRules, checked_rules, read_rules
+from witnesslab.traces.ranking.verdict import Criteria
+from witnesslab.traces.store import Store, open_store
+from witnesslab.traces.study import (
+    TEST,
+    Study,
+    development_store,
+    is_study,
+    open_study,
+    record_exposure,
+)
+from witnesslab.traces.study.assigning import with_units
+
+_ALPHA = 0.05
+_RULES_NOT_FROZEN = "The scoring rules, with their feature and stress digests, were not frozen."
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankDesign:
+    """How sessions are held out and scored. By default: a frozen study's test split, by its rules.
+
+    `cross_validate` gives that many folds, and `hold_out` makes them of whole workflows (one each,
+    unless both are given). `seed` draws the folds, and `grouping` groups a bare store. `stress` is
+    a file of your own stress tests, and `rulepack` feeds the `rules` control.
+    """
+
+    cross_validate: int | None = None
+    hold_out: Literal["workflow"] | None = None
+    seed: int = 0
+    grouping: GroupRule | None = None
+    target: Target | None = None
+    rules: ScoringRules | Path | str | None = None
+    stress: Path | str | None = None
+    rulepack: Path | str | None = None
+
+    def __post_init__(self) -> None:
+        if self.cross_validate is not None and self.cross_validate < 2:
+            raise InputError("--cross-validate needs 2 or more folds.")
+
+    @property
+    def on_test(self) -> bool:
+        return self.cross_validate is None and self.hold_out is None
+
+    def scoring_rules(self, frozen: ScoringRules | None = None) -> ScoringRules:
+        if isinstance(self.rules, ScoringRules):
+            rules = checked_rules(self.rules, "The scoring rules")
+        else:
+            rules = read_rules(Path(self.rules)) if self.rules else frozen or ScoringRules()
+        if self.target and rules.target not in ("", self.target):
+            raise InputError(f'The scoring rules set the target "{rules.target}". Omit --target.')
+        return msgspec.structs.replace(rules, target=self.target or rules.target)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    study: Study | None
+    store: Store
+    layout: Layout
+    rules: ScoringRules
+    rulepack: Rulepack
+    notes: list[str]
+
+    @property
+    def digest(self) -> str:
+        return self.study.digest if self.study else self.store.digest
+
+    @property
+    def tested(self) -> Study | None:
+        """The study, if its test split is what is held out."""
+        return self.study if self.layout.design == "test" else None
+
+    def record_look(self, key: str, purpose: str) -> Entry:
+        if study := self.tested:
+            limit = study.protocol.terms.analysis.looks if study.protocol else None
+            return study.open_test(key=key, purpose=purpose, limit=limit).entry
+        if self.study:
+            return self.study.explore(key=key, purpose=purpose).entry
+        return record_exposure(self.store, key=key, purpose=purpose)
+
+    def criteria(self, look: Entry) -> Criteria:
+        """The protocol's or, without one, 5% shared among the looks at the test split so far."""
+        if (study := self.tested) is None:
+            return Criteria(self.rules.primary, _ALPHA)
+        if study.protocol is None:
+            looks = study.ledger().within(TEST).index(look) + 1
+            return Criteria(self.rules.primary, _ALPHA / looks)
+        plan = study.protocol.terms.analysis
+        return Criteria(
+            self.rules.primary, plan.alpha_per_look, plan.smallest_effect, plan.sample_size
+        )
+
+    def why_exploratory(self) -> list[str]:
+        if (study := self.tested) is None:
+            return ["Folds share training data, so their intervals are approximate."]
+        frozen = _frozen_rules(study)
+        registered = frozen and frozen.features_digest and frozen.stress_digest
+        return study.why_exploratory() + ([] if registered else [_RULES_NOT_FROZEN])
+
+    def keep(self, result: Ranking) -> Ranking:
+        if self.study:
+            return self.study.keep_result("rank", result)[1]
+        return write_document(result_path(self.path, seal(result)), result, private=True)
+
+
+def result_path(source: Path | str, result: Ranking) -> Path:
+    return Path(source) / "results" / f"rank-{result.digest[:12]}.json"
+
+
+def open_source(path: Path, design: RankDesign) -> Source:
+    if not is_study(path):
+        return _of_store(path, design)
+    study = open_study(path)
+    if design.grouping:
+        raise InputError.at(path, None, "a study's groups are fixed. Omit the grouping options.")
+    frozen = _frozen_rules(study)
+    rules = design.scoring_rules(frozen)
+    pack = load_rulepack(design.rulepack or next(iter(study.bound_files("rulepack")), None))
+    notes = list(study.split.notes)
+    if design.on_test:
+        _require_registered(study, design, rules, frozen, pack)
+        store = study.prepare(key=digest_of("rank"), purpose="traces rank: sessions to score").store
+    else:
+        store = study.explore(key=digest_of("rank"), purpose="traces rank: folds").store
+        notes = ["The study's test split was not opened."]
+    labelled = labelled_sessions(store, rules.target or None)
+    if left_out := len(study.ids("excluded")):
+        labelled.exclusions["left out of the study"] = left_out
+    if design.on_test:
+        units, splits = (labelled.names(study.by_session(name)) for name in ("unit", "split"))
+        layout = split_layout(labelled, study.split.unit, units, splits)
+    else:
+        sessions = study.assignment.rename({"session": "id"})
+        sessions = sessions.filter(pl.col("id").is_in([each.id for each in labelled.batch]))
+        layout = _folds(labelled, sessions, study.split.unit, design, notes)
+    return Source(path, study, store, layout, rules, pack, notes)
+
+
+def _of_store(path: Path, design: RankDesign) -> Source:
+    whole = open_store(path).traces.session_table().height
+    if design.on_test:
+        cause = "a store has no test split. Give --cross-validate K or --hold-out workflow,"
+        raise InputError.at(path, None, f"{cause} or make a study with `witnesslab traces split`.")
+    rules, pack, store = (
+        design.scoring_rules(),
+        load_rulepack(design.rulepack),
+        development_store(path),
+    )
+    labelled = labelled_sessions(store, rules.target or None)
+    grouping = group_sessions(store.traces, design.grouping)
+    if held_back := whole - grouping.sessions.height:
+        labelled.exclusions["held back by a frozen study"] = held_back
+    sessions = grouping.sessions.select("id", "workflow", group=grouping.names, unit=grouping.names)
+    notes: list[str] = []
+    layout = _folds(labelled, sessions, "group", design, notes)
+    return Source(path, None, store, layout, rules, pack, notes)
+
+
+def _folds(
+    labelled: Labelled, sessions: pl.DataFrame, unit: str, design: RankDesign, notes: list[str]
+) -> Layout:
+    if design.hold_out:
+        if unknown := [each.id for each in labelled.batch if each.workflow is None]:
+            raise InputError(
+                f"These sessions name no workflow: {some_of(unknown)}."
+                " Declare it with `witnesslab traces import --workflow`."
+            )
+        sessions, unit = with_units(sessions, "workflow"), "workflow"
+    if unit != "workflow":
+        notes.append("Workflows are not held out, so the results hold on these workflows only.")
+    units, groups = (
+        labelled.names(dict(sessions.select("id", name).iter_rows())) for name in ("unit", "group")
+    )
+    return fold_layout(labelled, unit, units, groups, design.cross_validate, design.seed)
+
+
+def _frozen_rules(study: Study) -> ScoringRules | None:
+    return next(map(read_rules, study.bound_files("scoring_rules")), None)
+
+
+def _require_registered(
+    study: Study,
+    design: RankDesign,
+    rules: ScoringRules,
+    frozen: ScoringRules | None,
+    pack: Rulepack,
+) -> None:
+    manifest = study.require_frozen()
+    if design.seed:
+        raise InputError("--seed draws folds, and the test split has none. Omit it.")
+    if study.protocol and study.protocol.terms.kind != "rank":
+        cause = (
+            f"its protocol registers a {study.protocol.terms.kind}, whose looks this would spend."
+        )
+        raise InputError.at(study.path, None, f"{cause} Use --cross-validate.")
+    for what, changed in (
+        ("set of scoring rules", frozen and rules != frozen),
+        ("rulepack", pack.digest != manifest.rulepack_digest),
+    ):
+        if changed:
+            raise CheckFailedError(
+                f"{study.path}: was frozen with another {what}. Omit that option."
+            )
