@@ -8,9 +8,15 @@ from cyclopts import Group, Parameter
 
 from witnesslab.models.config import ModelConfig, Sampling, model_config
 from witnesslab.models.options import RunOptions
-from witnesslab.records.errors import InputError
+from witnesslab.models.tally import RunSummary
+from witnesslab.records.errors import InputError, StoppedEarlyError
+from witnesslab.report.terminal import warn
 
 _DEFAULTS = RunOptions()
+
+DryRunFlag = Annotated[
+    bool, Parameter(name="--dry-run", help="Estimate requests, tokens and cost; call nothing.")
+]
 
 
 @Parameter(name="*", group=Group("Model"))
@@ -56,3 +62,13 @@ class RunFlags:
 
 NO_MODEL_FLAGS = ModelFlags()
 NO_RUN_FLAGS = RunFlags()
+
+
+def status_of(run: RunSummary) -> int:
+    """0, or 3 with the cause on stderr, which leaves stdout to the command's own result."""
+    try:
+        run.require_complete()
+    except StoppedEarlyError as stop:
+        warn(f"witnesslab: {stop}")
+        return stop.exit_status
+    return 0

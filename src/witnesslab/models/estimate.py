@@ -1,12 +1,10 @@
 """What sending some requests would take, worked out without calling anything."""
 
-from collections.abc import Iterable
-
 import msgspec
 
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
-from witnesslab.models.messages import Request, Usage
+from witnesslab.models.messages import Usage
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import Tally
 from witnesslab.models.terms import terms_of
@@ -17,7 +15,7 @@ _SHORT_REPLY_TOKENS = 150
 
 class Estimate(msgspec.Struct, frozen=True):
     model: str
-    requests: int  # open now; replies may call for further turns
+    requests: int  # those that are open now; the tokens and costs are theirs
     input_tokens: int
     output_tokens: int
     output_basis: str
@@ -25,6 +23,7 @@ class Estimate(msgspec.Struct, frozen=True):
     most_cost: float | None  # if every reply runs to the output limit
     max_tokens: int | None
     max_cost: float | None
+    later_requests: int = 0  # the most that further turns can add
 
 
 def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Estimate:
@@ -33,7 +32,8 @@ def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -
     reply, basis = _reply_tokens(Tally(exchange))
     reply = min(reply, limit or reply)
     requests, input_tokens, cost, most = 0, 0, 0.0, 0.0
-    for request, tokens in _with_tokens(exchange.open_requests()):
+    for request in exchange.open_requests():
+        tokens = round(len(msgspec.json.encode(request)) / _BYTES_PER_TOKEN)
         requests, input_tokens = requests + 1, input_tokens + tokens
         if tariff:
             cost += tariff.cost(Usage(tokens, reply))
@@ -54,8 +54,4 @@ def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -
 def _reply_tokens(tally: Tally) -> tuple[int, str]:
     if counted := tally.replies - tally.uncounted:
         return round(tally.output_tokens / counted), f"the mean of {counted:,} replies so far"
-    return _SHORT_REPLY_TOKENS, "short replies; a reasoning model may use 10 to 100 times as many"
-
-
-def _with_tokens(requests: Iterable[Request]) -> Iterable[tuple[Request, int]]:
-    return ((one, round(len(msgspec.json.encode(one)) / _BYTES_PER_TOKEN)) for one in requests)
+    return _SHORT_REPLY_TOKENS, "short replies; a model that reasons uses many times more"

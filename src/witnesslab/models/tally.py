@@ -37,6 +37,10 @@ class RunSummary(msgspec.Struct, frozen=True, kw_only=True):
     stopped: str | None = None  # why the run ended with work left
 
     @property
+    def replies(self) -> int:
+        return self.scheduled - self.failed - self.missing
+
+    @property
     def complete(self) -> bool:
         return not (self.failed or self.missing)
 

@@ -33,11 +33,11 @@ def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Te
             " with a [prices] table, giving input and output in US dollars per million tokens."
         )
     if tariff and config.provider != "python":
-        config = with_output_limit(config)
+        config = _with_output_limit(config)
     return Terms(provider, config, tariff, max_cost)
 
 
-def with_output_limit(config: ModelConfig) -> ModelConfig:
+def _with_output_limit(config: ModelConfig) -> ModelConfig:
     """Without a limit on a paid model's output, no call's cost would have a bound."""
     limit = config.sampling.max_tokens or DEFAULT_MAX_TOKENS
     limited = replace(config, sampling=replace(config.sampling, max_tokens=limit))

@@ -1,4 +1,4 @@
-"""A run's progress on stderr, and its summary."""
+"""A run's progress on stderr."""
 
 import time
 from collections.abc import Iterator
@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from rich.text import Text
 
 from witnesslab.models.runner import Progress, RunSummary
-from witnesslab.report.terminal import console, say
+from witnesslab.report.runs import account
+from witnesslab.report.terminal import console
 from witnesslab.report.text import dollars, printable
 
 _SECONDS_BETWEEN_LOG_LINES = 15
@@ -39,8 +40,8 @@ def progress_bar(label: str = "Requests") -> Iterator[Progress]:
                 stderr.print(Text(printable(notice), "yellow"), soft_wrap=True)
         if stderr.is_terminal:
             bar.start()
-            done = summary.scheduled - summary.missing - summary.failed
-            bar.update(task, total=summary.scheduled, completed=done, account=_account(summary))
+            bar.update(task, total=summary.scheduled, completed=summary.replies)
+            bar.update(task, account=_account(summary))
             bar.refresh()
         elif time.monotonic() - logged_at >= _SECONDS_BETWEEN_LOG_LINES:
             logged_at = time.monotonic()
@@ -53,18 +54,5 @@ def progress_bar(label: str = "Requests") -> Iterator[Progress]:
             bar.stop()
 
 
-def print_run(summary: RunSummary) -> None:
-    say(f"{_account(summary)}; {summary.new_responses:,} from this run.")
-    if summary.input_tokens and summary.output_tokens is not None:
-        tokens = f"{summary.input_tokens:,} in, {summary.output_tokens:,} out"
-        say(f"Tokens: {tokens}. Cost: {dollars(summary.cost)}.")
-    if summary.models:
-        say(f"Answered by: {', '.join(summary.models)}.")
-
-
 def _account(summary: RunSummary) -> str:
-    replies = summary.scheduled - summary.missing - summary.failed
-    faults = ("malformed", "truncated", "refused", "failed")
-    parts = [f"{replies:,}/{summary.scheduled:,} replies"]
-    parts += [f"{count:,} {name}" for name in faults if (count := getattr(summary, name))]
-    return ", ".join([*parts, dollars(summary.cost)] if summary.cost else parts)
+    return account(summary) + (f", {dollars(summary.cost)}" if summary.cost else "")

@@ -10,9 +10,13 @@ from witnesslab.models.batches.formats import FORMATS, BatchFile, FormatName, cu
 from witnesslab.models.batches.submissions import require_no_pending_batch
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
+from witnesslab.models.options import RunOptions
 from witnesslab.models.providers.anthropic import message_body
 from witnesslab.models.providers.compatible import chat_body
+from witnesslab.models.terms import terms_of
+from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_empty_folder, write_atomic
+from witnesslab.records.plugins import plugin_names
 
 
 class ExportedFile(msgspec.Struct, frozen=True):
@@ -22,13 +26,20 @@ class ExportedFile(msgspec.Struct, frozen=True):
 
 
 def export_batches(
-    exchange: Exchange, config: ModelConfig, name: FormatName, output: Path
+    exchange: Exchange, config: ModelConfig, wanted: FormatName | None, output: Path
 ) -> list[ExportedFile]:
     """Write as many files as the provider's limits need. `import_replies` reads their results."""
+    name = wanted or config.provider
+    if name not in FORMATS:
+        raise InputError(f"For {config.model}, choose --format openai or --format anthropic.")
+    if config.provider in FORMATS and config.provider != name:
+        raise InputError(f"{config.model} takes batches in the {config.provider} format only.")
     require_empty_folder(output)
     require_no_pending_batch(exchange)
-    if not config.name:
-        config = replace(config, model=f"/{config.model}")  # A bare label is the model's name.
+    if config.provider in plugin_names("provider"):
+        config = terms_of(exchange, config, RunOptions()).config
+    else:  # A lab's own label is the whole name that its server knows.
+        config = replace(config, model=f"/{config.model}")
     exported = []
     for number, file in enumerate(_filled(exchange, config, name), 1):
         path, content = output / f"{name}-batch-{number}{FORMATS[name].suffix}", file.finish()
@@ -37,7 +48,7 @@ def export_batches(
     return exported
 
 
-def _filled(exchange: Exchange, config: ModelConfig, name: FormatName) -> Iterator[BatchFile]:
+def _filled(exchange: Exchange, config: ModelConfig, name: str) -> Iterator[BatchFile]:
     body = message_body(config) if name == "anthropic" else chat_body(config)
     file = BatchFile(FORMATS[name])
     for request in exchange.open_requests():

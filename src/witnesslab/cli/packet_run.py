@@ -1,0 +1,64 @@
+"""`packet run` and `packet export`"""
+
+from pathlib import Path
+
+from witnesslab.api import running
+from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.run_options import NO_RUN_FLAGS, DryRunFlag, RunFlags, status_of
+from witnesslab.models.batches.formats import FormatName
+from witnesslab.report.progress import progress_bar
+from witnesslab.report.runs import print_estimate, print_exported, print_run
+from witnesslab.report.terminal import say
+
+
+def run(
+    folder: Path,
+    /,
+    *,
+    calls: RunFlags = NO_RUN_FLAGS,
+    dry_run: DryRunFlag = False,
+    json: JsonFlag = False,
+) -> int:
+    """Call the packet's model. Run it again to resume: no reply is requested twice.
+
+    Parameters
+    ----------
+    folder
+        The packet.
+    """
+    if dry_run:
+        estimate = running.estimate_packet(folder, options=calls.resolve())
+        (print_json if json else print_estimate)(estimate)
+        return 0
+    with progress_bar() as progress:
+        summary = running.run_packet(folder, options=calls.resolve(), progress=progress)
+    (print_json if json else print_run)(summary)
+    if summary.complete and not json:
+        say("Next: `witnesslab score`.")
+    return status_of(summary)
+
+
+def export(
+    folder: Path,
+    /,
+    *,
+    output: Path,
+    format: FormatName | None = None,  # noqa: A002
+    json: JsonFlag = False,
+) -> None:
+    """Write the open requests as batch files. `packet import` reads their results.
+
+    Parameters
+    ----------
+    folder
+        The packet.
+    output
+        An empty or new folder for the files.
+    format
+        Needed only if the packet's model is from neither.
+    """
+    files = running.export_packet(folder, output, batch_format=format)
+    if json:
+        print_json({"files": files})
+    else:
+        print_exported(files)
