@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from witnesslab.models import pacing
+from witnesslab.models import calls
+from witnesslab.models.batches import running
 
 _OUTSIDE = re.compile(
     r"(?i).*_proxy|.*_base_url|.*_api_key|(aws|azure|google|vertexai|ollama|anthropic|openai)_.*"
@@ -20,4 +21,5 @@ def only_our_servers(request, monkeypatch):
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(pacing.random, "uniform", lambda low, high: 0.001)
+    for module in (calls, running):
+        monkeypatch.setattr(module, "retry_delay", lambda failure, attempts: 0.001)

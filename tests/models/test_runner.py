@@ -9,6 +9,7 @@ from tests.models.exchanges import exchange_of, request, run
 from tests.servers.chat import chat_server, completion, error
 from witnesslab.models.config import Sampling, model_config
 from witnesslab.models.messages import Response, Usage
+from witnesslab.models.pacing import retry_delay
 from witnesslab.models.runner import RunOptions, run_exchange, summarise
 from witnesslab.records.errors import InputError, StoppedEarlyError
 
@@ -84,7 +85,7 @@ def test_passing_faults_are_retried(tmp_path, fault):
 
 
 def test_retry_after_is_obeyed(tmp_path, monkeypatch):
-    monkeypatch.undo()
+    monkeypatch.setattr("witnesslab.models.calls.retry_delay", retry_delay)
     times = []
 
     def throttle(call):

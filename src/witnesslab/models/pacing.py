@@ -13,11 +13,11 @@ _SMALLEST_WINDOW = 8
 
 def retry_delay(failure: CallError, attempts: int) -> float:
     """Exponential backoff with jitter, and never less than the server asked for."""
+    growth = 1 << min(attempts - 1, 16)
     if failure.retry_after is not None:
-        backoff = min(0.125 * 2**attempts, 8)
-        return float(max(failure.retry_after, backoff) * random.uniform(1, 1.25))
+        return max(failure.retry_after, min(0.25 * growth, 8)) * random.uniform(1, 1.25)
     first = 1.0 if failure.cause is Cause.THROTTLED else 0.1
-    return float(min(first * 2 ** (attempts - 1), 60) * random.uniform(0.5, 1))
+    return min(first * growth, 60) * random.uniform(0.5, 1)
 
 
 class Gate:

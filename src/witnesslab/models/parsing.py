@@ -176,7 +176,7 @@ class _Object(dict[str, Any]):
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         super().__init__(pairs)
-        self.conflicts = {key for key, value in pairs if self[key] != value}
+        self.conflicts = {key for key, v in pairs if self[key] is not v and self[key] != v}
 
 
 def _is_exactly(text: str, value: object) -> bool:

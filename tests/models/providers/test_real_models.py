@@ -1,0 +1,36 @@
+import json
+
+import pytest
+
+from tests.models.exchanges import exchange_of, request, run
+from witnesslab.models.config import Sampling
+
+pytestmark = pytest.mark.live
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(params=["llama.cpp", "anthropic", "hf"])
+def real(request):
+    """A base URL and a model. llama.cpp's server also speaks Anthropic's API."""
+    url = request.getfixturevalue("live_url")
+    if request.param == "hf":
+        pytest.importorskip("llguidance")
+        return None, f"hf/{SMALL}"
+    return url, f"{request.param}/smollm2-135m"
+
+
+def test_replies_follow_the_schema_and_report_who_wrote_them(tmp_path, real):
+    if real[1].startswith("anthropic"):
+        pytest.skip("llama.cpp ignores output_config")
+    exchange = exchange_of(tmp_path, 1)
+    exchange.add_round([request(1, "Is the sea wet? Think of a much longer prompt than the other.")])
+    summary = run(exchange, *real, Sampling(temperature=0, max_tokens=30))
+    texts = [json.loads(response.text) for response in exchange.responses().values()]
+    assert [text in ({"answer": "yes"}, {"answer": "no"}) for text in texts] == [True, True]
+    assert "smollm2-135m" in next(iter(summary.models)).lower()
+
+
+def test_a_reply_at_the_token_limit_is_truncated(tmp_path, real):
+    summary = run(exchange_of(tmp_path, 1), *real, Sampling(temperature=0, max_tokens=2))
+    assert (summary.truncated, summary.output_tokens) == (1, 2)
