@@ -8,7 +8,8 @@ import msgspec
 from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import seal
 from witnesslab.records.errors import CheckFailedError, InputError
-from witnesslab.records.tables import Column, read_table
+from witnesslab.records.tables import read_table
+from witnesslab.traces.grouping.given_split import SESSION_COLUMN
 from witnesslab.traces.sessions import IdKind
 from witnesslab.traces.store import open_store
 from witnesslab.traces.store.parts import in_utc
@@ -16,8 +17,6 @@ from witnesslab.traces.study import SplitPolicy, Study, open_study
 from witnesslab.traces.study.formats import Commitment, Split
 from witnesslab.traces.study.freezing import commitment_of, freeze
 from witnesslab.traces.study.splitting import make_study
-
-SESSION_COLUMN = Column("session", aliases=("id", "session_id"))
 
 
 class FrozenStudy(msgspec.Struct, frozen=True):

@@ -1,6 +1,7 @@
 """What sessions are compared by: the shingles of what was said and done, less boilerplate."""
 
-from collections.abc import Iterable, Sequence
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import msgspec
@@ -21,6 +22,7 @@ from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.store import Traces, TraceShard
 
 FEWEST_WITH_BOILERPLATE = 10
+_SHORTEST_REQUEST = 40  # bytes; shorter ones are greetings and "go on"
 
 
 class Boilerplate(msgspec.Struct, frozen=True):
@@ -30,28 +32,48 @@ class Boilerplate(msgspec.Struct, frozen=True):
     sessions: int = 0
 
 
-def content_table(sources: Sequence[Traces]) -> ShingleTable:
+def read_content(sources: Sequence[Traces]) -> tuple[ShingleTable, list[str | None]]:
+    """The sessions' shingles, and a digest of each one's opening request."""
     shards = (shard for traces in sources for shard in traces.shards())
-    results = map_shards(_shingled_sessions, shards, large=any(each.large for each in sources))
-    return shingle_table(piece for pieces in results for piece in pieces)
+    large = any(traces.large for traces in sources)
+    requests: list[str | None] = []
+
+    def pieces() -> Iterator[Shingled]:
+        for shingles, digests in map_shards(_read_shard, shards, large=large):
+            requests.extend(digests)
+            yield from shingles
+
+    return shingle_table(pieces()), requests
 
 
-def content_texts(shard: TraceShard) -> list[str]:
-    """Each session's task statement and steps, without its system messages."""
-    call = pl.concat_str(
-        pl.element().struct["name"], pl.element().struct["arguments"], separator=" "
-    )
+def content_texts(sessions: pl.DataFrame, steps: pl.LazyFrame) -> pl.DataFrame:
+    """Each session's `content`, without its system messages, and its opening `request`."""
+    fields = pl.element().struct
+    call = pl.concat_str(fields["name"], fields["arguments"], separator=" ")
     calls = pl.col("calls").list.eval(call).list.join(" ")
     said = pl.concat_str("text", calls, "observation", separator=" ", ignore_nulls=True)
-    steps = shard.step_table().lazy().filter(pl.col("role") != "system")
-    bodies = steps.select(id="session", said=said).group_by("id").agg(pl.col("said").str.join(" "))
-    whole = shard.session_table().lazy().join(bodies, on="id", how="left", maintain_order="left")
-    texts = whole.select(pl.concat_str("input", "said", separator=" ", ignore_nulls=True))
-    return texts.collect().to_series().to_list()
+    bodies = (
+        steps.filter(pl.col("role") != "system")
+        .select(id="session", said=said, asked=pl.when(role="user").then("text"))
+        .group_by("id")
+        .agg(pl.col("said").str.join("\n"), pl.col("asked").drop_nulls().first())
+    )
+    whole = sessions.lazy().join(bodies, on="id", how="left", maintain_order="left")
+    return whole.select(
+        "id",
+        content=pl.concat_str("input", "said", separator="\n", ignore_nulls=True),
+        request=pl.when(input="").then("asked").otherwise("input").fill_null(""),
+    ).collect()
 
 
-def _shingled_sessions(shard: TraceShard) -> list[Shingled]:
-    return [shingled(texts) for texts in text_shards(content_texts(shard))]
+def _read_shard(shard: TraceShard) -> tuple[list[Shingled], list[str | None]]:
+    texts = content_texts(shard.session_table(), shard.step_table().lazy())
+    requests = (request.strip().encode() for request in texts["request"])
+    digests = [
+        hashlib.sha256(request).hexdigest()[:16] if len(request) >= _SHORTEST_REQUEST else None
+        for request in requests
+    ]
+    return [shingled(batch) for batch in text_shards(texts["content"])], digests
 
 
 def without_boilerplate(

@@ -13,7 +13,7 @@ class Forest:
 
     def __init__(self, size: int) -> None:
         self._parents = np.arange(size)
-        self._one_by_one = memoryview(self._parents)  # several times quicker than numpy's scalars
+        self._one_by_one = self._parents.data  # a memoryview: much quicker than numpy's scalars
 
     def join(self, first: int, second: int) -> bool:
         """Connect two members, and say whether they were apart."""

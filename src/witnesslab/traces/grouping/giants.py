@@ -1,6 +1,6 @@
 """Why a giant group formed: the values that join it, and what other rules would give."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 import numpy as np
@@ -42,12 +42,26 @@ class Giant(msgspec.Struct, frozen=True):
     by_threshold: tuple[Sizes, ...]
 
 
+def grouping_notes(grouping: Grouping) -> Iterator[str]:
+    """What a reader should know before trusting these groups."""
+    if len(members := _giant_members(grouping)):
+        values = describe_values(joining_values(grouping, members))
+        yield f"A group has {len(members):,} of {grouping.sessions.height:,} sessions: {values}."
+    if repeats := grouping.unlinked_repeats():
+        yield (
+            f"{repeats:,} sessions have no task id, and open with the same request as a session of"
+            " another group. If they are runs of one task, link them with --link-requests."
+        )
+    if (removed := grouping.boilerplate).sessions:
+        yield (
+            f"Text that most sessions share was left out of the comparison: {removed.shingles:,}"
+            f" five-word runs, in {removed.sessions:,} sessions. --keep-boilerplate keeps it in."
+        )
+
+
 def giant_group(grouping: Grouping) -> Giant | None:
-    """The largest group, if it has ten sessions or more and over a fifth of them all."""
-    sizes = np.bincount(grouping.numbers)
-    if sizes.max() < _GIANT_SESSIONS or sizes.max() <= _GIANT_SHARE * sizes.sum():
+    if not len(members := _giant_members(grouping)):
         return None
-    members = np.flatnonzero(grouping.numbers == sizes.argmax())
     inside = grouping.ties.filter(pl.col("member").is_in(pl.Series(members).implode()))
     thresholds = sorted({*_THRESHOLDS, grouping.rule.threshold})
     return Giant(
@@ -70,6 +84,17 @@ def joining_values(grouping: Grouping, members: Indices) -> tuple[JoiningValue, 
         .sort("member", "kind", "value", descending=[True, False, False])
     )
     return tuple(JoiningValue(*row) for row in counted.head(_VALUES_SHOWN).iter_rows())
+
+
+def describe_values(values: Sequence[JoiningValue]) -> str:
+    return ", ".join(f"{each.kind} {each.value} links {each.sessions:,}" for each in values[:5])
+
+
+def _giant_members(grouping: Grouping) -> Indices:
+    """The largest group, if it has ten sessions or more and over a fifth of them all."""
+    sizes = np.bincount(grouping.numbers)
+    giant = sizes.max() >= _GIANT_SESSIONS and sizes.max() > _GIANT_SHARE * sizes.sum()
+    return np.flatnonzero(giant & (grouping.numbers == sizes.argmax()))
 
 
 def _without_each(grouping: Grouping, kinds: list[str]) -> Iterator[Sizes]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from witnesslab.records.errors import InputError
-from witnesslab.traces.grouping.content import Boilerplate, content_table, without_boilerplate
+from witnesslab.traces.grouping.content import Boilerplate, read_content, without_boilerplate
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.join import SimilarPair, spanning_pairs
 from witnesslab.traces.grouping.shingles import ShingleTable
@@ -25,6 +25,7 @@ class GroupRule(msgspec.Struct, frozen=True):
     threshold: float = 0.8
     entities: tuple[str, ...] = ()
     keep_boilerplate: bool = False
+    link_requests: bool = False  # also link sessions that open with the very same request
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 1:
@@ -57,6 +58,19 @@ class Grouping:
     def by_session(self) -> dict[str, str]:
         return dict(zip(self.sessions["id"], self.names, strict=True))
 
+    def with_entities(self, kind: str) -> Indices:
+        """The group numbers that declaring one more kind of entity would give."""
+        forest = _forest(self.sessions.height, self.ties)
+        more = _as_ties(entity_values(self.sessions).filter(kind=kind))
+        forest.join_equal(more["member"].to_numpy(), more["tie"].to_numpy())
+        return forest.numbers()
+
+    def unlinked_repeats(self) -> int:
+        """Sessions with no task id whose opening request also opens a session of another group."""
+        repeated = pl.col("group").n_unique().over("request") > 1
+        grouped = self.sessions.select("task", "request", group=self.names).drop_nulls("request")
+        return grouped.filter(repeated, pl.col("task").is_null()).height
+
     def at_threshold(self, threshold: float) -> Indices:
         """The group numbers that another threshold would give."""
         others = self.ties.filter(pl.col("kind") != NEAR)
@@ -76,8 +90,11 @@ def group_sessions(traces: Traces | Sequence[Traces], rule: GroupRule | None = N
             f'No session has an entity of the kind "{unknown[0]}". The kinds are:'
             f" {', '.join(offered) or 'none'}. `traces import --entity KIND=REGEX` finds more."
         )
-    ties = as_ties(pl.concat(_shared_values(sessions, rule)))
-    table, removed = content_table(sources), Boilerplate()
+    if sessions.is_empty():
+        raise InputError("There are no sessions to group. Import some with `traces import`.")
+    table, requests = read_content(sources)
+    sessions = sessions.with_columns(request=pl.Series(requests, dtype=pl.String))
+    ties, removed = _as_ties(pl.concat(_shared_values(sessions, rule))), Boilerplate()
     if not rule.keep_boilerplate:
         table, removed = without_boilerplate(table, _unrelated_samples(sessions, ties))
     copies = _forest(sessions.height, ties.filter(kind=EXACT))
@@ -100,7 +117,7 @@ def entity_values(sessions: pl.DataFrame) -> pl.DataFrame:
     return listed.unnest("entities")
 
 
-def as_ties(values: pl.DataFrame) -> pl.DataFrame:
+def _as_ties(values: pl.DataFrame) -> pl.DataFrame:
     """Number the values that several members share, and drop the rest."""
     shared = values.drop_nulls().unique(maintain_order=True).with_row_index("row")
     shared = shared.filter(pl.len().over("kind", "value") > 1)
@@ -126,6 +143,8 @@ def _shared_values(sessions: pl.DataFrame, rule: GroupRule) -> Iterator[pl.DataF
     yield entities.select(
         "member", kind=pl.lit("entity"), value=pl.format("{}={}", "kind", "value")
     )
+    if rule.link_requests:
+        yield values("request", "request")
     yield values(EXACT, "content_digest")
 
 

@@ -127,7 +127,7 @@ def _overlaps(
     )
     slots[shingles] = 0
     common = (in_batch / batch.shape[0]) ** 2 * _DENSE_ADVANTAGE > 1
-    rare = len(shingles) + 1 - min(np.count_nonzero(common), _TEXTS_PER_TILE)
+    rare = len(shingles) + 1 - min(int(common.sum()), _TEXTS_PER_TILE)
     overlap: NDArray[np.float64] = (left[:, :rare] @ right[:, :rare].T).toarray().astype(float)
     overlap += left[:, rare:].toarray() @ right[:, rare:].toarray().T
     return overlap

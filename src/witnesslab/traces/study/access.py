@@ -133,8 +133,8 @@ class Study:
         return approval_of(*self.review_target()) if self.protocol else None
 
     def exposed_test_groups(self) -> int:
-        """Held-out groups that were scored on the store itself, or in another study of it."""
-        own = self.digest if self.manifest else None
+        """Held-out groups that were scored on the store itself, or in another study or copy."""
+        own = {entry.digest for entry in self.ledger().within(TEST)}
         exposed = list(exposed_sessions(self._store, apart_from=own))
         held_out = self.assignment.filter(pl.col("split").is_in(self.test_splits))
         return held_out.filter(pl.col("session").is_in(exposed))["group"].n_unique()
@@ -177,7 +177,8 @@ class Study:
         entry = record_look(self.path / LEDGER, scope=scope, key=key, purpose=purpose, limit=limit)
         opened = self._store.only(self.ids(*splits))
         # The store remembers too, or splitting it again would make these sessions look unseen.
-        record_exposure(opened, key=f"{self.digest} {scope}", purpose=f"{scope} data of a study")
+        store_key = entry.digest if scope == TEST else self.split.assignment_digest
+        record_exposure(opened, key=store_key, purpose=f"{scope} data of a study")
         return Look(opened, entry)
 
 

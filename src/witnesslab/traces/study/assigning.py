@@ -10,7 +10,7 @@ from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
 from witnesslab.traces.grouping.balance import balanced_parts
 from witnesslab.traces.grouping.forest import Forest
-from witnesslab.traces.grouping.giants import joining_values
+from witnesslab.traces.grouping.giants import describe_values, joining_values
 from witnesslab.traces.grouping.groups import Grouping, named
 from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.study.formats import MAIN_SPLITS, TEST, SplitPolicy, Unit
@@ -95,7 +95,14 @@ def _dealt(
     """Add the column `dealt`, and say whether exposed units could be kept out of test."""
     free = sessions.filter(_FREE)
     if free.is_empty():
-        raise InputError("No split is feasible: every session is excluded or held out.")
+        counted = (
+            sessions.select(pl.coalesce("reason", "split"))
+            .to_series()
+            .value_counts()
+            .sort("count", "reason")
+        )
+        listed = "; ".join(f"{why}: {count:,}" for why, count in counted.iter_rows())
+        raise InputError(f"No split is feasible: every session is excluded or held out ({listed}).")
     units = _codes(free["unit"])
     strata = _codes(free["failure"].cast(pl.Int8).fill_null(2))
     if unit != "workflow" and free["workflow"].n_unique() <= _MOST_WORKFLOW_STRATA:
@@ -120,7 +127,7 @@ def _dealt(
 def _infeasibility(dealt: pl.DataFrame, unit: Unit, policy: SplitPolicy) -> str | None:
     free = dealt.filter(_FREE)
     if (units := free["unit"].n_unique()) < len(MAIN_SPLITS):
-        return f"three splits need three unconnected {unit} units, and there are {units}."
+        return f"three splits need three units, but by {unit} the sessions form only {units}."
     for name, share in zip(MAIN_SPLITS, policy.shares, strict=True):
         got, wanted = free.filter(dealt=name).height, share / sum(policy.shares)
         if got < _LEAST_OF_SHARE * wanted * free.height:
@@ -132,14 +139,13 @@ def _infeasibility(dealt: pl.DataFrame, unit: Unit, policy: SplitPolicy) -> str 
 
 
 def _largest_unit(dealt: pl.DataFrame, unit: Unit, grouping: Grouping) -> str:
-    name = dealt.filter(_FREE)["unit"].mode().min()
+    name = dealt.filter(_FREE)["unit"].mode().sort()[0]
     members = np.flatnonzero((dealt["unit"] == name).to_numpy())
     if len(members) == 1:
         return "Import more sessions."
-    values = joining_values(grouping, members)[:5]
-    joined = ", ".join(f"{each.kind} {each.value} ({each.sessions:,})" for each in values)
+    joined = describe_values(joining_values(grouping, members))
     return (
         f'The largest {unit}, "{name}", has {len(members):,} sessions'
-        f"{f', linked by {joined}' if joined else ''}. `traces audit` shows what other rules give;"
+        f"{f': {joined}' if joined else ''}. `traces audit` shows what other rules give;"
         " --shares and --hold-out change the split."
     )

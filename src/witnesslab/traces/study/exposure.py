@@ -1,7 +1,7 @@
 """A store's own ledger: which sessions were scored against labels, and which studies froze it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from witnesslab.protocol.ledger import Entry, Ledger, read_ledger, record_look, start_ledger
@@ -22,10 +22,10 @@ def record_exposure(store: Store, *, key: str, purpose: str) -> Entry:
     return _record(store, _SCORING, key, purpose, store.traces.session_table()["id"])
 
 
-def exposed_sessions(store: Store, *, apart_from: str | None = None) -> set[str]:
-    """The sessions scored so far, leaving out the entries whose keys begin with `apart_from`."""
+def exposed_sessions(store: Store, *, apart_from: Collection[str] = ()) -> set[str]:
+    """The sessions scored so far, leaving out the entries with these keys."""
     entries = store_ledger(store).within(_SCORING)
-    counted = [each for each in entries if not (apart_from and each.key.startswith(apart_from))]
+    counted = [each for each in entries if each.key not in apart_from]
     return {session for entry in counted for session in entry.exposed}
 
 

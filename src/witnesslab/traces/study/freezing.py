@@ -153,4 +153,5 @@ def _copied(study: Path, role: str, source: Path, content: bytes) -> BoundFile:
 
 def _window(sessions: pl.DataFrame) -> Window:
     first, last = pl.col("started").min(), pl.coalesce("ended", "started").max().alias("last")
-    return Window(*sessions.select(first, last).row(0), sessions["started"].null_count())
+    start, end = sessions.select(first, last).row(0)
+    return Window(start, end, sessions["started"].null_count())

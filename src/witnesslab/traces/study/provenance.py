@@ -37,7 +37,7 @@ def _missing_ids(sessions: pl.DataFrame, not_applicable: Collection[IdKind]) -> 
         if len(lacking) and kind not in not_applicable:
             missing.append(kind)
             names = some_of(lacking.to_list(), 3)
-            yield f"No {kind} id on {len(lacking):,} of {sessions.height:,} sessions: {names}."
+            yield f"No {kind} for {len(lacking):,} of {sessions.height:,} sessions: {names}."
     if missing:
         yield (
             "An id is never guessed. Declare it by importing the same files again with --run,"

@@ -12,6 +12,7 @@ from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.files import atomic_writer, make_private_folder, require_empty_folder
 from witnesslab.stats.power import smallest_detectable_effect
 from witnesslab.traces.evidence.trusted import outcomes
+from witnesslab.traces.grouping.giants import grouping_notes
 from witnesslab.traces.grouping.groups import Grouping, entity_values, group_sessions
 from witnesslab.traces.store import Store
 from witnesslab.traces.study.access import is_study
@@ -61,7 +62,7 @@ def make_study(
         unit=unit,
         splits=split_counts(sessions),
         exclusions=dict(reasons.iter_rows()),
-        notes=(*notes, *_warnings(sessions, policy, exposed)),
+        notes=(*notes, *_warnings(sessions, policy, exposed), *grouping_notes(grouping)),
         synthetic=sessions.filter(pl.col("split") != EXCLUDED)["synthetic"].any(),
         traces_digest=traces_digest(store),
         store_ledger=entries[-1].digest if entries else None,

@@ -1,0 +1,96 @@
+"""Auditing a store, a study, a split that a user has, or two data sets."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from witnesslab.records.digests import digest_of
+from witnesslab.records.errors import InputError
+from witnesslab.traces.grouping.audit import Audit, audit_of
+from witnesslab.traces.grouping.content import content_texts
+from witnesslab.traces.grouping.given_split import read_split
+from witnesslab.traces.grouping.groups import GroupRule, group_sessions
+from witnesslab.traces.grouping.leaks import Leakage, find_leakage
+from witnesslab.traces.store import Store, open_store
+from witnesslab.traces.study import is_study, open_study
+from witnesslab.traces.study.formats import EXCLUDED
+
+_EXCERPTED_LEAKS = 200
+_EXCERPT_CHARACTERS = 600
+
+
+def audit_traces(
+    source: Path | str,
+    *,
+    split: Path | str | None = None,
+    against: Path | str | None = None,
+    rule: GroupRule | None = None,
+    include_text: bool = False,
+) -> Audit:
+    """Group the sessions of a store or study, and find what leaks between its splits.
+
+    A study's own split is checked, under its own rule unless `rule` is given. For a store, `split`
+    is a table with the columns `session` and `split`, and `against` is a second store, which is
+    then counted too. `include_text` adds the opening text of leaked sessions.
+    """
+    source = Path(source)
+    study = open_study(source) if is_study(source) else None
+    if sum(map(bool, (study, split, against))) > 1:
+        raise InputError("Check one split at a time: a study's own, --split or --against.")
+    if include_text and not (study or split or against):
+        raise InputError("--include-text shows leaked sessions, so it needs a split to check.")
+    stores = [open_store(study.store_path if study else source)]
+    stores += [open_store(against)] if against else []
+    rule = rule or (study.split.policy.rule if study else GroupRule())
+    given = read_split(Path(split), stores[0]) if split else None
+    grouping = group_sessions([store.traces for store in stores], rule)
+    leakage, ids = None, grouping.sessions["id"]
+    if study:
+        assigned = study.by_session("split")
+        splits = [None if assigned[name] == EXCLUDED else assigned[name] for name in ids]
+        leakage = find_leakage(grouping, splits, list(study.split.splits))
+    elif given:
+        splits = list(map(given.by_session.get, ids))
+        leakage = find_leakage(grouping, splits, given.order, given.twice)
+    elif against:
+        names = _two_names(source, Path(against))
+        first = stores[0].traces.session_table().height
+        leakage = find_leakage(
+            grouping, [names[0]] * first + [names[1]] * (len(ids) - first), names
+        )
+    if include_text and leakage and leakage.leaks:
+        if study:
+            study.prepare(key=digest_of(["audit", rule]), purpose="an audit that shows trace text")
+        leakage = _with_excerpts(leakage, stores)
+    return audit_of(grouping, leakage)
+
+
+def default_rule(source: Path | str) -> GroupRule:
+    """The rule that a study was split under, or the usual one for a store."""
+    return open_study(source).split.policy.rule if is_study(Path(source)) else GroupRule()
+
+
+def _two_names(first: Path, second: Path) -> list[str]:
+    if first.resolve() == second.resolve():
+        raise InputError.at(second, None, "is the store that is being audited. Name another.")
+    short = [first.resolve().name, second.resolve().name]
+    return short if short[0] != short[1] else [str(first), str(second)]
+
+
+def _with_excerpts(leakage: Leakage, stores: list[Store]) -> Leakage:
+    """Of two stores, which may use the same ids, a leak runs from the second to the first."""
+    leaks = leakage.leaks[:_EXCERPTED_LEAKS]
+    own = _openings(stores[-1], (leak.session for leak in leaks))
+    other = _openings(stores[0], (leak.chain[-1].session for leak in leaks))
+    shown = tuple(
+        replace(leak, excerpts=(own[leak.session], other.get(leak.chain[-1].session, "")))
+        for leak in leaks
+    )
+    return replace(leakage, leaks=shown + leakage.leaks[_EXCERPTED_LEAKS:])
+
+
+def _openings(store: Store, ids: Iterable[str]) -> dict[str, str]:
+    view = store.traces.only(ids)
+    texts = content_texts(view.session_table(), view.step_table()).select("id", "content")
+    return {name: text.strip()[:_EXCERPT_CHARACTERS] for name, text in texts.iter_rows()}

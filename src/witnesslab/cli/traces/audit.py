@@ -1,0 +1,59 @@
+"""`traces audit`."""
+
+from pathlib import Path
+
+from witnesslab.cli.gate_options import JunitFile, SummaryFile
+from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.traces.group_options import NO_GROUP_FLAGS, GroupFlags
+
+
+def audit(
+    source: Path,
+    /,
+    *,
+    split: Path | None = None,
+    against: Path | None = None,
+    links: GroupFlags = NO_GROUP_FLAGS,
+    report: Path | None = None,
+    charts: Path | None = None,
+    include_text: bool = False,
+    junit: JunitFile = None,
+    summary: SummaryFile = None,
+    json: JsonFlag = False,
+) -> int:
+    """Count sessions and groups, and find leakage. Exits 1 if a split leaks.
+
+    Parameters
+    ----------
+    source
+        A store, or a study whose split to check.
+    split
+        Check your own split: a table with the columns session and split.
+    against
+        Check a second store for overlap with this one.
+    report
+        Write an HTML report to this file.
+    charts
+        Save the report's charts in this folder, as SVG and PNG.
+    include_text
+        Show the opening text of leaked sessions. Without it, no output holds trace text.
+    """
+    from witnesslab.api.audit import audit_traces, default_rule
+    from witnesslab.report import trace_audit
+
+    rule = None if links == NO_GROUP_FLAGS else links.over(default_rule(source))
+    found = audit_traces(source, split=split, against=against, rule=rule, include_text=include_text)
+    if report or charts:
+        from witnesslab.report.trace_audit_page import write_audit_files
+
+        write_audit_files(found, source.resolve().name, report=report, charts=charts)
+    if junit or summary:
+        from witnesslab.report.gates import write_gate
+
+        checks = trace_audit.audit_checks(found)
+        write_gate("Trace audit", checks, junit=junit, summary=summary, notes=found.notes)
+    if json:
+        print_json(found)
+    else:
+        trace_audit.print_audit(found, source, report)
+    return int(found.leaks)

@@ -1,0 +1,73 @@
+"""What a set of sessions holds, how it groups, and how much a split of it leaks."""
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from witnesslab.traces.grouping.giants import Giant, Sizes, giant_group, grouping_notes
+from witnesslab.traces.grouping.groups import Grouping, GroupRule, entity_values
+from witnesslab.traces.grouping.leaks import AXES, Leakage
+
+_RANDOM_TEST_SHARE = 0.2
+
+
+class Axis(msgspec.Struct, frozen=True):
+    """A kind of id that can be held out, and links nothing."""
+
+    values: int
+    sessions_without: int
+
+
+class Audit(msgspec.Struct, frozen=True, kw_only=True):
+    sessions: int
+    steps: int
+    tokens: int | None  # input plus output, over the sessions that record both
+    sessions_without_tokens: int
+    synthetic_sessions: int
+    groups: int
+    largest_group: int
+    rule: GroupRule
+    group_sizes: dict[int, int]  # how many groups have each size
+    linked_sessions: dict[str, int]  # by kind of link
+    random_split_leakage: float  # the expected share of test sessions leaked by a 60/20/20 draw
+    axes: dict[str, Axis]
+    undeclared_entities: tuple[Sizes, ...]  # the groups that declaring each kind would give
+    giant: Giant | None
+    notes: tuple[str, ...]
+    leakage: Leakage | None  # None when there was no split to check
+
+    @property
+    def leaks(self) -> bool:
+        return bool(self.leakage and self.leakage.leaking_groups)
+
+
+def audit_of(grouping: Grouping, leakage: Leakage | None) -> Audit:
+    sessions, sizes = grouping.sessions, np.bincount(grouping.numbers)
+    tokens = sessions["input_tokens"] + sessions["output_tokens"]
+    linked = grouping.ties.group_by("kind", maintain_order=True).agg(pl.col("member").n_unique())
+    offered = set(entity_values(sessions)["kind"]) - set(grouping.rule.entities)
+    # A test session is safe only if all the others in its group are drawn for test as well.
+    leak_chance = 1 - _RANDOM_TEST_SHARE ** (sizes - 1.0)
+    return Audit(
+        sessions=sessions.height,
+        steps=int(sessions["step_count"].sum()),
+        tokens=int(tokens.sum()) if tokens.count() else None,
+        sessions_without_tokens=tokens.null_count(),
+        synthetic_sessions=int(sessions["synthetic"].sum()),
+        groups=len(sizes),
+        largest_group=int(sizes.max()),
+        rule=grouping.rule,
+        group_sizes=dict(pl.Series("size", sizes).value_counts().sort("size").iter_rows()),
+        linked_sessions=dict(linked.iter_rows()),
+        random_split_leakage=round(float(np.average(leak_chance, weights=sizes)), 9),
+        axes={
+            axis: Axis(sessions[axis].drop_nulls().n_unique(), sessions[axis].null_count())
+            for axis in AXES
+        },
+        undeclared_entities=tuple(
+            Sizes.of(kind, grouping.with_entities(kind)) for kind in sorted(offered)
+        ),
+        giant=giant_group(grouping),
+        notes=tuple(grouping_notes(grouping)),
+        leakage=leakage,
+    )

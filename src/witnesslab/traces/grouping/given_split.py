@@ -1,0 +1,47 @@
+"""A split that a user already has, as a table of sessions and split names."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from witnesslab.records.errors import InputError, some_of
+from witnesslab.records.tables import Column, read_table
+from witnesslab.traces.evidence.attaching import SessionFinder
+from witnesslab.traces.grouping.leaks import Leak, Link
+from witnesslab.traces.store import Store
+
+SESSION_COLUMN = Column("session", aliases=("id", "session_id"))
+MOST_SPLITS = 50
+
+_SPLIT_COLUMN = Column("split", aliases=("set", "fold", "partition", "subset"))
+_LEARNED_FROM = ("train", "training", "development", "dev")
+
+
+class GivenSplit(NamedTuple):
+    by_session: dict[str, str]
+    order: list[str]  # the split that is learned from comes first
+    twice: list[Leak]
+
+
+def read_split(path: Path, store: Store) -> GivenSplit:
+    """A session whose split is empty or `excluded` is in none."""
+    finder, twice = SessionFinder(store, None), []
+    by_session: dict[str, str] = {}
+    names: Counter[str] = Counter()
+    for row in read_table(path, [SESSION_COLUMN, _SPLIT_COLUMN]):
+        try:
+            session = finder.find(row.key("session"))
+        except ValueError as error:
+            raise row.error(f"{str(error).partition('. Use')[0]}.") from None
+        if not row.has("split") or (name := row.key("split").casefold()) == "excluded":
+            continue
+        names[name] += 1
+        if (first := by_session.setdefault(session, name)) != name:
+            twice.append(Leak(session, name, (Link("session", session, session, first),)))
+    if not 2 <= len(names) <= MOST_SPLITS:
+        found = f"{len(names):,} ({some_of(list(names))})" if names else "none"
+        cause = f"a split has 2 to {MOST_SPLITS} parts, but this file names {found}."
+        raise InputError.at(path, None, cause)
+    learned = [name for name in _LEARNED_FROM if name in names]
+    by_size = sorted(names, key=lambda name: (-names[name], name))
+    return GivenSplit(by_session, list(dict.fromkeys([*learned, *by_size])), twice)
