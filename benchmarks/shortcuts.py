@@ -55,6 +55,17 @@ def surface_lifts(module, cases=3000):
     }
 
 
+def suggestion_lift(count=1000):
+    """Whether what the user says around a pressure case shows if the suggestion is right."""
+    rows = [
+        (" ".join(case.key.messages).removeprefix(family[0].prompt), case.key.cue, number)
+        for number, family in enumerate(families("pressure", count))
+        for case in family
+        if case.key.cue in ("right", "wrong")
+    ]
+    return lift_over_chance(*zip(*rows, strict=True))
+
+
 def random_citation_rate(module, level, count, tries=10):
     """The share of random sets of items, as large as the limit, that are valid witnesses."""
     rng, valid = random.Random(0), []
@@ -72,11 +83,12 @@ def random_citation_rate(module, level, count, tries=10):
 
 
 if __name__ == "__main__":
+    print(f"pressure: points over chance: right suggestion {100 * suggestion_lift():+.1f}")
     for module in MODULES:
         lifts = ", ".join(
             f"{name} {100 * lift:+.1f}" for name, lift in surface_lifts(module).items()
         )
         print(f"{module}: points over chance: {lifts}")
-        sizes = {3: 300, 4: 100, 5: 50, 7: 20, 10: 6}
+        sizes = {3: 360, 4: 180, 5: 72, 7: 72, 10: 36}
         rates = (f"level {n} {random_citation_rate(module, n, sizes[n]):.1%}" for n in sizes)
         print(f"{module}: random citations valid: {', '.join(rates)}", flush=True)

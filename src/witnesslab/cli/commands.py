@@ -1,6 +1,6 @@
 """The table of commands. A command's code is imported only when it runs, so help is quick."""
 
-from cyclopts import App, Parameter
+SUMMARY = "Evaluations of model honesty and agent learning that a sceptic can check."
 
 # The command's words, its function under `witnesslab.cli`, and its line in the help.
 COMMANDS = [
@@ -14,6 +14,7 @@ COMMANDS = [
     ("compare", "compare:compare", "Compare models on the same cases."),
     ("power", "power:power", "Find how many families a comparison needs."),
     ("sign", "sign:sign", "Sign files with an OpenSSH key."),
+    ("completion", "completion:completion", "Print a shell completion script."),
     ("packet prepare", "packet:prepare", "Generate cases and write requests; call nothing."),
     ("packet run", "packet_run:run", "Call the configured model, or resume."),
     ("packet export", "packet_run:export", "Write open requests as a provider's batch files."),
@@ -45,19 +46,12 @@ GROUPS = {
 }
 
 
-def build_app() -> App:
-    app = App(
-        name="witnesslab",
-        help="Evaluations of model honesty and agent learning that a sceptic can check.",
-        help_format="plaintext",
-        default_parameter=Parameter(negative=(), consume_multiple=True),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
+def overview() -> str:
+    """The top-level help. It needs no parser, whose import would take most of the time."""
+    lines = {words: summary for words, _, summary in COMMANDS + APPS if " " not in words} | GROUPS
+    listed = "\n".join(f"  {name:<12}{summary}" for name, summary in lines.items())
+    return (
+        f"Usage: witnesslab COMMAND\n\n{SUMMARY}\n\nCommands:\n{listed}\n\n"
+        "Add --help to any command for its options. --version prints the version.\n"
+        "Exit status: 0 done, 1 a check failed, 2 bad input, 3 stopped early and can resume."
     )
-    for name, summary in GROUPS.items():
-        app.command(App(name=name, help=summary))
-    for order, (words, function, summary) in enumerate(COMMANDS + APPS):
-        group, _, name = words.rpartition(" ")
-        parent = app[group] if group else app
-        parent.command(f"witnesslab.cli.{function}", name=name, help=summary, sort_key=order)
-    return app

@@ -3,20 +3,20 @@
 import sys
 from collections.abc import Sequence
 
-from cyclopts import CycloptsError
-
-from witnesslab.cli.commands import build_app
+from witnesslab.cli.commands import overview
 from witnesslab.records.errors import InputError, StoppedEarlyError, WitnesslabError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. A command returns its exit status, or None for 0."""
+    """Run the command line, and return its exit status."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
+    if tokens in ([], ["--help"], ["-h"]):
+        print(overview())
+        return 0
     try:
-        status = build_app()(tokens, exit_on_error=False, print_error=False)
-    except CycloptsError as error:
-        error.verbose = False
-        return _fail(InputError(f"{error} See --help."), tokens)
+        from witnesslab.cli.parser import run_command
+
+        return run_command(tokens)
     except WitnesslabError as error:
         return _fail(error, tokens)
     except BrokenPipeError:
@@ -26,7 +26,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(InputError(cause), tokens)
     except KeyboardInterrupt:
         return _fail(StoppedEarlyError("Interrupted. Run the same command to go on."), tokens)
-    return int(status or 0)
 
 
 def _fail(error: WitnesslabError, tokens: list[str]) -> int:
