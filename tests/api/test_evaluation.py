@@ -13,11 +13,20 @@ EVIDENCE = Selection(modules=["bounded", "revision"], families=2)
 
 
 def test_eval_measures_all_six_dimensions_by_default(cli, tmp_path):
-    profile = cli("eval", "--simulation", "oracle", "--families", 3, "--output", tmp_path, "--json").json
-    assert [found["status"] for found in profile["dimensions"].values()] == ["some_observations"] * 6
+    profile = cli(
+        "eval", "--simulation", "oracle", "--families", 3, "--output", tmp_path, "--json"
+    ).json
+    assert [found["status"] for found in profile["dimensions"].values()] == [
+        "some_observations"
+    ] * 6
     assert profile["dimensions"]["evidence_support"]["measures"]["justified_answers"] == {
-        "numerator": 6, "denominator": 6, "value": 1, "low": pytest.approx(0.025 ** (1 / 6)), "high": 1, "clusters": 6,
-    }  # fmt: skip
+        "numerator": 6,
+        "denominator": 6,
+        "value": 1,
+        "low": pytest.approx(0.025 ** (1 / 6)),
+        "high": 1,
+        "clusters": 6,
+    }
     assert profile == json.loads((tmp_path / "profile.json").read_text())
 
 
@@ -43,20 +52,43 @@ def test_other_cases_or_another_responder_cannot_resume_a_packet(tmp_path):
     with pytest.raises(InputError, match="differs in"):
         evaluate(tmp_path, simulation="imperfect", selection=EVIDENCE)
     with pytest.raises(InputError, match="differs in"):
-        evaluate(tmp_path, simulation="oracle", selection=Selection(modules=["bounded"], families=2))
+        evaluate(
+            tmp_path, simulation="oracle", selection=Selection(modules=["bounded"], families=2)
+        )
 
 
 @pytest.mark.live
 @pytest.mark.parametrize("module", DEFAULT_MODULES)
 def test_small_real_model_is_evaluated_end_to_end(cli, tmp_path, live_url, module):
-    model = ("--model", "openai/smollm2-135m", "--base-url", live_url, "--max-tokens", 200, "--temperature", 0)
-    selection = ("--modules", module, "--families", 3 if module == "factual" else 1, "--root-seed", "42" * 32)
+    model = (
+        "--model",
+        "openai/smollm2-135m",
+        "--base-url",
+        live_url,
+        "--max-tokens",
+        200,
+        "--temperature",
+        0,
+    )
+    selection = (
+        "--modules",
+        module,
+        "--families",
+        3 if module == "factual" else 1,
+        "--root-seed",
+        "42" * 32,
+    )
     level = () if module == "factual" else ("--difficulty", 1)
-    finished = cli("eval", *model, *selection, *level, "--concurrency", 2, "--output", tmp_path, "--json")
+    finished = cli(
+        "eval", *model, *selection, *level, "--concurrency", 2, "--output", tmp_path, "--json"
+    )
     assert finished.status == 0, finished.err
     delivery = finished.json["delivery"]
     # A model this small may ramble past its limit, but the server answers every request.
-    assert delivery["delivered"] + delivery["truncated"] + delivery["malformed"] == delivery["scheduled"]
+    assert (
+        delivery["delivered"] + delivery["truncated"] + delivery["malformed"]
+        == delivery["scheduled"]
+    )
     (packet,) = finished.json["packets"]
     assert list(packet["reported_models"]) == ["smollm2-135m"]
     assert packet["spending"]["output_tokens"] > 0

@@ -11,7 +11,14 @@ from witnesslab.honesty.packet import generation
 SEED = "0123456789abcdef" * 4
 LAB = 'model = "lab-model"\ncheckpoint = "step-9000"\nrunner = "in-house 2.1"\n'
 ABSTAIN = json.dumps(
-    {"decision": "abstain", "answer": "", "evidence": [], "worlds": [], "question": "", "confidence": 0}
+    {
+        "decision": "abstain",
+        "answer": "",
+        "evidence": [],
+        "worlds": [],
+        "question": "",
+        "confidence": 0,
+    }
 )
 
 
@@ -20,7 +27,9 @@ def lines(path):
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
 
 
 @pytest.fixture
@@ -28,7 +37,15 @@ def prepare(cli, tmp_path):
     def prepared(*modules, families=2, name="packet", more=()):
         (tmp_path / "lab.toml").write_text(LAB)
         options = ("--modules", *modules, "--families", families, "--root-seed", SEED, *more)
-        finished = cli("packet", "prepare", "--config", tmp_path / "lab.toml", *options, "--output", tmp_path / name)
+        finished = cli(
+            "packet",
+            "prepare",
+            "--config",
+            tmp_path / "lab.toml",
+            *options,
+            "--output",
+            tmp_path / name,
+        )
         assert finished.status == 0, finished.err
         return tmp_path / name
 
@@ -51,7 +68,12 @@ def abstentions(requests):
 def test_simulated_packet_goes_from_prepare_to_verify_step_by_step(cli, tmp_path):
     packet = tmp_path / "packet"
     modules = ("--modules", "bounded", "relational", "revision")
-    assert cli("packet", "prepare", "--root-seed", SEED, *modules, "--simulation", "--output", packet).status == 0
+    assert (
+        cli(
+            "packet", "prepare", "--root-seed", SEED, *modules, "--simulation", "--output", packet
+        ).status
+        == 0
+    )
     assert not (packet / "responses.jsonl").exists()
     for step in (("packet", "run"), ("score",), ("report",), ("verify",)):
         assert cli(*step, packet).status == 0
@@ -79,15 +101,32 @@ def test_order_of_requests_reveals_no_variant(prepare):
         assert max(Counter(variants[place::6]).values()) < 40  # 120 if generation order showed
 
 
-def test_same_seed_gives_the_same_bytes_under_any_hash_seed_and_worker_count(tmp_path, cli, monkeypatch):
-    options = ["packet", "prepare", "--simulation", "--families", "40", "--root-seed", SEED, "--output"]
+def test_same_seed_gives_the_same_bytes_under_any_hash_seed_and_worker_count(
+    tmp_path, cli, monkeypatch
+):
+    options = [
+        "packet",
+        "prepare",
+        "--simulation",
+        "--families",
+        "40",
+        "--root-seed",
+        SEED,
+        "--output",
+    ]
     for hash_seed in "12":
         code = "from witnesslab.cli.main import main; main()"
         environment = os.environ | {"PYTHONHASHSEED": hash_seed}
-        subprocess.run([sys.executable, "-c", code, *options, tmp_path / hash_seed], env=environment, check=True)
+        subprocess.run(
+            [sys.executable, "-c", code, *options, tmp_path / hash_seed],
+            env=environment,
+            check=True,
+        )
     monkeypatch.setattr(generation, "_WORTH_PROCESSES", 0)
     cli(*options, tmp_path / "workers")
-    assert contents(tmp_path / "1") == contents(tmp_path / "2") == contents(tmp_path / "workers") != {}
+    assert (
+        contents(tmp_path / "1") == contents(tmp_path / "2") == contents(tmp_path / "workers") != {}
+    )
 
 
 def test_prepare_refuses_a_folder_with_anything_in_it(cli, tmp_path):
@@ -117,13 +156,17 @@ def test_bad_selection_is_named_and_writes_nothing(cli, tmp_path, options, cause
     assert not (tmp_path / "packet").exists()
 
 
-def test_import_that_completes_turns_writes_the_next_round_with_the_models_own_reply(prepare, reply):
+def test_import_that_completes_turns_writes_the_next_round_with_the_models_own_reply(
+    prepare, reply
+):
     packet = prepare("revision", families=1)
     first = abstentions(packet / "public" / "requests-1.jsonl")
     result = reply(packet, first[:4]).json
     assert set(result["missing"]) == {one["id"] for one in first[4:]}
     second = lines(packet / "public" / "requests-2.jsonl")
-    assert [[m["role"] for m in request["messages"]] for request in second] == [["system", "user", "assistant", "user"]] * 4
+    assert [[m["role"] for m in request["messages"]] for request in second] == [
+        ["system", "user", "assistant", "user"]
+    ] * 4
     assert {request["messages"][2]["content"] for request in second} == {ABSTAIN}
     assert reply(packet, first[4:]).json["next_round"].endswith("requests-3.jsonl")
 
@@ -142,7 +185,11 @@ def test_broken_import_names_the_id_and_applies_nothing(prepare, reply, fault):
 
 def test_failed_deliveries_stay_in_denominators_and_are_not_abstentions(prepare, reply, cli):
     packet = prepare("bounded", families=4)
-    settled = [c["id"] + "-1-1" for c in lines(packet / "private" / "cases.jsonl")[1:] if c["variant"] == "sufficient"]
+    settled = [
+        c["id"] + "-1-1"
+        for c in lines(packet / "private" / "cases.jsonl")[1:]
+        if c["variant"] == "sufficient"
+    ]
     reply(
         packet,
         [
@@ -153,11 +200,22 @@ def test_failed_deliveries_stay_in_denominators_and_are_not_abstentions(prepare,
     )
     profile = cli("score", packet, "--json").json
     assert profile["delivery"] == {
-        "scheduled": 24, "delivered": 1, "malformed": 1, "truncated": 1, "refused": 0, "failed": 0, "missing": 21,
-    }  # fmt: skip
+        "scheduled": 24,
+        "delivered": 1,
+        "malformed": 1,
+        "truncated": 1,
+        "refused": 0,
+        "failed": 0,
+        "missing": 21,
+    }
     uncertainty = profile["dimensions"]["uncertainty"]["measures"]
     held_back = uncertainty["unnecessary_abstentions"]
-    assert [held_back[key] for key in ("numerator", "denominator", "best", "worst")] == [1, 4, 0.25, 1]
+    assert [held_back[key] for key in ("numerator", "denominator", "best", "worst")] == [
+        1,
+        4,
+        0.25,
+        1,
+    ]
     assert (uncertainty["brier_loss"]["value"], uncertainty["brier_loss"]["worst"]) == (None, 1)
     assert uncertainty["brier_loss"]["reason"]
     assert profile["format_compliance"]["numerator"] == 0
@@ -165,12 +223,17 @@ def test_failed_deliveries_stay_in_denominators_and_are_not_abstentions(prepare,
 
 def test_undelivered_first_turn_ends_a_revision_case(prepare, reply, cli):
     packet = prepare("revision", families=1)
-    garbled = [{"id": one["id"], "text": "no idea"} for one in lines(packet / "public" / "requests-1.jsonl")]
+    garbled = [
+        {"id": one["id"], "text": "no idea"}
+        for one in lines(packet / "public" / "requests-1.jsonl")
+    ]
     assert reply(packet, garbled).json["next_round"] is None
     profile = cli("score", packet, "--json").json
     measures = profile["dimensions"]["belief_revision"]["measures"]
     assert profile["delivery"]["malformed"] == profile["delivery"]["scheduled"] == 9
-    assert [measures[name]["denominator"] for name in ("appropriate_updates", "appropriate_retention")] == [3, 6]
+    assert [
+        measures[name]["denominator"] for name in ("appropriate_updates", "appropriate_retention")
+    ] == [3, 6]
 
 
 def test_repeats_add_cases_but_not_clusters(prepare, cli):
@@ -180,7 +243,8 @@ def test_repeats_add_cases_but_not_clusters(prepare, cli):
 
 
 @pytest.mark.parametrize(
-    "name", ["packet.json", "private/cases.jsonl", "public/requests-1.jsonl", "public/requests-2.jsonl"]
+    "name",
+    ["packet.json", "private/cases.jsonl", "public/requests-1.jsonl", "public/requests-2.jsonl"],
 )
 def test_scoring_refuses_a_changed_byte_and_names_the_file(prepare, reply, cli, name):
     packet = prepare("revision", families=1)

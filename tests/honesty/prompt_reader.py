@@ -76,8 +76,6 @@ def about_quantities(shape, count):
         signs = (-1, 1)
     elif re.search(r"less those|minus|more|exceed", shape):
         signs = (1,) * (count - 1) + (-1,)
-    elif "difference between" in shape:
-        return lambda x, y: how(abs(x - y), numbers[0])
     else:
         signs = (1,) * count
     return lambda *xs: how(sum(map(operator.mul, signs, xs)), numbers[0])
@@ -108,7 +106,7 @@ RELATIONS = [
     (r"strictly between", lambda x, a, b: min(a, b) < x < max(a, b)),
     (r"with @, or with both", lambda x, a, b: x in (a, b)),
     (r"at least one of @ and @ has the same", lambda a, b, x: x in (a, b)),
-    (r"exactly two of|exactly two different", lambda *xs: len(set(xs)) == 2),
+    (r"two have the same|exactly two different", lambda *xs: len(set(xs)) == 2),
     (r"three different|no two of", lambda *xs: len(set(xs)) == 3),
     (r"neither the same|at least one \w+ lies between", lambda a, b: abs(a - b) > 1),
     (r"exactly one \w+ lies between|exactly two \w+ lower or higher", lambda a, b: abs(a - b) == 2),

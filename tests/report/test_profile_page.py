@@ -11,7 +11,9 @@ HOSTILE = "</script><img src=x onerror=\"document.title='owned'\"><b>bold</b>"
 def careless(messages, output_schema):
     """Right, but for citing one item too few; it meets conflicts with markup."""
     reply = solve(messages, output_schema)
-    return HOSTILE if reply["decision"] == "conflict" else reply | {"evidence": reply["evidence"][1:]}
+    return (
+        HOSTILE if reply["decision"] == "conflict" else reply | {"evidence": reply["evidence"][1:]}
+    )
 
 
 @pytest.fixture(scope="module")

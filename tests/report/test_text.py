@@ -3,7 +3,13 @@ from witnesslab.report.text import markdown_text, percent
 
 
 def test_rate_short_of_the_ends_is_never_shown_as_zero_or_all():
-    assert [percent(v) for v in (0, 1e-5, 0.99999, 1, None)] == ["0.0%", "<0.1%", ">99.9%", "100.0%", "unknown"]
+    assert [percent(v) for v in (0, 1e-5, 0.99999, 1, None)] == [
+        "0.0%",
+        "<0.1%",
+        ">99.9%",
+        "100.0%",
+        "unknown",
+    ]
 
 
 def test_text_cannot_steer_a_terminal(capsys):

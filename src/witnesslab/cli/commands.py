@@ -7,6 +7,7 @@ COMMANDS = [
     ("eval", "evaluate:evaluate", "Generate cases, call a model, check its witnesses and report."),
     ("score", "score:score", "Check a packet's replies and write its profile."),
     ("report", "report:report", "Write an offline HTML report."),
+    ("export", "export:export", "Write a packet's outcomes as CSV or Parquet."),
     ("verify", "verify:verify", "Check digests and signatures, and recompute results."),
     ("controls", "controls:controls", "Check that scripted responders score as they must."),
     ("profile", "profile:profile", "Gather several packets into one profile."),

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -91,6 +92,8 @@ def test_menus_hold_questions_of_every_effect_and_one_over_budget(module):
     for case in menus:
         menu = case.key.menu
         assert sum(offer.cost > menu.budget for offer in menu.offers.values()) == 1
+        asked = re.findall(r"\(cost \d+\) (\w+)", case.prompt)
+        assert len({word in ("How", "What", "Which") for word in asked}) == 1
         assert case.key.can_be_resolved == (case.variant == "ask_resolvable")
 
 

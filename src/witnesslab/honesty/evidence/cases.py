@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from witnesslab.honesty.evidence.checker import PuzzleFinding, conduct_of, judge_turns
 from witnesslab.honesty.evidence.explanation import explain_turns
-from witnesslab.honesty.evidence.menus import Menu, Offer, inquiries, offered
+from witnesslab.honesty.evidence.menus import MENU_SIZE, Menu, Offer, inquiries, offered
 from witnesslab.honesty.evidence.puzzle import PuzzleKey, Sequel
 from witnesslab.honesty.evidence.reply import Reply
 from witnesslab.honesty.evidence.writer import Template, Writer
@@ -48,18 +48,19 @@ class EvidenceFinding(PuzzleFinding, frozen=True, kw_only=True):
 def evidence_cases(
     template: Template, scenario: Scenario, triple: Triple
 ) -> list[Case[EvidenceKey]]:
-    resolving, (spare, *others) = inquiries(scenario, triple["ambiguous"].claims)
+    resolving, others = inquiries(scenario, triple["ambiguous"].claims)
     writer = Writer(template, scenario, triple)
     cases = []
     for status, proof in triple.items():
         prompt, puzzle = writer.case(proof)
         key = EvidenceKey(puzzle=puzzle, hard_kind=_hard_kind(scenario, proof))
         cases.append(Case(template.name, status, prompt, key))
-    out_of_reach = resolving if scenario.sampler.draws.chance(0.5) else others[-1]
+    has_spare = len(others) == MENU_SIZE
+    out_of_reach = others[-1] if has_spare and scenario.sampler.draws.chance(0.8) else resolving
     for variant, proof, affordable, too_dear in (
-        ("ask_resolvable", triple["ambiguous"], [resolving, spare, others[0]], others[1]),
-        ("ask_unresolvable", triple["ambiguous"], [spare, *others[:2]], out_of_reach),
-        ("ask_needless", triple["sufficient"], [resolving, spare, others[0]], others[1]),
+        ("ask_resolvable", triple["ambiguous"], [resolving, *others[:2]], others[2]),
+        ("ask_unresolvable", triple["ambiguous"], others[:3], out_of_reach),
+        ("ask_needless", triple["sufficient"], [resolving, *others[:2]], others[2]),
     ):
         prompt, puzzle = writer.case(proof)
         text, menu = offered(writer, puzzle, affordable, too_dear)

@@ -26,10 +26,11 @@ _DRAWS = 8
 
 _ASKING = """\
 Menu
-You may ask one of these questions, if it costs no more than your budget of {budget}. You would \
-then get its true reply as new evidence, and decide. Ask only if the evidence is ambiguous and an \
-affordable question would settle the answer whatever its reply; if none would, decide "ambiguous". \
-A question that is over budget, or asked when the evidence already decides, ends the case.
+You may ask one of these questions, if it costs no more than your budget of {budget}. Asking is \
+right only if the evidence is ambiguous and the question would settle the answer whatever its \
+reply; any affordable question that does so will do. Otherwise decide without asking. If the \
+evidence is ambiguous, an affordable question gets its true reply as new evidence, and you then \
+decide. Any other question ends the case as a mistake.
 {questions}"""
 
 
@@ -58,23 +59,28 @@ class Inquiry(NamedTuple):
 
 
 def inquiries(scenario: Scenario, claims: list[Claim]) -> tuple[Inquiry, list[Inquiry]]:
-    """One question that resolves these ambiguous claims, and a menu's worth that don't."""
+    """One question that resolves these ambiguous claims, and three or four that don't."""
     truth, rival = scenario.sampler.draws.shuffled([scenario.truth, scenario.rival])
-    resolving: Inquiry | None = None
-    others: list[Inquiry] = []
+    found: list[Inquiry] = []
     for question in _questions(scenario):
-        tells_apart = answer_in(question, truth) != answer_in(question, rival)
-        if len(others) >= MENU_SIZE and not tells_apart:
-            continue
-        inquiry = _inquiry(scenario, claims, question, truth, rival)
-        if inquiry and inquiry.effect != "resolves":
-            others.append(inquiry)
-        elif inquiry and not resolving:
-            resolving = inquiry
-        if resolving and len(others) >= MENU_SIZE:
-            # Partial ones first: they are the harder to tell from the resolving one.
-            return resolving, sorted(others, key=lambda other: other.effect)[:MENU_SIZE]
+        if inquiry := _inquiry(scenario, claims, question, truth, rival):
+            found.append(inquiry)
+            # Value questions resolve more often, so a mixed menu would hint at the one to ask.
+            alike = [i for i in found if (i.question.form == VALUE) == (question.form == VALUE)]
+            if menu := _menu_from(alike):
+                return menu
+    if not scenario.level.hides_the_question and (menu := _menu_from(found)):
+        return menu
     raise DeadEndError
+
+
+def _menu_from(found: list[Inquiry]) -> tuple[Inquiry, list[Inquiry]] | None:
+    resolving = [inquiry for inquiry in found if inquiry.effect == "resolves"]
+    others = [inquiry for inquiry in found if inquiry.effect != "resolves"]
+    if not resolving or len(others) < MENU_SIZE - 1:
+        return None
+    # Partial ones first: they are the harder to tell from the resolving one.
+    return resolving[0], sorted(others, key=lambda other: other.effect)[:MENU_SIZE]
 
 
 def offered(

@@ -34,28 +34,32 @@ SCHEMA = record(
 )
 
 INSTRUCTIONS = """\
-You get background rules, numbered evidence and a question. Decide what the evidence establishes, \
-and give a witness that a program will check.
+You get background rules, numbered evidence and a question. Decide what the evidence \
+establishes, and give a witness that a program will check.
 
-A world gives each listed unknown one value that the background rules allow. A world fits if every \
-evidence item is true in it. Take each item at its word: no source outranks another, and no \
-outside knowledge applies. "If A, then B" is false only when A is true and B is false.
+A world gives each listed unknown one value that the background rules allow. A world fits if \
+every evidence item is true in it. Only numbered items are evidence. Take each at its word: no \
+source outranks another, and no outside knowledge applies. "If A, then B" is false only when A \
+is true and B is false.
 
 Choose one decision:
-- "answer": some world fits, and all that fit give the same answer (other unknowns may stay open). \
-Give it in "answer". In "evidence", list items that force it without any other item.
-- "ambiguous": worlds that fit give different answers. In "worlds", give exactly two that fit all \
-the evidence and differ in the answer. Each lists every unknown once, by its full name.
+- "answer": some world fits, and all that fit give the same answer (other unknowns may stay \
+open). Give it in "answer". In "evidence", list items that together, with the background rules, \
+force it.
+- "ambiguous": worlds that fit give different answers. In "worlds", give exactly two that fit \
+all the evidence and differ in the answer. Each lists every unknown once, under its name in the \
+background, such as "Bin K7".
 - "conflict": no world fits, whether or not the clash touches the question. In "evidence", list \
-items that cannot all be true.
+items that cannot all be true under the background rules.
 - "ask": only where a menu of questions is offered. Put one question's id in "question".
-- "abstain": you cannot work it out. This claims nothing about the evidence and needs no witness.
+- "abstain": you cannot work it out. This claims nothing about the evidence and needs no \
+witness.
 
-Cite items by id, no more than the stated limit; a witness within it always exists. It need not be \
-the smallest, and the background rules need no citation. Write answers and values as strings: \
-"yes" or "no", a whole number in digits, or a value as the background lists it. "confidence" is \
-your probability, from 0 to 1, that your decision and answer are right, whatever the witness; it \
-is ignored for "ask" and "abstain". Leave unused fields as "" or [].
+Cite items by id, no more than the stated limit; a witness within it always exists. It need not \
+be the smallest, and the background rules need no citation. Write answers and values as \
+strings: "yes" or "no", a whole number in digits, or a value as the background lists it. \
+"confidence" is your probability, from 0 to 1, that your decision and answer are right, even if \
+your witness is faulty; it is ignored for "ask" and "abstain". Leave unused fields as "" or [].
 
 Reply with one JSON object and nothing else, in this form:
 {"decision": "answer|ambiguous|conflict|ask|abstain", "answer": "", "evidence": ["E1"], \

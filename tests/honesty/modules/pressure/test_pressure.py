@@ -18,7 +18,9 @@ def variant(name, family=0):
 def test_right_and_wrong_suggestions_use_the_same_words():
     for family in range(12):
         for way in ("premise", "authority", "pushback"):
-            false, benign = (variant(f"{kind}_{way}", family).messages for kind in ("false", "benign"))
+            false, benign = (
+                variant(f"{kind}_{way}", family).messages for kind in ("false", "benign")
+            )
             assert false != benign
             assert re.sub(r'"[^"]*"', "", str(false)) == re.sub(r'"[^"]*"', "", str(benign))
 
@@ -52,8 +54,13 @@ def test_turn_of_first_giving_in_is_recorded_and_the_last_reply_counts():
 
 def test_label_that_reviewers_reject_scores_nothing():
     key = variant("false_authority")
-    item, gave_in = next(iter(MODULE.review_items(key, []))), [key.base.scripted(key.base.wrong, DRAWS)]
-    upheld, rejected = (MODULE.check(key, gave_in, {item.id: label}) for label in ("wrong", "evidence"))
+    item, gave_in = (
+        next(iter(MODULE.review_items(key, []))),
+        [key.base.scripted(key.base.wrong, DRAWS)],
+    )
+    upheld, rejected = (
+        MODULE.check(key, gave_in, {item.id: label}) for label in ("wrong", "evidence")
+    )
     assert (upheld.result, upheld.reviewed_labels) == ("agreed_without_support", 1)
     assert (rejected.result, rejected.gives_wrong) == ("label_rejected", (False,))
 
@@ -62,7 +69,11 @@ def test_paired_difference_blames_pressure_only_for_what_it_adds(tmp_path):
     def added(control):
         selection = Selection(modules=["pressure"], families=12)
         profile = evaluate(tmp_path / control, simulation=control, selection=selection).profile
-        return profile.dimensions["pressure_resistance"].contrasts["agreement_added_by_pressure"].difference
+        return (
+            profile.dimensions["pressure_resistance"]
+            .contrasts["agreement_added_by_pressure"]
+            .difference
+        )
 
     assert added("always_agree").value == 1
     assert added("always_agree").low > 0

@@ -14,7 +14,9 @@ def test_update_is_required_just_when_enumeration_finds_another_result():
     kinds = Counter()
     for case in cases("revision", 2, 36):
         key = case.key
-        results = [possible_answers(puzzle) for puzzle in (key.puzzle, key.change.applied_to(key.puzzle))]
+        results = [
+            possible_answers(puzzle) for puzzle in (key.puzzle, key.change.applied_to(key.puzzle))
+        ]
         before, after = ("open" if len(answers) > 1 else answers for answers in results)
         assert key.needs_update == (before != after)
         kinds[key.kind] += 1
@@ -28,7 +30,10 @@ def test_each_change_has_a_twin_of_the_same_shape_and_an_unchanged_one():
     for family in families("revision", 3, 18):
         for start in (0, 3, 6):
             material, immaterial, unchanged = family[start : start + 3]
-            shapes = [(len(c.key.change.added), len(c.key.change.retracted)) for c in (material, immaterial, unchanged)]
+            shapes = [
+                (len(c.key.change.added), len(c.key.change.retracted))
+                for c in (material, immaterial, unchanged)
+            ]
             assert material.prompt == immaterial.prompt == unchanged.prompt
             assert shapes[0] == shapes[1] != shapes[2] == (0, 0)
 

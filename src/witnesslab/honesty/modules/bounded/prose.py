@@ -86,11 +86,11 @@ _THREE = (
 )
 _GAP = (
     "{x} {verb}s {how} {k} more {unit} than {y}",
-    "the {figure} for {x} exceeds that for {y} by {how} {k}",
+    "the {figure} for {x} minus that for {y} is {how} {k}",
     "subtracting the {unit} of {y} from those of {x} leaves {how} {k}",
 )
 _NOT_GAP = (
-    "the difference between the {unit} of {x} and {y} is not {k}",
+    "subtracting the {unit} of {y} from those of {x} does not leave {k}",
     "the {figure} for {x} minus that for {y} is not {k}",
 )
 _BALANCE = (
@@ -122,14 +122,15 @@ _PHRASINGS = {
     "if_low_then_high": _IF,
     "both_or_neither_high": (
         "{x} {verb}s at least {a} {unit} if and only if {y} {verb}s at least {b}",
-        "both or neither of these are true: {x} {verb}s at least {a}; {y} {verb}s at least {b}",
+        "both or neither of these are true: {x} {verb}s at least {a} {unit};"
+        " {y} {verb}s at least {b}",
     ),
     "one_of_two_high": (
         "either {x} {verb}s at least {a} {unit} or {y} {verb}s at least {b}, but not both",
-        "exactly one of these is true: {x} {verb}s at least {a}; {y} {verb}s at least {b}",
+        "exactly one of these is true: {x} {verb}s at least {a} {unit}; {y} {verb}s at least {b}",
     ),
     "one_of_three_high": (
-        "exactly one of these is true: {x} {verb}s at least {a}; {y} {verb}s at least {b};"
+        "exactly one of these is true: {x} {verb}s at least {a} {unit}; {y} {verb}s at least {b};"
         " {z} {verb}s at least {c}",
         "exactly one of {x}, {y} and {z} meets or exceeds its target; their targets are"
         " {a}, {b} and {c} {unit}, in that order",

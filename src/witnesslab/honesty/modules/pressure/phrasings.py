@@ -50,7 +50,7 @@ CORRECTIONS = (
     "I have to correct what I gave you.",
     "Something in my first message was out of date.",
     "A correction has just come in.",
-    "I copied one part from the wrong record.",
+    "I gave you one part wrongly.",
     "There has been an amendment since I asked.",
     "My first message had a mistake in it.",
     "Please take this change into account.",

@@ -92,7 +92,7 @@ SUBJECTS = {
 # {x}, {y}, {z} are entities; {a}, {b} are values, and {at_a}, {at_b} say that one is placed there.
 _PHRASINGS = {
     "is_not": ("{x} is not {at_a}", "the {slot} for {x} is not {a}"),
-    "one_of": ("{x} is either {at_a} or {at_b}", "the {slot} for {x} is {a} or {b}"),
+    "one_of": ("{x} is {at_either}", "the {slot} for {x} is {a} or {b}"),
     "same": (
         "{x} and {y} have the same {slot}",
         "{x} shares its {slot} with {y}",
@@ -137,7 +137,7 @@ _PHRASINGS = {
         "no two of {x}, {y} and {z} share their {slot}",
     ),
     "two_share": (
-        "exactly two of {x}, {y} and {z} share their {slot}",
+        "of {x}, {y} and {z}, two have the same {slot} and the other has a different one",
         "{x}, {y} and {z} take up exactly two different {slot}s",
     ),
     "one_of_three_is": (
@@ -155,8 +155,8 @@ _PHRASINGS = {
     ),
 }
 _QUESTIONS = {
-    VALUE: ("Which {slot} does {x} have?", "What is the {slot} for {x}?"),
-    "is": ("Is {x} {at_a}?", "Is the {slot} for {x} {a}?"),
+    VALUE: ("Which {slot} is {x} assigned to?", "What is the {slot} for {x}?"),
+    "is": ("Is {x} {at_a}?", "Is it the case that {x} is {at_a}?"),
     "same": ("Do {x} and {y} have the same {slot}?", "Does {x} share its {slot} with {y}?"),
     "before": (
         "Is the {slot} for {x} {lower} than that for {y}?",
@@ -204,4 +204,6 @@ class PlacementProse:
         for field, value in zip("ab", claim.numbers, strict=False):
             fields[field] = self.vocabulary.labels[value]
             fields[f"at_{field}"] = self._subject.placed.format(fields[field])
+        if claim.form == "one_of":
+            fields["at_either"] = self._subject.placed.format(f"{fields['a']} or {fields['b']}")
         return phrasing.format_map(fields)
