@@ -67,6 +67,12 @@ def remarks(ranking: Ranking) -> list[str]:
     clean = ranking.sessions - ranking.with_error
     if clean and ranking.rules.no_positive == "exclude":
         lines.append(f"Sessions with no error count only for F1 and false alarms: {clean:,}.")
+    if clean and ranking.rules.no_positive == "credit_silence":
+        lines += [
+            f"{name} has no calibrated threshold for some sessions, so its silence earns 0 there."
+            for name, row in ranking.rankers.items()
+            if row.flagging is None
+        ]
     lines += [
         f"Missing predictions of {name}: {row.missing:,}. Each earns 0; if all were right, top-one"
         f" would be {percent(row.top_one_best_case)}."

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from witnesslab.stats.ranking import Floats, checked_scores
 
-# With fewer effective clusters than this, no form of the interval held its coverage.
+# Resamples of fewer effective clusters than this say little about the next cluster.
 FEWEST_CLUSTERS = 15
 _BLOCK = 64  # resamples worked on together: enough to vectorise, few enough to stay in cache
 
@@ -58,8 +58,8 @@ def bootstrap_interval(
 ) -> tuple[float, float] | None:
     """A t interval on the bootstrap's standard error; None with too few effective `clusters`.
 
-    It is stretched to hold the percentile interval, which follows skew. `lowest` is -1 for a
-    difference.
+    Resampling can't show a kind of cluster that the sample missed, so each end moves out as far as
+    half a cluster at that extreme would take it. `lowest` is -1 for a difference.
     """
     from scipy.special import stdtrit
 
@@ -67,8 +67,9 @@ def bootstrap_interval(
         return None
     error = np.nanstd(resampled) * np.sqrt(clusters / (clusters - 1))
     reach = stdtrit(clusters - 1, 1 - alpha / 2) * error
-    low, high = np.nanquantile(resampled, [alpha / 2, 1 - alpha / 2])
-    return float(max(lowest, min(low, value - reach))), float(min(1, max(high, value + reach)))
+    low = value - reach - (value - lowest) / (2 * clusters)
+    high = value + reach + (1 - value) / (2 * clusters)
+    return round(float(max(lowest, low)), 9), round(float(min(1, high)), 9)
 
 
 def _exact_type(steps: int) -> type[np.floating[Any]]:

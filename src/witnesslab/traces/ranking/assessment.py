@@ -24,7 +24,7 @@ from witnesslab.traces.ranking.stress import stress_of
 from witnesslab.traces.ranking.variants import Variant
 from witnesslab.traces.ranking.verdict import Criteria, reasons_for, strongest_control
 
-_EXAMPLES = 24
+_EXAMPLES = 16
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,7 @@ def ask_model(
     exchange = Exchange(folder)
     with exchange.locked():
         held = set(exchange.request_ids())
+        reused = exchange.settled_ids() & {request.id for request in requests.values()}
         fresh = {request.id: request for request in requests.values() if request.id not in held}
         exchange.add_round(fresh[name] for name in sorted(fresh))
         summary = run_exchange(exchange, config, options, progress=progress)
@@ -82,5 +83,10 @@ def ask_model(
                 delivery = "malformed"
         deliveries[delivery] += 1
     account = ", ".join(f"{count:,} {delivery}" for delivery, count in deliveries.most_common())
-    cost = "" if summary.cost is None else f" They cost ${summary.cost:.2f}."
-    return predictions, [f"The model's replies: {account}.{cost}", *summary.notices]
+    notes = [f"The model's replies: {account}.", *summary.notices]
+    if reused:
+        notes.append(
+            f"Replies kept from an earlier run: {len(reused):,}. If the model has changed, declare"
+            f" its new checkpoint, or remove replies/{folder.name}."
+        )
+    return predictions, notes

@@ -36,6 +36,7 @@ from witnesslab.traces.study import (
 from witnesslab.traces.study.assigning import with_units
 
 _ALPHA = 0.05
+_ONLY_TEST_COUNTS = "Rankers learn on development and are tuned on calibration: only test counts."
 _RULES_NOT_FROZEN = "The scoring rules, with their feature and stress digests, were not frozen."
 
 
@@ -140,7 +141,7 @@ def open_source(path: Path, design: RankDesign) -> Source:
     frozen = _frozen_rules(study)
     rules = design.scoring_rules(frozen)
     pack = load_rulepack(design.rulepack or next(iter(study.bound_files("rulepack")), None))
-    notes = list(study.split.notes)
+    notes = [_ONLY_TEST_COUNTS, *study.split.notes]
     if design.on_test:
         _require_registered(study, design, rules, frozen, pack)
         store = study.prepare(key=digest_of("rank"), purpose="traces rank: sessions to score").store

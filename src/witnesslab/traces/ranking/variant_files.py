@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -18,7 +18,7 @@ from witnesslab.traces.sessions import Session
 class _Header(msgspec.Struct):
     source: str | int
     kind: StressKind
-    steps: list[Any]
+    steps: Annotated[list[Any], msgspec.Meta(min_length=1)]
     error_steps: list[int]
 
 
@@ -50,9 +50,7 @@ def read_variants(
 
 
 def _check(header: _Header, read: Session, source: Session, of_source: tuple[int, ...]) -> None:
-    count, errors = len(read.steps), set(header.error_steps)
-    if not count or not errors <= set(range(count)):
-        raise ValueError(f'it has {count} steps, and "error_steps" must name them, counting from 0')
+    errors = set(header.error_steps)
     if header.kind != "near_miss":
         if len(errors) != len(of_source):
             raise ValueError(f"a {header.kind} variant must have as many errors as its source")
