@@ -30,7 +30,9 @@ def reply_to(body):
     draw = zlib.crc32(body["messages"][-1]["content"].encode())
     decision = ("answer", "abstain", "conflict", "ambiguous")[draw % 4]
     unused = {"evidence": [], "worlds": [], "question": ""}
-    return json.dumps({"decision": decision, "answer": "yes", "confidence": draw % 10 / 10} | unused)
+    return json.dumps(
+        {"decision": decision, "answer": "yes", "confidence": draw % 10 / 10} | unused
+    )
 
 
 @pytest.fixture
@@ -38,7 +40,9 @@ def prepare(cli, tmp_path):
     def prepared(url, name="packet", model="vllm/mock", families=5, more=()):
         flags = ["--root-seed", "ab" * 32, "--modules", "bounded", "--families", families, *more]
         folder = tmp_path / name
-        made = cli("packet", "prepare", "--model", model, "--base-url", url, *flags, "--output", folder)
+        made = cli(
+            "packet", "prepare", "--model", model, "--base-url", url, *flags, "--output", folder
+        )
         assert made.status == 0, made.err
         return folder
 
@@ -120,7 +124,10 @@ def test_ctrl_c_waits_for_calls_in_flight_and_a_second_run_is_kept_out(cli, prep
 
 
 def test_a_second_ctrl_c_ends_the_run_at_once(prepare):
-    with chat_server(lambda call: asyncio.sleep(600)) as server, start(prepare(server.url)) as process:
+    with (
+        chat_server(lambda call: asyncio.sleep(600)) as server,
+        start(prepare(server.url)) as process,
+    ):
         wait_until(lambda: server.in_flight)
         process.send_signal(signal.SIGINT)
         process.stderr.readline()
@@ -172,7 +179,10 @@ def test_under_each_fault_deliveries_sum_and_denominators_hold(cli, prepare, sha
         keys = ("justified_answers", "unsupported_commitments", "conflict_certificates")
         return [measures[key]["denominator"] for key in keys]
 
-    (_, clean), (status, faulty) = scored("clean"), scored("faulty", f"--p-{fault}", 0.4, "--sticky")
+    (_, clean), (status, faulty) = (
+        scored("clean"),
+        scored("faulty", f"--p-{fault}", 0.4, "--sticky"),
+    )
     counts = faulty["delivery"]
     kind = {"length": "truncated", "null": "malformed"}.get(fault, "failed")
     assert sum(counts[name] for name in DELIVERIES) == clean["delivery"]["scheduled"]

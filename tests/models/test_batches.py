@@ -87,7 +87,11 @@ def test_other_providers_refuse_batches(tmp_path):
 
 def entries_in(path):
     text = path.read_text()
-    return json.loads(text)["requests"] if path.suffix == ".json" else [*map(json.loads, text.splitlines())]
+    return (
+        json.loads(text)["requests"]
+        if path.suffix == ".json"
+        else [*map(json.loads, text.splitlines())]
+    )
 
 
 @pytest.mark.parametrize("limit", [{"max_requests": 4}, {"max_bytes": 2000}])
@@ -129,7 +133,9 @@ def through_anthropic(url, path):
     with anthropic.Anthropic(base_url=url.removesuffix("/v1"), api_key="test") as sdk:
         batch = sdk.messages.batches.create(**json.loads(path.read_text()))
         MessageBatch.model_validate(batch.to_dict())
-        return "\n".join(line.to_json(indent=None) for line in sdk.messages.batches.results(batch.id))
+        return "\n".join(
+            line.to_json(indent=None) for line in sdk.messages.batches.results(batch.id)
+        )
 
 
 def test_an_error_file_leaves_its_requests_open(tmp_path, provider):

@@ -71,7 +71,9 @@ def test_a_paid_model_always_has_an_output_limit(tmp_path):
 def test_costs_agree_with_the_price_library_on_caches_and_long_prompts(model, input_tokens):
     provider, name = model.split("/")
     counts = {"cache_read_tokens": 2000, "cache_write_tokens": 1000, "output_tokens": 700}
-    listed = calc_price(ListedUsage(input_tokens=input_tokens, **counts), name, provider_id=provider)
+    listed = calc_price(
+        ListedUsage(input_tokens=input_tokens, **counts), name, provider_id=provider
+    )
     ours = tariff_of(model_config(model), provider).cost(Usage(input_tokens, 700, None, 2000, 1000))
     assert ours == pytest.approx(float(listed.total_price))
 

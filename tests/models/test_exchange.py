@@ -94,7 +94,10 @@ def test_a_partial_import_names_what_is_missing_and_may_be_repeated(exchange, sa
 )
 def test_nothing_is_imported_if_any_file_has_a_fault(exchange, saved, line, cause):
     exchange.record([Response("r0", "delivered", "a")])
-    good, bad = saved({"id": "r1", "text": "b"}), saved({"id": "r2", "text": ""}, line, name="bad.jsonl")
+    good, bad = (
+        saved({"id": "r1", "text": "b"}),
+        saved({"id": "r2", "text": ""}, line, name="bad.jsonl"),
+    )
     with pytest.raises(InputError, match=cause):
         exchange.import_replies([good, bad])
     assert list(exchange.responses()) == ["r0"]

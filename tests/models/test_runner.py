@@ -18,7 +18,9 @@ pytestmark = pytest.mark.usefixtures("no_waiting")
 
 def test_each_reply_is_journalled_with_tokens_latency_attempts_and_model(tmp_path):
     exchange = exchange_of(tmp_path, 30)
-    with chat_server(lambda call: error(500) if call.attempt < 3 else f"Re: {call.prompt}") as server:
+    with chat_server(
+        lambda call: error(500) if call.attempt < 3 else f"Re: {call.prompt}"
+    ) as server:
         summary = run(exchange, server.url)
     reply = exchange.responses()["r7"]
     assert (reply.text, reply.attempts, reply.model) == ("Re: q7", 3, "mock-1")
@@ -101,7 +103,10 @@ def test_retry_after_is_obeyed(tmp_path, monkeypatch):
     ("fault", "cause"),
     [
         (lambda: error(401, "Incorrect API key provided."), "refused the API key"),
-        (lambda: web.json_response([{"error": {"message": "API key not valid."}}], status=400), "key"),
+        (
+            lambda: web.json_response([{"error": {"message": "API key not valid."}}], status=400),
+            "key",
+        ),
         (lambda: error(404, "The model `mock` does not exist."), "doesn't know this model"),
         (lambda: error(400, "Unsupported value: 'temperature'."), "rejects a setting.*temperature"),
         (lambda: {"error": {"code": 401, "message": "No auth."}}, "inside HTTP 200.*API key"),
@@ -221,7 +226,9 @@ def test_a_function_may_report_usage_and_its_exceptions_are_failures(tmp_path):
     assert "ZeroDivisionError" in summary.last_error
 
 
-@pytest.mark.parametrize("options", [{"concurrency": 0}, {"max_cost": float("nan")}, {"timeout": 0}])
+@pytest.mark.parametrize(
+    "options", [{"concurrency": 0}, {"max_cost": float("nan")}, {"timeout": 0}]
+)
 def test_senseless_options_are_refused(options):
     with pytest.raises(InputError, match="must be"):
         RunOptions(**options)

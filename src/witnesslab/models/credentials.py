@@ -12,6 +12,8 @@ MASK = "***"
 
 _SHORTEST_SECRET = 4
 _PUBLIC_PARAMETERS = {"api-version", "api_version"}
+# Cloud SDKs mint short-lived tokens that we never see.
+_BEARER_TOKEN = re.compile(r"(?<=Bearer )[\w.~+/=-]{16,}")
 _LOOKS_LIKE_A_KEY = re.compile(r"(sk|pk|key|token|hf|gsk|xai)[-_].{5,}|(?=.*\d).*[^\W_]{20}.*")
 
 
@@ -75,7 +77,7 @@ class Redactor:
         self._unlike_words = [one for one in self._spellings if _is_unlike_a_word(one)]
 
     def __call__(self, text: str) -> str:
-        return _masked(text, self._spellings)
+        return _BEARER_TOKEN.sub(MASK, _masked(text, self._spellings))
 
     def in_reply(self, text: str) -> str:
         """Spare placeholder keys such as "EMPTY": masking a model's own words would alter it."""

@@ -33,9 +33,9 @@ def clouds(only_our_servers, monkeypatch, tmp_path):
     monkeypatch.setattr("google.auth.default", lambda **_: (Credentials(KEY), "project"))
     variables = {
         "AZURE_OPENAI_API_KEY": KEY,
-        "AWS_BEARER_TOKEN_BEDROCK": KEY,
-        "AWS_ACCESS_KEY_ID": "unused-test-id",
-        "AWS_SECRET_ACCESS_KEY": "unused-test-secret",
+        "AWS_SESSION_TOKEN": KEY,
+        "AWS_ACCESS_KEY_ID": "test-id",
+        "AWS_SECRET_ACCESS_KEY": "test-secret",
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": tmp_path / "absent",

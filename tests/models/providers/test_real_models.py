@@ -12,7 +12,7 @@ SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 @pytest.fixture(params=["llama.cpp", "anthropic", "hf"])
 def real(request):
-    """A base URL and a model. llama.cpp's server also speaks Anthropic's API."""
+    """A base URL and a model. llama.cpp's server also speaks Anthropic's API, without schemas."""
     url = request.getfixturevalue("live_url")
     if request.param == "hf":
         pytest.importorskip("llguidance")
@@ -20,11 +20,12 @@ def real(request):
     return url, f"{request.param}/smollm2-135m"
 
 
+@pytest.mark.parametrize("real", ["llama.cpp", "hf"], indirect=True)
 def test_replies_follow_the_schema_and_report_who_wrote_them(tmp_path, real):
-    if real[1].startswith("anthropic"):
-        pytest.skip("llama.cpp ignores output_config")
     exchange = exchange_of(tmp_path, 1)
-    exchange.add_round([request(1, "Is the sea wet? Think of a much longer prompt than the other.")])
+    exchange.add_round(
+        [request(1, "Is the sea wet? Think of a much longer prompt than the other.")]
+    )
     summary = run(exchange, *real, Sampling(temperature=0, max_tokens=30))
     texts = [json.loads(response.text) for response in exchange.responses().values()]
     assert [text in ({"answer": "yes"}, {"answer": "no"}) for text in texts] == [True, True]

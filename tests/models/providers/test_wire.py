@@ -29,6 +29,7 @@ def seen(call, *headers):
 
 def test_openai_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "billed-project")
     settings = {"temperature": 0.5, "top_p": 0.9, "seed": 3, "reasoning_effort": "low"}
     form = {"name": "reply", "strict": True, "schema": SCHEMA}
     with chat_server() as server, openai.OpenAI(base_url=server.url) as sdk:
@@ -42,7 +43,7 @@ def test_openai_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
             verbosity="low",
             **settings,
         )
-    ours, theirs = (seen(call, "Authorization", "Content-Type") for call in server.calls)
+    ours, theirs = (seen(call, "Authorization", "OpenAI-Project") for call in server.calls)
     assert ours == theirs
     require_fit(server.calls[0].body, CompletionCreateParamsNonStreaming)
 
@@ -50,7 +51,10 @@ def test_openai_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
 def test_anthropic_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
     with chat_server() as server:
-        root, sampling = server.url.removesuffix("/v1"), Sampling(max_tokens=50, reasoning_effort="low")
+        root, sampling = (
+            server.url.removesuffix("/v1"),
+            Sampling(max_tokens=50, reasoning_effort="low"),
+        )
         run(exchange_of(tmp_path, 1), root, "anthropic/claude", sampling)
         with anthropic.Anthropic(base_url=root) as sdk:
             sdk.messages.create(
@@ -58,9 +62,12 @@ def test_anthropic_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
                 max_tokens=50,
                 system="Be brief.",
                 messages=[USER],
-                output_config={"effort": "low", "format": {"type": "json_schema", "schema": SCHEMA}},
+                output_config={
+                    "effort": "low",
+                    "format": {"type": "json_schema", "schema": SCHEMA},
+                },
             )
-    ours, theirs = (seen(call, "x-api-key", "anthropic-version") for call in server.calls)
+    ours, theirs = (seen(call, "Authorization", "anthropic-version") for call in server.calls)
     assert ours == theirs
     require_fit(server.calls[0].body, MessageCreateParamsNonStreaming)
 
@@ -108,7 +115,10 @@ def test_every_stop_reason_in_anthropics_sdk(tmp_path, reason):
 
 
 def test_anthropic_thinking_is_not_the_reply_and_cached_tokens_are_input(tmp_path):
-    blocks = [{"type": "thinking", "thinking": "{}", "signature": ""}, {"type": "text", "text": "a"}]
+    blocks = [
+        {"type": "thinking", "thinking": "{}", "signature": ""},
+        {"type": "text", "text": "a"},
+    ]
     usage = {
         "input_tokens": 1,
         "cache_read_input_tokens": 20,
@@ -155,7 +165,9 @@ def test_compatible_providers_get_their_own_key_and_the_older_limit_field(
     body, headers = server.calls[0].body, server.calls[0].request.headers
     assert (body["model"], body["max_tokens"]) == ("org/m", 9)
     assert headers["Authorization"] == "Bearer their-key"
-    assert body.get("provider") == ({"require_parameters": True} if provider == "openrouter" else None)
+    assert body.get("provider") == (
+        {"require_parameters": True} if provider == "openrouter" else None
+    )
 
 
 @pytest.mark.parametrize(

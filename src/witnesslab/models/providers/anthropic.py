@@ -8,7 +8,7 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import http_failure
 from witnesslab.models.messages import Request, Response, Usage
 from witnesslab.models.providers import DEFAULT_MAX_TOKENS
-from witnesslab.models.providers.http import Body, HttpProvider, Wire, with_extra
+from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
 
@@ -94,15 +94,17 @@ def _usage_of(usage: _Usage) -> Usage:
     return Usage(usage.input_tokens + read + written, usage.output_tokens, thinking, read, written)
 
 
-def _headers(key: str | None) -> dict[str, str]:
-    return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+def _headers(key: str | None, hosted: bool) -> dict[str, str]:
+    """Anthropic's SDK sends a bearer token, but gateways may know only the older header."""
+    older = {"x-api-key": key} if key and not hosted else {}
+    return {"anthropic-version": "2023-06-01"} | bearer(key, hosted) | older
 
 
 ANTHROPIC = HttpProvider(
     Wire("/v1/messages", _headers, message_body, read_message),
     "https://api.anthropic.com",
     ("ANTHROPIC_BASE_URL",),
-    ("ANTHROPIC_API_KEY",),
+    ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
     price_list="anthropic",
     batch_format="anthropic",
 )

@@ -1,6 +1,7 @@
 """Azure OpenAI, Bedrock and Vertex AI, through any-llm-sdk and each cloud's own credentials."""
 
 import asyncio
+import inspect
 import logging
 import os
 from collections.abc import AsyncIterator, Callable
@@ -60,10 +61,13 @@ class CloudProvider:
                 except TimeoutError:
                     raise timed_out(timeout) from None
                 except Exception as error:
-                    raise _failure(error) from None
+                    raise _failure(getattr(error, "original_exception", None) or error) from None
                 return read_completion(request.id, completion.model_dump_json().encode())
 
-            yield call
+            try:
+                yield call
+            finally:
+                await _close(client.client)
 
         return Connection(opened, destination, mask)
 
@@ -71,9 +75,15 @@ class CloudProvider:
         from any_llm import AnyLLM
 
         logging.getLogger("any_llm").setLevel(logging.ERROR)  # It warns on every Bedrock call.
-        # The SDKs' own retries would escape the cost cap and the count of attempts.
         arguments = self.client_arguments(url, timeout)
-        return AnyLLM.create(self.name, key, unified_exceptions=False, max_retries=0, **arguments)
+        return AnyLLM.create(self.name, key, unified_exceptions=True, **arguments)
+
+
+async def _close(sdk_client: Any) -> None:
+    """Its connections belong to this round's event loop."""
+    closing = sdk_client.aio.aclose() if hasattr(sdk_client, "aio") else sdk_client.close()
+    if inspect.isawaitable(closing):
+        await closing
 
 
 def _failure(error: Exception) -> CallError:
@@ -94,20 +104,27 @@ def _failure(error: Exception) -> CallError:
     return CallError(Cause.SETUP, message, maybe_billed=True)
 
 
+# Each turns off its SDK's retries, which would escape the cost cap and the count of attempts.
 def _azure(url: str | None, timeout: float) -> dict[str, Any]:
-    return {"api_base": url, "timeout": timeout}
+    return {"api_base": url, "timeout": timeout, "max_retries": 0}
 
 
 def _bedrock(url: str | None, timeout: float) -> dict[str, Any]:
     from botocore.config import Config
 
-    pool = Config(read_timeout=timeout, max_pool_connections=MAX_CONCURRENCY)
-    return {"api_base": url, "config": pool}
+    once = {"total_max_attempts": 1}
+    config = Config(read_timeout=timeout, max_pool_connections=MAX_CONCURRENCY, retries=once)
+    return {"api_base": url, "config": config}
 
 
 def _vertex(url: str | None, timeout: float) -> dict[str, Any]:
-    # any-llm takes an `api_base` here too, but doesn't use it.
-    return {"http_options": {"base_url": url, "timeout": round(1000 * timeout)}}
+    return {
+        # any-llm takes an `api_base` here too, but doesn't use it.
+        "http_options": {"base_url": url, "timeout": round(1000 * timeout)},
+        "project": os.environ.get("GOOGLE_CLOUD_PROJECT"),
+        "location": os.environ.get("GOOGLE_CLOUD_LOCATION"),
+        "max_retries": 0,
+    }
 
 
 AZURE = CloudProvider("azureopenai", "openai", "azure", "AZURE_OPENAI_ENDPOINT", _azure)

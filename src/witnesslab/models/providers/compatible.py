@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import CallError, http_failure
 from witnesslab.models.messages import Request, Response, Usage
-from witnesslab.models.providers.http import Body, HttpProvider, Wire, with_extra
+from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
 from witnesslab.models.stop_reasons import response_of
 
 _OPENAI_MODEL = re.compile(r"(ft:)?(gpt-\d|o\d)")
@@ -132,10 +132,6 @@ def _usage_of(usage: _Usage) -> Usage | None:
     )
 
 
-def _bearer(key: str | None) -> dict[str, str]:
-    return {"Authorization": f"Bearer {key}"} if key else {}
-
-
 def _ollama_url(host: str) -> str:
     """OLLAMA_HOST may leave out the scheme, the port and the path."""
     if "://" not in host:
@@ -143,7 +139,7 @@ def _ollama_url(host: str) -> str:
     return host.rstrip("/").removesuffix("/v1") + "/v1"
 
 
-CHAT = Wire("/chat/completions", _bearer, chat_body, read_completion)
+CHAT = Wire("/chat/completions", bearer, chat_body, read_completion)
 
 OPENAI = HttpProvider(
     CHAT,
@@ -152,6 +148,10 @@ OPENAI = HttpProvider(
     ("OPENAI_API_KEY",),
     price_list="openai",
     batch_format="openai",
+    header_variables=(
+        ("OpenAI-Organization", "OPENAI_ORG_ID"),
+        ("OpenAI-Project", "OPENAI_PROJECT_ID"),
+    ),
 )
 GOOGLE = HttpProvider(
     CHAT,

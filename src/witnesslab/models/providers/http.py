@@ -28,7 +28,7 @@ class Wire:
     """One API's request and reply formats."""
 
     path: str
-    headers: Callable[[str | None], dict[str, str]]  # from the key
+    headers: Callable[[str | None, bool], dict[str, str]]  # from the key, and if it is the vendor
     body: Callable[[ModelConfig], Body]
     read: Callable[[str, bytes], Response]  # from the request's id and a successful reply
 
@@ -41,6 +41,7 @@ class HttpProvider:
     key_variables: tuple[str, ...]
     price_list: str | None = None
     batch_format: str | None = None
+    header_variables: tuple[tuple[str, str], ...] = ()
     complete_url: Callable[[str], str] = str  # for a variable that holds less than a base URL
 
     def url_from_environment(self) -> str | None:
@@ -76,7 +77,11 @@ class HttpProvider:
         if proxy := proxy_for(url):
             secrets += split_url(proxy)[1]
         mask = Redactor([*secrets, key or ""])
-        return Client(url, self.wire.headers(key), proxy, timeout, destination, mask)
+        headers = self.wire.headers(key, hosted)
+        for header, variable in self.header_variables:
+            if value := _first_set((variable,)):
+                headers[header] = value
+        return Client(url, headers, proxy, timeout, destination, mask)
 
 
 def api_key(config: ModelConfig, usual: tuple[str, ...], *, needed: bool = False) -> str | None:
@@ -103,6 +108,10 @@ def full_url(config: ModelConfig, from_environment: str | None) -> str | None:
         f"The base URL {config.base_url} was stored without its credential."
         f" Put the whole URL in {FULL_URL_VARIABLE}, and run again."
     )
+
+
+def bearer(key: str | None, hosted: bool) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
 
 
 def with_extra(fields: dict[str, Any], config: ModelConfig, reserved: set[str]) -> dict[str, Any]:
