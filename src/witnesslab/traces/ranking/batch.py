@@ -107,7 +107,11 @@ def count_words(sessions: Sequence[Session]) -> Any:
         norm=None,
         dtype=np.float32,
     )
-    return counter.transform(content(step) for session in sessions for step in session.steps)
+    # Prompts and stock replies recur in every session, and are read once.
+    distinct: dict[str, int] = {}
+    texts = (content(step) for session in sessions for step in session.steps)
+    rows = [distinct.setdefault(text, len(distinct)) for text in texts]
+    return counter.transform(distinct)[rows]
 
 
 def _columns_of(features: Sequence[Feature], sessions: Sequence[Session]) -> list[Columns]:

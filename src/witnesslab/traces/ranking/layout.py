@@ -102,10 +102,10 @@ def fold_layout(
             f"{needed} folds need as many unconnected {unit}s with labels, and there are"
             f" {available}. `witnesslab traces audit` shows what connects them."
         )
-    strata = np.array([bool(steps) for steps in labelled.errors], dtype=np.int64)
+    strata = failing = np.array([bool(steps) for steps in labelled.errors], dtype=np.int64)
     workflows = _numbered([session.workflow or "" for session in labelled.batch])
     if unit != "workflow" and workflows.max() < _MOST_WORKFLOW_STRATA:
-        strata += 2 * workflows
+        strata = failing + 2 * workflows
     parts, splits = numbers, units
     if count:
         parts = _dealt(numbers, strata, [1] * count, [seed])
@@ -113,7 +113,7 @@ def fold_layout(
     folds = []
     for part in range(count or available):
         rest, shares = np.flatnonzero(parts != part), [1 - _CALIBRATION_SHARE, _CALIBRATION_SHARE]
-        aside = _dealt(group_numbers[rest], strata[rest], shares, [seed, part]) == 1
+        aside = _dealt(group_numbers[rest], failing[rest], shares, [seed, part]) == 1
         folds.append(Fold(rest[~aside], rest[aside], np.flatnonzero(parts == part), rest[:0]))
     design: Design = "cross_validation" if count else "workflow_holdout"
     return Layout(labelled, design, unit, numbers, splits, folds)
