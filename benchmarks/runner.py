@@ -19,8 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from tests.servers.shared_mock import shared_mock
 
+from tests.servers.shared_mock import shared_mock
 from witnesslab.api.packets import prepare_packet
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.models.config import model_config

@@ -1,4 +1,4 @@
-"""`packet run` as people meet it: interrupted, killed, short of disk, and against faulty servers."""
+"""`packet run` as people meet it: interrupted, killed, short of disk, or with a faulty server."""
 
 import asyncio
 import json
