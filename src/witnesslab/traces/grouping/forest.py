@@ -17,9 +17,9 @@ class Forest:
 
     def join(self, first: int, second: int) -> bool:
         """Connect two members, and say whether they were apart."""
-        low, high = sorted((self._root(first), self._root(second)))
-        self._one_by_one[high] = low
-        return low != high
+        first, second = self._root(first), self._root(second)
+        self._one_by_one[max(first, second)] = min(first, second)
+        return first != second
 
     def join_all(self, firsts: Indices, seconds: Indices) -> None:
         while len(firsts):

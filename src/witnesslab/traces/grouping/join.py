@@ -17,7 +17,7 @@ from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.shingles import ShingleTable
 from witnesslab.traces.grouping.words import Indices
 
-_BATCH = 256
+_BATCH = 192
 _SHINGLES_PER_TILE = 1 << 20
 _TEXTS_PER_TILE = 4096
 _DENSE_ADVANTAGE = 100  # multiplications that BLAS does in the time of one sparse one
@@ -41,8 +41,7 @@ def spanning_pairs(table: ShingleTable, threshold: float, forest: Forest) -> lis
             columns = _not_all_joined(tile, rows, forest)
             if len(columns):
                 overlap = _overlaps(table.shared[columns], table.shared[rows], slots)
-                union = np.add.outer(table.sizes[columns], table.sizes[rows]) - overlap
-                pairs += _join(overlap / union, threshold, columns, rows, forest)
+                pairs += _join(overlap, table.sizes, threshold, columns, rows, forest)
     return pairs
 
 
@@ -59,6 +58,10 @@ class _Prefixes:
         self._probes = self._leading(table.shared, as_larger)
         self._holders = self._leading(table.shared, as_smaller.astype(np.intp)).T.tocsr()
         self._holder_counts = np.diff(self._holders.indptr)
+        self._order = self._neighbours_together()
+        # A pair is looked at once, from its larger text, or from the later one of equal size.
+        self._ranks = table.sizes * len(table.sizes)
+        self._ranks[self._order] += np.arange(len(self._order))
 
     def _leading(self, shared: sparse.csr_array, least_overlap: Indices) -> sparse.csr_array:
         held = np.diff(shared.indptr)
@@ -68,32 +71,44 @@ class _Prefixes:
         bounds = np.concatenate([[0], np.cumsum(lengths)]).astype(shared.indptr.dtype)
         return sparse.csr_array((np.ones(len(shingles), np.int32), shingles, bounds), shared.shape)
 
+    def _neighbours_together(self) -> Indices:
+        """The texts with any candidate, in an order that affects only the speed.
+
+        Each follows the first holder of its commonest probe, which is no chance meeting.
+        """
+        probes, holders = self._probes, self._holders
+        texts = np.flatnonzero(np.diff(probes.indptr))
+        held = np.where(self._holder_counts[probes.indices] > 0, probes.indices, -1)
+        commonest = np.maximum.reduceat(held, probes.indptr[texts])
+        texts, commonest = texts[commonest >= 0], commonest[commonest >= 0]
+        leaders = np.arange(len(self._sizes))
+        leaders[texts] = holders.indices[holders.indptr[commonest]]
+        for _ in range(2):
+            leaders = leaders[leaders]
+        order: Indices = texts[np.lexsort((self._sizes[texts], leaders[texts]))]
+        return order
+
     def batches(self) -> Iterator[Indices]:
-        """Texts with any candidate, ordered by the first text that each one meets."""
-        texts = np.flatnonzero(np.diff(self._probes.indptr))
-        if not len(texts):
-            return
-        held = self._holder_counts > 0
-        first_holder = np.full(len(held), len(self._sizes), np.int32)
-        first_holder[held] = self._holders.indices[self._holders.indptr[:-1][held]]
-        met = np.minimum.reduceat(first_holder[self._probes.indices], self._probes.indptr[texts])
-        ordered = texts[np.argsort(met, kind="stable")][: np.count_nonzero(met < len(self._sizes))]
-        for start in range(0, len(ordered), _BATCH):
-            yield ordered[start : start + _BATCH]
+        """From the highest ranks down, so that a cluster's first batch can connect all of it."""
+        for end in range(len(self._order), 0, -_BATCH):
+            yield self._order[max(end - _BATCH, 0) : end]
 
     def candidates(self, batch: Indices, forest: Forest) -> tuple[Indices, Indices]:
         """The texts of the batch that need comparing, and those to compare them with."""
         probes = self._probes[batch]
         reached = np.zeros(len(self._sizes), bool)
         reached[self._holders[np.unique(probes.indices)].indices] = True
-        others = _not_all_joined(np.flatnonzero(reached), batch, forest)
+        others = np.flatnonzero(reached)
+        others = _not_all_joined(
+            others[self._ranks[others] < self._ranks[batch].max()], batch, forest
+        )
         if self._holder_counts[probes.indices].sum() > 4 * len(batch) * len(others):
             return batch, others  # so many meetings that comparing all is quicker than counting
         meetings = (probes @ self._holders).tocoo()
         # The smaller text has the shorter extension, and sets how many shingles must meet.
         enough = meetings.data >= self._needed[meetings.col]
         larger, smaller = batch[meetings.row[enough]], meetings.col[enough]
-        open_pairs = self._sizes[larger] >= self._sizes[smaller]
+        open_pairs = self._ranks[larger] > self._ranks[smaller]
         open_pairs &= forest.roots(larger) != forest.roots(smaller)
         return np.unique(larger[open_pairs]), np.unique(smaller[open_pairs])
 
@@ -112,44 +127,58 @@ def _tiles(texts: Indices, sizes: Indices) -> list[Indices]:
 
 def _overlaps(
     tile: sparse.csr_array, batch: sparse.csr_array, slots: NDArray[np.int32]
-) -> NDArray[np.float64]:
-    """How many shingles each pair shares. `slots` is scratch space, all zero before and after."""
-    shingles, in_batch = np.unique(batch.indices, return_counts=True)
-    # The batch's shingles are renumbered from 1, the commonest last; all others fall in slot 0.
-    order = np.argsort(in_batch, kind="stable")
-    slots[shingles[order]] = np.arange(1, len(shingles) + 1)
-    left, right = (
-        sparse.csr_array(
-            (np.ones(part.nnz, np.float32), slots.take(part.indices), part.indptr),
-            (part.shape[0], len(shingles) + 1),
-        )
-        for part in (tile, batch)
-    )
+) -> NDArray[np.float32]:
+    """How many shingles each pair shares. `slots` is scratch space, all zero before and after.
+
+    The batch's common shingles are multiplied as dense matrices, and its rare ones as sparse.
+    """
+    shingles, holders = np.unique(batch.indices, return_counts=True)
+    common = np.count_nonzero((holders / batch.shape[0]) ** 2 * _DENSE_ADVANTAGE > 1)
+    dense = min(int(common), _TEXTS_PER_TILE)
+    # Renumbered from 1, the commonest first. Shingles that the batch lacks fall in slot 0.
+    slots[shingles[np.argsort(-holders, kind="stable")]] = np.arange(1, len(shingles) + 1)
+    left, right = slots.take(tile.indices), slots.take(batch.indices)
     slots[shingles] = 0
-    common = (in_batch / batch.shape[0]) ** 2 * _DENSE_ADVANTAGE > 1
-    rare = len(shingles) + 1 - min(int(common.sum()), _TEXTS_PER_TILE)
-    overlap: NDArray[np.float64] = (left[:, :rare] @ right[:, :rare].T).toarray().astype(float)
-    overlap += left[:, rare:].toarray() @ right[:, rare:].toarray().T
+    rare = _renumbered(batch, right, len(shingles) + 1).T.tocsr()
+    rare.data[: rare.indptr[dense + 1]] = 0
+    rare.eliminate_zeros()
+    overlap: NDArray[np.float32] = (_renumbered(tile, left, len(shingles) + 1) @ rare).toarray()
+    if dense:
+        tile_part = _renumbered(tile, np.minimum(left, dense + 1), dense + 2).toarray()
+        batch_part = _renumbered(batch, np.minimum(right, dense + 1), dense + 2).toarray()
+        overlap += tile_part[:, 1:-1] @ batch_part[:, 1:-1].T
     return overlap
 
 
+def _renumbered(
+    texts: sparse.csr_array, columns: NDArray[np.int32], width: int
+) -> sparse.csr_array:
+    parts = np.ones(len(columns), np.float32), columns, texts.indptr
+    return sparse.csr_array(parts, (texts.shape[0], width))
+
+
 def _join(
-    similarity: NDArray[np.float64],
+    overlap: NDArray[np.float32],
+    sizes: Indices,
     threshold: float,
     columns: Indices,
     rows: Indices,
     forest: Forest,
 ) -> Iterator[SimilarPair]:
-    """Link each text to its closest one in another component, until no such pair is left."""
-    while True:
-        similarity *= np.not_equal.outer(forest.roots(columns), forest.roots(rows))
-        live = similarity.max(axis=1) >= threshold
-        if not live.any():
-            return
-        similarity, columns = similarity[live], columns[live]
-        closest = rows[similarity.argmax(axis=1)]
-        for pair in zip(
-            columns.tolist(), closest.tolist(), similarity.max(axis=1).tolist(), strict=True
-        ):
-            if forest.join(pair[0], pair[1]):
+    """Link each text to a similar one in another component, until no such pair is left."""
+    # A slightly lenient test in single precision, and then the exact one on each chosen pair.
+    share = (sizes[np.concatenate([columns, rows])] * threshold / (1 + threshold)) * (1 - 1e-5)
+    hopeful = overlap >= np.add.outer(*np.split(share.astype(np.float32), [len(columns)]))
+    places = np.arange(len(columns))
+    while len(places := places[(live := hopeful.any(axis=1))]):
+        hopeful = hopeful[live]
+        hopeful &= np.not_equal.outer(forest.roots(columns[places]), forest.roots(rows))
+        found = np.flatnonzero(hopeful.any(axis=1))
+        partners = hopeful.argmax(axis=1)[found]
+        hopeful[found, partners] = False
+        firsts, seconds = columns[places[found]], rows[partners]
+        shared = overlap[places[found], partners].astype(float)
+        similarity = shared / (sizes[firsts] + sizes[seconds] - shared)
+        for pair in zip(firsts.tolist(), seconds.tolist(), similarity.tolist(), strict=True):
+            if pair[2] >= threshold and forest.join(pair[0], pair[1]):
                 yield SimilarPair(*pair)
