@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from benchmarks.ranking_verdicts import frozen_study
+from witnesslab.records.files import write_jsonl
 from witnesslab.traces.synthetic import desk_sessions
 
 
@@ -20,3 +21,12 @@ def _frozen(tmp_path_factory, fixtures):
 def study(_frozen, tmp_path):
     """A frozen study of the synthetic suite that nobody has looked at."""
     return shutil.copytree(_frozen, tmp_path / "desk") / "study"
+
+
+@pytest.fixture
+def jsonl(tmp_path):
+    def save(name, records):
+        write_jsonl(tmp_path / name, records)
+        return tmp_path / name
+
+    return save

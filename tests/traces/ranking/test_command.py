@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.traces.stores import store_of
+from tests.traces.stores import make_store
 from witnesslab.api.ranking import RankDesign, rank
 from witnesslab.models.config import Sampling, model_config
 from witnesslab.report.ranking_page import ranking_section
@@ -16,14 +16,14 @@ CONTROLS += ["position_length", "structural", "text", "rules"]
 
 
 def test_store_gives_every_control_as_json_after_a_warning(cli, tmp_path):
-    store = store_of(tmp_path, [each.record() for each in desk_sessions(workflows=4)])
-    done = cli("traces", "rank", store.path, "--cross-validate", 2, "--json")
+    store = make_store(tmp_path, [each.record() for each in desk_sessions(workflows=4)])
+    done = cli("traces", "rank", store, "--cross-validate", 2, "--json")
     assert done.status == 0
     assert "can't serve in a confirmatory test" in done.err
     for name in CONTROLS:
         for measure in ("top_one", "average_precision"):
             assert 0 <= done.json["rankers"][name][measure]["value"] <= 1
-    (page,) = (store.path / "results").glob("*.html")
+    (page,) = (store / "results").glob("*.html")
     assert "The total of order" not in page.read_text() + done.out
 
 
@@ -43,12 +43,12 @@ def test_page_shows_scores_beside_labels_and_trace_text_stays_text(cli, tmp_path
     lines = [each.record() for each in desk_sessions(workflows=4)]
     for line in lines:
         line["steps"][0]["text"] = "<img src=x> <b>bold</b>"
-    store, report = store_of(tmp_path, lines), tmp_path / "report.html"
+    store, report = make_store(tmp_path, lines), tmp_path / "report.html"
     candidate = "--candidate", f"{LOCALISERS}:reads_content"
     cli(
         "traces",
         "rank",
-        store.path,
+        store,
         *candidate,
         "--cross-validate",
         2,
@@ -109,9 +109,9 @@ def test_real_model_is_asked_through_the_runner(tmp_path, live_url):
         "openai/smollm2-135m", base_url=live_url, sampling=Sampling(max_tokens=80)
     )
     design = RankDesign(cross_validate=2, rules=ScoringRules(tuning_budget=1, generate=()))
-    store = store_of(tmp_path, lines)
-    result = rank(store.path, config, design)
-    (journal,) = store.path.glob("replies/*/responses.jsonl")
+    store = make_store(tmp_path, lines)
+    result = rank(store, config, design)
+    (journal,) = store.glob("replies/*/responses.jsonl")
     replies = [json.loads(line) for line in journal.read_text().splitlines()]
     assert sum(bool(reply.get("text")) for reply in replies) == 4
     assert result.rankers["candidate"].top_one.denominator == 4

@@ -2,12 +2,13 @@
 
 import pytest
 
-from tests.traces.stores import store_of
+from tests.traces.stores import make_store
 from witnesslab.api.ranking import RankDesign, rank
 from witnesslab.api.trace_import import import_traces
 from witnesslab.records.errors import InputError
 from witnesslab.traces.ranking import Ranker, ScoringRules
 from witnesslab.traces.ranking.sources import open_source
+from witnesslab.traces.store import open_store
 from witnesslab.traces.study import open_study
 from witnesslab.traces.study.exposure import exposed_sessions
 from witnesslab.traces.synthetic import desk_sessions
@@ -28,7 +29,7 @@ def records(**sizes):
     ],
 )
 def test_each_session_is_held_out_once_and_its_unit_with_it(tmp_path, design, whole, folds):
-    layout = open_source(store_of(tmp_path, records(workflows=6)).path, design).layout
+    layout = open_source(make_store(tmp_path, records(workflows=6)), design).layout
     sessions = layout.labelled.batch
     assert (layout.held_out.tolist(), len(layout.folds)) == (list(range(36)), folds)
     assert len(set(layout.units)) == len({getattr(session, whole) for session in sessions})
@@ -43,12 +44,12 @@ def test_each_session_is_held_out_once_and_its_unit_with_it(tmp_path, design, wh
 def test_scoring_a_store_exposes_it_and_names_what_was_left_out(tmp_path):
     lines = records(workflows=10)
     del lines[0]["error_steps"]
-    store = store_of(tmp_path, lines)
+    store = make_store(tmp_path, lines)
     rules = ScoringRules(tuning_budget=1, aggregation="pooled")
-    result = rank(store.path, None, RankDesign(cross_validate=2, rules=rules))
+    result = rank(store, None, RankDesign(cross_validate=2, rules=rules))
     assert (result.sessions, result.exclusions, result.verdict) == (59, {"no label": 1}, None)
     assert result.rankers["never_flag"].flagging.f1 == 0
-    assert exposed_sessions(store) >= {line["id"] for line in lines[1:]}
+    assert exposed_sessions(open_store(store)) >= {line["id"] for line in lines[1:]}
 
 
 @pytest.mark.parametrize("through", ["study", "store"])
@@ -73,8 +74,8 @@ def test_plugin_cannot_carry_one_folds_labels_into_the_next(tmp_path):
         memory.update({s.id: e[0] for s, e in zip(sessions, errors, strict=True) if e})
         return lambda batch: [memory.get(session.id, 0) for session in batch]
 
-    store = store_of(tmp_path, records(workflows=4))
-    result = rank(store.path, Ranker("remembers", fit), RankDesign(cross_validate=2, rules=UNTUNED))
+    store = make_store(tmp_path, records(workflows=4))
+    result = rank(store, Ranker("remembers", fit), RankDesign(cross_validate=2, rules=UNTUNED))
     assert result.rankers["candidate"].top_one.numerator == 0
 
 
@@ -90,10 +91,10 @@ def test_plugin_cannot_carry_one_folds_labels_into_the_next(tmp_path):
     ],
 )
 def test_impossible_design_is_refused_with_its_cause(tmp_path, change, design, cause):
-    store = store_of(tmp_path, [line | change for line in records(workflows=2)])
+    store = make_store(tmp_path, [line | change for line in records(workflows=2)])
     with pytest.raises(InputError, match=cause):
-        rank(store.path, "last_step", design)
-    assert exposed_sessions(store) == set()
+        rank(store, "last_step", design)
+    assert exposed_sessions(open_store(store)) == set()
 
 
 def test_controls_are_no_straw_men_on_big_bench_mistake(shared, tmp_path):

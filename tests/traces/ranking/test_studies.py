@@ -8,7 +8,6 @@ import pytest
 
 from benchmarks.ranking_verdicts import frozen_study
 from tests.signing import REVIEWER, approve, trace_protocol
-from tests.traces.stores import write_lines
 from witnesslab.api.ranking import (
     Candidate,
     RankDesign,
@@ -119,7 +118,7 @@ def test_test_labels_shape_neither_the_export_nor_any_threshold(tmp_path, fixtur
 
 
 def test_outside_candidate_scores_the_export_and_missing_sessions_are_counted(
-    study, tmp_path, fixtures
+    jsonl, study, tmp_path, fixtures
 ):
     export_for_ranking(study, tmp_path / "out", online=True)
     test = set(open_study(study).ids("test"))
@@ -129,20 +128,20 @@ def test_outside_candidate_scores_the_export_and_missing_sessions_are_counted(
         for line in exported(tmp_path / "out")
         if line["id"] not in wrong[:2]
     ]
-    result = rank(study, Candidate(write_lines(tmp_path / "p.jsonl", lines), online=True), UNTUNED)
+    result = rank(study, Candidate(jsonl("p.jsonl", lines), online=True), UNTUNED)
     row = result.rankers["candidate"]
     assert (row.missing, row.top_one.numerator) == (2, len(wrong) - 2)
     assert (row.top_one.denominator, row.top_one_best_case) == (len(wrong), 1)
     assert result.verdict.verdict == "supported"
 
 
-def test_file_for_other_sessions_is_refused_before_it_costs_a_look(study, tmp_path):
+def test_file_for_other_sessions_is_refused_before_it_costs_a_look(jsonl, study):
     with pytest.raises(InputError, match="no prediction for any held-out session"):
-        rank(study, write_lines(tmp_path / "p.jsonl", [{"session": "elsewhere", "step": 0}]))
+        rank(study, jsonl("p.jsonl", [{"session": "elsewhere", "step": 0}]))
     assert open_study(study).ledger().within("test") == []
 
 
-def test_own_near_misses_stand_in_for_generated_ones(study, tmp_path, fixtures):
+def test_own_near_misses_stand_in_for_generated_ones(jsonl, study, fixtures):
     repaired = []
     for each in filter(lambda each: each.error_steps, fixtures):
         steps, (wrong,) = each.record()["steps"], each.error_steps
@@ -152,7 +151,7 @@ def test_own_near_misses_stand_in_for_generated_ones(study, tmp_path, fixtures):
             {"source": each.session.id, "kind": "near_miss", "steps": steps, "error_steps": []}
         )
     rules = ScoringRules(tuning_budget=1, generate=("moved",))
-    design = RankDesign(rules=rules, stress=write_lines(tmp_path / "own.jsonl", repaired))
+    design = RankDesign(rules=rules, stress=jsonl("own.jsonl", repaired))
     result = rank(study, reads_content, design)
     assert (result.stress.near_miss.sessions, result.stress.near_miss.clusters <= 20) == (
         result.with_error,
@@ -183,7 +182,7 @@ def test_model_sees_steps_only_its_bad_replies_are_missing_and_it_is_asked_once(
     assert len(asked) == calls
 
 
-def test_registered_test_is_confirmatory_and_holds_to_what_was_registered(tmp_path):
+def test_registered_test_is_confirmatory_and_holds_to_what_was_registered(jsonl, tmp_path):
     write_fixtures(tmp_path / "t.jsonl", desk_sessions(2, tasks=1, synthetic=False))
     import_traces([tmp_path / "t.jsonl"], tmp_path / "store")
     study, rules = tmp_path / "study", tmp_path / "rules.toml"
@@ -211,7 +210,7 @@ def test_registered_test_is_confirmatory_and_holds_to_what_was_registered(tmp_pa
         )
     unstressed = [{"session": name, "step": 0} for name in open_study(study).ids("test")]
     with pytest.raises(InputError, match="scores no stress test"):
-        rank(study, write_lines(tmp_path / "p.jsonl", unstressed))
+        rank(study, jsonl("p.jsonl", unstressed))
     result = rank(study, reads_content)
     assert (result.verdict.verdict, result.verdict.confirmatory, result.alpha) == (
         "supported",

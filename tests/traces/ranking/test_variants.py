@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from tests.traces.stores import write_lines
 from witnesslab.records.errors import InputError
 from witnesslab.traces.ranking.rules import ScoringRules
 from witnesslab.traces.ranking.variant_files import read_variants
@@ -76,9 +75,9 @@ def test_variant_keeps_its_task_and_hides_its_kind():
         ({"kind": "shuffled"}, "shuffled"),
     ],
 )
-def test_unsound_variant_of_ones_own_is_refused_by_line(tmp_path, change, cause):
+def test_unsound_variant_of_ones_own_is_refused_by_line(jsonl, change, cause):
     steps = [{"role": step.role, "text": "x"} for step in STEPS]
     sound = {"source": "s1", "kind": "near_miss", "steps": steps, "error_steps": [3]}
-    path = write_lines(tmp_path / "own.jsonl", [sound, sound | change])
+    path = jsonl("own.jsonl", [sound, sound | change])
     with pytest.raises(InputError, match=f"own.jsonl, line 2: .*{cause}"):
         read_variants(path, SESSIONS, {"s1": (1,)})

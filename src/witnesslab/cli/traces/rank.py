@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags, RunFlags
+from witnesslab.cli.traces.group_options import NO_GROUP_FLAGS, GroupFlags
 from witnesslab.records.errors import InputError
 from witnesslab.traces.evidence.kinds import Target
 
@@ -26,8 +27,7 @@ def rank(
     cross_validate: int | None = None,
     hold_out: Literal["workflow"] | None = None,
     seed: int = 0,
-    threshold: float | None = None,
-    entity: list[str] | None = None,
+    groups: GroupFlags = NO_GROUP_FLAGS,
     target: Target | None = None,
     rules: Path | None = None,
     stress: Path | None = None,
@@ -63,10 +63,6 @@ def rank(
         Explore by holding out workflows in turn, leaving any test split alone.
     seed
         Draws the folds.
-    threshold
-        The similarity at which a store's sessions are grouped as near duplicates.
-    entity
-        Kinds of entity that link a store's sessions into groups.
     target
         Which labels to score against, if there are several kinds.
     rules
@@ -90,10 +86,7 @@ def rank(
     from witnesslab.report.terminal import say
     from witnesslab.traces.grouping.groups import GroupRule
 
-    grouping = None
-    if threshold is not None or entity:
-        level = GroupRule().threshold if threshold is None else threshold
-        grouping = GroupRule(level, tuple(entity or ()))
+    grouping = None if groups == NO_GROUP_FLAGS else groups.over(GroupRule())
     design = api.RankDesign(
         cross_validate=cross_validate,
         hold_out=hold_out,
@@ -116,7 +109,10 @@ def rank(
         _refuse("without a candidate", declared | {"junit": junit, "summary": summary})
     if write_rules:
         folds = {"cross-validate": cross_validate, "hold-out": hold_out, "seed": seed}
-        _refuse("with --write-rules", outputs | folds | {"export": export, "threshold": grouping})
+        _refuse(
+            "with --write-rules",
+            outputs | folds | {"export": export, "threshold and other grouping options": grouping},
+        )
         written = api.write_ranking_rules(write_rules, entry, design)
         return _wrote(written, f"{write_rules}. {_THEN_FREEZE}", json)
     if source is None:
