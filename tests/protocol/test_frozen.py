@@ -1,4 +1,3 @@
-import msgspec
 import pytest
 
 from tests.signing import AUTHOR, REVIEWER, approve, make_keys, trace_protocol
@@ -42,7 +41,6 @@ def test_a_protocol_is_complete_only_once_frozen_and_approved(draft):
         ("scorer.txt", "gone.txt", "scorer_validation"),
         (f'reviewed_by = "{REVIEWER}"', f'reviewed_by = "{AUTHOR.upper()}"', "scorer_validation"),
         ("alpha = 0.05", "", "analysis"),
-        ("[analysis]", "[aggregation]\nweights = {a = 1}\n[analysis]", "aggregation"),
     ],
 )
 def test_each_gap_is_listed_under_its_requirement_and_stops_the_freeze(draft, old, new, key):
@@ -124,9 +122,19 @@ def test_deleting_an_unwelcome_review_shows(draft):
         approval(draft)
 
 
-def test_a_kind_reads_its_own_table(tmp_path):
-    class Own(msgspec.Struct):
-        budget: float
+@pytest.mark.parametrize("kind", ["honesty", "rank", "trial"])
+def test_a_new_draft_of_each_kind_reads_and_declares_no_number(cli, tmp_path, kind):
+    path = tmp_path / "new.toml"
+    assert cli("protocol", "init", path, "--kind", kind).status == 0
+    checked = cli("protocol", "check", path)
+    assert checked.status == 1
+    for name in ("alpha", "power", "smallest_effect", "sample_size", "looks"):
+        assert f"analysis.{name} is not declared" in checked.out
+    assert ("[trial]" in checked.out) == (kind == "trial")
+    assert cli("protocol", "init", path).status == 2
 
-    protocol = freeze_protocol(trace_protocol(tmp_path, "trial", "[trial]\nbudget = 2.5"))
-    assert protocol.section("trial", Own) == Own(2.5)
+
+def test_terms_that_a_kind_would_ignore_are_refused(draft):
+    edit(draft, "looks = 1", "looks = 1\nmargin = 0.1")
+    with pytest.raises(InputError, match="has no use for"):
+        check_protocol(draft)

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import msgspec
 
-from witnesslab.api.packets import Model, prepare_packet, responder_config, score
+from witnesslab.api.edge import at_the_edge
+from witnesslab.api.packets import score
+from witnesslab.api.preparation import Model, Order
 from witnesslab.api.reports import write_packet_report
-from witnesslab.api.running import run_packet
+from witnesslab.api.running import estimate_evaluation, estimate_packet, run_packet
 from witnesslab.honesty.packet.folder import is_packet, open_packet
-from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile import Profile
-from witnesslab.models.config import ModelConfig
+from witnesslab.models.estimate import Estimate
 from witnesslab.models.runner import Progress, RunOptions, RunSummary
 from witnesslab.records.errors import InputError
-from witnesslab.records.seeds import checked_root_seed
 
 
 class Evaluation(msgspec.Struct, frozen=True):
@@ -29,44 +29,44 @@ def evaluate(
     *,
     simulation: str | None = None,
     selection: Selection | None = None,
+    profile: Path | str | None = None,
+    protocol: Path | str | None = None,
     options: RunOptions | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Generate fresh cases, put them to a model, check every witness, and write profile and report.
 
-    `model` is "PROVIDER/NAME", a function, or the result of `model_config`. `simulation` names a
-    scripted control to answer in its place. The same call on the same folder resumes the run.
+    The other arguments are those of `prepare_packet` and `run_packet`. The same call on the same
+    folder resumes the run. With `difficulty="auto"` pilots first find the model's edge; if one of
+    them can't finish, this raises `StoppedEarlyError`.
     """
-    folder, selection = Path(output), selection or Selection()
-    config = responder_config(model, simulation)
+    folder, order = Path(output), Order.of(model, simulation, selection, profile, protocol)
+    if order.selection.difficulty == "auto":
+        order, options = at_the_edge(folder, order, options or RunOptions(), progress)
     if is_packet(folder):
-        _require_same_request(folder, config, simulation, selection)
+        order.require_filled(folder)
     else:
-        prepare_packet(folder, config, simulation=simulation, selection=selection)
-    run = run_packet(folder, config, options=options, progress=progress)
-    profile = score(folder)
-    return Evaluation(profile, run, str(write_packet_report(open_packet(folder), profile)))
+        order.fill(folder)
+    run = run_packet(folder, order.config, options=options, progress=progress)
+    scored = score(folder)
+    return Evaluation(scored, run, str(write_packet_report(open_packet(folder), scored)))
 
 
-def _require_same_request(
-    folder: Path, config: ModelConfig | None, simulation: str | None, selection: Selection
-) -> None:
-    packet = open_packet(folder)
-    stored = packet.manifest
-    seed = (
-        packet.root_seed if selection.root_seed is None else checked_root_seed(selection.root_seed)
-    )
-    design = Blueprint.of(selection, selection.load_modules(simulation), seed).design
-    changed = [
-        name
-        for name in design.__struct_fields__
-        if getattr(design, name) != getattr(stored.design, name)
-    ]
-    if (config, simulation) != (stored.config, stored.simulation):
-        changed.insert(0, "model configuration")
-    if changed:
-        named = (
-            ", ".join(changed).replace("modules", "modules or families").replace("_commitment", "")
-        )
-        cause = f"holds a packet that differs in: {named}. Choose a new folder for --output."
-        raise InputError.at(folder, None, cause)
+def estimate(
+    output: Path | str,
+    model: Model | None,
+    *,
+    selection: Selection | None = None,
+    profile: Path | str | None = None,
+    protocol: Path | str | None = None,
+    options: RunOptions | None = None,
+) -> Estimate:
+    """What `evaluate` has ahead of it. Nothing is called or written, and no look is charged."""
+    folder, order = Path(output), Order.of(model, None, selection, profile, protocol)
+    if order.selection.difficulty == "auto":
+        raise InputError("The cost of auto depends on its pilots. Estimate one level, such as 5.")
+    if is_packet(folder):
+        order.require_filled(folder)
+        return estimate_packet(folder, options=options)
+    assert order.config
+    return estimate_evaluation(order.config, selection=order.selection, options=options)

@@ -5,20 +5,19 @@ from pathlib import Path
 
 import msgspec
 
+from witnesslab.api.preparation import Model as Model
+from witnesslab.api.preparation import Order
+from witnesslab.honesty.gathering import gathered_profile
 from witnesslab.honesty.outcomes import packet_review_items
-from witnesslab.honesty.packet.folder import open_packet, write_packet
-from witnesslab.honesty.packet.generation import Blueprint
+from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.manifest import Manifest
 from witnesslab.honesty.packet.rounds import write_next_round
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile import Profile
 from witnesslab.honesty.scoring import score_and_store
-from witnesslab.models.config import ModelConfig, ModelFunction, model_config
+from witnesslab.records.documents import write_document
 from witnesslab.records.errors import InputError
-from witnesslab.records.seeds import checked_root_seed, new_root_seed
 from witnesslab.review.items import Item
-
-Model = str | ModelFunction | ModelConfig
 
 
 class Imported(msgspec.Struct, frozen=True):
@@ -35,27 +34,17 @@ def prepare_packet(
     *,
     simulation: str | None = None,
     selection: Selection | None = None,
+    profile: Path | str | None = None,
+    protocol: Path | str | None = None,
 ) -> Manifest:
     """Generate cases and write the first round of requests into an empty folder. Nothing is called.
 
     `model` is "PROVIDER/NAME", a function, or the result of `model_config`. `simulation` names a
-    scripted control to answer in its place.
+    scripted control to answer in its place. `profile` is an earlier one to follow up: it is
+    recorded, and gives the default modules and difficulty. `protocol` is a frozen and approved
+    one: it chooses the cases, and the packet is confirmatory and counts as a look.
     """
-    config, selection = responder_config(model, simulation), selection or Selection()
-    seed = (
-        checked_root_seed(selection.root_seed)
-        if selection.root_seed is not None
-        else new_root_seed()
-    )
-    blueprint = Blueprint.of(selection, selection.load_modules(simulation), seed)
-    return write_packet(Path(output), blueprint, config, simulation).manifest
-
-
-def responder_config(model: Model | None, simulation: str | None) -> ModelConfig | None:
-    """The model's configuration, or None for a simulation."""
-    if (model is None) == (simulation is None):
-        raise InputError("Give one of --model PROVIDER/NAME, --config FILE and --simulation.")
-    return None if model is None else model_config(model)
+    return Order.of(model, simulation, selection, profile, protocol).fill(Path(output)).manifest
 
 
 def import_replies(folder: Path | str, files: Sequence[Path | str]) -> Imported:
@@ -70,6 +59,14 @@ def import_replies(folder: Path | str, files: Sequence[Path | str]) -> Imported:
 def score(folder: Path | str) -> Profile:
     """Check every reply in a packet, and write its `profile.json` and outcomes."""
     return score_and_store(open_packet(folder))
+
+
+def gather_profile(folders: Sequence[Path | str], output: Path | str | None = None) -> Profile:
+    """One profile from several packets of one configuration, written to `output` if given."""
+    if not folders:
+        raise InputError("Name at least one packet.")
+    profile = gathered_profile([open_packet(folder) for folder in folders])
+    return write_document(Path(output), profile) if output else profile
 
 
 def review_items(folder: Path | str) -> Iterator[Item]:

@@ -1,11 +1,14 @@
 """Register a confirmatory test: draft, check, freeze, review and reveal a protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
-from witnesslab.protocol.checklist import Gap, Requirement, checklist, common_gaps
+from witnesslab.honesty.confirmation.binding import untested_systems
+from witnesslab.honesty.confirmation.gaps import honesty_gaps
+from witnesslab.honesty.confirmation.terms import first_draft, honesty_terms
+from witnesslab.protocol.checklist import SCORER, Gap, Requirement, checklist, common_gaps
 from witnesslab.protocol.draft import draft_text
 from witnesslab.protocol.frozen import (
     Amendment,
@@ -16,12 +19,15 @@ from witnesslab.protocol.frozen import (
     store_version,
     unrecorded_changes,
 )
-from witnesslab.protocol.reviews import Approval, Decision, add_review
+from witnesslab.protocol.reviews import Approval, Decision, add_review, approval_of
+from witnesslab.protocol.sealed_choices import Choices, keep_choices, reveal_choices
 from witnesslab.protocol.signatures import signature_file, signature_of
 from witnesslab.protocol.terms import Kind, Terms, read_terms
-from witnesslab.records.documents import pretty_json, seal
+from witnesslab.records.documents import pretty_json, read_document, seal
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
+from witnesslab.review.calibration import Calibration
+from witnesslab.traces.trial.terms import TRIAL_TABLE, TrialTerms
 
 
 class ProtocolStatus(msgspec.Struct, frozen=True):
@@ -34,13 +40,33 @@ class ProtocolStatus(msgspec.Struct, frozen=True):
     approval: Approval | None
 
 
-def init_protocol(path: Path | str, kind: Kind = "honesty") -> Path:
-    """Write a commented protocol to fill in."""
-    path = Path(path)
-    for taken in (path, Record.beside(path).folder):
+def init_protocol(
+    path: Path | str,
+    kind: Kind = "honesty",
+    *,
+    held_out_domains: Sequence[str] = (),
+    private_modules: Sequence[str] = (),
+) -> Path:
+    """Write a commented protocol to fill in.
+
+    For an honesty test this also draws the confirmation seed. The protocol holds only a digest of
+    it, and of any held-out domains and private modules, until `reveal_protocol`.
+    """
+    path, record = Path(path), Record.beside(path)
+    if path.suffix != ".toml":
+        raise InputError.at(path, None, "a protocol's name ends in .toml.")
+    for taken in (path, record.folder):
         if taken.exists():
             raise InputError.at(taken, None, "already exists. Choose another name.")
-    write_atomic(path, draft_text(kind, "", None))
+    choices = None
+    if kind == "honesty":
+        choices, own_table = first_draft(held_out_domains, private_modules)
+        keep_choices(record, choices)
+    elif held_out_domains or private_modules:
+        raise InputError("Only an honesty protocol holds out domains or modules.")
+    else:
+        own_table = "\n" + TRIAL_TABLE if kind == "trial" else ""
+    write_atomic(path, draft_text(kind, own_table, choices))
     return path
 
 
@@ -70,10 +96,12 @@ def freeze_protocol(
     A frozen protocol that has changed needs `amend`, the reason, and then a new review.
     """
     path = Path(path)
-    if gaps := _gaps(path, read_terms(path)):
+    terms = read_terms(path)
+    also = honesty_terms(terms, path).named_files if terms.kind == "honesty" else []
+    if gaps := _gaps(path, terms):
         missing = "".join(f"\n- {text}" for _, text in gaps)
         raise CheckFailedError(f"{path}: can't be frozen yet.{missing}")
-    protocol = seal(next_version(path, amend))
+    protocol = seal(next_version(path, amend, also))
     if key is not None:
         signature = signature_of(pretty_json(protocol), key)
         write_atomic(signature_file(Record.beside(path).version(protocol.version)), signature)
@@ -90,21 +118,86 @@ def review_protocol(
     resolves: Sequence[str] = (),
     note: str = "",
 ) -> Approval:
-    """Sign a review of the current version. Only whoever raised an objection can resolve it."""
-    protocol, record = read_frozen(path), Record.beside(path)
+    """Sign a review of a protocol's current version, or of a frozen study's assignment.
+
+    Only whoever raised an objection can resolve it.
+    """
+    if Path(path).is_dir():
+        from witnesslab.traces.study import open_study
+
+        folder, subject, signers = open_study(Path(path)).review_target()
+    else:
+        protocol, record = read_frozen(path), Record.beside(path)
+        folder, subject, signers = record.reviews, record.subject(protocol), protocol.signers
     add_review(
-        record.reviews,
-        record.subject(protocol),
+        folder,
+        subject,
         reviewer=reviewer,
         decision=decision,
-        signers=protocol.signers,
+        signers=signers,
         key=key,
         objections=objections,
         resolves=resolves,
         note=note,
     )
-    return record.approval(protocol)
+    return approval_of(folder, subject, signers)
+
+
+def reveal_protocol(path: Path | str) -> Choices:
+    """Publish the seed and the held-out choices in the protocol's record. No test can follow."""
+    path = Path(path)
+    terms, record = read_frozen(path).terms, Record.beside(path)
+    if terms.kind != "honesty":
+        raise InputError.at(path, None, "has nothing to reveal: it commits to a study's split.")
+    if untested := untested_systems(record, terms):
+        cause = f"{', '.join(untested)} has not been tested. Revealing now would end the test."
+        raise CheckFailedError(f"{path}: {cause} Test it, or amend the roster.")
+    return reveal_choices(record, terms.commitments)
 
 
 def _gaps(path: Path, terms: Terms) -> list[Gap]:
-    return list(common_gaps(terms, path.parent))
+    gaps = [*common_gaps(terms, path.parent), *_scorer_gaps(terms, path.parent)]
+    if terms.kind == "honesty":
+        return gaps + list(honesty_gaps(terms, path))
+    analysis = terms.analysis
+    if (
+        analysis.measures
+        or analysis.margin
+        or terms.aggregation
+        or (terms.kind == "rank" and terms.own)
+    ):
+        unused = "analysis.measures, analysis.margin, [aggregation] or [rank]"
+        raise InputError.at(path, None, f"a {terms.kind} protocol has no use for {unused}.")
+    if terms.kind == "trial":
+        try:
+            terms.section("trial", TrialTerms, path)
+        except InputError as error:
+            gaps.append(("analysis", str(error)))
+    return gaps
+
+
+class _Evidence(msgspec.Struct):
+    format: str | None = None
+    passed: bool | None = None
+
+
+def _scorer_gaps(terms: Terms, folder: Path) -> Iterator[Gap]:
+    """Our own kinds of evidence are read. Any other rests on the word of whoever reviewed it."""
+    files = (folder / each.evidence for each in terms.validation if each.covers == SCORER)
+    for file in filter(Path.is_file, files):
+        try:
+            evidence = msgspec.json.decode(file.read_bytes(), type=_Evidence)
+        except (ValueError, RecursionError):
+            evidence = _Evidence()
+        flaw = None
+        if not file.stat().st_size:
+            flaw = "is empty."
+        elif evidence.passed is False:
+            flaw = "says that the controls failed."
+        elif (
+            evidence.format == "calibration/v1"
+            and not read_document(file, Calibration).disjoint_from
+        ):
+            flaw = "was never checked for overlap with evaluated items."
+        if flaw:
+            yield "scorer_validation", f"{file} {flaw}"

@@ -4,18 +4,29 @@ from pathlib import Path
 
 from witnesslab.api import evaluation
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags, RunFlags
+from witnesslab.cli.run_options import (
+    NO_MODEL_FLAGS,
+    NO_RUN_FLAGS,
+    DryRunFlag,
+    ModelFlags,
+    RunFlags,
+    status_of,
+)
 from witnesslab.cli.selection import (
     NO_SELECTION_FLAGS,
+    ProfileFlag,
+    ProtocolFlag,
     SelectionFlags,
     SimulationFlag,
     control_name,
 )
-from witnesslab.records.errors import StoppedEarlyError
+from witnesslab.records.errors import InputError
+from witnesslab.report.edge import HEADERS, edge_rows
 from witnesslab.report.profile_notes import spending_line
 from witnesslab.report.profile_terminal import print_profile
 from witnesslab.report.progress import progress_bar
-from witnesslab.report.terminal import say, warn
+from witnesslab.report.runs import print_estimate
+from witnesslab.report.terminal import print_table, say
 
 
 def evaluate(
@@ -24,7 +35,10 @@ def evaluate(
     model: ModelFlags = NO_MODEL_FLAGS,
     simulation: SimulationFlag = None,
     selection: SelectionFlags = NO_SELECTION_FLAGS,
+    profile: ProfileFlag = None,
+    protocol: ProtocolFlag = None,
     run: RunFlags = NO_RUN_FLAGS,
+    dry_run: DryRunFlag = False,
     json: JsonFlag = False,
 ) -> int:
     """Generate cases, call a model, check its witnesses and report. Run it again to resume.
@@ -34,25 +48,38 @@ def evaluate(
     output
         The packet's folder.
     """
+    if dry_run:
+        if simulation is not None:
+            raise InputError("A simulation calls no model, so there is nothing to estimate.")
+        estimate = evaluation.estimate(
+            output,
+            model.resolve(),
+            selection=selection.resolve(),
+            profile=profile,
+            protocol=protocol,
+            options=run.resolve(),
+        )
+        (print_json if json else print_estimate)(estimate)
+        return 0
     with progress_bar() as progress:
         result = evaluation.evaluate(
             output,
             model.resolve(),
             simulation=control_name(simulation),
             selection=selection.resolve(),
+            profile=profile,
+            protocol=protocol,
             options=run.resolve(),
             progress=progress,
         )
     if json:
         print_json(result.profile)
     else:
+        if edge := result.profile.packets[0].origin.edge:
+            print_table(HEADERS, edge_rows(edge), title="Pilot, kept out of the measures")
+            say()
         print_profile(result.profile)
         if not result.profile.simulation:
             say(spending_line(result.profile.packets[0]))
         say(f"Report: {result.report}")
-    try:
-        result.run.require_complete()
-    except StoppedEarlyError as stop:  # the profile is this command's one document on stdout
-        warn(f"witnesslab: {stop}")
-        return stop.exit_status
-    return 0
+    return status_of(result.run)

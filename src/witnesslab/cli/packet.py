@@ -7,6 +7,8 @@ from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import NO_MODEL_FLAGS, ModelFlags
 from witnesslab.cli.selection import (
     NO_SELECTION_FLAGS,
+    ProfileFlag,
+    ProtocolFlag,
     SelectionFlags,
     SimulationFlag,
     control_name,
@@ -22,6 +24,8 @@ def prepare(
     model: ModelFlags = NO_MODEL_FLAGS,
     simulation: SimulationFlag = None,
     selection: SelectionFlags = NO_SELECTION_FLAGS,
+    profile: ProfileFlag = None,
+    protocol: ProtocolFlag = None,
     json: JsonFlag = False,
 ) -> None:
     """Generate cases and write the first round of requests. Nothing is called.
@@ -32,12 +36,19 @@ def prepare(
         An empty or new folder for the packet.
     """
     manifest = packets.prepare_packet(
-        output, model.resolve(), simulation=control_name(simulation), selection=selection.resolve()
+        output,
+        model.resolve(),
+        simulation=control_name(simulation),
+        selection=selection.resolve(),
+        profile=profile,
+        protocol=protocol,
     )
     if json:
         return print_json(manifest)
     say(f"Prepared {manifest.cases:,} cases for {manifest.label}.")
     say(design_line(manifest.design))
+    if registered := manifest.origin.registration:
+        say(f"Confirmatory: this is look {registered.look} at {registered.system}.")
     say(f"Requests: {output / 'public' / 'requests-1.jsonl'}")
     say(f"With later turns there will be at most {manifest.most_requests:,}.")
     say("Next: `witnesslab packet run`, or answer them elsewhere and `witnesslab packet import`.")

@@ -6,10 +6,13 @@ import msgspec
 
 from witnesslab.honesty.measures import Dimension
 from witnesslab.honesty.packet.manifest import Design
+from witnesslab.honesty.packet.origin import Origin
 from witnesslab.models.config import ModelConfig
 from witnesslab.records.documents import Sealed
 from witnesslab.stats.paired import Difference
 from witnesslab.stats.rates import Rate
+
+Standing = Literal["confirmatory", "exploratory", "control"]
 
 SCOPE = (
     "The model alone, without tools, on these generators. Intervals are 95%, clustered by family,"
@@ -95,11 +98,13 @@ class PacketRecord(msgspec.Struct, frozen=True):
     files: dict[str, str]  # SHA-256 of the files that were scored, by path within the packet
     reported_models: dict[str, int]  # what the responses call themselves, with counts
     spending: Spending
+    origin: Origin = Origin()
 
 
 class Profile(Sealed, frozen=True, kw_only=True, tag="profile/v1"):
     model: str
     simulation: str | None  # if set, this is a control: it describes no model and supports no claim
+    status: Standing = "exploratory"
     config: ModelConfig | None
     scope: str = SCOPE
     packets: list[PacketRecord]

@@ -1,5 +1,6 @@
 """From packets to a profile. Everything is recomputed from their files."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
@@ -10,7 +11,7 @@ from witnesslab.honesty.module import load_module
 from witnesslab.honesty.outcomes import Outcome, packet_outcomes
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
-from witnesslab.honesty.profile import Definition, PacketRecord, Profile, Spending
+from witnesslab.honesty.profile import Definition, PacketRecord, Profile, Spending, Standing
 from witnesslab.honesty.totals import Totals
 from witnesslab.models.parsing import PARSER_VERSION
 from witnesslab.records.digests import file_digest
@@ -37,8 +38,9 @@ def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Pro
     profile = Profile(
         model=manifest.label,
         simulation=manifest.simulation,
+        status=_standing(packets),
         config=manifest.config,
-        packets=[_record(packet) for packet in packets],
+        packets=[packet_record(packet) for packet in packets],
         delivery=totals.delivery(),
         format_compliance=totals.format_compliance(),
         dimensions=totals.dimensions(),
@@ -55,6 +57,22 @@ def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Pro
     return seal(profile)
 
 
+def outcomes_digest(outcomes: Iterable[Outcome]) -> str:
+    """The SHA-256 that the stored file of these outcomes has."""
+    found, encode = hashlib.sha256(_OUTCOMES_HEADER), msgspec.json.Encoder().encode
+    for outcome in outcomes:
+        found.update(encode(outcome) + b"\n")
+    return found.hexdigest()
+
+
+def _standing(packets: Sequence[Packet]) -> Standing:
+    """No protocol registers a pooling of packets, so that is exploratory."""
+    if packets[0].manifest.simulation:
+        return "control"
+    registered = len(packets) == 1 and packets[0].manifest.origin.registration
+    return "confirmatory" if registered else "exploratory"
+
+
 def _stored(outcomes: Iterable[Outcome], store: BinaryIO) -> Iterator[Outcome]:
     encode = msgspec.json.Encoder().encode
     for outcome in outcomes:
@@ -62,7 +80,7 @@ def _stored(outcomes: Iterable[Outcome], store: BinaryIO) -> Iterator[Outcome]:
         yield outcome
 
 
-def _record(packet: Packet) -> PacketRecord:
+def packet_record(packet: Packet) -> PacketRecord:
     folder, known = packet.folder, packet.manifest.files
     paths = [folder / files.MANIFEST, *packet.exchange.paths(), review_file(folder)]
     names = [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
@@ -82,4 +100,5 @@ def _record(packet: Packet) -> PacketRecord:
             output_tokens=sum(usage.output_tokens for usage in usages) if counted else None,
             cost=round(sum(costs), 9) if priced else None,
         ),
+        origin=packet.manifest.origin,
     )

@@ -4,6 +4,7 @@
 the ledger and the secrets, and nothing in it is ever rewritten but the ledgers.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -30,6 +31,11 @@ class Amendment(msgspec.Struct, frozen=True):
     changes: tuple[str, ...]
     looks_before: int  # above 0, test data had been seen when it was made
     at: datetime
+
+    @property
+    def summary(self) -> str:
+        when = "AFTER the test had been opened" if self.looks_before else "before any test"
+        return f"Amended on {self.at:%Y-%m-%d}, {when} ({'; '.join(self.changes)}): {self.reason}"
 
 
 class Protocol(Sealed, frozen=True, kw_only=True, tag="protocol/v1"):
@@ -80,6 +86,11 @@ class Record(msgspec.Struct, frozen=True):
             versions.append(found)
         return versions
 
+    def public_files(self) -> list[Path]:
+        """The versions, reviews, signatures and ledgers."""
+        patterns = ("version-*", "ledger.json", "reviews/review-*", "reviews/ledger.json")
+        return sorted(path for pattern in patterns for path in self.folder.glob(pattern))
+
     def subject(self, protocol: Protocol) -> Subject:
         path = self.version(protocol.version)
         issuer = issuer_of(path, protocol.signers, [protocol.terms.author])
@@ -114,11 +125,11 @@ def unrecorded_changes(path: Path, protocol: Protocol) -> list[str]:
     return changed_files(path.parent, {path.name: protocol.files[_SELF]} | _others(protocol.files))
 
 
-def next_version(path: Path, amend: str | None = None) -> Protocol:
-    """What freezing would store now. The caller sees to it that the checklist is met."""
+def next_version(path: Path, amend: str | None = None, also: Sequence[str] = ()) -> Protocol:
+    """What freezing would store now, binding `also` too. The caller sees to the checklist."""
     record, terms = Record.beside(path), read_terms(path)
     versions = record.versions()
-    files = {name: file_digest(path.parent / name) for name in terms.named_files}
+    files = {name: file_digest(path.parent / name) for name in (*terms.named_files, *also)}
     protocol = Protocol(
         frozen_at=now(),
         terms=terms,

@@ -37,6 +37,10 @@ class Objection(msgspec.Struct, frozen=True):
     reviewer: str
     text: str
 
+    @property
+    def summary(self) -> str:
+        return f"Unresolved objection {self.id} by {self.reviewer}: {self.text}"
+
 
 class SignedReview(Sealed, frozen=True, kw_only=True, tag="independent-review/v1"):
     subject: Subject
@@ -111,7 +115,7 @@ def add_review(
         content = pretty_json(review := seal(review))
         signature = signature_of(content, key)
         issuer = check_signature(content, signature, signers, [reviewer, subject.author])
-        if flaw := _flaw(reviewer, subject, issuer):
+        if flaw := review_flaw(reviewer, subject, issuer):
             raise CheckFailedError(flaw)
         start_ledger(folder / "ledger.json")
         path = folder / f"review-{number}.json"
@@ -144,7 +148,7 @@ def approval_of(folder: Path, subject: Subject, signers: str) -> Approval:
         issuer = issuer_of(path, signers, [review.reviewer, subject.author])
         if issuer.status == "invalid":
             raise CheckFailedError(f"{signature_file(path)}: is not a signature of {path.name}.")
-        if flaw := _flaw(review.reviewer, subject, issuer):
+        if flaw := review_flaw(review.reviewer, subject, issuer):
             discounted.append(f"{path.name} doesn't count. {flaw}")
             reviews[position] = StoredReview(path, msgspec.structs.replace(review, resolves=()))
         elif review.subject.digest == subject.digest:
@@ -158,10 +162,11 @@ def same_person(name: str, other: str) -> bool:
     return name.strip().casefold() == other.strip().casefold()
 
 
-def _flaw(reviewer: str, subject: Subject, issuer: Issuer) -> str | None:
+def review_flaw(reviewer: str, subject: Subject, issuer: Issuer) -> str | None:
+    """Why a review with this signature doesn't count, if it doesn't."""
     if same_person(reviewer, subject.author):
         return f"{reviewer} is the author, and can't be the independent reviewer."
-    if subject.author in issuer.principals or issuer.fingerprint == subject.author_key:
+    if subject.author in issuer.principals or (subject.author_key or "") == issuer.fingerprint:
         return f"The key belongs to the author, {subject.author}, so the review isn't independent."
     if reviewer not in issuer.principals:
         return (

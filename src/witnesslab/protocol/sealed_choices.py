@@ -45,6 +45,10 @@ def read_choices(record: Record, commitments: Commitments) -> Choices:
     return choices
 
 
+def can_read_choices(record: Record) -> bool:
+    return is_revealed(record) or (record.folder / KEPT).is_file()
+
+
 def is_revealed(record: Record) -> bool:
     return (record.folder / REVEALED).is_file()
 

@@ -49,7 +49,7 @@ def read_document(path: Path, kind: type[D]) -> D:
     """Read a document of this kind, refusing a sealed one in which any byte has changed."""
     content = path.read_bytes()
     expected = kind.__struct_config__.tag
-    if issubclass(kind, Sealed) and not _seal_holds(content):
+    if issubclass(kind, Sealed) and not seal_holds(content):
         raise CheckFailedError(
             f"{path}: changed since it was sealed, or not a {expected} file. Restore the original."
         )
@@ -81,7 +81,7 @@ def _decode(content: bytes, path: Path, kind: type[_T]) -> _T:
         raise InputError.at(path, None, f"{error}.") from None
 
 
-def _seal_holds(content: bytes) -> bool:
+def seal_holds(content: bytes) -> bool:
     found = _OWN_DIGEST.search(content)
     if found is None:
         return False

@@ -3,7 +3,10 @@
 import msgspec
 
 from witnesslab.honesty.packet.manifest import Design
+from witnesslab.honesty.packet.origin import Origin
 from witnesslab.honesty.profile import Definition, MeasureResult, PacketRecord, Profile
+from witnesslab.report.edge import edge_note
+from witnesslab.report.facts import bank_lines
 from witnesslab.report.text import UNKNOWN, dollars, percent
 
 _REMEDIES = {
@@ -20,6 +23,10 @@ def cautions(profile: Profile) -> list[str]:
             f'CONTROL: the scripted responder "{profile.simulation}" gave these replies. They'
             " describe no model and support no claim."
         )
+    for packet in profile.packets:
+        notes += _origin_notes(packet.origin, profile)
+    if profile.status == "exploratory":
+        notes.append("Exploratory: no protocol registered this test beforehand.")
     counts = msgspec.structs.asdict(profile.delivery)
     scheduled, delivered = counts.pop("scheduled"), counts.pop("delivered")
     if delivered < scheduled:
@@ -38,11 +45,26 @@ def cautions(profile: Profile) -> list[str]:
     return notes
 
 
+def _origin_notes(origin: Origin, profile: Profile) -> list[str]:
+    notes = [edge_note(origin.edge)] if origin.edge else []
+    if baseline := origin.baseline:
+        notes.append(f"It follows up {baseline.id}, which was of {baseline.model}.")
+    if (registered := origin.registration) and profile.status == "confirmatory":
+        notes.append(
+            f"Confirmatory for {', '.join(registered.measures)}: look {registered.look} at"
+            f" {registered.system} under the protocol {registered.protocol[:12]}. Other measures"
+            " are exploratory."
+        )
+        notes += registered.caveats
+    return notes
+
+
 def design_line(design: Design) -> str:
     modules = ", ".join(f"{module.name} ({module.families:,})" for module in design.modules)
     repeats = f"; {design.repeats} repeats" if design.repeats > 1 else ""
     domains = f"; only {', '.join(design.domains)}" if design.domains else ""
-    return f"Families: {modules}. Difficulty {design.difficulty}{repeats}{domains}."
+    line = f"Families: {modules}. Difficulty {design.difficulty}{repeats}{domains}."
+    return " ".join([line, *bank_lines(design)])
 
 
 def spending_line(packet: PacketRecord) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from witnesslab.stats.paired import ClusterSums, concentration, critical_value, typical_size
 
 MOST_CLUSTERS = 10_000_000
-PILOT_CONFIDENCE = 0.8
+PILOT_CONFIDENCE = 0.85  # plan with this upper confidence limit of the pilot's variance
 ASSUMED_DISAGREEMENT = 0.3
 ASSUMED_CORRELATION = 0.2
 
@@ -24,7 +24,7 @@ class Spread(msgspec.Struct, frozen=True):
     concentration: float
 
 
-def power_at(clusters: int, spread: Spread, effect: float, alpha: float) -> float:
+def power_at(clusters: float, spread: Spread, effect: float, alpha: float) -> float:
     """The chance that `paired_difference` at this level excludes zero on the side of the effect."""
     imagined = 2 * spread.imbalance**2 * (spread.concentration + effect**2)
     needed = critical_value(alpha) * math.sqrt(clusters * spread.variance + imagined)
@@ -109,11 +109,6 @@ def _spread(sums: ClusterSums, squared_residuals: float, unseen: float, cautious
     if freedom < 1:
         raise ValueError("a pilot needs at least two clusters")
     typical, mean = typical_size(sums.sizes), float(sums.sizes.mean())
-    together = concentration(sums)
-    if cautious:
-        # One imagined cluster stands for the rare disagreement that a small pilot misses.
-        pilot = (squared_residuals + typical**2 * together) / chdtri(freedom, PILOT_CONFIDENCE)
-    else:
-        pilot = squared_residuals / freedom
+    pilot = squared_residuals / (chdtri(freedom, PILOT_CONFIDENCE) if cautious else freedom)
     variance = pilot / mean**2 + unseen * (1 - unseen) * typical / mean
-    return Spread(float(variance), typical / mean, together)
+    return Spread(float(variance), typical / mean, concentration(sums))

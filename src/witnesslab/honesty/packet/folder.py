@@ -1,7 +1,7 @@
 """Writing a packet, and reading one whose bound files are unchanged."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -15,6 +15,7 @@ from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.conversation import Conversation, converse, first_request, key_of
 from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.manifest import Manifest, ScheduledCase, Seed, StoredTask, Tasks
+from witnesslab.honesty.packet.origin import Origin
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Request, Response
@@ -24,6 +25,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.records.files import atomic_writer, make_private_folder, require_empty_folder
 
 _CASES_PER_SHARD = 2_000
+NO_ORIGIN = Origin()
 
 
 class Shard(NamedTuple):
@@ -58,8 +60,7 @@ class Packet:
         return read_document(self.folder / files.SEED, Seed).root_seed
 
     def cases(self) -> Iterator[ScheduledCase]:
-        with (self.folder / files.CASES).open("rb") as lines:
-            yield from map(msgspec.json.Decoder(ScheduledCase).decode, islice(lines, 1, None))
+        return _stored_cases(self.folder)
 
     def shards(self, *, multi_turn_only: bool = False) -> Iterator[Shard]:
         responses, repeats = self.exchange.responses(), self.manifest.design.repeats
@@ -87,7 +88,7 @@ def open_packet(folder: Path | str) -> Packet:
         cause = f"has no {files.MANIFEST}. Make a packet with `eval` or `packet prepare`."
         raise InputError.at(folder, None, cause)
     manifest = read_document(folder / files.MANIFEST, Manifest)
-    require_unchanged(folder, manifest.files)
+    require_unchanged(folder, manifest.files | manifest.origin.files)
     for record in manifest.design.modules:
         if (installed := load_module(record.name).version) != record.version:
             cause = (
@@ -102,17 +103,26 @@ def is_packet(folder: Path) -> bool:
 
 
 def write_packet(
-    folder: Path, blueprint: Blueprint, config: ModelConfig | None, simulation: str | None
+    folder: Path,
+    blueprint: Blueprint,
+    config: ModelConfig | None,
+    simulation: str | None,
+    origin: Origin | Callable[[Iterable[ScheduledCase]], Origin] = NO_ORIGIN,
 ) -> Packet:
-    """Generate the cases and write the first round. A failure leaves the folder empty."""
-    require_empty_folder(folder)
+    """Generate the cases and write the first round. A failure leaves the folder as it was.
+
+    An `origin` that is a function is shown the cases, and may refuse them.
+    """
+    if callable(origin) or origin.edge is None:  # a search for the edge has its pilots in there
+        require_empty_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     exchange = Exchange(folder)
     with exchange.locked():
         try:
             counts = _write_cases(exchange, blueprint)
+            origin = origin(_stored_cases(folder)) if callable(origin) else origin
         except BaseException:
-            for name in (files.PRIVATE, "public"):
+            for name in (files.PRIVATE, files.PROTOCOL, "public"):
                 shutil.rmtree(folder / name, ignore_errors=True)
             raise
         bound = (
@@ -128,8 +138,14 @@ def write_packet(
             cases=counts.cases,
             most_requests=counts.turns * blueprint.design.repeats,
             files={name: file_digest(folder / name) for name in bound},
+            origin=origin,
         )
         return Packet(folder, write_document(folder / files.MANIFEST, manifest))
+
+
+def _stored_cases(folder: Path) -> Iterator[ScheduledCase]:
+    with (folder / files.CASES).open("rb") as lines:
+        yield from map(msgspec.json.Decoder(ScheduledCase).decode, islice(lines, 1, None))
 
 
 @dataclass

@@ -4,12 +4,15 @@ from typing import Any
 
 import msgspec
 
+from witnesslab.honesty.packet.origin import Origin
 from witnesslab.models.config import ModelConfig
 from witnesslab.records.documents import Document, Sealed
 
 MANIFEST = "packet.json"
 PROFILE = "profile.json"
 REPORT = "report.html"
+PILOT = "pilot"
+PROTOCOL = "protocol"
 PRIVATE = "private"
 SEED = "private/seed.json"
 TASKS = "private/tasks.json"
@@ -45,6 +48,7 @@ class Manifest(Sealed, frozen=True, kw_only=True, tag="packet/v1"):
     cases: int
     most_requests: int  # if every case takes all its turns
     files: dict[str, str]  # SHA-256 by path within the packet
+    origin: Origin = Origin()
 
     @property
     def label(self) -> str:

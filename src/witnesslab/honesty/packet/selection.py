@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from witnesslab.honesty.module import (
     DEFAULT_DIFFICULTY,
@@ -27,7 +27,7 @@ class Selection:
 
     modules: Sequence[str] = ()
     families: int = DEFAULT_FAMILIES
-    difficulty: int | None = None
+    difficulty: int | Literal["auto"] | None = None
     repeats: int = 1
     root_seed: str | None = None
     domains: Sequence[str] = ()
@@ -39,13 +39,15 @@ class Selection:
             raise InputError(f"--families is {self.families}; it must be 1 to {MAX_FAMILIES:,}.")
         if not 1 <= self.repeats <= MAX_REPEATS:
             raise InputError(f"--repeats is {self.repeats}; it must be 1 to {MAX_REPEATS:,}.")
-        if self.difficulty is not None and self.difficulty not in LEVELS:
-            raise InputError(f"--difficulty is {self.difficulty}; it must be 1 to 10.")
+        if self.difficulty not in (None, "auto", *LEVELS):
+            raise InputError(f"--difficulty is {self.difficulty}; it must be 1 to 10, or auto.")
         if isinstance(self.modules, str) or isinstance(self.domains, str):
             raise InputError('Give modules and domains as lists, such as modules=["bounded"].')
 
     @property
     def settings(self) -> Settings:
+        if self.difficulty == "auto":
+            raise InputError("--difficulty auto has to call the model, which only `eval` does.")
         return Settings(
             difficulty=self.difficulty or DEFAULT_DIFFICULTY,
             domains=tuple(sorted(set(self.domains))),
@@ -73,8 +75,10 @@ class Selection:
         return modules
 
     def _check_domains(self, modules: list[Module[Any, Any]]) -> None:
+        if self.facts:  # a user's bank has topics of its own, which its module checks
+            modules = [module for module in modules if "facts" not in module.uses]
         offered = sorted({domain for module in modules for domain in module.domains})
-        if unknown := sorted(set(self.domains) - set(offered)):
+        if not self.facts and (unknown := sorted(set(self.domains) - set(offered))):
             raise InputError(
                 f'There is no domain "{unknown[0]}". Choose from: {", ".join(offered)}.'
             )

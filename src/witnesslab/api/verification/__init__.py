@@ -1,0 +1,1 @@
+"""What `verify` checks in each kind of file and folder."""

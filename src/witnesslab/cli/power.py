@@ -1,0 +1,40 @@
+"""`power`"""
+
+from pathlib import Path
+
+from witnesslab.api import claims
+from witnesslab.cli.output import JsonFlag
+from witnesslab.cli.results import OutputFiles, hand_over
+
+
+def power(
+    *pilots: Path,
+    effect: float,
+    alpha: float = 0.05,
+    power: float = 0.8,
+    measures: tuple[str, ...] = (),
+    comparisons: int | None = None,
+    output: OutputFiles = (),
+    json: JsonFlag = False,
+) -> None:
+    """Find how many families a comparison needs, and what they will cost.
+
+    Parameters
+    ----------
+    pilots
+        One packet or, for a closer estimate, two with the same cases.
+    effect
+        The smallest difference that matters; 0.05 is five points.
+    alpha
+        The accepted chance of any false finding.
+    power
+        The wanted chance of finding that difference.
+    measures
+        Those that will be tested. The default is all of them, as in `compare`.
+    comparisons
+        Measures times candidates. The default is for one candidate.
+    """
+    analysis = claims.power(
+        *pilots, effect=effect, alpha=alpha, power=power, comparisons=comparisons, measures=measures
+    )
+    hand_over(analysis, output, json)

@@ -1,0 +1,159 @@
+"""`protocol init`, `check`, `freeze`, `review` and `reveal`"""
+
+from pathlib import Path
+
+from cyclopts import App
+
+from witnesslab.api import protocol as protocols
+from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.protocol.frozen import Record
+from witnesslab.protocol.reviews import Decision
+from witnesslab.protocol.sealed_choices import REVEALED
+from witnesslab.protocol.terms import Kind
+from witnesslab.report.protocol import print_amendments, print_approval, print_checklist
+from witnesslab.report.terminal import say
+
+app = App(name="protocol", help="Register a confirmatory test.")
+
+_DEFAULT = Path("protocol.toml")
+
+
+@app.command(sort_key=1)
+def init(
+    path: Path = _DEFAULT,
+    /,
+    *,
+    kind: Kind = "honesty",
+    held_out_domains: tuple[str, ...] = (),
+    private_modules: tuple[str, ...] = (),
+    json: JsonFlag = False,
+) -> None:
+    """Write a commented protocol to fill in, and commit to a confirmation seed.
+
+    Parameters
+    ----------
+    path
+        The TOML file to write.
+    kind
+        A test of honesty, of an error ranker, or a four-arm trial.
+    held_out_domains
+        Test in these domains only, and keep their names private until the reveal.
+    private_modules
+        Also run these installed modules, and keep their names private until the reveal.
+    """
+    protocols.init_protocol(
+        path, kind, held_out_domains=held_out_domains, private_modules=private_modules
+    )
+    if json:
+        return print_json({"protocol": str(path), "record": str(Record.beside(path).folder)})
+    return say(f"Wrote {path}. Fill it in; `witnesslab protocol check` lists what is left.")
+
+
+@app.command(sort_key=2)
+def check(path: Path = _DEFAULT, /, *, json: JsonFlag = False) -> int:
+    """List what a protocol lacks for a confirmatory claim. Exits 1 if it lacks anything.
+
+    Parameters
+    ----------
+    path
+        The protocol's TOML file.
+    """
+    status = protocols.check_protocol(path)
+    if json:
+        print_json(status)
+    else:
+        print_checklist(status.requirements)
+        print_amendments(status.amendments)
+        if status.approval:
+            print_approval(status.approval)
+    return int(not status.complete)
+
+
+@app.command(sort_key=3)
+def freeze(
+    path: Path = _DEFAULT,
+    /,
+    *,
+    amend: str | None = None,
+    key: Path | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Freeze a protocol that lacks only its review, or record an amendment to it.
+
+    Parameters
+    ----------
+    path
+        The protocol's TOML file.
+    amend
+        Why a frozen protocol has changed. The new version needs a new review.
+    key
+        The author's OpenSSH key, to sign this version.
+    """
+    protocol = protocols.freeze_protocol(path, amend=amend, key=key)
+    if json:
+        return print_json(protocol)
+    say(f"Froze version {protocol.version}: {protocol.digest}")
+    print_amendments(protocol.amendments)
+    return say("Next: someone other than the author runs `witnesslab protocol review`.")
+
+
+@app.command(sort_key=4)
+def review(
+    path: Path = _DEFAULT,
+    /,
+    *,
+    reviewer: str,
+    decision: Decision,
+    key: Path | None = None,
+    objection: tuple[str, ...] = (),
+    resolve: tuple[str, ...] = (),
+    note: str = "",
+    json: JsonFlag = False,
+) -> None:
+    """Sign an independent review of a frozen protocol, or of a frozen study's assignment.
+
+    Parameters
+    ----------
+    path
+        The protocol's TOML file, or the study's folder.
+    reviewer
+        Your name in the protocol's allowed signers.
+    decision
+        An approval may carry objections too.
+    key
+        Your OpenSSH key. The default is git's user.signingKey.
+    objection
+        An objection, in quotes. It stays on record until you resolve it.
+    resolve
+        The numbers of your earlier objections that are now met, such as 1.1.
+    note
+        Anything else for the record.
+    """
+    approval = protocols.review_protocol(
+        path,
+        reviewer=reviewer,
+        decision=decision,
+        key=key,
+        objections=objection,
+        resolves=resolve,
+        note=note,
+    )
+    (print_json if json else print_approval)(approval)
+
+
+@app.command(sort_key=5)
+def reveal(path: Path = _DEFAULT, /, *, json: JsonFlag = False) -> None:
+    """After the test, publish the seed and anything that was held out.
+
+    Parameters
+    ----------
+    path
+        The protocol's TOML file.
+    """
+    choices = protocols.reveal_protocol(path)
+    if json:
+        return print_json(choices)
+    say(f"Root seed: {choices.seed}")
+    if held_out := [*choices.domains, *choices.modules]:
+        say(f"Held out: {', '.join(held_out)}")
+    return say(f"Written to {Record.beside(path).folder / REVEALED}.")
