@@ -1,0 +1,70 @@
+"""The manual's examples run, and its links lead somewhere.
+
+A page's `sh` and `python` blocks run in order in one empty folder, beside `../shared`. A block with
+`title="NAME"` is written to that file. Examples that need an account or the reader's own files are
+marked `shell` or `py`, and the commands in those are only parsed.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from witnesslab.cli.parser import build_app
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+
+
+def pages_with(*languages):
+    chosen = [
+        p for p in PAGES if any(kind in languages for kind, _, _ in BLOCK.findall(p.read_text()))
+    ]
+    return pytest.mark.parametrize("path", chosen, ids=lambda path: path.name)
+
+
+@pages_with("sh", "python")
+def test_examples_run(path, tmp_path, request):
+    folder, blocks = tmp_path / "work", BLOCK.findall(path.read_text())
+    folder.mkdir()
+    if any("../shared" in code for kind, _, code in blocks if kind in ("sh", "python")):
+        (tmp_path / "shared").symlink_to(request.getfixturevalue("shared"))
+    (folder / "examples").symlink_to(ROOT / "examples")
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    }
+    for kind, title, code in blocks:
+        if title:
+            (folder / title).write_text(code)
+        elif kind in ("sh", "python"):
+            runner = ["bash", "-euo", "pipefail", "-c"] if kind == "sh" else [sys.executable, "-c"]
+            done = subprocess.run(
+                [*runner, code], cwd=folder, env=environment, capture_output=True, text=True
+            )
+            assert done.returncode == 0, f"{code}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
+
+
+@pages_with("shell")
+def test_commands_that_cannot_run_here_at_least_parse(path):
+    code = "".join(code for kind, _, code in BLOCK.findall(path.read_text()) if kind == "shell")
+    for command in re.findall(r"witnesslab ([a-z][^|>&;\n]*)", code.replace("\\\n", " ")):
+        build_app().parse_args(
+            shlex.split(command, comments=True), exit_on_error=False, print_error=False
+        )
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_to_files_and_headings(path):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", BLOCK.sub("", path.read_text())
+    ):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
