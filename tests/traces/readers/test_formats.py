@@ -201,6 +201,23 @@ def test_inspect_epochs_share_a_task_and_only_programs_scores_are_trusted(tmp_pa
     assert {key["target"] for key in store.keys().values()} == {"2"}
 
 
+def test_a_chunked_inspect_sample_is_put_together(tmp_path):
+    members = {
+        "sample": {"id": 1, "message_refs": [[0, 1], [2, 3]]},
+        "skeleton": {},
+        "messages/0": [{"role": "user", "content": "Q"}, {"role": "user", "content": "Grade"}],
+        "messages/2": [{"role": "assistant", "content": "attachment://0"}],
+        "attachments/0": ["A"],
+        "events/stats": {},
+    }
+    with zipfile.ZipFile(tmp_path / "log.eval", "w") as archive:
+        archive.writestr("header.json", json.dumps({"eval": {"task": "t", "task_id": "x"}}))
+        for name, value in members.items():
+            archive.writestr(f"samples/1_epoch_1/{name}.json", json.dumps(value))
+    (session,) = sessions_in(tmp_path, tmp_path / "log.eval")
+    assert said(session) == [("user", "Q"), ("assistant", "A")]
+
+
 def test_a_damaged_inspect_archive_is_named(tmp_path):
     (tmp_path / "log.eval").write_bytes(b"PK not really")
     with pytest.raises(InputError, match=r"log\.eval: is not a whole Inspect log"):

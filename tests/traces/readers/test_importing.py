@@ -53,12 +53,16 @@ def test_folders_and_gzip_are_read_and_skipped_files_are_named(tmp_path):
         ('{"id": "x", "steps": ["a"], "cost": -1}', "can't be"),
         ('{"id": "x", "steps": [{"role": "tool", "is_error": "no"}]}', "is_error"),
         ('{"id": "a", "steps": ["other contents"]}', "a.jsonl, line 1"),
+        ('{"id": "x", "steps": [{"role": "user", "body": "a"}]}', 'If "body" holds it'),
+        ('{"id": "x", "steps": ["caf\udce9"]}', "not UTF-8"),
         ("[" * 5000, "nested too deeply"),
     ],
 )
 def test_a_bad_record_is_named_and_stops_the_import_unless_skipped(tmp_path, cli, line, cause):
     file = tmp_path / "a.jsonl"
-    file.write_text(f"{json.dumps(chat('a'))}\n\n{line}\n{json.dumps(chat('b'))}\n")
+    file.write_text(
+        f"{json.dumps(chat('a'))}\n\n{line}\n{json.dumps(chat('b'))}\n", errors="surrogateescape"
+    )
     refused = cli("traces", "import", file, "--output", tmp_path / "store")
     assert refused.status == 2
     assert "a.jsonl, line 3: " in refused.err

@@ -35,6 +35,14 @@ def test_a_table_with_a_step_in_each_row_is_gathered_and_ordered(tmp_path):
     assert second.id == "b"
 
 
+@pytest.mark.parametrize("time", ["13/04/2025 14:30", "4/13/2025 2:30 PM", "1744554600"])
+def test_times_are_read_as_spreadsheets_save_them(tmp_path, time):
+    (tmp_path / "log.csv").write_text(f"run,who,message,at\na,User.,Hi,{time}\n")
+    mapping = {"id": "run", "role": "who", "text": "message", "time": "at"}
+    (step,) = sessions_in(tmp_path, tmp_path / "log.csv", mapping=mapping)[0].steps
+    assert (step.role, step.time.isoformat()) == ("user", "2025-04-13T14:30:00+00:00")
+
+
 def test_rows_of_one_session_must_agree(tmp_path):
     file = tmp_path / "log.csv"
     file.write_text("run,turn,who,message,ticket\na,1,user,Hi,T\na,2,user,Bye,U\n")

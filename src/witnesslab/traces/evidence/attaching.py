@@ -7,7 +7,8 @@ import msgspec
 
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError, some_of
-from witnesslab.records.tables import Column
+from witnesslab.records.tables import Column, Row
+from witnesslab.traces.readers.reader import cause_of
 from witnesslab.traces.store import Input, Store
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.writing import Change
@@ -50,6 +51,13 @@ class SessionFinder:
                 " Use the full id, or name the trace file with --of"
             )
         return found[0]
+
+
+def rejected_row(row: Row, error: Exception) -> Rejected:
+    """The table reader's own errors name the row already."""
+    placed = isinstance(error, InputError)
+    cause = str(error).removeprefix(str(row.error(""))) if placed else cause_of(error)
+    return Rejected(str(row.path), row.place, cause)
 
 
 def record_input(

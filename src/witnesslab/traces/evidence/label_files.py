@@ -10,9 +10,15 @@ import msgspec
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Column, Row, read_table
 from witnesslab.records.tables.values import parse_number
-from witnesslab.traces.evidence.attaching import SESSION, Attached, SessionFinder, record_input
+from witnesslab.traces.evidence.attaching import (
+    SESSION,
+    Attached,
+    SessionFinder,
+    record_input,
+    rejected_row,
+)
 from witnesslab.traces.evidence.kinds import ErrorLabel, Target, check_speaker, check_step
-from witnesslab.traces.readers.reader import MISFITS, cause_of
+from witnesslab.traces.readers.reader import MISFITS
 from witnesslab.traces.sessions import Step
 from witnesslab.traces.store import Store
 from witnesslab.traces.store.manifest import Rejected, refusal
@@ -81,8 +87,11 @@ def attach_labels(
 def _marks(
     path: Path, reading: Reading, finder: SessionFinder, rejected: list[Rejected]
 ) -> list[_Mark]:
-    marks, rows = [], 0
-    for rows, row in enumerate(read_table(path, _COLUMNS), 1):  # noqa: B007
+    rows = list(read_table(path, _COLUMNS))
+    if not rows:
+        raise InputError.at(path, None, "has no labels under its header.")
+    marks = []
+    for row in rows:
         if not (row.has_column("step") or row.has_column("failures")):
             raise row.error('no column is "step". Add one, with a step number or "none" in it.')
         try:
@@ -92,14 +101,12 @@ def _marks(
                 raise ValueError(
                     f"it has several steps, but a session has one {reading.target} error"
                 )
-        except MISFITS as error:
-            rejected.append(Rejected(str(path), row.place, cause_of(error)))
+        except (InputError, *MISFITS) as error:
+            rejected.append(rejected_row(row, error))
             continue
         by = row.text("labelled_by").strip() or reading.labelled_by or path.name
         steps = {number - reading.index_base: speaker for number, speaker in blamed.items()}
         marks.append(_Mark(str(path), row.place, session, by, steps))
-    if not rows:
-        raise InputError.at(path, None, "has no labels under its header.")
     return marks
 
 

@@ -1,13 +1,23 @@
 """Roles, text, calls, times and ids, however a format spells them."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
+from dateutil import parser
+
 from witnesslab.records.digests import canonical_json
+from witnesslab.records.tables.columns import folded
+from witnesslab.records.tables.values import parse_date
 from witnesslab.traces.readers.json_records import parse
 from witnesslab.traces.sessions import Role, ToolCall
 from witnesslab.traces.store.parts import in_utc
+
+_UNIX_TIME = re.compile(r"\d{9,}(?:\.\d+)?")
+_CLOCK = re.compile(
+    r"[,\s]+(\d\d?:\d\d(?::[\d.]+)?(?:\s?[AaPp][Mm])?(?:\s?(?:Z|UTC|[+-][\d:]+))?)$"
+)
 
 N = TypeVar("N", int, float)
 
@@ -19,8 +29,13 @@ ROLES: dict[str, Role] = {
 }
 
 
+def known_role(name: str) -> Role | None:
+    """The role that a name stands for, whatever its case and punctuation."""
+    return ROLES.get(name) or ROLES.get(folded(str(name)))
+
+
 def role_of(name: str) -> Role:
-    if role := ROLES.get(name) or ROLES.get(str(name).strip().lower()):
+    if role := known_role(name):
         return role
     raise ValueError(f"the role {name!r} is not system, user, assistant or tool")
 
@@ -73,14 +88,27 @@ def time_of(value: Any) -> datetime | None:
     """An ISO 8601 time, or Unix time in seconds, milliseconds, microseconds or nanoseconds."""
     if value is None or value == "":
         return None
-    if isinstance(value, str) and not (len(value) > 8 and value.replace(".", "", 1).isdigit()):
+    if isinstance(value, str) and not _UNIX_TIME.fullmatch(value):
         try:
             return in_utc(datetime.fromisoformat(value.strip()))
         except ValueError:
-            raise ValueError(f"the time {value!r} is not like 2025-04-03T10:00:00Z") from None
+            return in_utc(_written_time(value.strip()))
     number = float(value)
     per_second = next((unit for unit in (1, 1e3, 1e6) if abs(number) < 1e11 * unit), 1e9)
     return datetime.fromtimestamp(number / per_second, UTC)
+
+
+def _written_time(text: str) -> datetime:
+    """A time whose date is spelled as a spreadsheet saves it."""
+    clock = _CLOCK.search(text)
+    try:
+        day = parse_date(text[: clock.start()] if clock else text)
+        midnight = datetime(day.year, day.month, day.day)
+        return parser.parse(clock[1], default=midnight) if clock else midnight
+    except ValueError:
+        raise ValueError(
+            f"the time {text!r} is unclear. Write it as 2025-04-03T10:00:00Z"
+        ) from None
 
 
 def id_text(value: Any) -> str | None:

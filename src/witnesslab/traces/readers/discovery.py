@@ -13,6 +13,7 @@ from witnesslab.traces.readers.reader import MISFITS, Reader, cause_of
 from witnesslab.traces.store import is_store
 
 SUFFIXES = frozenset([".json", ".jsonl", ".ndjson", ".traj", ".eval"])
+TABLES = frozenset([".csv", ".tsv", ".xlsx"])
 _RECORDS_TRIED = 50
 _CHARACTERS_TRIED = 2**20
 
@@ -43,6 +44,10 @@ def recognise(path: Path, forced: str | None) -> tuple[str, bool]:
     """The file's format, and whether the whole file is one session."""
     if suffix_of(path) == ".eval" and forced in (None, "inspect"):
         return "inspect", False
+    if suffix_of(path) in TABLES and forced is None:
+        raise InputError.at(
+            path, None, "is a table. Name its columns with --map id=NAME text=NAME."
+        )
     names = [forced] if forced else plugin_names("reader")
     readers: dict[str, Reader] = {name: load_plugin("reader", name) for name in names}
     records = _first_records(path, readers[forced].records if forced else raw_records)
@@ -56,7 +61,7 @@ def recognise(path: Path, forced: str | None) -> tuple[str, bool]:
         path,
         None,
         'is in no known trace format (native records need "id" and "steps").'
-        " Name one with --format, or its fields with --map.",
+        " Name one with --format, or its fields with --map. Labels go in with `traces label`.",
     )
 
 

@@ -13,12 +13,12 @@ from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.shards import map_shards
 from witnesslab.traces.readers.discovery import (
     SUFFIXES,
+    TABLES,
     UnrecognisedError,
     files_in,
     recognise,
     suffix_of,
 )
-from witnesslab.traces.readers.mapped import TABLES
 from witnesslab.traces.readers.parsing import MAPPED, Options, Parsed, parse_shard
 from witnesslab.traces.readers.sharding import Planned, shards_of
 from witnesslab.traces.store.amending import amending
@@ -100,7 +100,7 @@ def _plan(
                 (MAPPED, False) if options.mapping else recognise(path, options.format)
             )
         except InputError as error:
-            if named or not (skip_bad or isinstance(error, UnrecognisedError)):
+            if not skip_bad and (named or not isinstance(error, UnrecognisedError)):
                 raise
             reason = str(error).removeprefix(str(path)).lstrip(":, ")
             tally.skipped.append(SkippedFile(str(path), reason))

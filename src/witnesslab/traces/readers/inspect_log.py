@@ -1,24 +1,16 @@
 """Inspect logs, as `.eval` archives or JSON. Each sample in each epoch is a session."""
 
 import re
-import sys
-import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from witnesslab.records.errors import InputError
 from witnesslab.traces.evidence.kinds import reward_event
 from witnesslab.traces.readers.content import text_of, total
+from witnesslab.traces.readers.inspect_archive import archived_samples
 from witnesslab.traces.readers.json_records import (
-    MAX_RECORD,
     RawRecord,
-    parse,
     raw_records,
-    room_for,
 )
 from witnesslab.traces.readers.reader import Reader, Source, has
 from witnesslab.traces.readers.transcript import Transcript
@@ -26,35 +18,12 @@ from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.parts import Recorded
 
 _ATTACHMENT = re.compile(r"(?:attachment|tc)://(\w+)")
-_DAMAGED = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, KeyError, ValueError)
 _GRADES = {"C": 1.0, "I": 0.0, "N": 0.0, "P": 0.5}
 _EXACT_SCORERS = ("match", "includes", "exact", "pattern", "answer", "choice", "f1")
 
 
 def _records(path: Path) -> Iterator[RawRecord]:
-    """Each sample of an archive, as a log of one sample. The journal only repeats them."""
-    if path.suffix.lower() != ".eval":
-        yield from raw_records(path)
-        return
-    if sys.version_info < (3, 14):
-        import zipfile_zstd  # noqa: F401  (it teaches zipfile the compression of newer logs)
-        from zstandard import ZstdError
-    else:
-        from compression.zstd import ZstdError
-    try:
-        with zipfile.ZipFile(path) as archive:
-            # A sample that was logged again is written again under the same name.
-            members = {member.filename: member for member in archive.infolist()}
-            sizes = [member.file_size for member in members.values()]
-            if max(sizes, default=0) > MAX_RECORD or sum(sizes) > room_for(path):
-                raise InputError.at(path, None, "unpacks to more than the limit for its size.")
-            header = members.get("header.json") or members["_journal/start.json"]
-            spec = msgspec.json.encode(parse(archive.read(header).decode())["eval"]).decode()
-            for name in sorted(members):
-                if name.startswith("samples/") and name.endswith(".json"):
-                    yield name, f'{{"eval": {spec}, "samples": [{archive.read(name).decode()}]}}'
-    except (*_DAMAGED, ZstdError) as error:
-        raise InputError.at(path, None, f"is not a whole Inspect log ({error}).") from None
+    return archived_samples(path) if path.suffix.lower() == ".eval" else raw_records(path)
 
 
 def _read(source: Source) -> Iterator[Recorded]:
@@ -64,9 +33,11 @@ def _read(source: Source) -> Iterator[Recorded]:
 
 
 def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: Source) -> Recorded:
-    transcript = Transcript()
+    transcript, attachments = Transcript(), sample.get("attachments") or {}
     for message in sample["messages"]:
-        transcript.add_message(_resolved(message, sample.get("attachments") or {}))
+        if isinstance(error := message.get("error"), dict):
+            message = message | {"error": error.get("message") or error}
+        transcript.add_message(_resolved(message, attachments))
     usage = list((sample.get("model_usage") or {}).values())
     task = f"{spec['task']}/{sample['id']}"
     session = Session(
@@ -96,7 +67,7 @@ def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: Source) -> R
                 "Inspect scores that are model-graded or not numbers kept out of test events"
             )
     key = {"target": sample.get("target"), "scores": scores, "metadata": sample.get("metadata")}
-    return Recorded(session, key, events=tuple(events))
+    return Recorded(session, _resolved(key, attachments), events=tuple(events))
 
 
 def _is_checked_by_program(scorer: str, sample: dict[str, Any]) -> bool:

@@ -1,7 +1,6 @@
 """The records of a JSON or JSON Lines file, streamed with their line numbers."""
 
 import gzip
-import io
 import json
 import re
 import zlib
@@ -17,6 +16,7 @@ MAX_RECORD = 256 * 2**20
 MAX_EXPANSION = 500
 _BLOCK = 2**20
 _SNIFFED = 16 * 2**20
+_NOT_UTF8 = "not UTF-8 text. Save the file as UTF-8"
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -27,6 +27,8 @@ def parse(text: str) -> Any:
     """Parse a record, raising ValueError with the cause."""
     try:
         return msgspec.json.decode(text)
+    except UnicodeError:
+        raise ValueError(_NOT_UTF8) from None
     except msgspec.DecodeError:
         # Python writes NaN, and JavaScript cuts emoji in half. Real logs hold both.
         try:
@@ -48,8 +50,6 @@ def raw_records(path: Path) -> Iterator[RawRecord]:
                     cause = f"expands to over {MAX_EXPANSION} times its size. Unpack it first."
                     raise InputError.at(path, None, cause)
                 yield record
-    except UnicodeDecodeError:
-        raise InputError.at(path, None, "is not UTF-8 text. Save it as UTF-8.") from None
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError.at(path, None, f"is not a whole gzip file ({error}).") from None
 
@@ -60,9 +60,9 @@ def room_for(path: Path) -> int:
 
 
 def _opened(path: Path) -> TextIO:
-    if path.suffix.lower() == ".gz":
-        return io.TextIOWrapper(gzip.GzipFile(path), encoding="utf-8-sig")
-    return path.open(encoding="utf-8-sig")
+    # Undecodable bytes pass through, so that `parse` can refuse them under their own line.
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
 
 
 def _is_json_lines(file: TextIO, path: Path) -> bool:
@@ -146,6 +146,8 @@ class _Values:
                 raise InputError.at(self.path, f"line {self.line}", "nested too deeply.") from None
             except json.JSONDecodeError as error:
                 line = self.line + self.text.count("\n", self.at, error.pos)
+                if _SURROGATE.match(self.text, error.pos):
+                    raise InputError.at(self.path, f"line {line}", f"{_NOT_UTF8}.") from None
                 cut_short = "Unterminated" in error.msg or error.pos > len(self.text) - 16
                 if not (cut_short and self._read_more()):
                     raise InputError.at(self.path, f"line {line}", f"{_invalid(error)}.") from None

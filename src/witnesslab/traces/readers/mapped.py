@@ -3,6 +3,7 @@
 With `steps` mapped, a record is a session. Without it, a record or table row is one step.
 """
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,18 +13,18 @@ import msgspec
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import read_table
-from witnesslab.traces.readers.content import ROLES, decoded, id_text, time_of
+from witnesslab.traces.readers.content import ROLES, decoded, id_text, known_role, time_of
+from witnesslab.traces.readers.discovery import TABLES
 from witnesslab.traces.readers.json_records import RawRecord, raw_records
 from witnesslab.traces.readers.native import FIELDS, UNNAMED, recorded_from
 from witnesslab.traces.readers.reader import Reader, Source
 from witnesslab.traces.store.parts import Recorded
 
-TABLES = frozenset([".csv", ".tsv", ".xlsx"])
-
 _STEP_FIELDS = (
     *("role", "text", "speaker", "reasoning", "calls", "tool", "arguments"),
     *("call_id", "is_error", "time", "observation", "order"),
 )
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 Mapping = dict[str, str]
@@ -101,11 +102,10 @@ def _step(mapping: Mapping, record: Any) -> dict[str, Any]:
     step["time"], step["calls"] = time_of(step.get("time")), decoded(step.get("calls"))
     step["time"] = step["time"] and step["time"].isoformat()
     if "order" in step:
-        try:
-            step["order"] = float(step["order"])
-        except (TypeError, ValueError):
-            raise ValueError(f'"{paths["order"]}" is {step["order"]!r}, not a number') from None
-    if step.get("tool") and ROLES.get(step["role"].lower()) != "tool":
+        if not _NUMBER.fullmatch(str(step["order"]).strip()):
+            raise ValueError(f'"{paths["order"]}" is {step["order"]!r}, not a number')
+        step["order"] = float(step["order"])
+    if step.get("tool") and known_role(step["role"]) != "tool":
         call = {
             "name": step.pop("tool"),
             "arguments": step.get("arguments"),

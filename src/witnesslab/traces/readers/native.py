@@ -10,7 +10,7 @@ from witnesslab.traces.readers.content import (
     ROLES,
     call_of,
     id_text,
-    role_of,
+    known_role,
     text_of,
     time_of,
 )
@@ -57,9 +57,11 @@ class _Line(msgspec.Struct):
 
 
 FIELDS = frozenset(_Line.__struct_fields__)
-_STEP_FIELDS = frozenset(Step.__struct_fields__) | {"call_id", "timestamp"}
-_MESSAGE_FIELDS = frozenset(
-    ["content", "parts", "tool_calls", "function_call", "tool_call_id", "name", "refusal", "type"]
+_MESSAGE_CONTENT = frozenset(["content", "parts", "function_call", "refusal"])
+_CONTENT = _MESSAGE_CONTENT | {"text", "calls", "tool_calls", "reasoning", "observation"}
+_KNOWN = _CONTENT.union(
+    Step.__struct_fields__,
+    ["call_id", "tool_call_id", "name", "timestamp", "type", "reasoning_content"],
 )
 
 
@@ -107,46 +109,56 @@ def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: Source
         transcript.add(Step("assistant", step))
         return
     role, text = step.get("role"), step.get("text")
-    if len(step) == 2 and role in ("user", "assistant", "system") and isinstance(text, str):
-        transcript.add(Step(role, text))
-        return
-    if role is None and is_response_item(step):
+    if len(step) == 2 and isinstance(text, str) and isinstance(role, str) and role in ROLES:
+        if ROLES[role] == "tool":
+            transcript.add_result(text)
+        else:
+            transcript.add(Step(ROLES[role], text))
+    elif is_response_item(step):
         transcript.add_message(step)
-        return
-    if role is None:
-        raise ValueError('"role" is missing')
-    for name in step.keys() - _STEP_FIELDS - _MESSAGE_FIELDS:
-        source.note(f'unknown step field "{name}" left out')
-    time, speaker = (
-        time_of(step.get("time") or step.get("timestamp")),
-        step.get("speaker") or step.get("name"),
-    )
-    if str(role).strip().lower() not in ROLES and isinstance(role, str) and role.strip():
-        source.note(f'steps of the role "{role}" read as an assistant of that name')
-        role, speaker = "assistant", speaker or role
-    if not _MESSAGE_FIELDS.isdisjoint(step) and text is None:
-        transcript.add_message(step | {"role": role, "name": speaker}, time)
-    elif role_of(role) == "tool":
-        transcript.add_result(
-            text_of(text),
-            id_text(step.get("call_id") or step.get("tool_call_id")),
-            tool=step.get("tool") or speaker,
-            is_error=step.get("is_error"),
-            time=time,
-        )
     else:
-        calls = tuple(map(call_of, step.get("calls") or step.get("tool_calls") or ()))
+        _add_full_step(transcript, step if step.keys() <= _KNOWN else _noted(step, source), source)
+
+
+def _noted(step: dict[str, Any], source: Source) -> dict[str, Any]:
+    unknown = sorted(step.keys() - _KNOWN)
+    if _CONTENT.isdisjoint(step):
+        raise ValueError(f'it has no "text". If "{unknown[0]}" holds it, say so with --map')
+    for name in unknown:
+        source.note(f'unknown step field "{name}" left out')
+    return step
+
+
+def _add_full_step(transcript: Transcript, step: dict[str, Any], source: Source) -> None:
+    get = step.get
+    name, speaker = get("role"), get("speaker") or get("name")
+    if not (isinstance(name, str) and name.strip()):
+        raise ValueError('"role" is missing')
+    if (role := known_role(name)) is None:
+        source.note(f'steps of the role "{name}" read as an assistant of that name')
+        role, speaker = "assistant", speaker or name
+    time = time_of(get("time") or get("timestamp"))
+    calls = get("calls") or get("tool_calls") or ()
+    call_id = id_text(get("call_id") or get("tool_call_id"))
+    speaker = get("tool") or speaker if role == "tool" else speaker
+    if get("text") is None and not _MESSAGE_CONTENT.isdisjoint(step):
+        own = {"role": role, "name": speaker, "tool_calls": calls, "tool_call_id": call_id}
+        transcript.add_message(step | own, time)
+    elif role == "tool":
+        text = text_of(get("text"))
+        transcript.add_result(text, call_id, tool=speaker, is_error=get("is_error"), time=time)
+    else:
         transcript.add(
             Step(
-                role_of(role),
-                text_of(text),
+                role,
+                text_of(get("text")),
                 speaker,
-                text_of(step.get("reasoning")),
-                calls,
-                step.get("tool"),
-                is_error=step.get("is_error"),
+                text_of(get("reasoning")),
+                tuple(map(call_of, calls)),
+                get("tool"),
+                is_error=get("is_error"),
                 time=time,
-                observation=step.get("observation"),
+                observation=get("observation"),
             )
         )
 
