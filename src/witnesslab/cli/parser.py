@@ -1,14 +1,18 @@
 """The argument parser for the table of commands."""
 
+import pkgutil
 from collections.abc import Sequence
+from itertools import takewhile
 
 from cyclopts import App, CycloptsError, Parameter
 
 from witnesslab.cli.commands import APPS, COMMANDS, GROUPS, SUMMARY
+from witnesslab.cli.scheduler_option import SHARDING, misplaced_scheduler, with_scheduler
 from witnesslab.records.errors import InputError
 
 
-def build_app() -> App:
+def build_app(tokens: Sequence[str] | None = None) -> App:
+    """The whole parser or, given a command line, one that imports only that command."""
     app = App(
         name="witnesslab",
         help=SUMMARY,
@@ -22,14 +26,26 @@ def build_app() -> App:
     for order, (words, function, summary) in enumerate(COMMANDS + APPS):
         group, _, name = words.rpartition(" ")
         parent = app[group] if group else app
-        parent.command(f"witnesslab.cli.{function}", name=name, help=summary, sort_key=order)
+        target = f"witnesslab.cli.{function}"
+        if words in SHARDING and (tokens is None or _names(tokens, words)):
+            command = with_scheduler(words, pkgutil.resolve_name(target))
+            parent.command(command, name=name, help=summary, sort_key=order)
+        else:
+            parent.command(target, name=name, help=summary, sort_key=order)
     return app
 
 
 def run_command(tokens: Sequence[str]) -> int:
     """Run a command. A command returns its exit status, or None for 0."""
+    options = {token.partition("=")[0] for token in takewhile("--".__ne__, tokens)}
+    if "--scheduler" in options and not any(_names(tokens, words) for words in SHARDING):
+        raise misplaced_scheduler()
     try:
-        return int(build_app()(tokens, exit_on_error=False, print_error=False) or 0)
+        return int(build_app(tokens)(tokens, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
         error.verbose = False
         raise InputError(f"{error} See --help.") from None
+
+
+def _names(tokens: Sequence[str], words: str) -> bool:
+    return list(tokens[: len(words.split())]) == words.split()
