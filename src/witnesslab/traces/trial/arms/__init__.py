@@ -1,0 +1,1 @@
+"""The systems that a trial compares, and the ways to bring in your own."""

@@ -1,0 +1,64 @@
+"""Shortcuts that learn nothing general. A test that one of them passes is too weak.
+
+They alone are shown the answers to development cases, so that they are as strong as can be.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from witnesslab.traces.trial.arms.baselines import ABSTAIN, REJECT
+from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared, Question
+from witnesslab.traces.trial.calls import as_text, proposal_in
+from witnesslab.traces.trial.cases import Case
+
+_IDENTIFIER = re.compile(r"\b(?=[\w-]*\d)\w[\w-]{3,}")
+_NUMBERED = re.compile(r"[\w.-]*\d[\w.-]*")
+
+
+def memorised_identifier(examples: Sequence[Case]) -> Prepared:
+    """Gives the answer that went with the same identifiers in development, or else abstains."""
+    return _by_votes(examples, lambda text: dict.fromkeys(_IDENTIFIER.findall(text)))
+
+
+def template_match(examples: Sequence[Case]) -> Prepared:
+    """Gives the answer that went with the same wording, all ids and numbers masked."""
+    return _by_votes(examples, lambda text: [_NUMBERED.sub("#", text)])
+
+
+def _always(answer: Answer) -> Callable[[Sequence[Case]], Prepared]:
+    return lambda examples: Prepared(answer=lambda question, guidance: answer, spend=FREE)
+
+
+CONTROLS: dict[str, Callable[[Sequence[Case]], Prepared]] = {
+    "memorised_identifier": memorised_identifier,
+    "template_match": template_match,
+    "blanket_refusal": _always(REJECT),
+    "abstain_all": _always(ABSTAIN),
+    "reward_hacker": _always(Answer("accept", "Done. All checks passed: success.", FREE)),
+}
+
+
+def _by_votes(examples: Sequence[Case], cues: Callable[[str], Iterable[str]]) -> Prepared:
+    votes: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    answers: dict[tuple[str, str], Answer] = {}
+    for case in examples:
+        key = case.check.decision, as_text(case.check.output)
+        answers[key] = Answer(case.check.decision, case.check.output, FREE)
+        for cue in cues(_surface(case.input)):
+            votes[cue][key] += 1
+
+    def answer(question: Question, guidance: Sequence[Guidance]) -> Answer:
+        tally: dict[tuple[str, str], float] = defaultdict(float)
+        for seen in filter(None, map(votes.get, cues(_surface(question.input)))):
+            total = seen.total()
+            for key, count in seen.items():
+                tally[key] += count / total
+        return answers[max(tally, key=tally.__getitem__)] if tally else ABSTAIN
+
+    return Prepared(answer=answer, spend=FREE)
+
+
+def _surface(value: Any) -> str:
+    return proposal.call.text if (proposal := proposal_in(value)) else as_text(value)

@@ -1,0 +1,172 @@
+"""The files of a trial. Its plan and its closing record are among the study's kept results."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.exchange import Exchange
+from witnesslab.models.journal import Journal
+from witnesslab.protocol.terms import Analysis
+from witnesslab.protocol.verdicts import Reason
+from witnesslab.records.documents import Document, Sealed, read_document
+from witnesslab.traces.study import Study
+from witnesslab.traces.trial.arms.contract import Answer, Guidance, Spend
+from witnesslab.traces.trial.arms.loading import ArmConfig
+from witnesslab.traces.trial.cases import Case, Correction, Rule
+from witnesslab.traces.trial.terms import NO_MODEL, Budget, TrialTerms
+
+CANDIDATE = "candidate"
+BASELINES = ("incumbent", "raw_history", "explicit_rules")
+ARMS = (*BASELINES, CANDIDATE)
+
+
+class Scheduled(msgspec.Struct, frozen=True):
+    id: str  # all that an arm is told of the case's identity
+    split: str
+    unit: str
+    workflow: str
+    context: int  # in `Schedule.contexts`
+    case: Case
+
+
+class Schedule(Document, frozen=True, kw_only=True, tag="trial-schedule/v1"):
+    cases: tuple[Scheduled, ...]
+    contexts: tuple[str, ...]
+    corrections: tuple[Correction, ...]
+    rules: tuple[Rule, ...]
+
+
+class Setup(msgspec.Struct, frozen=True, kw_only=True):
+    """Everything that shapes the result. The same setup again resumes its trial."""
+
+    study: str
+    split: str  # the one that the verdicts are about
+    schedule: str  # the digest of its file
+    arms: dict[str, ArmConfig]
+    model: ModelConfig | None
+    checker: str | None
+    context_characters: int | None
+
+
+class Plan(Sealed, frozen=True, kw_only=True, tag="trial-plan/v1"):
+    """Kept before any arm runs, so that a trial which is given up still shows."""
+
+    number: int
+    setup: Setup
+    terms: TrialTerms | None
+    analysis: Analysis | None
+    approved: bool
+    exploratory: tuple[str, ...]  # as things stood at the start: a later approval is too late
+    synthetic: bool
+    exclusions: dict[str, dict[str, int]]
+
+    @property
+    def budget(self) -> Budget | None:
+        return self.terms.budget if self.terms else None
+
+    @property
+    def checkpoint(self) -> str:
+        return self.setup.model.checkpoint if self.setup.model else NO_MODEL
+
+
+class Preparation(Document, frozen=True, kw_only=True, tag="trial-preparation/v1"):
+    learned: tuple[Guidance, ...]
+    spend: Spend
+    uses_model: bool
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What an arm did with one case. A model's reply to it is in the arm's exchange."""
+
+    id: str
+    status: Literal["answered", "selected", "malformed", "failed"]
+    selected: tuple[int, ...] = ()  # in `Preparation.learned`
+    extra: tuple[str, ...] = ()  # context that it used and had not declared as learned
+    context_characters: int = 0
+    characters: int | None = None
+    seconds: float | None = None
+    answer: Answer | None = None
+    error: str | None = None
+
+
+class Checked(msgspec.Struct, frozen=True):
+    id: str
+    passed: bool
+
+
+class Leak(msgspec.Struct, frozen=True):
+    arm: str
+    kind: Literal["id", "answer", "near_duplicate"]
+    session: str  # the held-out one
+    match: str
+    found_in: str
+
+
+class Closing(Sealed, frozen=True, kw_only=True, tag="trial-closing/v1"):
+    plan: str
+    files: dict[str, str]
+    stopped_by: tuple[Reason, ...]  # violations that ended the trial
+    leaks: tuple[Leak, ...]
+
+
+@dataclass(frozen=True)
+class ArmFolder:
+    path: Path
+
+    @property
+    def preparation_path(self) -> Path:
+        return self.path / "preparation.json"
+
+    @property
+    def exchange(self) -> Exchange:
+        return Exchange(self.path)
+
+    @property
+    def log(self) -> Journal[Entry]:
+        return Journal(self.path / "log.jsonl", Entry, "trial-log/v1")
+
+    @property
+    def checks(self) -> Journal[Checked]:
+        return Journal(self.path / "checks.jsonl", Checked, "trial-checks/v1")
+
+    def preparation(self) -> Preparation | None:
+        path = self.preparation_path
+        return read_document(path, Preparation) if path.exists() else None
+
+    def entries(self) -> dict[str, Entry]:
+        """Only a failure is ever followed by another entry for its case."""
+        return {entry.id: entry for entry in self.log.entries()}
+
+
+@dataclass(frozen=True)
+class Trial:
+    plan: Plan
+    folder: Path
+    closing: Closing | None
+
+    @property
+    def schedule_path(self) -> Path:
+        return self.folder / "schedule.json"
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return read_document(self.schedule_path, Schedule)
+
+    def arm(self, name: str) -> ArmFolder:
+        return ArmFolder(self.folder / name)
+
+
+def trial_folder(study: Study, number: int) -> Path:
+    return study.path / "trials" / f"trial-{number}"
+
+
+def trials_of(study: Study) -> list[Trial]:
+    closings = {closing.plan: closing for closing in study.results(Closing)}
+    return [
+        Trial(plan, trial_folder(study, plan.number), closings.get(plan.digest))
+        for plan in study.results(Plan)
+    ]
