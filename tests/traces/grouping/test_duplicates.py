@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from witnesslab.traces import near_duplicates
-from witnesslab.traces.grouping import join, shingles
+from witnesslab.traces.grouping import duplicates, join, sharing, shingles
 
 
 def brute_force(texts, threshold, words_of=str.split):
@@ -63,11 +63,13 @@ def test_scripts_without_spaces_are_compared_by_character(seed, threshold):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_result_is_the_same_across_batches_tiles_and_hash_ranges(seed, monkeypatch):
+def test_result_is_the_same_across_shards_batches_and_the_scratch_file(seed, monkeypatch):
     monkeypatch.setattr(join, "_BATCH", 1 + seed)
     monkeypatch.setattr(join, "_SHINGLES_PER_TILE", 900)
     monkeypatch.setattr(join, "_TEXTS_PER_TILE", 30)
-    monkeypatch.setattr(shingles, "_ENTRIES_PER_SORT", 500)
+    monkeypatch.setattr(sharing, "_ENTRIES_PER_SORT", 500)
+    monkeypatch.setattr(sharing, "_ENTRIES_IN_MEMORY", 2000)
+    monkeypatch.setattr(duplicates, "text_shards", lambda all_: shingles.text_shards(all_, 9000))
     monkeypatch.setattr(shingles, "_CACHED_CHARACTERS", 2000)
     texts = edited_copies(seed, 90, WORDS[: 3 + seed], 200)
     assert near_duplicates(texts) == brute_force(texts, 0.8)

@@ -10,14 +10,8 @@ import polars as pl
 from scipy import sparse
 
 from witnesslab.records.shards import map_shards
-from witnesslab.traces.grouping.shingles import (
-    WORDS_PER_SHINGLE,
-    Shingled,
-    ShingleTable,
-    shingle_table,
-    shingled,
-    text_shards,
-)
+from witnesslab.traces.grouping.sharing import ShingleTable, shingle_table
+from witnesslab.traces.grouping.shingles import WORDS_PER_SHINGLE, Shingled, shingled, text_shards
 from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.store import Traces, TraceShard
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from witnesslab.records.shards import map_shards
 from witnesslab.traces.grouping.forest import Forest, numbered
 from witnesslab.traces.grouping.join import spanning_pairs
-from witnesslab.traces.grouping.shingles import shingle_table, shingled, text_shards
+from witnesslab.traces.grouping.sharing import shingle_table
+from witnesslab.traces.grouping.shingles import shingled, text_shards
 
 # Below this many characters, starting workers and sending them text costs more than it saves.
-WORTH_WORKERS = 300_000_000
+_WORTH_WORKERS = 300_000_000
 
 
 def near_duplicates(texts: Iterable[str], threshold: float = 0.8) -> list[int]:
@@ -25,7 +26,7 @@ def near_duplicates(texts: Iterable[str], threshold: float = 0.8) -> list[int]:
         raise TypeError("texts must be a collection of strings, not one string")
     listed = list(texts)
     distinct = list(dict.fromkeys(listed))
-    large = sum(map(len, distinct)) > WORTH_WORKERS
+    large = sum(map(len, distinct)) > _WORTH_WORKERS
     table = shingle_table(map_shards(shingled, text_shards(distinct), large=large))
     forest = Forest(len(distinct))
     spanning_pairs(table, threshold, forest)

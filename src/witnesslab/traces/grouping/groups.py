@@ -12,7 +12,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.traces.grouping.content import Boilerplate, read_content, without_boilerplate
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.join import SimilarPair, spanning_pairs
-from witnesslab.traces.grouping.shingles import ShingleTable
+from witnesslab.traces.grouping.sharing import ShingleTable
 from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.store import Traces
 

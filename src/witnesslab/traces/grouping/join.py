@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from witnesslab.traces.grouping.forest import Forest
-from witnesslab.traces.grouping.shingles import ShingleTable
+from witnesslab.traces.grouping.sharing import ShingleTable
 from witnesslab.traces.grouping.words import Indices
 
 _BATCH = 192
