@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,7 @@ HERE = Path(__file__).resolve().parent
 SHARED = HERE.parents[1] / "shared"
 WITNESSLAB = Path(sys.executable).with_name("witnesslab")
 CONCURRENCY = 64
+CASES_PER_FAMILY = 6
 OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1"}
 
 
@@ -72,14 +74,11 @@ def _resident(process: psutil.Process) -> int:
 
 
 def prepared(folder: Path, url: str, requests: int) -> tuple[Path, int]:
-    """A level 3 packet with about this many requests, counting later turns."""
+    """A level 3 packet with at least this many requests. The mock's reply ends each case."""
     config = model_config("openai/mock", base_url=url)
-    sample = Selection(modules=["bounded"], families=100, root_seed="ab" * 32)
-    per_family = prepare_packet(folder / "sample", config, selection=sample).cases / 100
-    selection = Selection(
-        modules=["bounded"], families=math.ceil(requests / per_family), root_seed="ab" * 32
-    )
-    return folder / "packet", prepare_packet(folder / "packet", config, selection=selection).cases
+    families = math.ceil(requests / CASES_PER_FAMILY)
+    selection = Selection(modules=["bounded"], families=families, root_seed="ab" * 32)
+    return folder, prepare_packet(folder, config, selection=selection).cases
 
 
 def ours(packet: Path, size: int) -> Used:
@@ -94,7 +93,7 @@ def ours(packet: Path, size: int) -> Used:
 
 def beside_peers(scratch: Path, peers: Path | None, requests: int) -> Used:
     with shared_mock(SHARED) as url:
-        packet, size = prepared(scratch / "peers", url, requests)
+        packet, size = prepared(scratch / f"peers-{requests}", url, requests)
         used = ours(packet, size)
         for name in ("lm_eval", "inspect") if peers else ():
             theirs = measure(
@@ -119,10 +118,13 @@ def at_scale(scratch: Path, requests: int, small: Used) -> None:
 def with_latency(scratch: Path, requests: int, latency: float = 0.2, places: int = 256) -> None:
     with shared_mock(SHARED, "--latency", latency) as url:
         packet, size = prepared(scratch / "latency", url, requests)
-        whole = measure(WITNESSLAB, "packet", "run", packet, "--concurrency", places)
+        whole = measure(WITNESSLAB, "packet", "run", packet, "--concurrency", places).wall
+    # The journal's last write, and the binding that is written just before the first call.
+    calling = (packet / "responses.jsonl").stat().st_mtime - (packet / "run.json").stat().st_mtime
     ideal = size * latency / places
-    print(f"{latency} s latency, {places} at once: {whole.wall:.2f} s for the whole command,")
-    print(f"  {ideal / whole.wall:.1%} of the ideal throughput ({ideal:.2f} s for {size:,})")
+    print(f"{size:,} requests, {latency} s latency, {places} at once: ideally {ideal:.2f} s")
+    print(f"  first call to last reply {calling:6.2f} s, {ideal / calling:.1%} of the ideal rate")
+    print(f"  whole command            {whole:6.2f} s, {ideal / whole:.1%}")
 
 
 def main() -> None:
@@ -132,12 +134,16 @@ def main() -> None:
     parser.add_argument("--skip", nargs="*", default=[], choices=["scale", "latency"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
+        # Every tool gets cached bytecode, as it has after `pip install`.
+        os.environ |= {"PYTHONPYCACHEPREFIX": f"{name}/bytecode", "PYTHONDONTWRITEBYTECODE": ""}
+        with redirect_stdout(None):
+            beside_peers(Path(name), arguments.peers, 6)
         small = beside_peers(Path(name), arguments.peers, arguments.requests)
         if "scale" not in arguments.skip:
             at_scale(Path(name), arguments.requests, small)
         if "latency" not in arguments.skip:
             with_latency(Path(name), arguments.requests)
-    quickest = min(_seconds(WITNESSLAB, "--help") for _ in range(10))
+        quickest = min(_seconds(WITNESSLAB, "--help") for _ in range(10))
     print(f"--help: {quickest:.3f} s, the best of 10")
 
 

@@ -35,5 +35,9 @@ def priced(url, model="openai/mock"):
     return ModelConfig(model, "mock-1", "witnesslab", url, sampling=limit, prices=prices)
 
 
+def agreeable(messages, schema):
+    return {"answer": "yes"}
+
+
 def all_text(folder):
     return "".join(path.read_text() for path in folder.rglob("*") if path.is_file())

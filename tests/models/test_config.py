@@ -57,7 +57,7 @@ def test_no_copy_of_a_config_holds_a_credential_from_its_url(url, stored):
 
 @pytest.mark.parametrize(
     ("host", "url"),
-    [("127.0.0.1", "http://127.0.0.1:11434/v1"), ("127.0.0.1:9", "http://127.0.0.1:9/v1")],
+    [("127.0.0.1", "http://127.0.0.1:11434"), ("127.0.0.1:9", "http://127.0.0.1:9")],
 )
 def test_the_providers_usual_variable_is_recorded(monkeypatch, host, url):
     monkeypatch.setenv("OLLAMA_HOST", host)

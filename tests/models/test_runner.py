@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import socket
 import time
 
@@ -215,6 +216,20 @@ def test_a_function_is_a_model_even_inside_a_running_event_loop(tmp_path):
     exchange = exchange_of(tmp_path, 2)
     asyncio.run(notebook())
     assert exchange.responses()["r1"].text == '{"answer":"q1","form":["answer"]}'
+
+
+def test_an_edited_function_cannot_take_over_the_old_ones_replies(tmp_path):
+    exchange = exchange_of(tmp_path, 1)
+    run_exchange(exchange, model_config(lambda messages, schema: "yes"))
+    assert run_exchange(exchange, model_config(lambda messages, schema: "yes")).complete
+    with pytest.raises(InputError, match="checkpoint was"):
+        run_exchange(exchange, model_config(lambda messages, schema: "no"))
+
+
+def test_a_stored_config_finds_its_function_by_name(tmp_path):
+    stored = copy.copy(model_config("python/tests.models.exchanges:agreeable"))
+    assert stored.unstored.function is None
+    assert run_exchange(exchange_of(tmp_path, 1), stored).delivered == 1
 
 
 def test_a_function_may_report_usage_and_its_exceptions_are_failures(tmp_path):

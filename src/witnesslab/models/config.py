@@ -1,10 +1,12 @@
 """Which model answers, and how: a record that is safe to store and publish."""
 
 import os
+import pkgutil
 import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from types import CodeType
 from typing import Annotated, Any
 
 import msgspec
@@ -12,6 +14,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from witnesslab.models.credentials import split_url
+from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
 from witnesslab.records.settings import flattened, read_settings, settings_as
 
@@ -124,6 +127,17 @@ def read_config(path: Path | str) -> ModelConfig:
         raise InputError.at(path, None, str(error)) from None
 
 
+def imported_function(name: str) -> ModelFunction:
+    try:
+        function: ModelFunction = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"The function {name} can't be imported ({error}). Pass the function itself from"
+            " Python, or name one on PYTHONPATH as python/MODULE:FUNCTION."
+        ) from None
+    return function
+
+
 def keys_in_environment() -> list[str]:
     """The values of the environment variables that are named as credentials."""
     return [value.strip() for name, value in os.environ.items() if _is_credential(name)]
@@ -136,6 +150,8 @@ def _is_credential(name: str) -> bool:
 def _of_name(model: str, base_url: str | None, sampling: Sampling) -> ModelConfig:
     from witnesslab.models.providers import provider_of
 
+    if model.startswith("python/") and not base_url and sampling == Sampling():
+        return _of_function(imported_function(model.removeprefix("python/")))
     checkpoint = model.partition("/")[2] or model
     config = ModelConfig(model, checkpoint, OWN_RUNNER, base_url, sampling=sampling)
     return replace(config, base_url=base_url or provider_of(config).url_from_environment())
@@ -144,10 +160,20 @@ def _of_name(model: str, base_url: str | None, sampling: Sampling) -> ModelConfi
 def _of_function(function: Any) -> ModelConfig:
     named = function if hasattr(function, "__qualname__") else type(function)
     name = f"{named.__module__}:{named.__qualname__}"
+    # An edited function is another model, and must not inherit the old one's replies.
+    code = getattr(function, "__code__", None)
+    checkpoint = f"{name}@{digest_of(_outline(code))[:12]}" if code else name
     controls = DeliveryControls(structured_output=False, finish_reasons=False)
-    config = ModelConfig(f"python/{name}", name, OWN_RUNNER, delivery_controls=controls)
+    config = ModelConfig(f"python/{name}", checkpoint, OWN_RUNNER, delivery_controls=controls)
     config.unstored.function = function
     return config
+
+
+def _outline(part: object) -> object:
+    """Compiled code without its file and line numbers."""
+    if isinstance(part, CodeType):
+        return [part.co_code, part.co_names, [_outline(constant) for constant in part.co_consts]]
+    return sorted(map(repr, part)) if isinstance(part, frozenset) else repr(part)
 
 
 def _made_safe(config: ModelConfig) -> ModelConfig:

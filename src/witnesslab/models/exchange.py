@@ -1,6 +1,6 @@
 """A folder's requests, in rounds, and the journal of their responses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from itertools import chain, count, takewhile
 from pathlib import Path
@@ -32,6 +32,7 @@ class Exchange:
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
         self.journal = Journal(self.folder / JOURNAL_NAME, Response, "responses/v1")
+        self._ids: dict[Path, list[str]] = {}
 
     def round_path(self, number: int) -> Path:
         return self.folder / "public" / f"requests-{number}.jsonl"
@@ -70,12 +71,20 @@ class Exchange:
             write_jsonl(path, _with_new_ids(chain([first], stream), set(self.request_ids())))
         return path
 
-    def requests(self) -> Iterator[Request]:
+    def requests(self, among: Set[str] | None = None) -> Iterator[Request]:
+        """The requests in order: all of them, or those with these ids."""
         for path in self.round_paths():
-            yield from (request for _, request in read_jsonl(path, Request))
+            if among is None or not among.isdisjoint(self._ids_in(path)):
+                found = (request for _, request in read_jsonl(path, Request))
+                yield from found if among is None else (one for one in found if one.id in among)
 
     def request_ids(self) -> list[str]:
-        return [line.id for path in self.round_paths() for _, line in read_jsonl(path, _Identified)]
+        return [name for path in self.round_paths() for name in self._ids_in(path)]
+
+    def _ids_in(self, path: Path) -> list[str]:
+        if path not in self._ids:  # A round never changes once it is written.
+            self._ids[path] = [line.id for _, line in read_jsonl(path, _Identified)]
+        return self._ids[path]
 
     def responses(self) -> dict[str, Response]:
         """Each request's response: its first reply or, if it has none, its latest failure."""
@@ -91,8 +100,7 @@ class Exchange:
 
     def open_requests(self) -> Iterator[Request]:
         """Requests with no response yet, or only failures."""
-        settled = self.settled_ids()
-        return (request for request in self.requests() if request.id not in settled)
+        return self.requests(set(self.request_ids()) - self.settled_ids())
 
     def record(self, responses: Iterable[Response]) -> None:
         """Journal responses that were made without the runner, as a scripted responder's are."""

@@ -93,7 +93,7 @@ def _cause_of(status: int, body: str) -> tuple[Cause, str]:
     if status in {400, 403} and _FILTER.search(body):
         return Cause.REFUSED, ""
     if status == 413 or _TOO_LONG.search(body):
-        return Cause.REQUEST, ""
+        return Cause.REQUEST, "The request doesn't fit the context that the server allows."
     if advice := _setup_advice(status, body):
         return Cause.SETUP, advice
     return Cause.REQUEST, ""

@@ -1,5 +1,6 @@
 """Answering an exchange's requests, round by round, until none is left or the run must stop."""
 
+import errno
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import RunSummary, Tally
+from witnesslab.records.errors import StoppedEarlyError
 
 if TYPE_CHECKING:
     from witnesslab.models.session import Session
@@ -46,16 +48,15 @@ def run_exchange(
         binding = Binding(config=terms.config, destination=destination, max_cost=terms.max_cost)
         if not session.options.batch:
             require_no_pending_batch(exchange)
-        bind(exchange, binding, started=bool(session.tally.replies or pending_batch(exchange)))
-        while True:
-            if not session.stopping:
-                _run_round(session, progress or (lambda _: None))
-            if session.error:
-                raise session.error
-            if session.unsaved or not (advance and advance()):
-                break
-            session.tally.scheduled = len(exchange.request_ids())
-    summary = session.tally.summary(session.stopping)
+        try:
+            bind(exchange, binding, started=bool(session.tally.replies or pending_batch(exchange)))
+            _run_rounds(session, advance or (lambda: False), progress or (lambda _: None))
+        except OSError as error:
+            if error.errno not in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
+                raise
+            session.stop_for_disk(error)
+            raise StoppedEarlyError(f"{session.stopping} Then run the same command.") from None
+    summary = session.summary()
     if progress:
         progress(summary)
     return summary
@@ -64,6 +65,18 @@ def run_exchange(
 def summarise(exchange: Exchange) -> RunSummary:
     """The account of an exchange as its files stand. It calls nothing."""
     return Tally(exchange).summary()
+
+
+def _run_rounds(session: "Session", advance: Callable[[], bool], progress: Progress) -> None:
+    while True:
+        if not session.stopping:
+            _run_round(session, progress)
+        if session.error:
+            raise session.error
+        # Even a stopped run writes the turns that are due, so that they count as missing.
+        if session.unsaved or not advance():
+            return
+        session.tally.scheduled = len(session.exchange.request_ids())
 
 
 def _run_round(session: "Session", progress: Progress) -> None:
@@ -76,7 +89,7 @@ def _run_round(session: "Session", progress: Progress) -> None:
 
     def watch() -> None:
         journal.sync()
-        progress(session.tally.summary())
+        progress(session.summary())
 
     def wind_down() -> None:
         session.stop("Interrupted.")

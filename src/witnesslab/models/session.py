@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from witnesslab.models.exchange import Exchange
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.options import RunOptions
-from witnesslab.models.tally import Tally
+from witnesslab.models.tally import RunSummary, Tally
 from witnesslab.models.terms import terms_of
 from witnesslab.records.errors import InputError
 
@@ -37,6 +38,10 @@ class Session:
         self.unsaved: list[Response] = []  # replies that the disk had no room for
         self._failed_here: set[str] = set()
 
+    def summary(self) -> RunSummary:
+        committed = self.budget.committed if self.budget else None
+        return replace(self.tally.summary(), committed=committed, stopped=self.stopping)
+
     def is_untried(self, request_id: str) -> bool:
         """Whether the request is open, and has not yet failed in this run."""
         return self.tally.is_open(request_id) and request_id not in self._failed_here
@@ -44,12 +49,11 @@ class Session:
     def untried_requests(self) -> Iterator[Request]:
         """Those that failed in fewest earlier runs come first, so that a few hopeless requests
         can't end every run before the rest are sent."""
-        failures = self.tally.failures
-        untried = (name for name in self.exchange.request_ids() if self.is_untried(name))
-        for count in sorted({failures[name] for name in untried}):
-            for request in self.exchange.requests():
-                if failures[request.id] == count and self.is_untried(request.id):
-                    yield request
+        by_failures: defaultdict[int, set[str]] = defaultdict(set)
+        for name in filter(self.is_untried, self.exchange.request_ids()):
+            by_failures[self.tally.failures[name]].add(name)
+        for count in sorted(by_failures):
+            yield from self.exchange.requests(by_failures[count])
 
     def record(self, response: Response) -> Response:
         """Price the response, mask any credential in it, and journal it."""

@@ -34,6 +34,7 @@ class RunSummary(msgspec.Struct, frozen=True, kw_only=True):
     models: dict[str, int]  # replies by the model identity that they report
     notices: tuple[str, ...]
     last_error: str | None
+    committed: float | None = None  # under a cap: the cost, plus what may have been billed
     stopped: str | None = None  # why the run ended with work left
 
     @property
@@ -100,7 +101,7 @@ class Tally:
         else:
             self.uncounted += 1
 
-    def summary(self, stopped: str | None = None) -> RunSummary:
+    def summary(self) -> RunSummary:
         """Safe to call while another thread adds responses."""
         counts, models = dict(self.counts), dict(self.models)
         return RunSummary(
@@ -119,7 +120,6 @@ class Tally:
             models=models,
             notices=(*self.news, *self._warnings(sorted(models))),
             last_error=self.last_error if counts.get("failed") else None,
-            stopped=stopped,
         )
 
     def _warnings(self, models: list[str]) -> Iterator[str]:

@@ -27,7 +27,9 @@ def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Te
     tariff = tariff_of(config, provider.price_list, batch=options.batch)
     held = binding_of(exchange)
     max_cost = held.max_cost if held and options.max_cost is None else options.max_cost
-    if max_cost is not None and (tariff is None or config.provider == "python"):
+    if max_cost is not None and config.provider == "python":
+        raise InputError("--max-cost can't be kept, since nothing bounds what a function spends.")
+    if max_cost is not None and tariff is None:
         raise InputError(
             f"--max-cost can't be kept, since the price of {config.model} is unknown. Use a config"
             " with a [prices] table, giving input and output in US dollars per million tokens."

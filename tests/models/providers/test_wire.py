@@ -67,7 +67,9 @@ def test_anthropic_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
                     "format": {"type": "json_schema", "schema": SCHEMA},
                 },
             )
-    ours, theirs = (seen(call, "Authorization", "anthropic-version") for call in server.calls)
+    ours, theirs = (seen(call, "Authorization") for call in server.calls)
+    versions = [call.request.headers["anthropic-version"] for call in server.calls]
+    assert versions == sorted(versions)  # A later SDK may ask for a later version.
     assert ours == theirs
     require_fit(server.calls[0].body, MessageCreateParamsNonStreaming)
 
@@ -150,7 +152,6 @@ def test_reasoning_counts_as_output_even_if_only_the_total_shows_it(tmp_path, co
     [
         ("google", "GEMINI_API_KEY"),
         ("openrouter", "OPENROUTER_API_KEY"),
-        ("ollama", "OLLAMA_API_KEY"),
         ("vllm", "VLLM_API_KEY"),
         ("llama.cpp", "LLAMA_API_KEY"),
     ],

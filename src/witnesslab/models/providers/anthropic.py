@@ -12,6 +12,8 @@ from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, w
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
 
+API_VERSION = "2026-10-21"
+
 _STATUS_OF_ERROR = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -97,7 +99,7 @@ def _usage_of(usage: _Usage) -> Usage:
 def _headers(key: str | None, hosted: bool) -> dict[str, str]:
     """Anthropic's SDK sends a bearer token, but gateways may know only the older header."""
     older = {"x-api-key": key} if key and not hosted else {}
-    return {"anthropic-version": "2023-06-01"} | bearer(key, hosted) | older
+    return {"anthropic-version": API_VERSION} | bearer(key, hosted) | older
 
 
 ANTHROPIC = HttpProvider(

@@ -1,6 +1,7 @@
 """The HTTP client: one connection pool, with the environment's proxy and certificate authority."""
 
 import os
+import socket
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -57,7 +58,9 @@ class Client:
 
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=self._authorities),
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=self._authorities, socket_factory=_kept_alive
+            ),
             headers=self._headers,
             proxy=self._proxy,
             timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS),
@@ -104,9 +107,9 @@ class Client:
     def _url(self, path: str) -> URL:
         if path not in self._urls:
             relative, base = URL(path), self._base.path.rstrip("/")
-            # People give base URLs with and without the version that the path starts with.
-            tail = relative.path.removeprefix("/v1") if base.endswith("/v1") else relative.path
-            url = self._base.with_path(base + tail, keep_query=True)
+            if path.startswith(("/v1/", "/api/")):
+                base = base.removesuffix("/v1")  # People give these URLs with and without it.
+            url = self._base.with_path(base + relative.path, keep_query=True)
             self._urls[path] = url.extend_query(relative.query)
         return self._urls[path]
 
@@ -137,6 +140,16 @@ async def _whole(content: aiohttp.StreamReader) -> bytes:
         if len(body) > MAX_REPLY_BYTES:
             raise CallError(Cause.REQUEST, "The server's answer is over 64 MB.", maybe_billed=True)
     return bytes(body)
+
+
+def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
+    """Routers drop connections that are silent while a model thinks, and the reply with them."""
+    made = socket.socket(*address[:3])
+    made.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for idle in ("TCP_KEEPIDLE", "TCP_KEEPALIVE"):  # macOS has the second name
+        if hasattr(socket, idle):
+            made.setsockopt(socket.IPPROTO_TCP, getattr(socket, idle), 60)
+    return made
 
 
 def _authorities() -> ssl.SSLContext | bool:

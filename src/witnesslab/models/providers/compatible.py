@@ -11,6 +11,7 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import CallError, http_failure
 from witnesslab.models.messages import Request, Response, Usage
 from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
+from witnesslab.models.providers.ollama import OLLAMA as OLLAMA
 from witnesslab.models.stop_reasons import response_of
 
 _OPENAI_MODEL = re.compile(r"(ft:)?(gpt-\d|o\d)")
@@ -132,13 +133,6 @@ def _usage_of(usage: _Usage) -> Usage | None:
     )
 
 
-def _ollama_url(host: str) -> str:
-    """OLLAMA_HOST may leave out the scheme, the port and the path."""
-    if "://" not in host:
-        host = f"http://{host}" if re.search(r":\d+", host) else f"http://{host}:11434"
-    return host.rstrip("/").removesuffix("/v1") + "/v1"
-
-
 CHAT = Wire("/chat/completions", bearer, chat_body, read_completion)
 
 OPENAI = HttpProvider(
@@ -166,13 +160,6 @@ OPENROUTER = HttpProvider(
     ("OPENROUTER_BASE_URL",),
     ("OPENROUTER_API_KEY",),
     price_list="openrouter",
-)
-OLLAMA = HttpProvider(
-    CHAT,
-    "http://127.0.0.1:11434/v1",
-    ("OLLAMA_BASE_URL", "OLLAMA_HOST"),
-    ("OLLAMA_API_KEY",),
-    complete_url=_ollama_url,
 )
 VLLM = HttpProvider(CHAT, "http://127.0.0.1:8000/v1", ("VLLM_BASE_URL",), ("VLLM_API_KEY",))
 LLAMA_CPP = HttpProvider(

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import pkgutil
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -10,7 +9,14 @@ from functools import partial
 
 import msgspec
 
-from witnesslab.models.config import ModelConfig, ModelFunction, Sampling, keys_in_environment
+from witnesslab.models.config import (
+    ModelConfig,
+    ModelFunction,
+    Sampling,
+    imported_function,
+    keys_in_environment,
+    model_config,
+)
 from witnesslab.models.credentials import Redactor
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response
@@ -28,7 +34,7 @@ class FunctionProvider:
     def connect(self, config: ModelConfig, timeout: float) -> Connection:
         if config.base_url or config.sampling != Sampling():
             raise InputError("A Python function takes no base URL or sampling settings.")
-        function = config.unstored.function or _imported(config.name)
+        function = config.unstored.function or _imported(config)
 
         @asynccontextmanager
         async def opened() -> AsyncIterator[Call]:
@@ -62,14 +68,11 @@ async def _call(
         raise CallError(Cause.REQUEST, message) from None
 
 
-def _imported(name: str) -> ModelFunction:
-    try:
-        function: ModelFunction = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"The function {name} can't be imported ({error}). Pass the function itself from"
-            " Python, or name an importable one as python/MODULE:FUNCTION."
-        ) from None
+def _imported(config: ModelConfig) -> ModelFunction:
+    function = imported_function(config.name)
+    found = model_config(function).checkpoint
+    if config.checkpoint.startswith(f"{config.name}@") and found != config.checkpoint:
+        raise InputError(f"The code of {config.name} has changed. Start a new run for it.")
     return function
 
 
