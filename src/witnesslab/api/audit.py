@@ -10,8 +10,9 @@ from witnesslab.records.errors import InputError
 from witnesslab.traces.grouping.audit import Audit, audit_of
 from witnesslab.traces.grouping.content import content_texts
 from witnesslab.traces.grouping.given_split import read_split
-from witnesslab.traces.grouping.groups import GroupRule, group_sessions
+from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.grouping.leaks import Leakage, find_leakage
+from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store import Store, open_store
 from witnesslab.traces.study import is_study, open_study
 from witnesslab.traces.study.formats import EXCLUDED

@@ -83,6 +83,11 @@ def leaked_text(split: SplitLeakage) -> str:
     return f"{split.leaked:,}{share}"
 
 
+def shared_axes_text(leakage: Leakage) -> str:
+    shared = ", ".join(f"{axis} {count:,}" for axis, count in leakage.shared_axes.items() if count)
+    return shared and f"In more than one split, and so not held out: {shared}."
+
+
 def audit_checks(audit: Audit) -> list[Check]:
     if audit.leakage is None:
         return [Check("leakage", "split", "skipped", "No split was given to check.")]
@@ -119,8 +124,8 @@ def _print_leakage(leakage: Leakage) -> None:
     print_table(("Split", "Sessions", "Leaked", "Through"), rows, text_columns=(0, 3))
     if leakage.unassigned:
         say(f"Sessions in no split: {leakage.unassigned:,}.")
-    if shared := [f"{axis} {count:,}" for axis, count in leakage.shared_axes.items() if count]:
-        say(f"In more than one split, and so not held out: {', '.join(shared)}.")
+    if shared := shared_axes_text(leakage):
+        say(shared)
     print_list("Leaks", list(map(_leak_text, leakage.leaks)), _LEAKS_SHOWN)
 
 

@@ -1,6 +1,6 @@
 from .grouping.duplicates import near_duplicates as near_duplicates
-from .grouping.groups import GroupRule as GroupRule
 from .grouping.groups import group_sessions as group_sessions
+from .grouping.rule import GroupRule as GroupRule
 from .sessions import Session as Session
 from .sessions import Step as Step
 from .store import Declared as Declared
@@ -8,3 +8,9 @@ from .store import open_store as open_store
 from .study import SplitPolicy as SplitPolicy
 from .study import Study as Study
 from .study import open_study as open_study
+from .trial.arms.contract import Answer as Answer
+from .trial.arms.contract import Guidance as Guidance
+from .trial.arms.contract import Prepared as Prepared
+from .trial.arms.contract import Question as Question
+from .trial.arms.contract import Spend as Spend
+from .trial.development import Development as Development

@@ -93,7 +93,8 @@ def test_near_copies_that_fill_a_store_are_not_taken_for_boilerplate(groups):
         )
         for n in range(20)
     ]
-    assert groups([*copies, session("other")]) == [0] * 20 + [1]
+    longer = session("longer", f"{prose('original', 400)} {prose('more', 20)}")
+    assert groups([*copies, longer, session("other")]) == [0] * 21 + [1]
 
 
 def test_tool_arguments_and_the_task_statement_count_as_content(groups):

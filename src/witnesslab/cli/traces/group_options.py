@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
-    from witnesslab.traces.grouping.groups import GroupRule
+    from witnesslab.traces.grouping.rule import GroupRule
 
 
 @Parameter(name="*")

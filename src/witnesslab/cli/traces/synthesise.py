@@ -5,7 +5,7 @@ from pathlib import Path
 from witnesslab.cli.output import JsonFlag, print_json
 
 
-def synthesise(*, output: Path, seed: int = 0, json: JsonFlag = False) -> None:
+def synthesise(*, output: Path, seed: int = 0, trial: bool = False, json: JsonFlag = False) -> None:
     """Write made-up traces with planted leaks and errors, and a split that leaks.
 
     Parameters
@@ -14,13 +14,33 @@ def synthesise(*, output: Path, seed: int = 0, json: JsonFlag = False) -> None:
         A new folder for the files.
     seed
         Another number gives other traces.
+    trial
+        Write a frozen study with planted rules for `traces trial` instead.
     """
-    from witnesslab.api.conformance import write_suite
     from witnesslab.report.terminal import say
 
-    suite = write_suite(output, seed=seed)
+    written, summary = (_trial_suite if trial else _leak_suite)(output, seed)
     if json:
-        print_json(suite)
+        print_json(written)
     else:
-        say(f"Wrote {suite.sessions:,} synthetic sessions to {suite.traces}.")
-        say(f"{len(suite.planted)} planted leaks cross the split in {suite.leaky_split}.")
+        say(summary)
+
+
+def _leak_suite(output: Path, seed: int) -> tuple[object, str]:
+    from witnesslab.api.conformance import write_suite
+
+    suite = write_suite(output, seed=seed)
+    return suite, (
+        f"Wrote {suite.sessions:,} synthetic sessions to {suite.traces}.\n"
+        f"{len(suite.planted)} planted leaks cross the split in {suite.leaky_split}."
+    )
+
+
+def _trial_suite(output: Path, seed: int) -> tuple[object, str]:
+    from witnesslab.api.trial_suite import write_trial_suite
+
+    suite = write_trial_suite(output, seed=seed)
+    return suite, (
+        f"Wrote a frozen study of synthetic sessions to {suite.study}.\n"
+        f"Next: witnesslab traces trial {suite.study} --cases {suite.cases}"
+    )

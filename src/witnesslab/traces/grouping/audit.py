@@ -5,8 +5,9 @@ import numpy as np
 import polars as pl
 
 from witnesslab.traces.grouping.giants import Giant, Sizes, giant_group, grouping_notes
-from witnesslab.traces.grouping.groups import Grouping, GroupRule, entity_values
+from witnesslab.traces.grouping.groups import Grouping, entity_values
 from witnesslab.traces.grouping.leaks import AXES, Leakage
+from witnesslab.traces.grouping.rule import GroupRule
 
 _RANDOM_TEST_SHARE = 0.2
 

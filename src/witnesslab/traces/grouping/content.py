@@ -75,8 +75,8 @@ def without_boilerplate(
 ) -> tuple[ShingleTable, Boilerplate]:
     """Drop the shingles that most of some sample of otherwise unrelated sessions hold.
 
-    A session that is only a lightly edited copy of that common text keeps it all. Otherwise near
-    copies that made up most of a store would hide one another.
+    A session that is only a lightly edited copy of that common text keeps it all, and if most are
+    such copies it is no boilerplate. Otherwise near copies that filled a store would go unseen.
     """
     shared = table.shared
     common = np.zeros(shared.shape[1], bool)
@@ -86,8 +86,12 @@ def without_boilerplate(
         if found.any():
             held = _row_sums(found[shared.indices], shared)
             own, lacking = table.sizes - held, np.count_nonzero(found) - held
-            copies |= (own < WORDS_PER_SHINGLE + 2 * lacking) & (4 * lacking < held)
-            common |= found
+            holds_it = 4 * lacking < held
+            # An edit takes away about as many shingles as it adds, and a task takes none away.
+            edited = holds_it & (own < WORDS_PER_SHINGLE + 2 * lacking)
+            if 2 * edited[sample].sum() <= holds_it[sample].sum():
+                copies |= edited
+                common |= found
     if not common.any():
         return table, Boilerplate()
     dropped = common[shared.indices] & np.repeat(~copies, np.diff(shared.indptr))

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -12,24 +11,12 @@ from witnesslab.records.errors import InputError
 from witnesslab.traces.grouping.content import Boilerplate, read_content, without_boilerplate
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.join import SimilarPair, spanning_pairs
+from witnesslab.traces.grouping.rule import GroupRule as GroupRule
 from witnesslab.traces.grouping.sharing import ShingleTable
 from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.store import Traces
 
 EXACT, NEAR = "exact_duplicate", "near_duplicate"
-
-
-class GroupRule(msgspec.Struct, frozen=True):
-    """What links sessions, beyond a shared run, session, task or correction and equal content."""
-
-    threshold: float = 0.8
-    entities: tuple[str, ...] = ()
-    keep_boilerplate: bool = False
-    link_requests: bool = False  # also link sessions that open with the very same request
-
-    def __post_init__(self) -> None:
-        if not 0 < self.threshold <= 1:
-            raise InputError(f"The threshold is {self.threshold}. Give one above 0 and at most 1.")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import msgspec
 
 from witnesslab.records.documents import Sealed
 from witnesslab.records.errors import InputError
-from witnesslab.traces.grouping.groups import GroupRule
+from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.sessions import IdKind
 from witnesslab.traces.store import Input
 
