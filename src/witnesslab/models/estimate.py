@@ -54,4 +54,4 @@ def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -
 def _reply_tokens(tally: Tally) -> tuple[int, str]:
     if counted := tally.replies - tally.uncounted:
         return round(tally.output_tokens / counted), f"the mean of {counted:,} replies so far"
-    return _SHORT_REPLY_TOKENS, "short replies; a model that reasons uses many times more"
+    return _SHORT_REPLY_TOKENS, "short replies (a model that reasons uses many times more)"

@@ -13,6 +13,7 @@ from witnesslab.models.exchange import Exchange
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.options import RunOptions
+from witnesslab.models.providers import provider_of
 from witnesslab.models.tally import RunSummary, Tally
 from witnesslab.models.terms import terms_of
 from witnesslab.records.errors import InputError
@@ -25,7 +26,8 @@ class Session:
     def __init__(self, exchange: Exchange, config: ModelConfig, options: RunOptions) -> None:
         self.exchange, self.options = exchange, options
         self.terms = terms_of(exchange, config, options)
-        self.connection = self.terms.provider.connect(self.terms.config, options.timeout)
+        self.provider = provider_of(config)
+        self.connection = self.provider.connect(self.terms.config, options.timeout)
         self.mask = self.connection.mask
         self.tally = Tally(exchange)
         self.budget: Budget | None = None

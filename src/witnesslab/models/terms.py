@@ -1,4 +1,4 @@
-"""The terms of a run: the provider, the settings that are really sent, the prices and the cap."""
+"""The terms of a run: the settings that are really sent, the prices and the cap."""
 
 import msgspec
 from msgspec.structs import replace
@@ -8,12 +8,11 @@ from witnesslab.models.config import ModelConfig, model_config
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.options import RunOptions
 from witnesslab.models.prices import Tariff, tariff_of
-from witnesslab.models.providers import DEFAULT_MAX_TOKENS, Provider, provider_of
+from witnesslab.models.providers import DEFAULT_MAX_TOKENS, is_callable, provider_of
 from witnesslab.records.errors import InputError
 
 
 class Terms(msgspec.Struct, frozen=True):
-    provider: Provider
     config: ModelConfig
     tariff: Tariff | None
     max_cost: float | None
@@ -21,10 +20,10 @@ class Terms(msgspec.Struct, frozen=True):
 
 def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Terms:
     config = model_config(config)
-    provider = provider_of(config)
+    provider = provider_of(config) if is_callable(config) else None
     if options.batch and not getattr(provider, "batch_format", None):
         raise InputError(f"--batch works with openai/ and anthropic/ models, not {config.model}.")
-    tariff = tariff_of(config, provider.price_list, batch=options.batch)
+    tariff = tariff_of(config, provider.price_list if provider else None, batch=options.batch)
     held = binding_of(exchange)
     max_cost = held.max_cost if held and options.max_cost is None else options.max_cost
     if max_cost is not None and config.provider == "python":
@@ -36,7 +35,7 @@ def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Te
         )
     if tariff and config.provider != "python":
         config = _with_output_limit(config)
-    return Terms(provider, config, tariff, max_cost)
+    return Terms(config, tariff, max_cost)
 
 
 def _with_output_limit(config: ModelConfig) -> ModelConfig:

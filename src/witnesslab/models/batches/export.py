@@ -11,12 +11,12 @@ from witnesslab.models.batches.submissions import require_no_pending_batch
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.options import RunOptions
+from witnesslab.models.providers import is_callable
 from witnesslab.models.providers.anthropic import message_body
 from witnesslab.models.providers.compatible import chat_body
 from witnesslab.models.terms import terms_of
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_empty_folder, write_atomic
-from witnesslab.records.plugins import plugin_names
 
 
 class ExportedFile(msgspec.Struct, frozen=True):
@@ -36,9 +36,8 @@ def export_batches(
         raise InputError(f"{config.model} takes batches in the {config.provider} format only.")
     require_empty_folder(output)
     require_no_pending_batch(exchange)
-    if config.provider in plugin_names("provider"):
-        config = terms_of(exchange, config, RunOptions()).config
-    else:  # A lab's own label is the whole name that its server knows.
+    config = terms_of(exchange, config, RunOptions()).config
+    if not is_callable(config):  # A lab's own label is the whole name that its server knows.
         config = replace(config, model=f"/{config.model}")
     exported = []
     for number, file in enumerate(_filled(exchange, config, name), 1):

@@ -51,7 +51,7 @@ async def run_batches(session: Session) -> None:
 
 class _BatchRun:
     def __init__(self, session: Session) -> None:
-        provider, config = session.terms.provider, session.terms.config
+        provider, config = session.provider, session.terms.config
         assert isinstance(provider, HttpProvider)
         assert provider.batch_format
         self.client = provider.client(config, session.options.timeout)

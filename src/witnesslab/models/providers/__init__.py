@@ -37,13 +37,18 @@ class Provider(Protocol):
         """Check that calls can be made, raising `InputError` if not. It calls nothing."""
 
 
+def is_callable(config: ModelConfig) -> bool:
+    """False for a label of a model that others run."""
+    return bool(config.name) and config.provider in {"python", *plugin_names("provider")}
+
+
 def provider_of(config: ModelConfig) -> Provider:
     if config.provider == "python":
         from witnesslab.models.providers.function import PYTHON
 
         return PYTHON
-    names = plugin_names("provider")
-    if config.provider not in names or not config.name:
+    if not is_callable(config):
+        names = plugin_names("provider")
         raise InputError(
             f'"{config.model}" is not a model that witnesslab can call. Name it as PROVIDER/NAME,'
             f" with one of: {', '.join(names)}. Any OpenAI-compatible server is openai/NAME with a"
