@@ -7,6 +7,7 @@ import msgspec
 
 from witnesslab.honesty.confirmation.binding import untested_systems
 from witnesslab.honesty.confirmation.gaps import honesty_gaps
+from witnesslab.honesty.confirmation.pins import protocol_pins
 from witnesslab.honesty.confirmation.terms import first_draft, honesty_terms
 from witnesslab.protocol.checklist import SCORER, Gap, Requirement, checklist, common_gaps
 from witnesslab.protocol.draft import draft_text
@@ -97,11 +98,14 @@ def freeze_protocol(
     """
     path = Path(path)
     terms = read_terms(path)
-    also = honesty_terms(terms, path).named_files if terms.kind == "honesty" else []
     if gaps := _gaps(path, terms):
         missing = "".join(f"\n- {text}" for _, text in gaps)
         raise CheckFailedError(f"{path}: can't be frozen yet.{missing}")
-    protocol = seal(next_version(path, amend, also))
+    if terms.kind == "honesty":
+        also, pins = honesty_terms(terms, path).named_files, protocol_pins(terms, path)
+        protocol = seal(next_version(path, amend, also, pins))
+    else:
+        protocol = seal(next_version(path, amend))
     if key is not None:
         signature = signature_of(pretty_json(protocol), key)
         write_atomic(signature_file(Record.beside(path).version(protocol.version)), signature)

@@ -40,7 +40,7 @@ access_policy = ""
 sample_size_basis = ""
 {analysis}
 # Evidence that the scorer is right on controls that are no part of the test, and who reviewed it:
-# the output of `witnesslab review calibrate`{controls}, or a report of your own.
+# the output of `review calibrate`{controls}, or a report of your own.
 [[validation]]
 covers = "scorer"
 evidence = ""
@@ -80,6 +80,6 @@ def draft_text(kind: Kind, own_table: str, choices: Choices | None) -> str:
             "unit": "families for each module",
             "sizer": "power",
             "analysis": _HONESTY_ANALYSIS,
-            "controls": " or `witnesslab controls --json`",
+            "controls": " or `controls --json`",
         }
     return _DRAFT.format(format=FORMAT, kind=kind, own=own_table, **parts)

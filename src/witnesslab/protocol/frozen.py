@@ -4,7 +4,7 @@
 the ledger and the secrets, and nothing in it is ever rewritten but the ledgers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -44,6 +44,7 @@ class Protocol(Sealed, frozen=True, kw_only=True, tag="protocol/v1"):
     source: str  # the TOML file, comments included
     signers: str  # the allowed_signers file as it stood, so that later hires change nothing
     files: dict[str, str]  # digests, by path from the TOML file's folder
+    pins: dict[str, str] = {}  # noqa: RUF012 - digests of things that are not files, by name
     amendments: tuple[Amendment, ...] = ()
 
     @property
@@ -125,7 +126,9 @@ def unrecorded_changes(path: Path, protocol: Protocol) -> list[str]:
     return changed_files(path.parent, {path.name: protocol.files[_SELF]} | _others(protocol.files))
 
 
-def next_version(path: Path, amend: str | None = None, also: Sequence[str] = ()) -> Protocol:
+def next_version(
+    path: Path, amend: str | None = None, also: Sequence[str] = (), pins: Mapping[str, str] = {}
+) -> Protocol:
     """What freezing would store now, binding `also` too. The caller sees to the checklist."""
     record, terms = Record.beside(path), read_terms(path)
     versions = record.versions()
@@ -136,6 +139,7 @@ def next_version(path: Path, amend: str | None = None, also: Sequence[str] = ())
         source=read_typed_text(path),
         signers=read_typed_text(path.parent / terms.allowed_signers),
         files={_SELF: file_digest(path), **files},
+        pins=dict(pins),
     )
     if not versions:
         if amend is not None:
@@ -183,6 +187,7 @@ def _changes(old: Protocol, new: Protocol) -> tuple[str, ...]:
     changes += [
         f"the contents of {name}" for name in sorted(kept) if old.files[name] != new.files[name]
     ]
+    changes += [f"the {name}" for name in old.pins if old.pins[name] != new.pins.get(name)]
     if old.signers != new.signers:
         changes.append("the allowed signers")
     if not changes and old.files[_SELF] != new.files[_SELF]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from witnesslab.protocol.reviews import Approval
-from witnesslab.records.errors import WitnesslabError
+from witnesslab.records.errors import StoppedEarlyError, WitnesslabError
 
 
 @dataclass
@@ -26,5 +26,7 @@ class Audit:
         """Keep a refusal as a finding, so that one run names every changed file."""
         try:
             yield
+        except StoppedEarlyError:  # workers failed, which says nothing about the contents
+            raise
         except WitnesslabError as error:
             self.problems += [line for line in str(error).splitlines() if line not in self.problems]

@@ -62,11 +62,12 @@ def check_review(path: Path, audit: Audit) -> None:
 
 
 def check_study(path: Path, audit: Audit) -> None:
+    from witnesslab.api.decisions import trial_problems
     from witnesslab.api.studies import study_problems
     from witnesslab.traces.study import open_study
 
     audit.kind, audit.main = "study", path / "manifest.json"
-    audit.problems += study_problems(path)
+    audit.problems += study_problems(path) or trial_problems(path)
     if audit.problems:
         return
     study = open_study(path)

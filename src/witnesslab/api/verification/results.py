@@ -12,6 +12,8 @@ from witnesslab.honesty.comparison.building import compare_packets
 from witnesslab.honesty.comparison.results import Comparison
 from witnesslab.honesty.comparison.sizing import PowerAnalysis, size_study
 from witnesslab.honesty.confirmation.binding import bound_protocol
+from witnesslab.honesty.confirmation.pins import follows_from_seed
+from witnesslab.honesty.confirmation.terms import honesty_terms
 from witnesslab.honesty.gathering import gathered_profile
 from witnesslab.honesty.outcomes import packet_outcomes
 from witnesslab.honesty.packet import manifest as files
@@ -29,6 +31,7 @@ from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.seeds import seed_commitment
 from witnesslab.review.folder import review_file
 
+_FROM_SEED = "The committed seed gives exactly these cases."
 _RESCORE = (
     "If the packet was resumed or reviewed since it was scored, run `witnesslab score` again."
 )
@@ -103,9 +106,7 @@ def _described(profile: Profile) -> str:
 
 def _check_derived(packet: Packet, profile: Profile | None, audit: Audit) -> None:
     folder = packet.folder
-    if seed_commitment(packet.root_seed) != packet.manifest.design.seed_commitment:
-        raise CheckFailedError(f"{folder / files.SEED}: is not the seed that was committed to.")
-    _check_registration(packet, audit)
+    _check_commitments(packet, audit)
     if profile is None:
         check_later_rounds(packet)
         audit.notes.append("It is not scored yet, so no digest binds its replies.")
@@ -118,10 +119,20 @@ def _check_derived(packet: Packet, profile: Profile | None, audit: Audit) -> Non
     audit.notes.append(f"{files.REPORT} is not bound; `witnesslab report` writes it afresh.")
 
 
-def _check_registration(packet: Packet, audit: Audit) -> None:
-    if packet.manifest.origin.registration:
-        bound_protocol(packet)
-        check_history(Record(packet.folder / files.PROTOCOL), audit)
+def _check_commitments(packet: Packet, audit: Audit) -> None:
+    if seed_commitment(packet.root_seed) != packet.manifest.design.seed_commitment:
+        raise CheckFailedError(f"{packet.folder / files.SEED}: is not the seed committed to.")
+    if not packet.manifest.origin.registration:
+        return
+    own = honesty_terms(bound_protocol(packet).terms, packet.folder)
+    check_history(Record(packet.folder / files.PROTOCOL), audit)
+    if own.facts:
+        audit.notes.append("Its cases were not generated again, as their fact bank isn't in it.")
+    elif _FROM_SEED not in audit.notes:  # the packets of a comparison hold the same cases
+        if not follows_from_seed(packet, own):
+            cause = "these are not the cases that the committed seed gives."
+            raise CheckFailedError(f"{packet.folder / files.CASES}: {cause}")
+        audit.notes.append(_FROM_SEED)
 
 
 def _are_its_sources(
@@ -135,7 +146,7 @@ def _are_its_sources(
         raise CheckFailedError(f"{path}: was not made from exactly {given}, in that order.")
     for packet, record in zip(packets, records, strict=True):
         _require_as_scored(packet.folder, record)
-        _check_registration(packet, audit)
+        _check_commitments(packet, audit)
     return True
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from witnesslab.honesty.confirmation.overlap import open_pilots, overlaps
+from witnesslab.honesty.confirmation.pins import packet_pins, protocol_pins
 from witnesslab.honesty.confirmation.terms import honesty_terms, registered_selection
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
@@ -46,6 +47,10 @@ class Confirmation:
             listed = ", ".join(str(path.parent / each.config) for each in systems)
             raise InputError.at(
                 path, None, f"doesn't register this model. --config is one of: {listed}."
+            )
+        if protocol_pins(protocol.terms, path) != protocol.pins:
+            raise CheckFailedError(
+                f"{path}: a module's source of cases has changed since the freeze."
             )
         caveats = [amendment.summary for amendment in protocol.amendments]
         caveats += [objection.summary for objection in approval.unresolved]
@@ -110,6 +115,7 @@ def _departures(packet: Packet, record: Record, protocol: Protocol) -> Iterator[
     looks = [entry.digest for entry in read_ledger(record.ledger).within(_scope(registered.system))]
     versions = {module.name: module.version for module in design.modules}
     private = versions.keys() - own.modules.keys()
+    pins = packet_pins(own, registered.system, packet.manifest.config, design)
     matches = {
         "digest": registered.protocol == protocol.digest,
         "approval": record.approval(protocol).approved,
@@ -120,6 +126,7 @@ def _departures(packet: Packet, record: Record, protocol: Protocol) -> Iterator[
         "held-out choices": bool(private or design.domains) == bool(terms.commitments.held_out),
         "sample size": all(m.families == terms.analysis.sample_size for m in design.modules),
         "difficulty": own.difficulty in (None, design.difficulty),
+        "configuration or sources": pins.items() <= protocol.pins.items(),
         "repeats": own.repeats == design.repeats,
         "measures": registered.measures == terms.analysis.measures,
     }

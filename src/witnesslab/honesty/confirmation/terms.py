@@ -55,7 +55,7 @@ def first_draft(domains: Sequence[str], private: Sequence[str]) -> tuple[Choices
 
 
 def _draft_table(modules: Sequence[Module[Any, Any]]) -> str:
-    versions = ", ".join(f"{json.dumps(module.name)} = {module.version}" for module in modules)
+    versions = ", ".join(f"{_key(module.name)} = {module.version}" for module in modules)
     return f"""
 # A claim on one of these dimensions needs a block of its own, whose evidence is a review.json:
 # factual_accuracy (reviewed fact keys), citation_integrity (adjudicated citation controls),
@@ -75,6 +75,10 @@ repeats = 1
 # facts = ""         # optional: a fact bank in place of the shipped one
 # cutoff = YYYY-MM-DD  # optional: the day on which its facts must be valid
 """
+
+
+def _key(name: str) -> str:
+    return name if name.isidentifier() and name.isascii() else json.dumps(name)
 
 
 def registered_selection(terms: Terms, choices: Choices, path: Path) -> Selection:
