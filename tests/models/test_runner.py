@@ -153,6 +153,17 @@ def test_hopeless_requests_end_a_run_but_cannot_block_the_rest_for_ever(tmp_path
     assert (second.delivered, second.failed) == (20, 40)
 
 
+def test_failures_at_the_end_of_a_round_do_not_hold_back_the_next(tmp_path):
+    def advance():
+        return len(exchange.round_paths()) < 2 and bool(exchange.add_round([request(99)]))
+
+    exchange = exchange_of(tmp_path, 40)
+    with chat_server(lambda call: "ok" if call.prompt == "q99" else error(500)) as server:
+        config = model_config("openai/mock", base_url=server.url)
+        summary = run_exchange(exchange, config, RunOptions(max_attempts=1), advance=advance)
+    assert (summary.failed, summary.delivered) == (40, 1)
+
+
 def test_a_server_that_is_not_there_ends_the_run_early(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -37,6 +37,10 @@ class _Sender:
 
     async def work(self, requests: Iterator[Request]) -> None:
         for request in requests:
+            # Judged only before new work: a round's last requests to end are always its failures.
+            if self._failures_in_a_row >= _FAILURES_THAT_END_A_RUN:
+                last = self._session.tally.last_error
+                self._session.stop(f"{self._failures_in_a_row} in a row failed. The last: {last}")
             if self._session.stopping:
                 return
             try:
@@ -64,7 +68,9 @@ class _Sender:
                 break
         if failure and failure.cause not in {Cause.SETUP, Cause.QUOTA}:
             session.record(failed_response(request.id, failure, attempts))
-            self._count_failure(failure)
+            self._failures_in_a_row += 1
+            if failure.cause is Cause.UNREACHABLE and not session.in_flight:
+                session.stop(session.shown(failure))
 
     async def _attempt(self, request: Request, attempt: int) -> bool:
         """Make one call and journal its reply. False if the run stopped before the call."""
@@ -132,11 +138,3 @@ class _Sender:
         if response.status == "failed":
             raise CallError(Cause.TRANSIENT, response.error or "No reply.", maybe_billed=True)
         return response
-
-    def _count_failure(self, failure: CallError) -> None:
-        self._failures_in_a_row += 1
-        message = self._session.shown(failure)
-        if failure.cause is Cause.UNREACHABLE and not self._session.in_flight:
-            self._session.stop(message)
-        elif self._failures_in_a_row >= _FAILURES_THAT_END_A_RUN:
-            self._session.stop(f"{_FAILURES_THAT_END_A_RUN} in a row failed. The last: {message}")
