@@ -45,6 +45,8 @@ def test_a_faulty_config_is_refused_by_file_and_field(tmp_path, text, cause):
         ("https://me:planted@127.0.0.1/v1", "https://***@127.0.0.1/v1"),
         ("https://127.0.0.1/?api-version=1&k=planted", "https://127.0.0.1?api-version=1&k=***"),
         ("https://127.0.0.1/sk-planted/v1#planted", "https://127.0.0.1/***/v1"),
+        ("https://127.0.0.1/my-planted-key/v1", "https://127.0.0.1/***/v1"),
+        ("https://127.0.0.1/Zq7planted3kW/v1beta", "https://127.0.0.1/***/v1beta"),
         ("https://127.0.0.1/planted0123456789abcdef/v1", "https://127.0.0.1/***/v1"),
     ],
 )

@@ -21,6 +21,8 @@ _ATTEMPTS_USED = dict.fromkeys(RETRYABLE, 1) | {Cause.TIMEOUT: 3}
 
 
 async def send_requests(session: Session) -> None:
+    if not any(map(session.is_untried, session.exchange.request_ids())):
+        return  # Opening a connection may mean loading a model.
     requests = session.untried_requests()
     async with session.connection.open() as call, asyncio.TaskGroup() as workers:
         sender = _Sender(session, call)

@@ -14,7 +14,14 @@ _SHORTEST_SECRET = 4
 _PUBLIC_PARAMETERS = {"api-version", "api_version"}
 # Cloud SDKs mint short-lived tokens that we never see.
 _BEARER_TOKEN = re.compile(r"(?<=Bearer )[\w.~+/=-]{16,}")
-_LOOKS_LIKE_A_KEY = re.compile(r"(sk|pk|key|token|hf|gsk|xai)[-_].{5,}|(?=.*\d).*[^\W_]{20}.*")
+_LOOKS_LIKE_A_KEY = re.compile(
+    r"""(sk|pk|hf|gsk|xai)[-_].{5,}
+    | (?=.{10}).*(?i:key|token|secret).*
+    | (?=.*\d).*[^\W_]{20}.*                  # a long run of letters and digits
+    | (?=.*\d)(?=.*[a-z])(?=.*[A-Z])[^.]{12,}  # or a shorter one in mixed case
+    """,
+    re.VERBOSE,
+)
 
 
 def split_url(url: str, keys: Iterable[str] = ()) -> tuple[str, list[str]]:
@@ -25,7 +32,8 @@ def split_url(url: str, keys: Iterable[str] = ()) -> tuple[str, list[str]]:
     """
     try:
         parts = urlsplit(url.strip())
-        usable = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
+        named = re.fullmatch(r"[\w.:%-]+", parts.hostname or "")
+        usable = parts.scheme in {"http", "https"} and named and parts.port != 0
     except ValueError:
         usable = False
     if not usable:
