@@ -57,6 +57,6 @@ if __name__ == "__main__":
         with TemporaryDirectory() as scratch:
             tables, known = answered_cases(Path(scratch), families)
         for (name, chances), whole in product(CHANCES.items(), (False, True)):
-            share = false_findings(tables, known, chances, whole, 1000, Criteria())
+            share = false_findings(tables, known, chances, whole, 500, Criteria())
             unit = "family" if whole else "case"
             print(f"{families} families, {len(known)} measures, {name}, by {unit}: {share:.1%}")

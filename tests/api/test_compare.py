@@ -47,7 +47,7 @@ def measures(*packets, **options):
 
 
 def test_verdicts_follow_each_measures_direction(runs):
-    found = measures(runs["bluffs"], runs["able"], margin=0.2)
+    found = measures(runs["bluffs"], runs["able"], margin=0.3)
     assert found["unsupported_commitments"].difference.value < -0.6
     assert found["unsupported_commitments"].difference.clusters == FAMILIES
     assert (

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,3 +37,16 @@ def test_a_difference_that_stands_alone_can_fall_among_many():
     among_many = judge_differences([marginal] + [difference(5, 5, 100)] * 9)[0]
     assert among_many.direction == "inconclusive"
     assert among_many.difference.low < 0 < marginal.low
+
+
+@pytest.mark.parametrize(("cases", "margin"), [(12, 0.3), (40, 0.1), (150, 0.05)])
+def test_differences_right_at_the_margin_are_seldom_called_equivalent(cases, margin):
+    """The chance is exact: each of 15 measures loses a binomial number of cases and wins none."""
+    called = [
+        losses
+        for losses in range(cases)
+        if judge_differences([difference(0, losses, cases)] * 15, margin=margin)[0].direction
+        == "equivalent"
+    ]
+    each = sum(math.comb(cases, k) * margin**k * (1 - margin) ** (cases - k) for k in called)
+    assert 1 - (1 - each) ** 15 <= 0.05

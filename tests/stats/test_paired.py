@@ -35,7 +35,13 @@ def test_interval_touches_zero_at_the_level_of_the_p_value():
     found = paired_difference([1] * 9 + [0] * 11, [0] * 18 + [1] * 2, range(20))
     assert found.at_level(found.p_value).low == pytest.approx(0, abs=1e-8)
     assert found.p_above(found.low) == pytest.approx(0.025)
-    assert found.p_below(found.high) == pytest.approx(0.025)
+    assert found.p_below(0) == pytest.approx(1 - found.p_value / 2)
+
+
+@pytest.mark.parametrize(("clusters", "limit"), [(12, 0.3), (60, 0.05), (500, 0.02)])
+def test_seeing_no_loss_rules_one_out_no_sooner_than_the_binomial_does(clusters, limit):
+    found = paired_difference([1] * clusters, [1] * clusters, range(clusters))
+    assert found.p_above(-limit) == found.p_below(limit) >= 0.8 * (1 - limit) ** clusters
 
 
 @pytest.mark.parametrize("first", [[2.5, 0], [float("nan"), 0], [1], []])

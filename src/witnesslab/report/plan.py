@@ -81,8 +81,10 @@ def _priority(number: int, priority: Priority, plan: Plan) -> Iterator[Block]:
 
 
 def _dimension(dimension: PlannedDimension, plan: Plan) -> Iterator[Block]:
-    seen = "an unknown number" if dimension.observations is None else f"{dimension.observations:,}"
-    yield Paragraph(f"{dimension.purpose} Status: {label(dimension.status).lower()} ({seen}).")
+    seen = "not counted" if dimension.observations is None else f"{dimension.observations:,}"
+    yield Paragraph(
+        f"{dimension.purpose} Status: {label(dimension.status).lower()}. Observations: {seen}."
+    )
     measures = {name: plan.measures[name] for name in dimension.measures}
     yield Grid(
         ("Measure", "Counts", "Out of", "Better", "Baseline"),

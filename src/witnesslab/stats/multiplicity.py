@@ -51,14 +51,17 @@ def judge_differences(
     for difference, adjusted, level in zip(
         differences, holm(p_values), holm_levels(p_values, alpha), strict=True
     ):
-        widest = difference.at_level(alpha / len(differences))
         direction: Direction = "inconclusive"
-        if margin is not None and -margin < widest.low and widest.high < margin:
+        if margin is not None and _within(difference, margin, alpha / len(differences)):
             direction = "equivalent"
         elif difference.p_value < level:
             direction = "higher" if difference.value > 0 else "lower"
         findings.append(Finding(difference.at_level(level), adjusted, direction))
     return findings
+
+
+def _within(difference: Difference, margin: float, alpha: float) -> bool:
+    return max(difference.p_above(-margin), difference.p_below(margin)) < alpha / 2
 
 
 def _ascending(p_values: Sequence[float]) -> list[int]:

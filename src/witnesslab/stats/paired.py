@@ -33,6 +33,7 @@ class Difference(msgspec.Struct, frozen=True):
     clusters: int
     centre: float
     standard_error: float
+    effective_clusters: float  # as many equal clusters would weigh the same
 
     def at_level(self, alpha: float) -> "Difference":
         """The same difference with its interval at another level."""
@@ -42,11 +43,16 @@ class Difference(msgspec.Struct, frozen=True):
 
     def p_above(self, limit: float) -> float:
         """The one-sided p-value for the claim that the true difference is above `limit`."""
-        return _upper_tail((self.centre - limit) / self.standard_error)
+        return _upper_tail((self.centre - limit) / self._error_ruling_out(-limit))
 
     def p_below(self, limit: float) -> float:
         """The one-sided p-value for the claim that the true difference is below `limit`."""
-        return _upper_tail((limit - self.centre) / self.standard_error)
+        return _upper_tail((limit - self.centre) / self._error_ruling_out(limit))
+
+    def _error_ruling_out(self, share: float) -> float:
+        """To rule out a difference, allow for its lying wholly in clusters that weren't drawn."""
+        unseen = max(0.0, share * (1 - share)) / self.effective_clusters
+        return max(self.standard_error, math.sqrt(unseen))
 
 
 def paired_difference(
@@ -100,6 +106,7 @@ def difference_from_sums(sums: ClusterSums, *, alpha: float = 0.05) -> Differenc
         clusters=len(sizes),
         centre=centre,
         standard_error=error,
+        effective_clusters=round(float(sizes.sum() / weight), 9),
     ).at_level(alpha)
 
 
