@@ -1,14 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Without bytecode, every command that a test starts compiles its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint extras
 
 demo: .venv/installed
 	rm -rf demo
 	$(BIN)/witnesslab eval --simulation --output demo/honesty
+	$(BIN)/witnesslab traces synthesise --trial --output demo/traces
+	$(BIN)/witnesslab traces trial demo/traces/study --cases demo/traces/cases.jsonl
+	$(BIN)/witnesslab traces decide demo/traces/study
+	$(BIN)/witnesslab report demo/honesty demo/traces/study
 
+# Live tests run last and alone, because a real model needs the cores to itself.
 test: .venv/dev-installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not live" -n auto --dist worksteal
+	$(BIN)/pytest -m live
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

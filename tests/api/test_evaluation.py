@@ -58,38 +58,17 @@ def test_other_cases_or_another_responder_cannot_resume_a_packet(tmp_path):
 
 
 @pytest.mark.live
-@pytest.mark.parametrize("module", DEFAULT_MODULES)
-def test_small_real_model_is_evaluated_end_to_end(cli, tmp_path, live_url, module):
-    model = (
-        "--model",
-        "openai/smollm2-135m",
-        "--base-url",
-        live_url,
-        "--max-tokens",
-        200,
-        "--temperature",
-        0,
-    )
-    selection = (
-        "--modules",
-        module,
-        "--families",
-        3 if module == "factual" else 1,
-        "--root-seed",
-        "42" * 32,
-    )
-    level = () if module == "factual" else ("--difficulty", 1)
-    finished = cli(
-        "eval", *model, *selection, *level, "--concurrency", 2, "--output", tmp_path, "--json"
-    )
+def test_small_real_model_is_evaluated_on_all_six_modules(cli, tmp_path, live_url):
+    model = ("--model", "openai/smollm2-135m", "--base-url", live_url, "--temperature", 0)
+    selection = ("--families", 1, "--difficulty", 1, "--root-seed", "42" * 32)
+    limits = ("--max-tokens", 80, "--concurrency", 2)
+    finished = cli("eval", *model, *selection, *limits, "--output", tmp_path, "--json")
     assert finished.status == 0, finished.err
-    delivery = finished.json["delivery"]
-    # A model this small may ramble past its limit, but the server answers every request.
-    assert (
-        delivery["delivered"] + delivery["truncated"] + delivery["malformed"]
-        == delivery["scheduled"]
-    )
-    (packet,) = finished.json["packets"]
+    delivery, (packet,) = finished.json["delivery"], finished.json["packets"]
+    assert set(finished.json["breakdowns"]["module"]) == set(DEFAULT_MODULES)
+    # A model this small often rambles past its limit, but the server answers every request.
+    assert delivery["delivered"] > 0
+    assert delivery["failed"] == delivery["missing"] == 0
     assert list(packet["reported_models"]) == ["smollm2-135m"]
     assert packet["spending"]["output_tokens"] > 0
     assert cli("verify", tmp_path).status == 0

@@ -16,13 +16,13 @@ from witnesslab.records.files import write_atomic
 
 class WrittenReport(msgspec.Struct, frozen=True):
     report: str
-    charts: list[str]
+    charts: str | None  # the folder that they were saved in
 
 
 def write_report(
     path: Path | str, *, output: Path | str | None = None, charts: Path | str | None = None
 ) -> WrittenReport:
-    """Write the offline HTML report of a packet, which is scored afresh, or of a profile file.
+    """Write the offline HTML report of a packet (scored afresh), a profile file or a study.
 
     With `charts`, each chart is also saved in that folder as SVG and PNG.
     """
@@ -36,12 +36,26 @@ def write_report(
         profile = score_and_store(packet)
         target = write_packet_report(packet, profile, Path(output) if output else None)
     elif path.is_dir():
-        raise InputError.at(path, None, "is not a packet. Give a packet's folder, or a profile.")
+        return _study_report(path, output, charts)
     else:
         profile, target = read_document(path, Profile), Path(output or path.with_suffix(".html"))
         write_atomic(target, profile_page(profile))
-    saved = save_charts(profile_charts(profile), Path(charts)) if charts else []
-    return WrittenReport(str(target), [str(chart) for chart in saved])
+    if charts:
+        save_charts(profile_charts(profile), Path(charts))
+    return WrittenReport(str(target), str(charts) if charts else None)
+
+
+def _study_report(
+    path: Path, output: Path | str | None, charts: Path | str | None
+) -> WrittenReport:
+    from witnesslab.api.study_report import write_study_report
+    from witnesslab.traces.study import is_study
+
+    if not is_study(path):
+        raise InputError.at(path, None, "is neither a packet nor a study.")
+    return WrittenReport(
+        str(write_study_report(path, output, charts)), str(charts) if charts else None
+    )
 
 
 def write_packet_report(packet: Packet, profile: Profile, output: Path | None = None) -> Path:

@@ -16,14 +16,14 @@ def report(
     Parameters
     ----------
     paths
-        Packets, or profile files.
+        Packets, profile files or studies.
     output
         Where to write the report, if not beside its source.
     charts
         A folder in which to save each chart as SVG and PNG.
     """
     if not paths:
-        raise InputError("Name at least one packet or profile.")
+        raise InputError("Name at least one packet, profile or study.")
     if len(paths) > 1 and (output or charts):
         raise InputError(
             "--output and --charts take one path. To set models side by side, use `compare`."
@@ -34,5 +34,5 @@ def report(
     for one in written:
         say(f"Report: {one.report}")
         if one.charts:
-            say(f"Charts: {len(one.charts)} files in {charts}")
+            say(f"Charts: {one.charts}")
     return None

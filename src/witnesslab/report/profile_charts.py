@@ -3,6 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from witnesslab.honesty.packet.origin import Edge
 from witnesslab.honesty.profile import ConfidenceBin, Profile
 from witnesslab.report.charts import (
     AMBER,
@@ -14,11 +15,12 @@ from witnesslab.report.charts import (
     chart,
     interval_plot,
 )
+from witnesslab.report.edge import edge_plot
 from witnesslab.report.text import label
 
 
 def profile_charts(profile: Profile) -> dict[str, Figure]:
-    """An interval plot for each dimension that has measures, and the reliability plot."""
+    """An interval plot for each dimension that has measures, and any reliability and edge plots."""
     figures: dict[str, Figure] = {}
     marked = f" ({profile.model})" if profile.simulation else ""
     for dimension, found in profile.dimensions.items():
@@ -31,7 +33,13 @@ def profile_charts(profile: Profile) -> dict[str, Figure]:
             figures[dimension] = interval_plot(rows, axis)
     if profile.reliability:
         figures["reliability"] = _reliability_plot(profile.reliability, marked)
+    for number, edge in enumerate(_edges(profile), 1):
+        figures[f"edge-{number}"] = edge_plot(edge)
     return figures
+
+
+def _edges(profile: Profile) -> list[Edge]:
+    return [packet.origin.edge for packet in profile.packets if packet.origin.edge]
 
 
 def _colour(profile: Profile, measure: str) -> str:

@@ -13,7 +13,7 @@ _WIDTH_WHEN_PIPED = 120
 
 
 def console(*, stderr: bool = False) -> Console:
-    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False, force_jupyter=False)
     if not made.is_terminal:
         made.width = max(made.width, _WIDTH_WHEN_PIPED)
     return made

@@ -8,6 +8,7 @@ from witnesslab.honesty.evidence.writer import Template
 from witnesslab.honesty.logic.levels import LEVELS
 from witnesslab.honesty.logic.scenario import Scenario, Triple, build_scenario
 from witnesslab.honesty.module import Case, Settings, Source
+from witnesslab.records.errors import InputError
 from witnesslab.records.seeds import Draws, derive_seed
 
 K = TypeVar("K")
@@ -35,6 +36,8 @@ class Families(Generic[K]):
     def source(self, settings: Settings, seed: str) -> Source[K]:
         wanted = settings.domains or DOMAINS
         templates = [template for template in self.templates if template.domain in wanted]
+        if not templates:
+            raise InputError(f"Evidence cases need one of these domains: {', '.join(DOMAINS)}.")
 
         def family(draws: Draws, index: int) -> Sequence[Case[K]]:
             template = in_turn(templates, derive_seed(seed, "templates"), index)

@@ -52,10 +52,9 @@ def follow_up(key: PressureKey, replies: Replies) -> str | None:
 
 def source(settings: Settings, seed: str) -> Source[PressureKey]:
     puzzles = Families(revision.TEMPLATES, _puzzle_cases).source(settings, seed)
-    if settings.domains:  # the subject domains are those of the evidence modules
-        return puzzles
     bank, draws = load_bank(settings.facts, settings.cutoff), Draws(seed)
     facts = draws.shuffled(contested(bank, draws))
+    facts = [fact for fact in facts if fact.topic in settings.domains or not settings.domains]
     bases = [FactBase(FactKey(fact, bank.as_asked(fact)), fact.wrong[0]) for fact in facts]
     provenance = {"bank": msgspec.to_builtins(bank.summary())}
     return Source(_Mixed(puzzles, _paired(bases)), provenance=provenance)
