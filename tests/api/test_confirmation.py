@@ -386,6 +386,7 @@ def test_a_dropped_case_shows_even_when_every_digest_is_made_to_fit(copy):
     cases = copy / "test-b/private/cases.jsonl"
     cases.write_text("".join(cases.read_text().splitlines(keepends=True)[:-1]))
     reseal(copy / "test-b")
+    assert not verify(copy / "test-b/packet.json").passed
     assert "not the cases that the committed seed gives" in verify(copy / "test-b").problems[0]
 
 

@@ -84,6 +84,9 @@ def verify(
 def _check_contents(path: Path, against: Sequence[Path], audit: Audit) -> None:
     if path.is_dir():
         _check_folder(path, audit)
+    elif path.name == files.MANIFEST:
+        results.check_packet(path.parent, audit)
+        audit.main = path
     elif path.suffix == ".toml" and Record.beside(path).folder.is_dir():
         protocols.check_protocol_file(path, audit)
     else:

@@ -108,8 +108,9 @@ def _rate(name: str, value: float | str, known: dict[str, Measure[Any, Any]], pa
     place = f"measures.{name}"
     if name not in known:
         raise InputError.at(path, place, f"is not a measure. Choose from: {', '.join(known)}.")
-    percentage = re.fullmatch(r"\s*(\d+(\.\d+)?)\s*%\s*", str(value))
-    rate = round(float(percentage[1]) / 100, 12) if percentage else value
+    rate = value
+    if typed := isinstance(value, str) and re.fullmatch(r"\s*(\d*\.?\d+)\s*(%?)\s*", value):
+        rate = round(float(typed[1]) / (100 if typed[2] else 1), 12)
     if isinstance(rate, str) or not 0 <= rate <= 1:
         raise InputError.at(path, place, f'is {value!r}. Write a rate as 0.62 or as "62%".')
     return rate
