@@ -32,7 +32,7 @@ def split_url(url: str, keys: Iterable[str] = ()) -> tuple[str, list[str]]:
     """
     try:
         parts = urlsplit(url.strip())
-        named = re.fullmatch(r"[\w.:%-]+", parts.hostname or "")
+        named = re.fullmatch(r"[\w.:%-]+", parts.hostname or "") and "\\" not in parts.netloc
         usable = parts.scheme in {"http", "https"} and named and parts.port != 0
     except ValueError:
         usable = False
@@ -41,7 +41,7 @@ def split_url(url: str, keys: Iterable[str] = ()) -> tuple[str, list[str]]:
         raise InputError("The base URL must look like http://HOST:PORT/v1 or https://HOST/v1.")
     known = [key for key in keys if _is_unlike_a_word(key)]
     login, _, host = parts.netloc.rpartition("@")
-    hidden = [login, *login.split(":", 1), b64encode(unquote(login).encode()).decode()]
+    hidden = [login, *login.split(":", 1), basic_login(unquote(login))] if login else []
     segments = parts.path.rstrip("/").split("/")
     for index, segment in enumerate(segments):
         if _LOOKS_LIKE_A_KEY.fullmatch(segment) or any(key in unquote(segment) for key in known):
@@ -56,6 +56,11 @@ def split_url(url: str, keys: Iterable[str] = ()) -> tuple[str, list[str]]:
     netloc = f"{MASK}@{host}" if login else host
     masked = urlunsplit((parts.scheme, netloc, "/".join(segments), "&".join(parameters), ""))
     return masked, [value for value in hidden if value]
+
+
+def basic_login(login: str) -> str:
+    """USER or USER:PASSWORD, as a Basic authorization header spells it."""
+    return b64encode((login if ":" in login else f"{login}:").encode()).decode()
 
 
 def is_loopback(url: str) -> bool:

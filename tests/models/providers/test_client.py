@@ -41,6 +41,17 @@ def test_https_goes_through_the_proxy_with_its_login(tmp_path, monkeypatch, priv
     assert "proxy-password" not in all_text(tmp_path)
 
 
+def test_a_pasted_address_with_a_login_works(tmp_path):
+    with chat_server() as server:
+        run(
+            exchange_of(tmp_path, 1),
+            server.url.replace("://", "://me:p%40ř@") + "/chat/completions",
+        )
+    sent = server.calls[0].request
+    assert sent.path == "/v1/chat/completions"
+    assert sent.headers["Authorization"] == f"Basic {b64encode('me:p@ř'.encode()).decode()}"
+
+
 @pytest.mark.parametrize(("no_proxy", "calls"), [("", (1, 0)), ("127.0.0.1", (0, 1))])
 def test_http_goes_through_the_proxy_unless_exempt(tmp_path, monkeypatch, no_proxy, calls):
     with chat_server() as proxy, chat_server() as server:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -29,7 +30,8 @@ def test_replies_follow_the_schema_and_report_who_wrote_them(tmp_path, real):
     summary = run(exchange, *real, Sampling(temperature=0, max_tokens=30))
     texts = [json.loads(response.text) for response in exchange.responses().values()]
     assert [text in ({"answer": "yes"}, {"answer": "no"}) for text in texts] == [True, True]
-    assert "smollm2-135m" in next(iter(summary.models)).lower()
+    (identity,) = summary.models
+    assert re.fullmatch(f"smollm2-135m|{SMALL}@[0-9a-f]{{40}}", identity)
 
 
 def test_a_reply_at_the_token_limit_is_truncated(tmp_path, real):

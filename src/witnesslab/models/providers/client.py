@@ -11,7 +11,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
-from witnesslab.models.credentials import Redactor
+from witnesslab.models.credentials import Redactor, basic_login
 from witnesslab.models.failures import CallError, Cause, http_failure, timed_out
 from witnesslab.records.errors import InputError
 
@@ -48,11 +48,12 @@ class Client:
         mask: Redactor,
     ) -> None:
         self.destination, self.mask = destination, mask
-        self._base, self._proxy, self._timeout = URL(base_url.strip()), proxy, timeout
+        url, self._proxy, self._timeout = URL(base_url.strip()), proxy, timeout
+        self._base = url.with_user(None)
         self._headers = {"User-Agent": "witnesslab", **headers}
-        if self._base.raw_user or self._base.raw_password:
-            # The URL's login takes this header.
-            self._headers.pop("Authorization", None)
+        if url.user or url.password:
+            login = basic_login(f"{url.user or ''}:{url.password or ''}")
+            self._headers["Authorization"] = f"Basic {login}"
         self._authorities = _authorities()
         self._urls: dict[str, URL] = {}
 
@@ -107,6 +108,7 @@ class Client:
     def _url(self, path: str) -> URL:
         if path not in self._urls:
             relative, base = URL(path), self._base.path.rstrip("/")
+            base = base.removesuffix("/chat/completions")  # People often paste the whole address.
             if path.startswith(("/v1/", "/api/")):
                 base = base.removesuffix("/v1")  # People give these URLs with and without it.
             url = self._base.with_path(base + relative.path, keep_query=True)

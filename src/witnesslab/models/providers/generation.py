@@ -2,6 +2,7 @@
 
 import threading
 import time
+from pathlib import Path
 from typing import Any
 
 import llguidance.hf
@@ -9,6 +10,7 @@ import msgspec
 import torch
 import transformers
 from llguidance import LLMatcher
+from transformers.utils import cached_file
 
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import CallError, Cause, timed_out
@@ -39,8 +41,7 @@ class LocalModel:
             raise InputError(f"{config.model} can't be loaded: {error}") from None
         if not self._tokenizer.chat_template:
             raise InputError(f"{config.model} has no chat template. Choose an instruct model.")
-        commit = getattr(self._model.config, "_commit_hash", None)
-        self._identity = f"{name}@{commit}" if commit else name
+        self._identity = _identity(name, revision or None)
         ends = self._model.generation_config.eos_token_id or self._tokenizer.eos_token_id
         self._ends: list[int] = ends if isinstance(ends, list) else [ends]
         shape = self._model.config.get_text_config()
@@ -136,6 +137,13 @@ class _Constraint:
             allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)
             scores[row].masked_fill_(allowed[: scores.shape[1]].to(scores.device) == 0, -torch.inf)
         return scores
+
+
+def _identity(name: str, revision: str | None) -> str:
+    """The name with the commit that was loaded, after which the hub's cache names its folder."""
+    loaded = cached_file(name, "config.json", revision=revision, local_files_only=True)
+    folder = Path(loaded).parent
+    return f"{name}@{folder.name}" if folder.parent.name == "snapshots" else name
 
 
 def _generation_settings(config: ModelConfig) -> dict[str, Any]:
