@@ -11,7 +11,6 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import CallError, http_failure
 from witnesslab.models.messages import Request, Response, Usage
 from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
-from witnesslab.models.providers.ollama import OLLAMA as OLLAMA
 from witnesslab.models.stop_reasons import response_of
 
 _OPENAI_MODEL = re.compile(r"(ft:)?(gpt-\d|o\d)")
