@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from witnesslab.report.terminal import print_table, say
-from witnesslab.report.trace_import import print_list
+from witnesslab.report.trace_import import counted, print_list
 from witnesslab.traces.evidence.derived import Candidates, RuleReport
 from witnesslab.traces.evidence.overview import Excerpt, Overview
 
@@ -11,7 +11,7 @@ _WORKFLOWS_SHOWN = 10
 
 
 def print_candidates(found: Candidates, folder: Path) -> None:
-    say(f"Candidates in {found.sessions:,} sessions. They describe activity, not outcomes.")
+    say(f"Candidates in {counted(found.sessions, 'session')}: activity, not outcomes.")
     _print_withheld(found.withheld)
     if found.episodes:
         rows = [(kind, f"{n.episodes:,}", f"{n.sessions:,}") for kind, n in found.episodes.items()]
@@ -46,7 +46,7 @@ def print_rules(report: RuleReport, folder: Path) -> None:
             (name, f"{n.steps:,}", f"{n.sessions:,}/{n.examined:,}", _reasons(n.abstained))
             for name, n in report.rules.items()
         ],
-        title=f"Rule labels: {report.labelled_steps:,} steps. They describe process, not outcomes.",
+        title=f"Rule labels on {counted(report.labelled_steps, 'step')}: process, not outcomes",
         text_columns=(0, 3),
     )
     say()
@@ -61,7 +61,7 @@ def print_overview(held: Overview) -> None:
     print_list(
         "Trusted test events",
         [
-            f"{tests.events:,} events from {tests.reports:,} reports."
+            f"{counted(tests.events, 'event')} from {counted(tests.reports, 'report')}."
             f" Sessions: {tests.passed:,} passed, {tests.failed:,} failed."
             + _excluded(tests.excluded)
         ],
@@ -82,7 +82,7 @@ def print_excerpts(found: list[Excerpt]) -> None:
 
 def _print_withheld(count: int) -> None:
     if count:
-        say(f"Only development data was read: a study holds back {count:,} sessions.")
+        say(f"Only development data was read: a study holds back {counted(count, 'session')}.")
 
 
 def _reasons(counts: dict[str, int]) -> str:

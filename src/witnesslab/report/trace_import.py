@@ -13,14 +13,14 @@ _SHOWN = 10
 def print_import(done: Imported) -> None:
     formats = ", ".join(f"{name} {count:,}" for name, count in done.formats.items())
     if done.added_sessions:
-        say(f"Imported {done.added_sessions:,} sessions, {done.added_steps:,} steps ({formats}).")
+        say(f"Imported {_size(done.added_sessions, done.added_steps)} ({formats}).")
     else:
         say("No new sessions.")
     tokens = "unknown" if done.tokens is None else f"{done.tokens:,}"
     if done.tokens is not None and done.sessions_without_tokens:
-        tokens += f" (unknown for {done.sessions_without_tokens:,} sessions)"
+        tokens += f" (unknown for {counted(done.sessions_without_tokens, 'session')})"
     say(
-        f"{done.store} holds {done.sessions:,} sessions and {done.steps:,} steps."
+        f"{done.store} holds {_size(done.sessions, done.steps)}."
         f" Sessions with error labels: {done.labelled_sessions:,}. Tokens: {tokens}."
     )
     print_list(
@@ -31,6 +31,14 @@ def print_import(done: Imported) -> None:
     print_list("Bad records, not imported", [str(one) for one in done.rejected])
     say()
     say(f"Next: witnesslab traces audit {done.store}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _size(sessions: int, steps: int) -> str:
+    return f"{counted(sessions, 'session')} and {counted(steps, 'step')}"
 
 
 def by_reason(reasons: Iterable[tuple[str, str]]) -> list[str]:
