@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import shutil
+import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -148,11 +149,22 @@ def test_a_scheduler_without_workers_is_refused(processes, cli, desk):
     assert "has no workers" in done.err
 
 
-@pytest.mark.parametrize("address", ["tcp://127.0.0.1:8787", "nonsense://127.0.0.1:8787"])
-def test_an_unreachable_scheduler_is_refused_before_anything_is_written(cli, tmp_path, address):
-    done = cli(*GENERATE.split(), "--output", tmp_path / "new", "--scheduler", address)
+@pytest.fixture(params=["closed port", "silent server", "unknown scheme", "worker"])
+def wrong_address(request, cluster, monkeypatch):
+    monkeypatch.setattr("witnesslab.records.scheduler._SECONDS_TO_ANSWER", 1)
+    with socket.create_server(("127.0.0.1", 8001)):
+        yield {
+            "closed port": "tcp://127.0.0.1:8002",
+            "silent server": "tcp://127.0.0.1:8001",
+            "unknown scheme": "http://127.0.0.1:8786",
+            "worker": min(cluster.client.nthreads()),
+        }[request.param]
+
+
+def test_a_wrong_address_is_refused_before_anything_is_written(cli, tmp_path, wrong_address):
+    done = cli(*GENERATE.split(), "--output", tmp_path / "new", "--scheduler", wrong_address)
     assert done.status == 2
-    assert f"No Dask scheduler answered at {address}" in done.err
+    assert f"No Dask scheduler answered at {wrong_address}" in done.err
     assert not (tmp_path / "new").exists()
 
 

@@ -6,7 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -14,12 +14,13 @@ from typing import Any, TypeVar
 from witnesslab.records.errors import InputError, StoppedEarlyError, WitnesslabError
 from witnesslab.records.installation import differences, installation
 from witnesslab.records.plugins import require_extra
+from witnesslab.records.scheduler import connected
 from witnesslab.records.shards import REMOTE, started_ahead
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_SECONDS_TO_CONNECT = 3
+_SECONDS_FOR_A_FIRST_WORKER = 3
 _SECONDS_FOR_WORKERS_TO_RETURN = 30
 _INSTALL_THE_SAME = "Install the same versions everywhere, and restart the cluster."
 
@@ -41,7 +42,7 @@ def use_scheduler(scheduler: Any) -> Iterator["Cluster"]:
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
         )
         given = isinstance(scheduler, Client)
-        cluster = Cluster(scheduler if given else stack.enter_context(_connected(scheduler)))
+        cluster = Cluster(scheduler if given else stack.enter_context(connected(scheduler)))
         cluster.require_ready()
         stack.callback(REMOTE.reset, REMOTE.set(cluster))
         yield cluster
@@ -59,7 +60,7 @@ class Cluster:
 
     def require_ready(self) -> None:
         try:
-            self.client.wait_for_workers(1, timeout=_SECONDS_TO_CONNECT)
+            self.client.wait_for_workers(1, timeout=_SECONDS_FOR_A_FIRST_WORKER)
         except TimeoutError:
             raise InputError(
                 f"The {self._name} has no workers. Start some with `dask worker`."
@@ -125,27 +126,15 @@ class Cluster:
                 "Several workers died on the same work, perhaps for lack of memory."
                 " See their logs, and run this again."
             ) from error
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}".rstrip(": .")
+        except (CancelledError, OSError) as error:
             raise StoppedEarlyError(
-                f"The {self._name} was lost or couldn't run the work ({cause})."
-                " Check the cluster, and run this again."
+                f"The {self._name} was lost. Check the cluster, and run this again."
             ) from error
-
-
-def _connected(address: str) -> Any:
-    from distributed import Client
-
-    # Given no address, Dask would start a cluster of its own.
-    if not isinstance(address, str) or not address.rpartition(":")[2].isdecimal():
-        raise InputError(f'"{address}" is not a scheduler\'s address, such as tcp://HOST:8786.')
-    try:
-        return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"No Dask scheduler answered at {address}: {str(error).rstrip('.')}."
-            " Give the address that `dask scheduler` printed."
-        ) from error
+        except Exception as error:
+            raise StoppedEarlyError(
+                f"The {self._name} couldn't run the work: {error!r}."
+                " See the cluster's logs, and run this again."
+            ) from error
 
 
 def _require_same(
