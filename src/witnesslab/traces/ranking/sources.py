@@ -36,6 +36,7 @@ from witnesslab.traces.study import (
 from witnesslab.traces.study.assigning import with_units
 
 _ALPHA = 0.05
+_THESE_WORKFLOWS = "Workflows are not held out, so the results hold on these workflows only."
 _ONLY_TEST_COUNTS = "Rankers learn on development and are tuned on calibration: only test counts."
 _RULES_NOT_FROZEN = "The scoring rules, with their feature and stress digests, were not frozen."
 
@@ -120,7 +121,10 @@ class Source:
             return ["Folds share training data, so their intervals are approximate."]
         frozen = _frozen_rules(study)
         registered = frozen and frozen.features_digest and frozen.stress_digest
-        return study.why_exploratory() + ([] if registered else [_RULES_NOT_FROZEN])
+        reasons = study.why_exploratory() + ([] if registered else [_RULES_NOT_FROZEN])
+        if frozen and not frozen.target and len(self.store.label_targets()) > 1:
+            reasons.append("The labels' target was chosen after the freeze.")
+        return reasons
 
     def keep(self, result: Ranking) -> Ranking:
         if self.study:
@@ -141,8 +145,8 @@ def open_source(path: Path, design: RankDesign) -> Source:
     frozen = _frozen_rules(study)
     rules = design.scoring_rules(frozen)
     pack = load_rulepack(design.rulepack or next(iter(study.bound_files("rulepack")), None))
-    notes = [_ONLY_TEST_COUNTS, *study.split.notes]
     if design.on_test:
+        notes = [_ONLY_TEST_COUNTS] + [_THESE_WORKFLOWS] * (study.split.unit != "workflow")
         _require_registered(study, design, rules, frozen, pack)
         store = study.prepare(key=digest_of("rank"), purpose="traces rank: sessions to score").store
     else:
@@ -192,7 +196,7 @@ def _folds(
             )
         sessions, unit = with_units(sessions, "workflow"), "workflow"
     if unit != "workflow":
-        notes.append("Workflows are not held out, so the results hold on these workflows only.")
+        notes.append(_THESE_WORKFLOWS)
     units, groups = (
         labelled.names(dict(sessions.select("id", name).iter_rows())) for name in ("unit", "group")
     )
@@ -219,7 +223,11 @@ def _require_registered(
         )
         raise InputError.at(study.path, None, f"{cause} Use --cross-validate.")
     for what, changed in (
-        ("set of scoring rules", frozen and rules != frozen),
+        (
+            "set of scoring rules",
+            frozen and rules != msgspec.structs.replace(frozen, target=rules.target),
+        ),
+        ("target", frozen and frozen.target not in ("", rules.target)),
         ("rulepack", pack.digest != manifest.rulepack_digest),
     ):
         if changed:
