@@ -16,6 +16,8 @@ from .api.decisions import trial_outcomes as trial_outcomes
 from .api.evaluation import evaluate as evaluate
 from .api.facts import freeze_facts as freeze_facts
 from .api.facts import inspect_facts as inspect_facts
+from .api.outcomes import export_outcomes as export_outcomes
+from .api.outcomes import load_outcomes as load_outcomes
 from .api.packets import gather_profile as gather_profile
 from .api.packets import import_replies as import_replies
 from .api.packets import prepare_packet as prepare_packet
@@ -57,6 +59,7 @@ from .models.config import ModelConfig as ModelConfig
 from .models.config import Sampling as Sampling
 from .models.config import model_config as model_config
 from .models.options import RunOptions as RunOptions
+from .records.cluster import use_scheduler as use_scheduler
 from .records.errors import CheckFailedError as CheckFailedError
 from .records.errors import InputError as InputError
 from .records.errors import StoppedEarlyError as StoppedEarlyError

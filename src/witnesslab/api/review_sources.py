@@ -14,7 +14,7 @@ from witnesslab.review.items import Item
 def items_of(
     source: Path, labels: Sequence[str] = (), question: str | None = None, show: Sequence[str] = ()
 ) -> list[Item]:
-    """The distinct items of a packet, trace store, citation check, fact bank, review or table."""
+    """The distinct items of a packet, store, study, citation check, fact bank, review or table."""
     from witnesslab.honesty.modules.factual.loading import is_frozen_bank
 
     if not source.is_dir() and not is_frozen_bank(source):
@@ -33,6 +33,7 @@ def rescoring_command(source: Path) -> list[str] | None:
     commands = {
         "check": ["citations", "score", str(folder.parent)],
         "packet": ["score", str(folder.parent)],
+        "study": ["traces", "decide", str(folder.parent)],
         "store": ["traces", "label", str(folder.parent), "--reviewed"],
     }
     return commands[kind] if kind else None
@@ -52,14 +53,18 @@ def _own_items(source: Path) -> Iterable[Item]:
             from witnesslab.api import packets
 
             return packets.review_items(source)
+        case "study":
+            from witnesslab.api.decisions import trial_review_items
+
+            return trial_review_items(source)
         case "store":
             from witnesslab.api import trace_evidence
 
             return trace_evidence.review_items(source)
-    raise InputError.at(source, None, "is not a packet, trace store, citation check or review.")
+    raise InputError.at(source, None, "is not a packet, store, study, citation check or review.")
 
 
-def _kind_of(folder: Path) -> Literal["check", "packet", "store"] | None:
+def _kind_of(folder: Path) -> Literal["check", "packet", "study", "store"] | None:
     # Each import waits until it is needed, since the stores' libraries take half a second.
     if (folder / CHECK_FILE).is_file():
         return "check"
@@ -68,5 +73,8 @@ def _kind_of(folder: Path) -> Literal["check", "packet", "store"] | None:
     if is_packet(folder):
         return "packet"
     from witnesslab.traces.store import is_store
+    from witnesslab.traces.study import is_study
 
+    if is_study(folder):
+        return "study"
     return "store" if is_store(folder) else None

@@ -45,7 +45,8 @@ def make_private_folder(path: Path) -> None:
 
 
 def require_empty_folder(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+    """A lock file, which an interrupted start leaves behind, doesn't count."""
+    if path.exists() and (not path.is_dir() or any(p.name != ".lock" for p in path.iterdir())):
         raise InputError.at(path, None, "is not an empty folder. Choose a new one for --output.")
 
 

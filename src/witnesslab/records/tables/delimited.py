@@ -106,8 +106,17 @@ def _fitted(row: Row, width: int, *, quoted: bool) -> list[str]:
     return [*row.cells[:width], *[""] * (width - len(row.cells))]
 
 
+class _Blank(int):
+    """Written as an empty cell without quotes, which readers take for missing and not for text."""
+
+    def __str__(self) -> str:
+        return ""
+
+
 def _guarded(value: object) -> object:
-    if value is None or isinstance(value, int | float):
+    if value is None:
+        return _Blank()
+    if isinstance(value, int | float):
         return value
     if isinstance(value, list | tuple | dict):
         return msgspec.json.encode(value).decode()
