@@ -152,7 +152,7 @@ def test_files_and_archives_past_the_size_limit_are_refused(tmp_path, monkeypatc
 def test_written_text_cannot_run_as_a_formula_but_numbers_stay_numbers(tmp_path):
     write_csv(tmp_path / "t.csv", ["=a", "b"], [["=1+1", -2], [" @x", None], ["+1", ["p"]]])
     lines = (tmp_path / "t.csv").read_text().splitlines()
-    assert lines == ['"\'=a","b"', '"\'=1+1",-2', '"\' @x",""', '"\'+1","[""p""]"']
+    assert lines == ['"\'=a","b"', '"\'=1+1",-2', '"\' @x",', '"\'+1","[""p""]"']
 
 
 @given(st.lists(st.text("'=+-@ \t\r\n\",;|a0é\0"), max_size=5))
