@@ -32,6 +32,7 @@ JOBS = {
 }
 OTHER_JOBS = {
     "report": "report packet",
+    "export": "export packet --output outcomes.parquet",
     "split": "traces split store --output new",
     "compile": "traces compile store",
     "label": "traces label store",
@@ -256,12 +257,37 @@ def test_so_is_one_that_appears_during_the_job(cluster):
         assert message in str(raised.value)
 
 
-def test_losing_every_worker_stops_the_job_and_leaves_no_result(cluster, outcome, monkeypatch):
+def test_a_worker_without_witnesslab_is_refused(cluster, cli):
+    def swap(name="witnesslab.records.installation"):
+        sys.modules[name], sys.modules["hidden"] = sys.modules.get("hidden"), sys.modules[name]
+
+    address = min(cluster.client.nthreads())
+    cluster.client.run(swap, workers=[address])
+    done = cli("score", "packet", "--scheduler", cluster.address)
+    cluster.client.run(swap, workers=[address])
+    assert done.status == 2
+    assert f"The worker at {address} can't run witnesslab" in done.err
+
+
+def test_work_that_keeps_killing_workers_ends_in_a_clear_error(cluster):
+    def allow(deaths, dask_scheduler):
+        dask_scheduler.allowed_failures = deaths
+
+    cluster.client.run_on_scheduler(allow, 0)
+    with (
+        use_scheduler(cluster.address),
+        killing_a_busy_worker(cluster),
+        pytest.raises(StoppedEarlyError, match="workers died on the same work"),
+    ):
+        list(map_shards(abs, [1], large=False))
+    cluster.client.run_on_scheduler(allow, 3)
+
+
+def test_losing_every_worker_stops_the_job_and_leaves_no_result(processes, outcome, monkeypatch):
     monkeypatch.setattr(seam, "_SECONDS_FOR_WORKERS_TO_RETURN", 1)
-    cluster.kill_worker(min(cluster.workers))
-    cluster.keep_workers(1)
-    with killing_a_busy_worker(cluster):
-        done, files = outcome(JOBS["scoring"], "--scheduler", cluster.address)
+    processes.keep_workers(1)
+    with killing_a_busy_worker(processes):
+        done, files = outcome(JOBS["scoring"], "--scheduler", processes.address)
     assert done.status == 3
     assert "has no workers left" in done.err
     assert not any(path.name == "profile.json" for path in files)

@@ -33,6 +33,8 @@ class Processes:
         self.client = Client(self.address, timeout=120, set_as_default=False)
 
     def keep_workers(self, wanted):
+        for pid in list(self.workers)[wanted:]:
+            self.kill_worker(pid)
         while len(self.workers) < wanted:
             number = str(next(self.numbers))
             # Nothing about a worker's machine may show in the output.

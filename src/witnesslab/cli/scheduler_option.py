@@ -16,6 +16,7 @@ SHARDING: dict[str, tuple[str, ...]] = {
     "eval": (),
     "score": (),
     "report": (),
+    "export": (),
     "verify": (),
     "profile": (),
     "compare": (),

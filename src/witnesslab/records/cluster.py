@@ -66,15 +66,18 @@ class Cluster:
                 f"The {self._name} has no workers. Start some with `dask worker`."
             ) from None
         try:
-            found = {f"The {self._name}": self.client.run_on_scheduler(installation)}
-        except ImportError as error:
-            found = {f"The {self._name}": error}
-        workers = self.client.run(installation, on_error="return")
-        for who, theirs in (found | {f"The worker at {a}": v for a, v in workers.items()}).items():
-            if isinstance(theirs, ImportError):
-                raise InputError(f"{who} can't run witnesslab: {theirs}. {_INSTALL_THE_SAME}")
-            if isinstance(theirs, dict):  # else it has just died, and will be given no work
+            scheduler = self.client.run_on_scheduler(installation)
+        except Exception as error:
+            scheduler = error
+        with self._failures_explained():
+            workers = self.client.run(installation, on_error="return")
+        found = {f"The {self._name}": scheduler}
+        found |= {f"The worker at {address}": answer for address, answer in workers.items()}
+        for who, theirs in found.items():
+            if isinstance(theirs, dict):
                 _require_same(who, installation(), theirs, InputError)
+            elif not isinstance(theirs, OSError):  # one that has just died will be given no work
+                raise InputError(f"{who} can't run witnesslab: {theirs}. {_INSTALL_THE_SAME}")
 
     def map(self, work: Callable[[T], R], shards: Iterable[T]) -> Iterator[R]:
         import cloudpickle
