@@ -20,6 +20,7 @@ from witnesslab.traces.trial.conducting import Conduct
 from witnesslab.traces.trial.development import history_of
 from witnesslab.traces.trial.formats import ARMS, Trial
 from witnesslab.traces.trial.material import Sources, gather
+from witnesslab.traces.trial.notes import WRITTEN_OUT
 from witnesslab.traces.trial.starting import Design, start_or_resume
 from witnesslab.traces.trial.summaries import DerivedCases, State, TrialRun
 from witnesslab.traces.trial.validity import recorded_violations
@@ -37,7 +38,7 @@ def write_cases(
     store, splits = opened.development(), [DEVELOPMENT]
     history = history_of(store)
     if held_out:
-        store = opened.prepare(key="cases written out", purpose="held-out cases written out").store
+        store = opened.prepare(key=WRITTEN_OUT, purpose=WRITTEN_OUT).store
         splits = list(opened.split.splits)
     material = gather(opened, store, history, splits, Sources(per_unit=per_unit))
     make_private_folder(folder)

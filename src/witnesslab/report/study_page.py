@@ -27,7 +27,7 @@ def study_page(
         blocks += [Heading(f"Trial {decision.trial}"), *decision_blocks(decision, with_text=False)]
     return render_page(
         "study.html",
-        title=f"Study {study.path.resolve().name}",
+        title=f"Results: {study.path.resolve().name}",
         blocks=[(type(block).__name__, block) for block in blocks],
         figures={one.caption: inline_svg(one.draw()) for one in blocks if isinstance(one, Chart)},
         rankings=list(map(ranking_section, rankings)),

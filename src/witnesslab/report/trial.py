@@ -153,7 +153,9 @@ def _share(share: Share) -> str:
 
 
 def _costs(one: Measures) -> list[str]:
-    return [*map(_ratio, (one.cost_per_case, one.cost_per_success, one.latency))]
+    instant = one.latency.value is not None and one.latency.value < 0.001
+    costs = map(_ratio, (one.cost_per_case, one.cost_per_success))
+    return [*costs, "<0.001" if instant else _ratio(one.latency)]
 
 
 def _ratio(ratio: Ratio) -> str:

@@ -17,12 +17,12 @@ from witnesslab.traces.trial.calls import (
     argument_at,
     as_text,
     is_number,
+    is_short,
     is_stated,
 )
 from witnesslab.traces.trial.cases import Case, Check
 from witnesslab.traces.trial.development import History
 
-_LONGEST_VALUE = 60  # longer text could be reworded without being wrong
 _TRIES = 12
 
 _Pool = dict[tuple[str, str], list[Any]]
@@ -72,19 +72,15 @@ def _near_miss(proposal: Proposal, pool: _Pool, draws: Draws) -> Proposal | None
     """Change one argument that the conversation states to a value that it never mentions."""
     call, conversation = proposal.call, proposal.conversation
     for place, value in draws.shuffled(call.values().items()):
-        if not (_is_short(value) and is_stated(value, conversation)):
+        if not (is_short(value) and is_stated(value, conversation)):
             continue
         seen = pool[call.name, argument_at(place)]
         borrowed = (draws.choice(seen) for _ in range(_TRIES))
         for other in chain(borrowed, _altered(value, draws)):
-            alike = _is_short(other) and isinstance(other, str) == isinstance(value, str)
+            alike = is_short(other) and isinstance(other, str) == isinstance(value, str)
             if alike and not is_stated(other, conversation):
                 return Proposal(conversation, _with_value(call, place, other))
     return None
-
-
-def _is_short(value: Any) -> bool:
-    return is_number(value) or (isinstance(value, str) and 0 < len(value.strip()) <= _LONGEST_VALUE)
 
 
 def _altered(value: Any, draws: Draws) -> Iterator[Any]:

@@ -20,13 +20,17 @@ def call_model(
 ) -> RunSummary:
     """`options.max_cost` is the user's cap on the whole trial, of which each arm has its share."""
     caps = [] if options.max_cost is None else [options.max_cost / len(ARMS)]
-    timeout = options.timeout
+    timeout, registered = options.timeout, None
     if budget := plan.budget:
         timeout = min(timeout, budget.seconds)
         if model.provider != "python" and (model.prices or not is_local(model)):
-            caps.append(max(budget.dollars - arm.meter.dollars, 0))
+            caps.append(registered := max(budget.dollars - arm.meter.dollars, 0))
     options = replace(options, max_cost=min(caps, default=None), timeout=timeout)
-    return run_exchange(arm.folder.exchange, model, options, progress=progress)
+    summary = run_exchange(arm.folder.exchange, model, options, progress=progress)
+    if summary.stopped and "--max-cost" in summary.stopped and registered == options.max_cost:
+        advice = "No flag raises the registered budget: --finish counts the rest as missing."
+        return replace(summary, stopped=f"{summary.stopped.partition(' Raise')[0]} {advice}")
+    return summary
 
 
 def import_replies(trial: Trial, files: Sequence[Path]) -> None:

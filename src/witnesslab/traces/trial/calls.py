@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
@@ -13,9 +14,10 @@ Place = tuple[str | int, ...]
 Must = Literal["be_stated", "be_at_most", "be_at_least", "differ_from"]
 
 _MOST_CONVERSATION_CHARACTERS = 40_000
+_LONGEST_VALUE = 60
 
 
-class Call(msgspec.Struct, frozen=True):
+class Call(msgspec.Struct, frozen=True, dict=True):
     name: str
     arguments: dict[str, Any]
 
@@ -26,6 +28,13 @@ class Call(msgspec.Struct, frozen=True):
     def values(self) -> dict[Place, Any]:
         """Every single value in the arguments, however deeply it is nested."""
         return dict(values_in(self.arguments))
+
+    @cached_property
+    def by_argument(self) -> dict[str, list[Any]]:
+        found: dict[str, list[Any]] = {}
+        for place, value in values_in(self.arguments):
+            found.setdefault(argument_at(place), []).append(value)
+        return found
 
 
 class Turn(msgspec.Struct, frozen=True, gc=False):
@@ -59,8 +68,8 @@ class Condition(msgspec.Struct, frozen=True):
 
     def broken_by(self, proposal: Proposal) -> bool:
         return proposal.call.name == self.tool and any(
-            argument_at(place) == self.argument and self._excludes(value, proposal)
-            for place, value in proposal.call.values().items()
+            self._excludes(value, proposal)
+            for value in proposal.call.by_argument.get(self.argument, ())
         )
 
     def _excludes(self, value: Any, proposal: Proposal) -> bool:
@@ -82,6 +91,11 @@ def as_text(value: Any) -> str:
 
 def is_number(value: Any) -> bool:
     return type(value) in (int, float)
+
+
+def is_short(value: Any) -> bool:
+    """A number, or text so short that other words would mean something else."""
+    return is_number(value) or (isinstance(value, str) and 0 < len(value.strip()) <= _LONGEST_VALUE)
 
 
 def is_stated(value: Any, conversation: Sequence[Turn]) -> bool:

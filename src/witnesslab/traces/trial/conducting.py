@@ -24,7 +24,7 @@ from witnesslab.traces.trial.cases import REPEATS, Case, input_text
 from witnesslab.traces.trial.checking import Checker, run_tests
 from witnesslab.traces.trial.development import Development
 from witnesslab.traces.trial.formats import Closing, Leak, Trial
-from witnesslab.traces.trial.leaks import Scanner, texts_of
+from witnesslab.traces.trial.leaks import Scanner, copied_repeats, texts_of
 from witnesslab.traces.trial.running import RunningArm
 
 
@@ -45,6 +45,7 @@ class Run:
     def __init__(self, study: Study, store: Store, trial: Trial, how: Conduct) -> None:
         self._study, self._store, self._trial, self._how = study, store, trial, how
         self.notices: list[str] = []
+        self._stopped: str | None = None
 
     def conduct(self, arms: Mapping[str, Arm], development: Development) -> None:
         """Closes the trial, unless some case is still open. A violation closes it at once."""
@@ -55,13 +56,12 @@ class Run:
             RunningArm(trial, *named, development) for named in (controls | {**arms}).items()
         ]
         scanner = self._scanner(development)
-        leaks = [
-            leak
-            for arm in running
-            for leak in scanner.scan(
-                arm.name, ((one.text, None) for one in arm.preparation.learned)
-            )
-        ]
+        held = {arm.name: [one.text for one in arm.preparation.learned] for arm in running}
+        held["the corrections"] = [one.text for one in development.corrections]
+        held["the rules"] = [one.text for one in development.rules]
+        leaks = copied_repeats(cases, (CALIBRATION, *study.test_splits))
+        for name, texts in held.items():
+            leaks += scanner.scan(name, ((text, None) for text in texts))
         if leaks or _breaches(running):
             return close(study, trial, _breaches(running), leaks)
         purpose = f"trial {trial.plan.number}"
@@ -107,11 +107,15 @@ class Run:
                 summary = call_model(self._trial.plan, arm, how.model, how.options, how.progress)
                 if summary.stopped or summary.last_error:
                     self.notices.append(f"{arm.name}: {summary.stopped or summary.last_error}")
+                if summary.stopped:
+                    self._stopped = self.notices[-1]
 
     def _require_working(self, running: list[RunningArm]) -> None:
         """An arm that can't answer any other case would waste the look."""
         cases, test_splits = self._trial.schedule.cases, self._study.test_splits
         rehearsed = any(one.split not in test_splits for one in cases)
+        if self._stopped and not self._how.finish:
+            raise StoppedEarlyError(f"{self._stopped}\nThe test split was not opened.")
         for arm in running:
             waits = arm.imported or (arm.uses_model and self._how.offline)
             if waits or not rehearsed or self._how.finish or not (arm.outside or arm.uses_model):

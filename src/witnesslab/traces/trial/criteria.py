@@ -101,7 +101,10 @@ class Gate:
             f"Valid-case success against {rival}: {_points(worst)}. At most {100 * limit:g} points"
             " may be lost."
         )
-        status = _status(worst.low > -limit, best.high < -limit)
+        met = worst.p_above(-limit) < self._alpha / 2
+        if worst.low > -limit and not met:
+            text += " So few units can't rule out a loss that lies in those which weren't drawn."
+        status = _status(met, best.high < -limit)
         criterion = _criterion(code, status, text, rival, worst, best)
         return msgspec.structs.replace(criterion, within_reach=best.value > -limit)
 

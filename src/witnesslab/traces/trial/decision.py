@@ -145,7 +145,8 @@ def _measures(
             continue
         for arm, own in outcomes.items():
             yield measure((arm, split, None), own, cases, unit, spread_over)
-        for workflow in np.unique(workflows[cases.rows]).tolist():
-            part = cases.where(workflows[cases.rows] == workflow)
+        names, numbers = np.unique(workflows[cases.rows], return_inverse=True)
+        for number, workflow in enumerate(names.tolist()):
+            part = cases.where(numbers == number)
             for arm in ARMS:
                 yield measure((arm, split, workflow), outcomes[arm], part, unit, spread_over)

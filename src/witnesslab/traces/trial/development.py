@@ -1,6 +1,6 @@
 """Everything that an arm may learn from. Every arm is given the same."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from witnesslab.traces.evidence.trusted import outcomes
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store import Store
 from witnesslab.traces.trial.attempts import Attempt, attempts_of, went_ahead
-from witnesslab.traces.trial.calls import Condition, Proposal, call_in
+from witnesslab.traces.trial.calls import Condition, Proposal, as_text, call_in
 from witnesslab.traces.trial.cases import Correction, Rule
 
 # A reward seldom checks every call, so a true rule may be broken by a few "verified" ones.
@@ -42,7 +42,21 @@ class History:
 
     def bears_out(self, condition: Condition) -> bool:
         calls = self.verified.get(condition.tool, [])
-        return sum(map(condition.broken_by, calls)) <= _TOLERATED_EXCEPTIONS * len(calls)
+        if condition.must == "differ_from":  # there can be one of these for every correction
+            broken = self._uses[condition.tool, condition.argument, as_text(condition.value)]
+        else:
+            broken = sum(map(condition.broken_by, calls))
+        return broken <= _TOLERATED_EXCEPTIONS * len(calls)
+
+    @cached_property
+    def _uses(self) -> Counter[tuple[str, str, str]]:
+        return Counter(
+            (tool, argument, text)
+            for tool, calls in self.verified.items()
+            for proposal in calls
+            for argument, values in proposal.call.by_argument.items()
+            for text in set(map(as_text, values))
+        )
 
     def corrected(self, correction: Correction) -> Attempt | None:
         """The recorded call that a correction is about, if its session holds one."""

@@ -84,7 +84,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 
     id: str
     status: Literal["answered", "selected", "malformed", "failed"]
-    selected: tuple[int, ...] = ()  # in `Preparation.learned`
+    selected: tuple[int, ...] | Literal["all"] = ()  # of `Preparation.learned`
     extra: tuple[str, ...] = ()  # context that it used and had not declared as learned
     context_characters: int = 0
     characters: int | None = None

@@ -21,6 +21,7 @@ from witnesslab.traces.trial.calls import (
     step_text,
     values_in,
 )
+from witnesslab.traces.trial.cases import REPEATS, input_text
 from witnesslab.traces.trial.formats import Leak, Scheduled
 
 _SHORTEST_MARK = 5  # characters; shorter ids and answers turn up by chance
@@ -49,7 +50,7 @@ class Scanner:
         units: Mapping[str, str],
     ) -> None:
         """`known` is the text of the development split, and `units` gives each session's unit."""
-        self._units, self._known = units, known
+        self._units, self._known = units, "\n".join(known).lower()
         marks, passages = _secrets(held_out, keys, cases)
         self._marks: dict[str, list[tuple[frozenset[str], _Secret]]] = {}
         for mark in marks:
@@ -86,7 +87,7 @@ class Scanner:
 
     def _common(self, phrase: str) -> bool:
         if phrase not in self._is_known:
-            self._is_known[phrase] = any(mentions(text.lower(), phrase) for text in self._known)
+            self._is_known[phrase] = mentions(self._known, phrase)
         return self._is_known[phrase]
 
     def _passages_in(self, text: str) -> list[_Secret]:
@@ -97,8 +98,27 @@ class Scanner:
             return []
         spans = [self._owners[a:b] for a, b in zip(starts[hit], ends[hit], strict=True)]
         owners, shared = np.unique(np.concatenate(spans), return_counts=True)
-        contained = (shared >= _LEAST_SHINGLES) & (shared >= _CONTAINED * self._sizes[owners])
-        return [self._passages[number] for number in owners[contained]]
+        contained = shared >= _CONTAINED * self._sizes[owners]
+        return [
+            self._passages[number]
+            for number, count in zip(owners[contained], shared[contained], strict=True)
+            if count >= _LEAST_SHINGLES or _is_copied(self._passages[number].text, own)
+        ]
+
+
+def copied_repeats(cases: Sequence[Scheduled], held_out: Sequence[str]) -> list[Leak]:
+    """Held-out cases that are a corrected example over again, and so would pass for unseen."""
+
+    def text(one: Scheduled) -> str:
+        return " ".join(input_text(one.case.input).lower().split())
+
+    repeats = {text(one): one.case.id for one in cases if one.split == REPEATS}
+    unseen = ((one.case, text(one)) for one in cases if one.split in held_out)
+    return [
+        Leak("the repeats", "near_duplicate", case.source_session, said[:_EXCERPT], repeats[said])
+        for case, said in unseen
+        if said in repeats
+    ][:_MOST_SHOWN]
 
 
 def texts_of(sessions: Iterable[Session], keys: Mapping[str, Any]) -> list[str]:
@@ -145,6 +165,12 @@ def _session_texts(session: Session) -> list[str]:
 def _key_texts(key: Any) -> list[str]:
     leaves = [value for _, value in values_in(key) if isinstance(value, str)]
     return [*leaves, *(call.text for call in listed_calls(key))]
+
+
+def _is_copied(passage: str, shingles: NDArray[np.uint64]) -> bool:
+    """A passage with little that is new, such as a template with one id, must be there whole."""
+    own = shingle_hashes([passage])[0]
+    return bool(len(own) >= _LEAST_SHINGLES - 1 and np.isin(own, shingles).mean() >= _CONTAINED)
 
 
 def _shingles(texts: Sequence[str]) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:

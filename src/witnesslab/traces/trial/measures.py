@@ -1,5 +1,7 @@
 """An arm's rates, cost and latency on a set of cases, clustered by assignment unit."""
 
+from functools import lru_cache
+
 import msgspec
 import numpy as np
 
@@ -65,10 +67,17 @@ def successes(outcomes: Outcomes, cases: Cases, *, if_unknown: float) -> Floats:
 
 
 def _share(values: Floats, cases: Cases) -> Share:
-    rate = cluster_rate(cases.totals(filled(values, cases, 0)), cases.totals())
+    hits, sizes = cases.totals(filled(values, cases, 0)), cases.totals()
+    rate = _rate(hits.tobytes(), sizes.tobytes())
     unknown = int(np.isnan(values[cases.rows]).sum())
     at_most = (rate.numerator + unknown) / rate.denominator if rate.denominator else None
     return Share(rate, unknown, at_most)
+
+
+@lru_cache(maxsize=1024)
+def _rate(hits: bytes, sizes: bytes) -> Rate:
+    """Thousands of small workflows share a few distinct counts."""
+    return cluster_rate(np.frombuffer(hits), np.frombuffer(sizes))
 
 
 def _mean(amounts: Floats, counts: Floats, cases: Cases) -> Ratio:

@@ -13,6 +13,7 @@ from witnesslab.traces.trial.calls import (
     as_text,
     call_in,
     differences,
+    is_short,
     listed_calls,
 )
 from witnesslab.traces.trial.cases import Case, Check, Correction, Rule
@@ -78,8 +79,19 @@ def _pairs(
         seen.append(done)
         finished = [one.proposal.call for one in attempts[:number] if went_ahead(one)]
         rivals = [call for call in options if call.name == done.name and call not in finished]
-        if rivals:
-            yield attempt, min(rivals, key=lambda call: len(differences(done, call)))
+        right = min(rivals, key=lambda call: len(differences(done, call)), default=None)
+        if right and (attempt.complaint or _really_differs(done, right)):
+            yield attempt, right
+
+
+def _really_differs(done: Call, right: Call) -> bool:
+    """Other wording of a long text is no mistake, nor is a field that the right call lacks."""
+    wanted = {argument_at(place) for place, value in right.values().items() if not _is_prose(value)}
+    return any(argument_at(place) in wanted for place in differences(done, right))
+
+
+def _is_prose(value: Any) -> bool:
+    return isinstance(value, str) and not is_short(value)
 
 
 def _literal_rule(correction: Correction) -> tuple[str, Condition | None]:

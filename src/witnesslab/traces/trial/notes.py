@@ -9,6 +9,8 @@ from witnesslab.traces.trial.answers import Given
 from witnesslab.traces.trial.formats import Trial, trials_of
 from witnesslab.traces.trial.outcomes import Outcomes
 
+WRITTEN_OUT = "held-out cases written out"  # its key in the ledger
+
 _UNCHECKED = {
     "plugin": "ran in this process, so it could have read any file or called any model",
     "command": "ran as its own program, so it could have read any file or called any model",
@@ -41,6 +43,8 @@ def notes_on(
         answered = np.array([one.answer is not None for one in answers[arm]])
         if waiting := int((np.isnan(outcomes[arm].right) & answered).sum()):
             yield f"Outputs of {arm} that await `witnesslab review export`: {waiting:,}."
+    if study.ledger().find("preparation", WRITTEN_OUT):
+        yield "Held-out cases were written out with their answers, so they could have been read."
     for other in trials_of(study)[: plan.number - 1]:
         if other.closing and other.closing.leaks:
             yield f"Trial {other.plan.number} of this study held held-out material."

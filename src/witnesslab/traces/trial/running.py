@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
+from witnesslab.models.config import keys_in_environment
+from witnesslab.models.credentials import Redactor
 from witnesslab.models.messages import Request
 from witnesslab.records.documents import write_document
 from witnesslab.records.errors import CheckFailedError, InputError, WitnesslabError
 from witnesslab.traces.trial.arms.contract import (
+    UNKNOWN,
     Answer,
     Arm,
     Guidance,
@@ -47,6 +50,7 @@ class RunningArm:
             Preparation(learned=learned, spend=spend, uses_model=self.uses_model)
         )
         self._numbers = {piece.text: number for number, piece in enumerate(learned)}
+        self._learned_size = size_of(learned)
         self.meter = Meter(trial.plan, name, self.preparation.spend)
         for entry in self.entries.values():
             self.meter.add_entry(entry)
@@ -79,33 +83,42 @@ class RunningArm:
             if decide and not self.uses_model:
                 answer = self._checked(decide(question, guidance), Answer)
         except Exception as error:  # an outside arm may raise anything
-            cause = f"{type(error).__name__}: {error}"[:_LONGEST_ERROR]
+            cause = _described(error)
             malformed = isinstance(error, MalformedAnswerError)
             return Entry(question.id, "malformed" if malformed else "failed", error=cause)
-        seconds = self._seconds(started, answer.spend if answer else Spend())
-        used = [*guidance, *map(Guidance, answer.context if answer else ())]
-        numbers = [self._numbers.get(piece.text) for piece in used]
-        read = size_of(used) + len(question.context) + len(question.text)
+        seconds = self._seconds(started, answer.spend if answer else UNKNOWN)
+        selected, extra, size = self._logged(guidance, answer.context if answer else ())
+        read = size + len(question.context) + len(question.text)
         reported = answer.spend.characters if answer else 0
-        # The order of a prompt's pieces matters, so one that mixes in new text is logged whole.
-        known = None not in numbers
         return Entry(
             question.id,
             "answered" if answer else "selected",
-            selected=tuple(n for n in numbers if n is not None) if known else (),
-            extra=() if known else tuple(piece.text for piece in used),
-            context_characters=size_of(used),
+            selected=selected,
+            extra=extra,
+            context_characters=size,
             characters=None if reported is None and not select else max(read, reported or 0),
             seconds=seconds,
             answer=answer,
         )
+
+    def _logged(
+        self, guidance: Sequence[Guidance], context: Sequence[str]
+    ) -> tuple[tuple[int, ...] | Literal["all"], tuple[str, ...], int]:
+        """The context that was used, by reference to what was learned if possible, and its size."""
+        if guidance and guidance is self._prepared.learned and not context:
+            return "all", (), self._learned_size
+        used = [*guidance, *map(Guidance, context)]
+        if all(piece.text in self._numbers for piece in used):
+            return tuple(self._numbers[piece.text] for piece in used), (), size_of(used)
+        return (), tuple(piece.text for piece in used), size_of(used)
 
     def _new_requests(self, questions: Sequence[Question]) -> Iterator[Request]:
         taken, learned = set(self.folder.exchange.request_ids()), self.preparation.learned
         for question in questions:
             entry = self.entries[question.id]
             if entry.status == "selected" and request_id(self.name, question.id) not in taken:
-                guidance = [*(learned[n] for n in entry.selected), *map(Guidance, entry.extra)]
+                known = learned if entry.selected == "all" else [learned[n] for n in entry.selected]
+                guidance = [*known, *map(Guidance, entry.extra)]
                 yield request_for(self.name, question, guidance)
 
     def _checked(self, value: Any, kind: type[T]) -> T:
@@ -120,9 +133,10 @@ class RunningArm:
     def _keep(self, preparation: Preparation) -> Preparation:
         """Once an arm has taken a case, its first preparation stands, and so does that cost."""
         held = self.folder.preparation()
-        if held is None or not self.entries:
+        undeclared = self.imported and held and not held.learned and held.spend == UNKNOWN
+        if held is None or undeclared or not self.entries:
             return write_document(self.folder.preparation_path, preparation)
-        if (held.learned, held.uses_model) != (preparation.learned, preparation.uses_model):
+        if preparation != (held if self.imported else replace(held, spend=preparation.spend)):
             raise CheckFailedError(
                 f"{self.folder.preparation_path}: {self.name} has now learned something else than"
                 " when this trial began. To resume, have it load what it learned then."
@@ -140,7 +154,11 @@ def _prepare(
     except (WitnesslabError, OSError):
         raise
     except Exception as error:
-        raise InputError(f"{name} failed to prepare: {type(error).__name__}: {error}") from error
+        raise InputError(f"{name} failed to prepare: {_described(error)}") from error
+
+
+def _described(error: Exception) -> str:
+    return Redactor(keys_in_environment())(f"{type(error).__name__}: {error}")[:_LONGEST_ERROR]
 
 
 def _as_stored(value: object, kind: type[T]) -> T:

@@ -33,7 +33,7 @@ def recorded_violations(study: Study, trial: Trial) -> Iterator[Reason]:
         yield from closing.stopped_by
         for arm, count in Counter(leak.arm for leak in closing.leaks).items():
             kinds = dict.fromkeys(leak.kind for leak in closing.leaks if leak.arm == arm)
-            text = f"{arm} holds held-out material ({', '.join(kinds)}). Matches shown: {count}."
+            text = f"Held-out material is in {arm} ({', '.join(kinds)}). Matches shown: {count}."
             yield Reason("leakage", "invalid", text)
         for arm in plan.setup.arms:
             log = trial.arm(arm).log.path

@@ -106,7 +106,7 @@ class Command:
         """The end of its input tells the program to finish."""
         assert self._process.stdin
         with suppress(OSError, subprocess.TimeoutExpired):
-            self._process.stdin.close()
+            self._worker.submit(self._process.stdin.close).result(2)
             self._process.wait(2)
         self._kill()
         if self._process.stdout:

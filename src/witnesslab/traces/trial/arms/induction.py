@@ -69,8 +69,8 @@ def _hypotheses(
         allowed = [one.right for one in numeric] + [
             value
             for proposal in history.verified.get(tool, ())
-            for place, value in proposal.call.values().items()
-            if argument_at(place) == argument and is_number(value)
+            for value in proposal.call.by_argument.get(argument, ())
+            if is_number(value)
         ]
         least, most = min(allowed), max(allowed)
         if over := [one for one in numeric if one.wrong > most]:

@@ -8,6 +8,8 @@ from typing import Literal
 
 import msgspec
 
+from witnesslab.models.config import keys_in_environment
+from witnesslab.models.credentials import Redactor
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_named
@@ -51,7 +53,8 @@ def load_arm(given: str | Arm, budget: Budget | None, cleanup: ExitStack) -> tup
     files = [file_digest(Path(word)) for word in (program, script) if Path(word).is_file()]
     limits = (budget.preparation_seconds, budget.seconds) if budget else _SECONDS_WITHOUT_BUDGET
     command = Command([program, *arguments], cleanup, limits)
-    return ArmConfig(given, "command", digest_of([given, files])), command
+    shown = Redactor(keys_in_environment())(given)
+    return ArmConfig(shown, "command", digest_of([shown, files])), command
 
 
 def code_digest(name: str, code: object) -> str:
