@@ -23,7 +23,7 @@ def chained(tmp_path):
     """`c` in test reaches `a` in train only through `b`, which is in no split."""
     sessions = [session("a", SECRET, task="<t>"), session("b", task="<t>", run="r")]
     store = make_store(tmp_path, [*sessions, session("c", run="r"), session("d")])
-    return store, write_split(tmp_path, "session,split\na,Train\nc,test\nd, TEST\n")
+    return store, write_split(tmp_path, "session,split\na,Train\nc,test\nd, TEST.\n")
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,5 +1,6 @@
 """A split that a user already has, as a table of sessions and split names."""
 
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +34,8 @@ def read_split(path: Path, store: Store) -> GivenSplit:
             session = finder.find(row.key("session"))
         except ValueError as error:
             raise row.error(f"{str(error).partition('. Use')[0]}.") from None
-        if not row.has("split") or (name := row.key("split").casefold()) == "excluded":
+        name = unicodedata.normalize("NFKC", row.text("split")).casefold().strip().rstrip(".")
+        if name in ("", "excluded"):
             continue
         names[name] += 1
         if (first := by_session.setdefault(session, name)) != name:
