@@ -84,7 +84,7 @@ def rank(
     """
     from witnesslab.api import ranking as api
     from witnesslab.report.terminal import say
-    from witnesslab.traces.grouping.groups import GroupRule
+    from witnesslab.traces.grouping.rule import GroupRule
 
     grouping = None if groups == NO_GROUP_FLAGS else groups.over(GroupRule())
     design = api.RankDesign(

@@ -76,8 +76,9 @@ class Batch(Sequence[Session]):
     def _map(self, work: Any, in_workers: bool) -> Iterator[Any]:
         starts = range(0, len(self), _SESSIONS_PER_SHARD)
         shards = (self.sessions[start : start + _SESSIONS_PER_SHARD] for start in starts)
-        large = in_workers and self.sizes.sum() >= _STEPS_WORTH_PROCESSES
-        return map_shards(work, shards, large=bool(large))
+        if not in_workers:
+            return map(work, shards)
+        return map_shards(work, shards, large=bool(self.sizes.sum() >= _STEPS_WORTH_PROCESSES))
 
 
 def step_rows(sizes: Counts, chosen: Counts) -> Counts:

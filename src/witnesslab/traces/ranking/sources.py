@@ -13,7 +13,8 @@ from witnesslab.records.documents import seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError, some_of
 from witnesslab.traces.evidence.kinds import Target
 from witnesslab.traces.evidence.rulepack import Rulepack, load_rulepack
-from witnesslab.traces.grouping.groups import GroupRule, group_sessions
+from witnesslab.traces.grouping.groups import group_sessions
+from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.ranking.layout import (
     Labelled,
     Layout,
