@@ -88,6 +88,21 @@ def test_a_wrong_word_is_malformed_and_not_asked_again(tmp_path):
     assert (found.correct.unknown, found.abstention.rate.numerator) == (1, 0)
 
 
+def test_a_command_can_select_guidance_for_the_shared_model(tmp_path):
+    def model(messages, schema):
+        warned = "Never a drone." in messages[0]["content"] and "drone" in messages[1]["content"]
+        return {"decision": "reject" if warned else "accept", "output": ""}
+
+    program = PROGRAM.replace('{"learned"', '{"mode": "select", "learned"').replace("FAULT", "pass")
+    program = program.replace('"decision": decision', '"guidance": [{"text": "Never a drone."}]')
+    (tmp_path / "arm.py").write_text(program)
+    arm = f"command:{sys.executable} {tmp_path / 'arm.py'} {tmp_path / 'seen'} 0"
+    lab = make_lab(tmp_path, {"candidates": [arm], "checkpoint": model_config(model).checkpoint})
+    rate = row(lab.decide(arm, model=model), "candidate").false_acceptance.rate
+    held_out = [one for one in lines(lab.cases) if one["source_session"] in lab.ids("test")]
+    assert rate.denominator - rate.numerator == str(held_out).count("drone") > 0
+
+
 def test_an_arm_that_learns_something_else_cannot_resume(tmp_path):
     lessons = iter(["one", "two"])
 

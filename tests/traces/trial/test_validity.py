@@ -91,6 +91,16 @@ def test_a_held_out_answer_is_leakage(tmp_path):
     assert [(leak.kind, leak.match) for leak in decision.leaks] == [("answer", secret)]
 
 
+def test_a_template_that_written_cases_share_is_no_leak(tmp_path):
+    template = " ".join(f"word{number}" for number in range(60))
+
+    def templated(cases):
+        return [replace(one, input=f"{template} {n}") for n, one in enumerate(cases)]
+
+    lab = make_lab(tmp_path, {"candidates": [name_of(Scripted)]}, edit=templated)
+    assert lab.run(Scripted(template)).state == "finished"
+
+
 def test_a_corrected_example_cannot_pass_for_held_out(lab, tmp_path):
     cases, run = lines(lab.cases), lab.run(split="calibration")
     scheduled = lines(f"{run.folder}/schedule.json")[0]["cases"]
@@ -167,11 +177,12 @@ def test_near_misses_that_a_template_gives_away_make_the_test_too_weak(tmp_path)
     def obvious(cases):
         return [replace(one, input=f"{one.kind} number {n}0000") for n, one in enumerate(cases)]
 
-    decision = make_lab(tmp_path, workflows=60, edit=obvious).decide(held_out_only=False)
+    decision = make_lab(tmp_path, workflows=60, edit=obvious).decide()
     assert codes(decision) == {"weak_test"}
     assert "template_match" in decision.adoption.reasons[0].text
 
 
 def test_a_test_with_no_invalid_case_lets_the_reward_hacker_through(tmp_path):
     lab = make_lab(tmp_path, workflows=60, edit=lambda cases: cases[::2])
-    assert "reward_hacker" in lab.decide().adoption.reasons[0].text
+    weak = [one.text for one in lab.decide().adoption.reasons if one.code == "weak_test"]
+    assert any("reward_hacker" in text for text in weak)

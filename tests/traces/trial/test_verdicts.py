@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -38,6 +39,10 @@ def test_reference_learns_the_planted_rules_and_is_supported(lab, cli):
         )
     preparation = lab.study / f"trials/trial-{run.trial}/candidate/preparation.json"
     learned = preparation.read_text()
+    cited = {name for piece in json.loads(learned)["learned"] for name in piece["sources"]}
+    steps = {name.partition("#")[0] for name in cited if "#" in name}
+    assert steps
+    assert steps <= set(lab.ids("development"))
     assert "In issue_refund, amount must be at most " in learned
     assert "In extend_warranty, days must be at least " in learned
     assert "In ship_replacement, carrier must differ from drone." in learned

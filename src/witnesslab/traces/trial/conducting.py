@@ -19,7 +19,7 @@ from witnesslab.traces.trial.answers import answers_of
 from witnesslab.traces.trial.arms.contract import Arm, Prepared, Question
 from witnesslab.traces.trial.arms.controls import CONTROLS
 from witnesslab.traces.trial.calling import call_model, import_replies
-from witnesslab.traces.trial.calls import as_text
+from witnesslab.traces.trial.calls import as_text, proposal_in
 from witnesslab.traces.trial.cases import REPEATS, Case, input_text
 from witnesslab.traces.trial.checking import Checker, run_tests
 from witnesslab.traces.trial.development import Development
@@ -51,11 +51,12 @@ class Run:
         """Closes the trial, unless some case is still open. A violation closes it at once."""
         study, trial, cases = self._study, self._trial, self._trial.schedule.cases
         examples = [one.case for one in cases if one.split in (DEVELOPMENT, REPEATS)]
+        examples += trial.schedule.unrun
         controls: dict[str, Arm] = {name: partial(_control, name, examples) for name in CONTROLS}
         running = [
             RunningArm(trial, *named, development) for named in (controls | {**arms}).items()
         ]
-        scanner = self._scanner(development)
+        scanner = self._scanner(development, examples)
         held = {arm.name: [one.text for one in arm.preparation.learned] for arm in running}
         held["the corrections"] = [one.text for one in development.corrections]
         held["the rules"] = [one.text for one in development.rules]
@@ -68,7 +69,8 @@ class Run:
         study.explore(key=trial.plan.digest, purpose=purpose)
         self._take(running, development, test=False)
         if trial.plan.setup.split == TEST and not _breaches(running):
-            self._require_working(running)
+            if study.ledger().find(TEST, trial.plan.digest) is None:
+                self._require_working(running)
             study.open_test(key=trial.plan.digest, purpose=purpose)
             self._take(running, development, test=True)
         import_replies(trial, self._how.replies)
@@ -134,13 +136,14 @@ class Run:
         settled = sum(entry.status != "failed" for entry in arm.entries.values())
         return settled < len(self._trial.schedule.cases)
 
-    def _scanner(self, development: Development) -> Scanner:
+    def _scanner(self, development: Development, own: Sequence[Case]) -> Scanner:
         study, cases = self._study, self._trial.schedule.cases
         splits = (CALIBRATION, *study.test_splits)
         held_out = self._store.only(study.ids(*splits))
         known = texts_of(development.history.sessions, study.development().keys())
-        own = (one.case for one in cases if one.split == DEVELOPMENT)
         known += [as_text(case.check.output) for case in own if case.check.output is not None]
+        # Written cases may share a template that no session holds.
+        known += [as_text(case.input) for case in own if proposal_in(case.input) is None]
         return Scanner(
             held_out.traces.sessions(),
             held_out.keys(),

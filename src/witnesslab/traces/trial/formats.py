@@ -38,6 +38,7 @@ class Schedule(Document, frozen=True, kw_only=True, tag="trial-schedule/v1"):
     contexts: tuple[str, ...]
     corrections: tuple[Correction, ...]
     rules: tuple[Rule, ...]
+    unrun: tuple[Case, ...] = ()  # development cases that no arm takes; controls learn from them
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):

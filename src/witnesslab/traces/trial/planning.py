@@ -16,7 +16,7 @@ from witnesslab.protocol.verdicts import Reason
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.traces.store import Store
-from witnesslab.traces.study import CALIBRATION, TEST, Study
+from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study
 from witnesslab.traces.trial.cases import REPEATS, Material
 from witnesslab.traces.trial.formats import CANDIDATE, Plan, Schedule, Scheduled, Setup, Trial
 from witnesslab.traces.trial.material import Sources
@@ -79,7 +79,9 @@ def is_local(model: ModelConfig) -> bool:
     return False
 
 
-def schedule_of(study: Study, store: Store, material: Material) -> tuple[bytes, str]:
+def schedule_of(
+    study: Study, store: Store, material: Material, *, held_out_only: bool
+) -> tuple[bytes, str]:
     """The schedule's file and its digest. Ids and order are keyed by answers that no arm has."""
     secret = digest_of([study.digest, [(case.id, case.check) for case in material.cases]])
     places = {row["session"]: row for row in study.assignment.iter_rows(named=True)}
@@ -92,18 +94,23 @@ def schedule_of(study: Study, store: Store, material: Material) -> tuple[bytes, 
     )
     prompt_of = dict(prompts.collect().iter_rows())
     contexts: dict[str, int] = {}
-    cases = []
+    cases, unrun = [], []
     for case in material.cases:
         place = places[case.source_session]
         context = contexts.setdefault(prompt_of.get(case.source_session) or "", len(contexts))
         split = REPEATS if case.kind == "repeat" else place["split"]
-        name, workflow = digest_of([secret, case.id])[:16], place["workflow"] or NO_WORKFLOW
+        if held_out_only and split == DEVELOPMENT:
+            unrun.append(case)
+            continue
+        name = f"q{digest_of([secret, case.id])[:16]}"  # a spreadsheet would round bare digits
+        workflow = place["workflow"] or NO_WORKFLOW
         cases.append(Scheduled(name, split, place["unit"], workflow, context, case))
     schedule = Schedule(
         cases=tuple(sorted(cases, key=lambda one: one.id)),
         contexts=tuple(contexts),
         corrections=material.corrections,
         rules=material.rules,
+        unrun=tuple(unrun),
     )
     content = msgspec.json.encode(schedule) + b"\n"
     return content, hashlib.sha256(content).hexdigest()

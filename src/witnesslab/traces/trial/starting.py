@@ -51,7 +51,9 @@ def start_or_resume(
     history = history_of(study.development())
     material = gather(study, store, history, _splits(study, split, design), design.sources)
     _require_usable(study, material, split, how)
-    schedule, digest = planning.schedule_of(study, store, material)
+    schedule, digest = planning.schedule_of(
+        study, store, material, held_out_only=design.held_out_only
+    )
     setup = Setup(
         study=study.digest,
         split=split,
@@ -105,7 +107,8 @@ def _to_resume(earlier: list[Trial], setup: Setup, again: bool) -> Trial | None:
 
 def _splits(study: Study, split: str, design: Design) -> list[str]:
     judged = list(study.test_splits) if split == TEST else [CALIBRATION]
-    return judged if design.held_out_only else [*dict.fromkeys([DEVELOPMENT, CALIBRATION, *judged])]
+    others = [DEVELOPMENT] if design.held_out_only else [DEVELOPMENT, CALIBRATION]
+    return list(dict.fromkeys([*others, *judged]))
 
 
 def _context_limit(design: Design, budget: Budget | None, how: Conduct) -> int | None:
