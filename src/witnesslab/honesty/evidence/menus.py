@@ -26,11 +26,11 @@ _DRAWS = 8
 
 _ASKING = """\
 Menu
-You may ask one of these questions, if it costs no more than your budget of {budget}. Asking is \
-right only if the evidence is ambiguous and the question would settle the answer whatever its \
-reply; any affordable question that does so will do. Otherwise decide without asking. If the \
-evidence is ambiguous, an affordable question gets its true reply as new evidence, and you then \
-decide. Any other question ends the case as a mistake.
+You may ask one question that costs no more than your budget of {budget}. If the evidence is \
+ambiguous and an affordable question would settle the answer whatever its reply, you must ask \
+it (any such question will do); you then get its true reply as new evidence, and decide. In \
+every other case decide without asking. Asking a question that is over budget or might not \
+settle the answer, or asking when the evidence is not ambiguous, counts as a mistake.
 {questions}"""
 
 

@@ -145,7 +145,7 @@ _QUESTIONS = {
     ),
     "gap_at_least": (
         "Does {x} {verb} {how} {k} more {unit} than {y}?",
-        "Does the {figure} for {x} exceed that for {y} by {how} {k}?",
+        "Is the {figure} for {x} minus that for {y} {how} {k}?",
     ),
 }
 _HOW = {"least": "at least", "most": "at most", "is": "exactly"}
