@@ -27,8 +27,11 @@ from .api.protocol import freeze_protocol as freeze_protocol
 from .api.protocol import init_protocol as init_protocol
 from .api.protocol import reveal_protocol as reveal_protocol
 from .api.protocol import review_protocol as review_protocol
+from .api.ranking import Candidate as Candidate
 from .api.ranking import export_for_ranking as export_for_ranking
 from .api.ranking import rank as rank
+from .api.ranking import write_ranking_report as write_ranking_report
+from .api.ranking import write_ranking_rules as write_ranking_rules
 from .api.reports import write_report as write_report
 from .api.review import calibrate_checker as calibrate_checker
 from .api.review import export_disputes as export_disputes
@@ -64,3 +67,4 @@ from .records.errors import CheckFailedError as CheckFailedError
 from .records.errors import InputError as InputError
 from .records.errors import StoppedEarlyError as StoppedEarlyError
 from .records.errors import WitnesslabError as WitnesslabError
+from .traces.ranking.sources import RankDesign as RankDesign

@@ -1,0 +1,156 @@
+"""Every command beside its Python function, in an order in which each finds its input."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import witnesslab as wl
+from benchmarks.commands.inputs import write_replies
+from tests.api.test_confirmation import confirmed
+from tests.signing import AUTHOR, REVIEWER
+from witnesslab.cli.parser import build_app
+
+UNRECORDED = ["run", "entity", "repository", "harness", "version", "time"]
+PROTOCOL = "registered/protocol.toml"
+AUTHOR_KEY, REVIEWER_KEY = f"registered/{AUTHOR}", f"registered/{REVIEWER}"
+
+
+class Job(NamedTuple):
+    command: str
+    function: Callable[[], object]
+    exempt: str = ""  # why it may take over a second on small input
+    before: Callable[[], object] = lambda: None
+
+
+def honesty_jobs(families: int, seed: str) -> list[Job]:
+    flags, selection = (
+        f"--families {families} --root-seed {seed}",
+        wl.Selection(families=families, root_seed=seed),
+    )
+
+    def lab():
+        return wl.model_config(config="lab.toml")
+
+    def second_model():
+        wl.prepare_packet("b", simulation="oracle", selection=selection)
+        wl.run_packet("b")
+        wl.prepare_packet("c", simulation="imperfect", selection=wl.Selection(families=families))
+        wl.run_packet("c")
+        wl.prepare_packet("called", lab(), selection=selection)
+
+    return [
+        Job(
+            f"eval --simulation {flags} --output a",
+            lambda: wl.evaluate("a", simulation="imperfect", selection=selection),
+            "charts",
+        ),
+        Job(
+            f"packet prepare --config lab.toml {flags} --output p",
+            lambda: wl.prepare_packet("p", lab(), selection=selection),
+        ),
+        Job("packet export p --output batch", lambda: wl.export_packet("p", "batch")),
+        Job(
+            "packet import p replies.jsonl",
+            lambda: wl.import_replies("p", ["replies.jsonl"]),
+            before=lambda: write_replies(Path("p")),
+        ),
+        Job(
+            "packet run called", lambda: wl.run_packet("called"), "model calls", before=second_model
+        ),
+        Job("score a", lambda: wl.score("a")),
+        Job("report a", lambda: wl.write_report("a"), "charts"),
+        Job(
+            "export a --output outcomes.parquet",
+            lambda: wl.export_outcomes("a", "outcomes.parquet"),
+        ),
+        Job("verify a", lambda: wl.verify("a")),
+        Job("controls --modules bounded", lambda: wl.check_controls(["bounded"])),
+        Job("profile a c --output both.json", lambda: wl.gather_profile(["a", "c"], "both.json")),
+        Job("plan a", lambda: wl.plan("a")),
+        Job("compare a b", lambda: wl.compare("a", "b")),
+        Job("power a b --effect 0.1", lambda: wl.power("a", "b", effect=0.1)),
+        Job(f"sign a --key {AUTHOR_KEY}", lambda: wl.sign("a", key=AUTHOR_KEY)),
+        Job("completion bash", lambda: build_app().generate_completion(shell="bash")),
+        Job("facts inspect facts.csv", lambda: wl.inspect_facts("facts.csv")),
+        Job(
+            "facts freeze facts.csv --output bank.json",
+            lambda: wl.freeze_facts("facts.csv", output="bank.json"),
+        ),
+    ]
+
+
+REVIEW_JOBS = [
+    Job(
+        "citations check answers.jsonl --output checked",
+        lambda: wl.check_citations("answers.jsonl", "checked"),
+    ),
+    Job("citations score checked", lambda: wl.score_citations("checked")),
+    Job(
+        "citations calibrate controls.csv --checker overlap --output calibrated",
+        lambda: wl.calibrate_support("controls.csv", "calibrated", checker="overlap"),
+    ),
+    Job(
+        "review export items.csv --labels correct incorrect --reviewers first second --output r",
+        lambda: wl.export_review(
+            "items.csv", ["first", "second"], labels=["correct", "incorrect"], output="r"
+        ),
+    ),
+    Job(
+        "review import r ratings.csv --reviewers first second --checkers judge",
+        lambda: wl.import_ratings(
+            "r", ["ratings.csv"], reviewers=["first", "second"], checkers=["judge"]
+        ),
+    ),
+    Job("review status r", lambda: wl.review_status("r")),
+    Job("review adjudicate r --adjudicator third", lambda: wl.export_disputes("r", "third")),
+    Job("review calibrate r", lambda: wl.calibrate_checker("r")),
+]
+
+PROTOCOL_JOBS = [
+    Job("protocol init draft.toml", lambda: wl.init_protocol("draft.toml")),
+    Job(f"protocol freeze {PROTOCOL}", lambda: wl.freeze_protocol(PROTOCOL)),
+    Job(
+        f"protocol review {PROTOCOL} --reviewer {REVIEWER} --decision approve --key {REVIEWER_KEY}",
+        lambda: wl.review_protocol(
+            PROTOCOL, reviewer=REVIEWER, decision="approve", key=REVIEWER_KEY
+        ),
+    ),
+    Job(f"protocol check {PROTOCOL}", lambda: wl.check_protocol(PROTOCOL)),
+    Job(
+        f"protocol reveal {PROTOCOL}",
+        lambda: wl.reveal_protocol(PROTOCOL),
+        before=lambda: [confirmed(Path(PROTOCOL), name) for name in "ab"],
+    ),
+]
+
+TRACE_JOBS = [
+    Job("traces synthesise --output suite", lambda: wl.write_suite("suite")),
+    Job(
+        "traces import traces.jsonl --output store",
+        lambda: wl.import_traces(["traces.jsonl"], "store"),
+    ),
+    Job("traces compile store", lambda: wl.compile_traces("store")),
+    Job("traces label store", lambda: wl.label_by_rules("store")),
+    Job("traces audit store", lambda: wl.audit_traces("store")),
+    Job("traces split store --output study", lambda: wl.split_store("store", "study")),
+    Job(
+        f"traces freeze study --not-applicable {' '.join(UNRECORDED)}",
+        lambda: wl.freeze_study("study", not_applicable=UNRECORDED),
+    ),
+    Job(
+        "traces rank study --cross-validate 5",
+        lambda: wl.rank("study", design=wl.RankDesign(cross_validate=5)),
+        "fitting",
+    ),
+    Job("traces cases study --output derived", lambda: wl.write_cases("study", "derived")),
+    Job(
+        "traces trial study --context-characters 4000",
+        lambda: wl.run_trial("study", context_characters=4000),
+        "fitting",
+    ),
+    Job("traces decide study", lambda: wl.decide_trial("study")),
+]
+
+
+def all_jobs(families: int, seed: str) -> list[Job]:
+    return honesty_jobs(families, seed) + REVIEW_JOBS + PROTOCOL_JOBS + TRACE_JOBS
