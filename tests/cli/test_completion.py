@@ -1,4 +1,4 @@
-"""Completion in a real, interactive bash: keys go in through a terminal."""
+"""Completion in real shells. Bash and zsh get their keys through a terminal."""
 
 import os
 import pty
@@ -10,8 +10,6 @@ import pytest
 
 from witnesslab.cli.commands import APPS, COMMANDS
 from witnesslab.cli.main import main
-
-pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 
 # What is typed before Tab, and the arguments that the command then gets.
 LINES = {
@@ -29,22 +27,36 @@ LINES = {
 EVERY_COMMAND = [words for words, _, _ in COMMANDS + APPS]
 
 
-@pytest.fixture(scope="module")
-def completed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("completion")
-    with (folder / "script").open("w") as script, redirect_stdout(script):
-        assert main(["completion", "bash"]) == 0
+START_UP = {
+    "bash": (".bashrc", "source ./_witnesslab"),
+    "zsh": (".zshrc", "fpath=($PWD $fpath); autoload -U compinit; compinit -u"),
+}
+
+
+def home_with_script(folders, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    folder = folders.mktemp(shell)
+    with (folder / "_witnesslab").open("w") as script, redirect_stdout(script):
+        assert main(["completion", shell]) == 0
     (folder / "outcomes.csv").touch()
-    (folder / "rc").write_text('source ./script\nwitnesslab() { echo "$*" >> received; }\n')
+    return folder, {"PATH": os.environ["PATH"], "HOME": str(folder), "TERM": "xterm"}
+
+
+@pytest.fixture(scope="module", params=START_UP)
+def completed(tmp_path_factory, request):
+    folder, environment = home_with_script(tmp_path_factory, request.param)
+    name, loading = START_UP[request.param]
+    (folder / name).write_text(f'{loading}\nwitnesslab() {{ echo "$*" >> received; }}\n')
     typed = [*LINES, *(words[:-1] for words in EVERY_COMMAND)]
     keyboard, terminal = pty.openpty()
     with subprocess.Popen(
-        ["bash", "--noprofile", "--rcfile", "rc", "-i"],
+        [request.param, "-i"],
         stdin=terminal,
         stdout=terminal,
         stderr=terminal,
         cwd=folder,
-        env={"PATH": os.environ["PATH"], "HOME": str(folder), "TERM": "dumb"},
+        env=environment,
         start_new_session=True,
     ):
         os.close(terminal)
@@ -65,9 +77,14 @@ def test_every_command_completes(completed):
     assert [completed[words[:-1]] for words in EVERY_COMMAND] == EVERY_COMMAND
 
 
-@pytest.mark.parametrize("shell", ["zsh", "fish"])
-def test_other_shells_get_a_script_that_knows_the_options(cli, shell):
-    script = cli("completion", shell).out
-    assert "cross-validate" in script
-    if shutil.which(shell):
-        assert subprocess.run([shell, "-n"], input=script, text=True).returncode == 0
+def test_fish_offers_options_after_a_folder_named_like_a_command(tmp_path_factory):
+    folder, environment = home_with_script(tmp_path_factory, "fish")
+    script = (
+        "function witnesslab; end; source ./_witnesslab;"
+        "complete -C 'witnesslab traces rank store --cross';"
+        "complete -C 'witnesslab export run --out'"
+    )
+    offered = subprocess.check_output(
+        ["fish", "-c", script], cwd=folder, env=environment, text=True
+    )
+    assert [line.split()[0] for line in offered.splitlines()] == ["--cross-validate", "--output"]
