@@ -1,5 +1,7 @@
 """The entry point: runs a command, and turns errors into messages and exit statuses."""
 
+import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -13,14 +15,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if tokens in ([], ["--help"], ["-h"]):
         print(overview())
         return 0
+    if arguments is None:  # the process is ours, and its many records rarely form cycles
+        gc.set_threshold(100_000)
     try:
         from witnesslab.cli.parser import run_command
 
-        return run_command(tokens)
+        status = run_command(tokens)
+        sys.stdout.flush()
+        return status
     except WitnesslabError as error:
         return _fail(error, tokens)
     except BrokenPipeError:
-        return 0
+        # The reader has gone, maybe before a gate could fail, so this is no success. Python would
+        # complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return InputError.exit_status
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
         return _fail(InputError(cause), tokens)
