@@ -5,6 +5,7 @@ A page's `sh` and `python` blocks run in order in one empty folder, beside `../s
 marked `shell` or `py`, and the commands in those are only parsed.
 """
 
+import inspect
 import os
 import re
 import shlex
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+import witnesslab
+from scripts.cli_reference import PAGE, reference
 from witnesslab.cli.parser import build_app
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -68,3 +71,18 @@ def test_links_lead_to_files_and_headings(path):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_command_reference_has_every_command_and_option():
+    def options(text):
+        sections = [section.partition("\n") for section in text.split("\n## ")[1:]]
+        return {name: set(re.findall(r"--[a-z-]+", body)) for name, _, body in sections}
+
+    assert options(PAGE.read_text()) == options(reference()), "run python -m scripts.cli_reference"
+
+
+def test_every_public_name_loads_and_every_public_function_is_documented():
+    public = [getattr(witnesslab, name) for name in witnesslab.__all__]
+    assert [
+        function for function in filter(inspect.isfunction, public) if not function.__doc__
+    ] == []
