@@ -11,7 +11,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.traces.grouping.content import Boilerplate, read_content, without_boilerplate
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.join import SimilarPair, spanning_pairs
-from witnesslab.traces.grouping.rule import GroupRule as GroupRule
+from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.grouping.sharing import ShingleTable
 from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.store import Traces
