@@ -38,7 +38,23 @@ def coverage_and_width(cell, trials, strict=False):
     return np.mean((low <= rate) & (rate <= high)), np.mean(high - low)
 
 
+def brier_coverage(cell, trials):
+    """For a model that is right at the cell's rate, and states a confidence from 0.8 to 1."""
+    clusters, sizing, rate, correlation = cell
+    rng = np.random.default_rng(0)
+    truth = rate * 0.2**2 / 3 + (1 - rate) * (1 - 0.8**3) / 0.6
+    covered = 0
+    for sizes in cluster_sizes(rng, (trials, clusters), sizing):
+        cluster = np.repeat(np.arange(clusters), sizes)
+        right = rng.random(len(cluster)) < cluster_rates(rng, clusters, rate, correlation)[cluster]
+        losses = (rng.uniform(0.8, 1, len(cluster)) - right) ** 2
+        low, high = cluster_interval(np.bincount(cluster, losses), sizes)
+        covered += low <= truth <= high
+    return covered / trials
+
+
 if __name__ == "__main__":
+    print(f"Brier loss: worst coverage {min(brier_coverage(cell, 2000) for cell in GRID):.1%}")
     extreme = list(product((3, *CLUSTERS), ("equal", "log-normal"), RATES, (0.9,)))
     for (name, grid), strict in product(
         (("grid", GRID), ("correlation 0.9", extreme)), (False, True)
