@@ -11,6 +11,10 @@ JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON documen
 
 
 def print_json(result: object) -> None:
+    """As UTF-8 whatever the locale. A notebook's or redirected stdout takes only text."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(pretty_json(result))
-    sys.stdout.buffer.flush()
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(pretty_json(result))
+    else:
+        sys.stdout.write(pretty_json(result).decode())
+    sys.stdout.flush()
