@@ -209,7 +209,8 @@ def _answers(
     if not any(answers.get(batch[index].id) is not None for index in layout.held_out):
         wanted = batch[layout.held_out[0]].id
         cause = f"has no prediction for any held-out session, such as {wanted}. {' '.join(more)}"
-        raise InputError.at(name, None, cause)
+        advice = " Use the ids that --export writes." if entry.file else ""
+        raise InputError.at(name, None, cause + advice)
     limited = opened.tested and opened.tested.protocol
     if limited and changed and not any(session.id in answers for session in changed):
         cause = "scores no stress test, so it would spend a registered look on no verdict."

@@ -8,8 +8,7 @@ import msgspec
 from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import seal
 from witnesslab.records.errors import CheckFailedError, InputError
-from witnesslab.records.tables import read_table
-from witnesslab.traces.grouping.given_split import SESSION_COLUMN
+from witnesslab.traces.grouping.given_split import read_exclusions
 from witnesslab.traces.sessions import IdKind
 from witnesslab.traces.store import open_store
 from witnesslab.traces.store.parts import in_utc
@@ -38,10 +37,10 @@ def split_store(
     """
     policy = policy or SplitPolicy()
     policy = msgspec.structs.replace(policy, test_from=in_utc(policy.test_from))
+    opened = open_store(store)
     if isinstance(exclude, Path | str):
-        rows = read_table(Path(exclude), [SESSION_COLUMN, "reason"])
-        exclude = {row.key("session"): row.key("reason") for row in rows}
-    return make_study(open_store(store), Path(output), policy, exclude or {})
+        exclude = read_exclusions(Path(exclude), opened)
+    return make_study(opened, Path(output), policy, exclude or {})
 
 
 def freeze_study(

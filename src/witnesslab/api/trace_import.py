@@ -55,7 +55,7 @@ def _check(paths: list[Path], options: Options, declared: Declared) -> None:
     for kind, pattern in options.entities.items():
         try:
             re.compile(pattern)
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise InputError(f'The pattern for the entity "{kind}" is invalid: {error}.') from None
     for name in declared.not_applicable:
         if getattr(declared, name, None):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from witnesslab.report.gates import Check
 from witnesslab.report.terminal import print_table, say
-from witnesslab.report.text import UNKNOWN, label, percent
-from witnesslab.report.trace_import import print_list
+from witnesslab.report.text import label, percent
+from witnesslab.report.trace_import import print_list, tokens_text
 from witnesslab.traces.grouping.audit import Audit
 from witnesslab.traces.grouping.giants import Giant, Sizes
 from witnesslab.traces.grouping.groups import EXACT, NEAR
@@ -16,11 +16,11 @@ _LEAKS_SHOWN = 20
 
 
 def print_audit(audit: Audit, source: Path, report: Path | None) -> None:
-    say(f"Sessions: {audit.sessions:,}. Steps: {audit.steps:,}. Tokens: {tokens_text(audit)}.")
+    say(f"Sessions: {audit.sessions:,}. Steps: {audit.steps:,}. Tokens: {audit_tokens(audit)}.")
     if audit.synthetic_sessions:
         say(f"Synthetic sessions, which support no claim: {audit.synthetic_sessions:,}.")
     say(f"Groups: {audit.groups:,}. Sessions in the largest: {audit.largest_group:,}.")
-    say(f"Axes that can be held out: {axes_text(audit)}.")
+    say(f"Distinct values on each holdout axis: {axes_text(audit)}.")
     if audit.linked_sessions:
         rows = [(label(kind), f"{count:,}") for kind, count in audit.linked_sessions.items()]
         print_table(("Linked by", "Sessions"), rows)
@@ -49,11 +49,8 @@ def headline(audit: Audit) -> str:
     return f"Leakage: {audit.leakage.leaking_groups:,} of {audit.groups:,} groups cross the split."
 
 
-def tokens_text(audit: Audit) -> str:
-    if audit.tokens is None:
-        return UNKNOWN
-    rest = audit.sessions_without_tokens
-    return f"{audit.tokens:,}" + (f" ({UNKNOWN} for {rest:,} sessions)" if rest else "")
+def audit_tokens(audit: Audit) -> str:
+    return tokens_text(audit.tokens, audit.sessions_without_tokens)
 
 
 def axes_text(audit: Audit) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from witnesslab.records.errors import some_of
 from witnesslab.report.terminal import say
+from witnesslab.report.text import UNKNOWN
 from witnesslab.traces.readers.summary import Imported
 
 _SHOWN = 10
@@ -16,9 +17,7 @@ def print_import(done: Imported) -> None:
         say(f"Imported {_size(done.added_sessions, done.added_steps)} ({formats}).")
     else:
         say("No new sessions.")
-    tokens = "unknown" if done.tokens is None else f"{done.tokens:,}"
-    if done.tokens is not None and done.sessions_without_tokens:
-        tokens += f" (unknown for {counted(done.sessions_without_tokens, 'session')})"
+    tokens = tokens_text(done.tokens, done.sessions_without_tokens)
     say(
         f"{done.store} holds {_size(done.sessions, done.steps)}."
         f" Sessions with error labels: {done.labelled_sessions:,}. Tokens: {tokens}."
@@ -31,6 +30,13 @@ def print_import(done: Imported) -> None:
     print_list("Bad records, not imported", [str(one) for one in done.rejected])
     say()
     say(f"Next: witnesslab traces audit {done.store}")
+
+
+def tokens_text(tokens: int | None, sessions_without: int) -> str:
+    if tokens is None:
+        return UNKNOWN
+    rest = f" ({UNKNOWN} for {counted(sessions_without, 'session')})" if sessions_without else ""
+    return f"{tokens:,}{rest}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,6 +5,7 @@ import pytest
 from tests.traces.stores import make_store
 from witnesslab.api.ranking import RankDesign, rank
 from witnesslab.models.config import Sampling, model_config
+from witnesslab.records.errors import InputError
 from witnesslab.report.ranking_page import ranking_section
 from witnesslab.traces.ranking import ScoringRules
 from witnesslab.traces.ranking.rules import read_rules
@@ -115,3 +116,9 @@ def test_real_model_is_asked_through_the_runner(tmp_path, live_url):
     replies = [json.loads(line) for line in journal.read_text().splitlines()]
     assert sum(bool(reply.get("text")) for reply in replies) == 4
     assert result.rankers["candidate"].top_one.denominator == 4
+
+
+def test_an_empty_rules_file_is_not_taken_for_the_defaults(tmp_path):
+    (tmp_path / "rules.toml").write_text("\n")
+    with pytest.raises(InputError, match='has no "format"'):
+        read_rules(tmp_path / "rules.toml")

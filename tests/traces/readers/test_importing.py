@@ -167,3 +167,44 @@ def test_damaged_files_give_a_message_and_never_a_traceback(tmp_path):
             assert file.name in str(error)  # noqa: PT017
         else:
             assert open_store(tmp_path / str(number) / "store").traces.session_table().height
+
+
+def test_a_label_follows_an_item_that_is_merged_into_the_step_before(tmp_path):
+    items = [
+        {"role": "user", "text": "Tidy up."},
+        {"type": "reasoning", "summary": "Remove it all."},
+        {"type": "function_call", "name": "remove", "arguments": "{}", "call_id": "c"},
+        {"type": "function_call_output", "call_id": "c", "output": "gone"},
+    ]
+    file = write_lines(tmp_path / "a.jsonl", [{"id": "a", "steps": items, "error_steps": [2]}])
+    store = imported(tmp_path, file)[1]
+    (wrong,) = store.labels().steps["a"]
+    assert next(store.traces.sessions()).steps[wrong].calls[0].name == "remove"
+
+
+def test_ids_and_file_names_get_their_accents_composed_as_tables_do(tmp_path):
+    chain = {"input": "2+2", "steps": ["4"], "mistake_index": None}
+    files = [
+        write_lines(tmp_path / "a.jsonl", [chat("Zoe\u0308")]),
+        write_lines(tmp_path / "cafe\u0301.jsonl", [chain]),
+    ]
+    first, second = sessions_in(tmp_path, *files)
+    assert (first.id, second.source_id) == ("Zo\xeb", "caf\xe9-1")
+
+
+def test_sessions_that_differ_only_in_an_observation_are_no_duplicates(tmp_path):
+    records = [
+        {"id": seen, "steps": [{"role": "assistant", "text": "Look.", "observation": seen}]}
+        for seen in ("a cat", "a dog")
+    ]
+    store = imported(tmp_path, write_lines(tmp_path / "a.jsonl", records))[1]
+    assert store.traces.session_table()["content_digest"].n_unique() == 2
+
+
+def test_a_cut_gzip_file_can_be_skipped(tmp_path):
+    lines = "".join(json.dumps(chat(str(n))) + "\n" for n in range(2000))
+    (tmp_path / "cut.jsonl.gz").write_bytes(gzip.compress(lines.encode())[:-12])
+    whole = write_lines(tmp_path / "a.jsonl", [chat("a")])
+    done, _ = imported(tmp_path, tmp_path / "cut.jsonl.gz", whole, skip_bad=True)
+    assert done.sessions == 1
+    assert "not a whole gzip file" in done.skipped_files[0].reason

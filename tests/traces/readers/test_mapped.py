@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from tests.traces.stores import imported, said, sessions_in, write_lines
@@ -63,3 +65,39 @@ def test_rows_of_one_session_must_agree(tmp_path):
 def test_a_mistyped_mapping_is_named(tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
         imported(tmp_path, write_lines(tmp_path / "a.jsonl", [RECORD]), mapping=NESTED | change)
+
+
+TYPED = {"id": "run", "role": "who", "text": "message"} | {
+    name: name for name in ("cost", "input_tokens", "error_steps", "reward")
+}
+HEADER = "run;who;message;cost;input_tokens;error_steps;reward\n"
+
+
+def test_cells_are_read_as_in_every_other_table(tmp_path):
+    rows = "a;user;Hi;0,5;1 200;0|1;Passed\na;assistant;Bye;;;;\nb;user;Yo;1;3;None;0\n"
+    (tmp_path / "log.csv").write_text(HEADER + rows)
+    store = imported(tmp_path, tmp_path / "log.csv", mapping=TYPED)[1]
+    first = next(store.traces.sessions())
+    assert (first.cost, first.input_tokens) == (0.5, 1200)
+    assert store.labels().steps == {"a": (0, 1), "b": ()}
+    assert [event.status for event in store.test_events()] == ["passed", "failed"]
+
+
+def test_a_thousand_is_not_read_as_one(tmp_path):
+    (tmp_path / "log.csv").write_text(HEADER + "a;user;Hi;1;1.000;0;1\nb;user;Yo;1;3;0;1\n")
+    done, store = imported(tmp_path, tmp_path / "log.csv", mapping=TYPED, skip_bad=True)
+    assert 'row 2: "input_tokens" is 1.000, where "." could mark thousands' in str(done.rejected[0])
+    assert [each.id for each in store.traces.sessions()] == ["b"]
+
+
+def test_rows_that_two_exports_repeat_are_reported(tmp_path):
+    file = tmp_path / "log.csv"
+    file.write_text("run,turn,who,message,ticket\n" + "a,1,user,Hi,T\n" * 2)
+    notes = imported(tmp_path, file, mapping=ROWS)[0].notes
+    assert notes == {"rows that repeat another, its order too, kept as steps": 1}
+
+
+def test_a_gzipped_table_is_refused_with_the_cause(tmp_path):
+    (tmp_path / "log.csv.gz").write_bytes(gzip.compress(HEADER.encode()))
+    with pytest.raises(InputError, match="Unpack it first"):
+        imported(tmp_path, tmp_path / "log.csv.gz", mapping=TYPED)

@@ -165,3 +165,13 @@ def test_a_folder_with_other_files_is_left_alone(tmp_path):
     store = make_store(tmp_path, tasks(10))
     with pytest.raises(InputError, match="not an empty folder"):
         split_store(store, store)
+
+
+def test_exclusions_name_sessions_as_labels_do(tmp_path):
+    store, file = make_store(tmp_path, tasks(20), prefix="old/"), tmp_path / "out.csv"
+    file.write_text("trace_id,reason\ns1-0,pilot\n")
+    split_store(store, tmp_path / "study", exclude=file)
+    assert rows_of(tmp_path / "study")["old/s1-0"]["reason"] == "pilot"
+    file.write_text("session,reason\ns1-0,pilot\ntypo,pilot\n")
+    with pytest.raises(InputError, match='row 3: the store has no session "typo"'):
+        split_store(store, tmp_path / "study", exclude=file)

@@ -7,13 +7,12 @@ import msgspec
 
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError, some_of
-from witnesslab.records.tables import Column, Row
+from witnesslab.records.tables import Row
+from witnesslab.traces.evidence.cells import cause_in
 from witnesslab.traces.readers.reader import cause_of
 from witnesslab.traces.store import Input, Store
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.writing import Change
-
-SESSION = Column("session", ("session_id", "trajectory_id", "trace_id", "id"))
 
 
 class Attached(msgspec.Struct, frozen=True):
@@ -52,11 +51,16 @@ class SessionFinder:
             )
         return found[0]
 
+    def named_in(self, row: Row) -> str:
+        """The id of the row's session, for a table that is refused whole and has no `--of`."""
+        try:
+            return self.find(row.key("session"))
+        except ValueError as error:
+            raise row.error(f"{str(error).partition(', or name')[0]}.") from None
+
 
 def rejected_row(row: Row, error: Exception) -> Rejected:
-    """The table reader's own errors name the row already."""
-    placed = isinstance(error, InputError)
-    cause = str(error).removeprefix(str(row.error(""))) if placed else cause_of(error)
+    cause = cause_in(row, error) if isinstance(error, InputError) else cause_of(error)
     return Rejected(str(row.path), row.place, cause)
 
 

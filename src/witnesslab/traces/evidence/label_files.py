@@ -9,14 +9,13 @@ import msgspec
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Column, Row, read_table
-from witnesslab.records.tables.values import parse_number
 from witnesslab.traces.evidence.attaching import (
-    SESSION,
     Attached,
     SessionFinder,
     record_input,
     rejected_row,
 )
+from witnesslab.traces.evidence.cells import SESSION, step_number, steps_in
 from witnesslab.traces.evidence.kinds import ErrorLabel, Target, check_speaker, check_step
 from witnesslab.traces.readers.reader import MISFITS
 from witnesslab.traces.sessions import Step
@@ -33,7 +32,6 @@ _COLUMNS = (
     Column("failures", required=False),  # with root_cause, AgentRx's nested form
     Column("root_cause", required=False),
 )
-_NO_ERROR = ("none", "no error", "null")
 
 
 class Reading(msgspec.Struct, frozen=True):
@@ -115,19 +113,7 @@ def _flat(row: Row) -> dict[int, str]:
         return {}
     if not row.has("step"):
         raise ValueError('the step is empty. Write "none" if there is no error, or delete the row')
-    cells = row.items("step", separators="|;,")
-    if len(cells) == 1 and cells[0].casefold() in _NO_ERROR:
-        return {}
-    return dict.fromkeys(map(_step_number, cells), row.text("speaker").strip())
-
-
-def _step_number(cell: str) -> int:
-    try:
-        if (number := parse_number(cell, point_may_group=False)) == int(number):
-            return int(number)
-    except ValueError:
-        pass
-    raise ValueError(f'the step "{cell[:40]}" is neither a whole number nor "none"')
+    return dict.fromkeys(steps_in(row, "step"), row.text("speaker").strip())
 
 
 def _nested(row: Row, target: Target) -> dict[int, str]:
@@ -140,7 +126,7 @@ def _nested(row: Row, target: Target) -> dict[int, str]:
     chosen = failures[:1] if target == "first" else failures
     # A system failure is marked on the last step that was recorded, whoever took it.
     return {
-        _step_number(str(one["step_number"])): (
+        step_number(str(one["step_number"])): (
             "" if one.get("failure_category") == "System Failure" else one.get("failed_agent") or ""
         )
         for one in chosen

@@ -9,23 +9,18 @@ from xml.etree import ElementTree
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Column, read_table
 from witnesslab.traces.evidence.attaching import (
-    SESSION,
     Attached,
     SessionFinder,
     record_input,
     rejected_row,
 )
+from witnesslab.traces.evidence.cells import SESSION, reward_in
 from witnesslab.traces.evidence.kinds import TrustedEvent, reward_event
 from witnesslab.traces.readers.reader import cause_of
 from witnesslab.traces.store.manifest import Rejected, refusal
 from witnesslab.traces.store.writing import Change
 
 MAX_REPORT_BYTES = 256 * 2**20
-
-_REWARD_WORDS = {
-    **dict.fromkeys(["1", "true", "yes", "pass", "passed"], 1.0),
-    **dict.fromkeys(["0", "false", "no", "fail", "failed"], 0.0),
-}
 
 
 def attach_results(
@@ -71,8 +66,7 @@ def _reward_events(
         raise InputError.at(path, None, "has no rewards under its header.")
     for row in rows:
         try:
-            is_number = any(map(str.isdigit, row.key("reward")))
-            reward = row.number("reward") if is_number else row.lookup("reward", _REWARD_WORDS)
+            reward = reward_in(row, "reward")
             yield reward_event(finder.find(row.key("session")), reward, path.name)
         except (ValueError, InputError) as error:
             rejected.append(rejected_row(row, error))

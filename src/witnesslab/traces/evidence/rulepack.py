@@ -115,5 +115,5 @@ def _read(path: Path, inherited: dict[str, str]) -> Rulepack:
 def _check_pattern(path: Path, place: str, pattern: str) -> None:
     try:
         compiled(pattern)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise InputError.at(path, place, f"the regular expression is invalid: {error}.") from None

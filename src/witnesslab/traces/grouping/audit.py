@@ -8,6 +8,7 @@ from witnesslab.traces.grouping.giants import Giant, Sizes, giant_group, groupin
 from witnesslab.traces.grouping.groups import Grouping, entity_values
 from witnesslab.traces.grouping.leaks import AXES, Leakage
 from witnesslab.traces.grouping.rule import GroupRule
+from witnesslab.traces.store.traces import token_total
 
 _RANDOM_TEST_SHARE = 0.2
 
@@ -44,7 +45,7 @@ class Audit(msgspec.Struct, frozen=True, kw_only=True):
 
 def audit_of(grouping: Grouping, leakage: Leakage | None) -> Audit:
     sessions, sizes = grouping.sessions, np.bincount(grouping.numbers)
-    tokens = sessions["input_tokens"] + sessions["output_tokens"]
+    tokens, without_tokens = token_total(sessions)
     linked = grouping.ties.group_by("kind", maintain_order=True).agg(pl.col("member").n_unique())
     offered = set(entity_values(sessions)["kind"]) - set(grouping.rule.entities)
     # A test session is safe only if all the others in its group are drawn for test as well.
@@ -52,8 +53,8 @@ def audit_of(grouping: Grouping, leakage: Leakage | None) -> Audit:
     return Audit(
         sessions=sessions.height,
         steps=int(sessions["step_count"].sum()),
-        tokens=int(tokens.sum()) if tokens.count() else None,
-        sessions_without_tokens=tokens.null_count(),
+        tokens=tokens,
+        sessions_without_tokens=without_tokens,
         synthetic_sessions=int(sessions["synthetic"].sum()),
         groups=len(sizes),
         largest_group=int(sizes.max()),

@@ -10,9 +10,18 @@ from witnesslab.traces.grouping.words import Indices
 
 Floats = NDArray[np.float64]
 
+MOST_WORKFLOW_STRATA = 24
+
 _MOST_ATTEMPTS = 16
 _UNITS_FOR_ALL_ATTEMPTS = 2000
 _CLOSE_ENOUGH = 0.02
+
+
+def counts_by_unit(units: Indices, strata: Indices) -> Floats:
+    """The table that `balanced_parts` takes, from each session's unit and stratum."""
+    counts = np.zeros((units.max() + 1, strata.max() + 1))
+    np.add.at(counts, (units, strata), 1)
+    return counts
 
 
 def balanced_parts(

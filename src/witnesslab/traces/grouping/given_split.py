@@ -1,4 +1,4 @@
-"""A split that a user already has, as a table of sessions and split names."""
+"""Tables in which a user places sessions: a split that they already have, or exclusions."""
 
 import unicodedata
 from collections import Counter
@@ -8,10 +8,10 @@ from typing import NamedTuple
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Column, read_table
 from witnesslab.traces.evidence.attaching import SessionFinder
+from witnesslab.traces.evidence.cells import SESSION
 from witnesslab.traces.grouping.leaks import Leak, Link
 from witnesslab.traces.store import Store
 
-SESSION_COLUMN = Column("session", aliases=("id", "session_id"))
 MOST_SPLITS = 50
 
 _SPLIT_COLUMN = Column("split", aliases=("set", "fold", "partition", "subset"))
@@ -29,11 +29,8 @@ def read_split(path: Path, store: Store) -> GivenSplit:
     finder, twice = SessionFinder(store, None), []
     by_session: dict[str, str] = {}
     names: Counter[str] = Counter()
-    for row in read_table(path, [SESSION_COLUMN, _SPLIT_COLUMN]):
-        try:
-            session = finder.find(row.key("session"))
-        except ValueError as error:
-            raise row.error(f"{str(error).partition('. Use')[0]}.") from None
+    for row in read_table(path, [SESSION, _SPLIT_COLUMN]):
+        session = finder.named_in(row)
         name = unicodedata.normalize("NFKC", row.text("split")).casefold().strip().rstrip(".")
         if name in ("", "excluded"):
             continue
@@ -47,3 +44,11 @@ def read_split(path: Path, store: Store) -> GivenSplit:
     learned = [name for name in _LEARNED_FROM if name in names]
     by_size = sorted(names, key=lambda name: (-names[name], name))
     return GivenSplit(by_session, list(dict.fromkeys([*learned, *by_size])), twice)
+
+
+def read_exclusions(path: Path, store: Store) -> dict[str, str]:
+    """The reason for leaving out each session."""
+    finder = SessionFinder(store, None)
+    return {
+        finder.named_in(row): row.key("reason") for row in read_table(path, [SESSION, "reason"])
+    }

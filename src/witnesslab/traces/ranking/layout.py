@@ -12,7 +12,7 @@ from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
 from witnesslab.stats.ranking import Counts
 from witnesslab.traces.evidence.kinds import Target
-from witnesslab.traces.grouping.balance import balanced_parts
+from witnesslab.traces.grouping.balance import MOST_WORKFLOW_STRATA, balanced_parts, counts_by_unit
 from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.contest import Fold
 from witnesslab.traces.ranking.ranker import ErrorSteps
@@ -21,7 +21,6 @@ from witnesslab.traces.store import Store
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST
 
 _CALIBRATION_SHARE = 0.15
-_MOST_WORKFLOW_STRATA = 24
 
 
 class Labelled(NamedTuple):
@@ -104,7 +103,7 @@ def fold_layout(
         )
     strata = failing = np.array([bool(steps) for steps in labelled.errors], dtype=np.int64)
     workflows = _numbered([session.workflow or "" for session in labelled.batch])
-    if unit != "workflow" and workflows.max() < _MOST_WORKFLOW_STRATA:
+    if unit != "workflow" and workflows.max() < MOST_WORKFLOW_STRATA:
         strata = failing + 2 * workflows
     parts, splits = numbers, units
     if count:
@@ -122,8 +121,7 @@ def fold_layout(
 def _dealt(units: Counts, strata: Counts, shares: Sequence[float], seed: list[int]) -> Counts:
     """Each session's part, with whole units together."""
     rows = np.unique(units, return_inverse=True)[1]
-    counts = np.zeros((rows.max() + 1, strata.max() + 1))
-    np.add.at(counts, (rows, strata), 1)
+    counts = counts_by_unit(rows, strata)
     return balanced_parts(counts, shares, digest_of(["ranking folds", *seed]))[rows]
 
 

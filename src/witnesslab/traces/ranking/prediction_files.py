@@ -9,13 +9,13 @@ import numpy as np
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Column, Row, read_table
 from witnesslab.stats.ranking import Floats
+from witnesslab.traces.evidence.cells import SESSION, means_no_error
 from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.ranking.ranker import NO_ERROR, Prediction
 
-_SESSION = Column("session", aliases=("id", "session_id"))
 _STEP_ALIASES = ("predicted_step", "step_index", "error_step", "mistake_step")
 _PREDICTION_COLUMNS = (
-    _SESSION,
+    SESSION,
     Column("step", aliases=_STEP_ALIASES, required=False),
     Column("score", required=False),
     Column("scores", required=False),
@@ -65,7 +65,7 @@ def read_features(
 
     Gaps would weaken the matched control, and so flatter the candidate.
     """
-    keys = [_SESSION, Column("step", aliases=("step_index",))]
+    keys = [SESSION, Column("step", aliases=("step_index",))]
     first = next(iter(read_table(path, keys)), None)
     if first is None or not (names := list(first.others())):
         raise InputError.at(path, None, 'needs rows of "session", "step" and one or more features.')
@@ -105,7 +105,7 @@ def _whole_prediction(row: Row, size: int, index_base: int) -> Prediction:
             raise row.error(f'"scores" must hold a finite number for each of the {size} steps.')
         return scores
     if row.has("step"):
-        if row.text("step").strip().lower() in ("none", NO_ERROR):
+        if means_no_error(row.text("step")):
             return NO_ERROR
         return _step_of(row, size, index_base)
     if not (row.has_column("step") or row.has_column("scores")):

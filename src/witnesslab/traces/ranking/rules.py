@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from witnesslab.records.errors import CheckFailedError
+from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.settings import read_settings, settings_as
 
 Measure = Literal["top_one", "average_precision"]
@@ -55,7 +55,9 @@ _EXPLANATIONS = {
 
 
 def read_rules(path: Path) -> ScoringRules:
-    return checked_rules(read_settings(path), path)
+    if "format" not in (fields := read_settings(path)):
+        raise InputError.at(path, None, 'has no "format". Start from `traces rank --write-rules`.')
+    return checked_rules(fields, path)
 
 
 def checked_rules(fields: object, source: Path | str) -> ScoringRules:

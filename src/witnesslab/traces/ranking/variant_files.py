@@ -34,26 +34,27 @@ def read_variants(
                 others += 1
                 continue
             fields = {name: value for name, value in record.items() if name in FIELDS}
-            read = recorded_from(fields | {"id": source.id}, Source(str(path), [])).session
-            _check(header, read, source, errors[source.id])
+            recorded = recorded_from(fields | {"id": source.id}, Source(str(path), []))
+            read, given = recorded.session, recorded.labels[0].steps
+            _check(header.kind, read, set(given), source, errors[source.id])
         except MISFITS as error:
             raise InputError.at(path, f"line {number}", cause_of(error)) from None
         changed = msgspec.structs.replace(
             source, steps=read.steps, input=read.input or source.input
         )
         session = disguised(changed, source.id, "own", str(number))
-        given = tuple(sorted(set(header.error_steps)))
         variants.append(Variant(header.kind, source.id, session, given_errors=given))
     if not variants:
         raise InputError.at(path, None, 'no line has a held-out, labelled session as its "source".')
     return variants, others
 
 
-def _check(header: _Header, read: Session, source: Session, of_source: tuple[int, ...]) -> None:
-    errors = set(header.error_steps)
-    if header.kind != "near_miss":
+def _check(
+    kind: StressKind, read: Session, errors: set[int], source: Session, of_source: tuple[int, ...]
+) -> None:
+    if kind != "near_miss":
         if len(errors) != len(of_source):
-            raise ValueError(f"a {header.kind} variant must have as many errors as its source")
+            raise ValueError(f"a {kind} variant must have as many errors as its source")
     elif [step.role for step in read.steps] != [step.role for step in source.steps]:
         raise ValueError("a near miss must keep the number and the roles of its source's steps")
     elif errors == set(of_source):

@@ -1,6 +1,7 @@
 """Roles, text, calls, times and ids, however a format spells them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
@@ -112,11 +113,12 @@ def _written_time(text: str) -> datetime:
 
 
 def id_text(value: Any) -> str | None:
+    """An id as a table would spell it: without outer spaces, and with accents composed."""
     if isinstance(value, dict | list | bool):
         raise ValueError(
             f"an id must be text or a number, not {canonical_json(value).decode():.40}"
         )
-    return None if value is None else str(value).strip() or None
+    return None if value is None else unicodedata.normalize("NFC", str(value)).strip() or None
 
 
 def repository_of(url: str | None) -> str | None:

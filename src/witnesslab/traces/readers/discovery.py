@@ -8,7 +8,7 @@ from typing import Any
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_plugin, plugin_names
-from witnesslab.traces.readers.json_records import RawRecord, parse, raw_records
+from witnesslab.traces.readers.json_records import RawRecord, check_gzip, parse, raw_records
 from witnesslab.traces.readers.reader import MISFITS, Reader, cause_of
 from witnesslab.traces.store import is_store
 
@@ -38,6 +38,13 @@ def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def check_packing(path: Path) -> None:
+    if path.suffix.lower() == ".gz":
+        if suffix_of(path) in {*TABLES, ".eval"}:
+            raise InputError.at(path, None, "only JSON is read through gzip. Unpack it first.")
+        check_gzip(path)
 
 
 def recognise(path: Path, forced: str | None) -> tuple[str, bool]:

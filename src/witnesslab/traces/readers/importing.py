@@ -15,6 +15,7 @@ from witnesslab.traces.readers.discovery import (
     SUFFIXES,
     TABLES,
     UnrecognisedError,
+    check_packing,
     files_in,
     recognise,
     suffix_of,
@@ -96,6 +97,7 @@ def _plan(
             tally.skipped.append(SkippedFile(str(path), _redeclare(change, index, declared, path)))
             continue
         try:
+            check_packing(path)
             name, whole_file = (
                 (MAPPED, False) if options.mapping else recognise(path, options.format)
             )

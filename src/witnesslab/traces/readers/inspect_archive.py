@@ -18,6 +18,7 @@ _DAMAGED = (
     zlib.error,
     RuntimeError,
     EOFError,
+    OSError,
     LookupError,
     ValueError,
     TypeError,

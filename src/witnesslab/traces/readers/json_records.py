@@ -40,16 +40,21 @@ def parse(text: str) -> Any:
 
 def raw_records(path: Path) -> Iterator[RawRecord]:
     """Each line of JSON Lines, each item of an array, or each document of the file."""
+    with _opened(path) as file:
+        by_line = _is_json_lines(file, path)
+        file.seek(0)
+        yield from _lines(file, path) if by_line else _Values(file, path)
+
+
+def check_gzip(path: Path) -> None:
+    """Refuse a damaged file, or one that expands without end, before time goes into parsing it."""
+    room = room_for(path)
     try:
-        with _opened(path) as file:
-            by_line = _is_json_lines(file, path)
-            file.seek(0)
-            room = room_for(path)
-            for record in _lines(file, path) if by_line else _Values(file, path):
-                if (room := room - len(record[1])) < 0:
+        with gzip.open(path) as file:
+            while block := file.read(_BLOCK):
+                if (room := room - len(block)) < 0:
                     cause = f"expands to over {MAX_EXPANSION} times its size. Unpack it first."
                     raise InputError.at(path, None, cause)
-                yield record
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError.at(path, None, f"is not a whole gzip file ({error}).") from None
 

@@ -4,7 +4,8 @@ With `steps` mapped, a record is a session. Without it, a record or table row is
 """
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,13 @@ from typing import Any
 import msgspec
 
 from witnesslab.records.errors import InputError
-from witnesslab.records.tables import read_table
+from witnesslab.records.tables import Row, read_table
+from witnesslab.traces.evidence.cells import cause_in, reward_in, steps_in
 from witnesslab.traces.readers.content import ROLES, decoded, id_text, known_role, time_of
-from witnesslab.traces.readers.discovery import TABLES
+from witnesslab.traces.readers.discovery import TABLES, suffix_of
 from witnesslab.traces.readers.json_records import RawRecord, raw_records
 from witnesslab.traces.readers.native import FIELDS, UNNAMED, recorded_from
-from witnesslab.traces.readers.reader import Reader, Source
+from witnesslab.traces.readers.reader import Reader, Source, has
 from witnesslab.traces.store.parts import Recorded
 
 _STEP_FIELDS = (
@@ -26,6 +28,15 @@ _STEP_FIELDS = (
 )
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_GETTERS: dict[str, Callable[[Row, str], Any]] = {
+    **dict.fromkeys(["order", "cost"], Row.number),
+    **dict.fromkeys(["input_tokens", "output_tokens"], Row.whole),
+    **dict.fromkeys(["is_error", "synthetic"], Row.yes_no),
+    "reward": reward_in,
+    "error_steps": steps_in,
+}
+# Holds why a cell can't be read, so that its row is rejected along with the rest of its session.
+_UNREADABLE = "\0unreadable"
 
 Mapping = dict[str, str]
 
@@ -59,14 +70,22 @@ def check_mapping(mapping: Mapping) -> None:
 
 
 def _records(mapping: Mapping, path: Path) -> Iterator[RawRecord]:
-    if path.suffix.lower() not in TABLES:
+    if suffix_of(path) not in TABLES:
         yield from raw_records(path)
         return
-    columns = list(
-        dict.fromkeys(column for name, column in mapping.items() if not name.startswith("role."))
-    )
-    for row in read_table(path, columns):
-        cells = {column: row.text(column) for column in columns if row.has(column)}
+    fields = {name: column for name, column in mapping.items() if not name.startswith("role.")}
+    uses = Counter(fields.values())
+    getters = {
+        column: _GETTERS.get(name, Row.text) if uses[column] == 1 else Row.text
+        for name, column in fields.items()
+    }
+    for row in read_table(path, getters):
+        cells: dict[str, Any] = {}
+        for column in filter(row.has, getters):
+            try:
+                cells[column] = getters[column](row, column)
+            except (InputError, ValueError) as error:
+                cells[_UNREADABLE] = cause_in(row, error)
         yield row.place, msgspec.json.encode(cells).decode()
 
 
@@ -83,9 +102,15 @@ def _at(value: Any, path: str) -> Any:
     return value
 
 
+def _require_readable(record: Any) -> None:
+    if has(record, _UNREADABLE):
+        raise ValueError(record[_UNREADABLE])
+
+
 def _step(mapping: Mapping, record: Any) -> dict[str, Any]:
     if isinstance(record, str):
         return {"role": "assistant", "text": record}
+    _require_readable(record)
     paths = {"role": "role", "text": "text"} | mapping
     step = {name: _at(record, paths[name]) for name in _STEP_FIELDS if name in paths}
     if step["role"] is None and ("role" in mapping or not step.get("speaker")):
@@ -165,7 +190,7 @@ def _agreed(path: str, values: list[Any]) -> Any:
 
 
 def _read_session(mapping: Mapping, source: Source) -> Iterator[Recorded]:
-    record = source.value
+    _require_readable(record := source.value)
     listed = decoded(_at(record, mapping["steps"]))
     if not isinstance(listed, list):
         raise ValueError(f'"{mapping["steps"]}" is missing, or is not a list of steps')
@@ -179,4 +204,8 @@ def _read_rows(mapping: Mapping, source: Source) -> Iterator[Recorded]:
         # The steps after a missing one would shift, and labels would point at the wrong ones.
         source.note("sessions with a bad row left out")
         return
+    if "order" in mapping:
+        # Exports that overlap repeat rows, but so can two results of one turn.
+        repeats = len(rows) - len({text for _, text in source.records})
+        source.note("rows that repeat another, its order too, kept as steps", repeats)
     yield _recorded(mapping, [row for row, _ in rows], [step for _, step in rows], source)

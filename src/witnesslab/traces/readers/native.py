@@ -75,11 +75,12 @@ def recorded_from(record: Any, source: Source, system: str = "") -> Recorded:
         transcript.add(Step("system", system))
     positions = []
     for index, step in enumerate(line.steps):
-        positions.append(len(transcript.steps))
+        before = len(transcript.steps)
         try:
             _add_step(transcript, step, source)
         except ValueError as error:
             raise ValueError(f"step {index}: {error}") from None
+        positions.append(min(before, len(transcript.steps) - 1))
     ids: dict[str, Any] = {name: id_text(getattr(line, name)) for name in (*_IDS, "source_id")}
     session = Session(
         id=id_text(line.id) or "",
@@ -176,7 +177,7 @@ def _entities(given: dict[str, Any] | list[Entity]) -> tuple[Entity, ...]:
 
 
 def _labels(line: _Line, session: Session, positions: list[int]) -> tuple[ErrorLabel, ...]:
-    """The record's label. A message with several tool results moves the steps after it."""
+    """The record's label, moved as messages were split into steps and items merged into one."""
     if line.error_steps is None:
         return ()
     for step in line.error_steps:

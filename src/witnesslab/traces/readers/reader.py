@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from witnesslab.records.digests import digest_of
-from witnesslab.traces.readers.content import time_of
+from witnesslab.traces.readers.content import id_text, time_of
 from witnesslab.traces.readers.json_records import RawRecord, parse, raw_records
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.manifest import Rejected
@@ -39,7 +39,7 @@ class Source:
 
     @property
     def stem(self) -> str:
-        return PurePath(PurePath(self.file).name.removesuffix(".gz")).stem
+        return id_text(PurePath(PurePath(self.file).name.removesuffix(".gz")).stem) or ""
 
     def each(self, handle: Callable[[Any], T]) -> list[T]:
         """Handle the records in order. One that doesn't fit is rejected under its own line."""

@@ -7,6 +7,7 @@ import msgspec
 from witnesslab.traces.readers.importing import SkippedFile, Tally
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.reading import UNLABELLED, Store
+from witnesslab.traces.store.traces import token_total
 
 
 class Imported(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,7 +31,7 @@ class Imported(msgspec.Struct, frozen=True, kw_only=True):
 
 def summarise(store: Store, tally: Tally) -> Imported:
     sessions = store.traces.session_table()
-    tokens = (sessions["input_tokens"] + sessions["output_tokens"]).drop_nulls()
+    tokens, without_tokens = token_total(sessions)
     formats: Counter[str] = Counter()
     for source, count in tally.sessions.items():
         formats[store.manifest.inputs[source].format] += count
@@ -40,8 +41,8 @@ def summarise(store: Store, tally: Tally) -> Imported:
         digest=store.digest,
         sessions=sessions.height,
         steps=int(sessions["step_count"].sum()),
-        tokens=int(tokens.sum()) if len(tokens) else None,
-        sessions_without_tokens=sessions.height - len(tokens),
+        tokens=tokens,
+        sessions_without_tokens=without_tokens,
         added_sessions=tally.sessions.total(),
         added_steps=tally.steps,
         formats=dict(sorted(formats.items())),

@@ -48,7 +48,7 @@ def content_digest(session: Session) -> str:
             [(call.name, call.arguments) for call in step.calls],
             step.observation,
         )
-        if step.calls
+        if step.calls or step.observation
         else (step.role, step.text)
         for step in session.steps
     ]

@@ -111,6 +111,12 @@ class Traces:
         )
 
 
+def token_total(sessions: pl.DataFrame) -> tuple[int | None, int]:
+    """Input plus output tokens of the sessions that record both, and how many don't."""
+    tokens = sessions["input_tokens"] + sessions["output_tokens"]
+    return int(tokens.sum()) if tokens.count() else None, tokens.null_count()
+
+
 def _assembled(sessions: pl.DataFrame, steps: pl.DataFrame) -> list[Session]:
     every_step = to_records(steps.drop("session", "index"), Step)
     whole, start = [], 0

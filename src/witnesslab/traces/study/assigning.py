@@ -8,7 +8,7 @@ import polars as pl
 
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
-from witnesslab.traces.grouping.balance import balanced_parts
+from witnesslab.traces.grouping.balance import MOST_WORKFLOW_STRATA, balanced_parts, counts_by_unit
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.giants import describe_values, joining_values
 from witnesslab.traces.grouping.groups import Grouping, named
@@ -18,7 +18,6 @@ from witnesslab.traces.study.holdouts import require_known
 
 # The intervals were checked down to five clusters, and with fewer they can show next to nothing.
 FEWEST_TEST_WORKFLOWS = 5
-_MOST_WORKFLOW_STRATA = 24
 _LEAST_OF_SHARE = 0.5
 
 _FREE = pl.col("split").is_null()
@@ -105,10 +104,9 @@ def _dealt(
         raise InputError(f"No split is feasible: every session is excluded or held out ({listed}).")
     units = _codes(free["unit"])
     strata = _codes(free["failure"].cast(pl.Int8).fill_null(2))
-    if unit != "workflow" and free["workflow"].n_unique() <= _MOST_WORKFLOW_STRATA:
+    if unit != "workflow" and free["workflow"].n_unique() <= MOST_WORKFLOW_STRATA:
         strata += 3 * _codes(free["workflow"].fill_null(""))
-    counts = np.zeros((units.max() + 1, strata.max() + 1))
-    np.add.at(counts, (units, strata), 1)
+    counts = counts_by_unit(units, strata)
     rows = np.flatnonzero(sessions["split"].is_null().to_numpy())
 
     def deal(barred: np.ndarray | None) -> pl.DataFrame:
