@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from witnesslab.protocol.verdicts import Verdict
 from witnesslab.report.outline import Block, Bullets, Chart, Grid, Heading, Paragraph
-from witnesslab.report.text import UNKNOWN, dollars, fraction, label, percent
+from witnesslab.report.text import UNKNOWN, dollars, fraction, label
 from witnesslab.stats.ratios import Ratio
 from witnesslab.traces.trial.arms.contract import Spend
 from witnesslab.traces.trial.cases import REPEATS
@@ -86,6 +86,8 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
     yield Paragraph(
         "Intervals are at 95%, clustered by assignment unit. Costs include preparation."
     )
+    if any(one.correct.unknown for one in pooled):
+        yield Paragraph('"Up to" adds the cases that have no usable reply, or await review.')
     yield Grid(("Arm", *_RATES), [(_name(one.arm), *_rates(one)) for one in judged])
     cost_headers = (f"{label(unit)} per case", f"{label(unit)} per success", "Seconds per case")
     arms = [one for one in judged if one.arm in ARMS]
@@ -148,8 +150,7 @@ def _share(share: Share) -> str:
     if rate.low is None or rate.high is None:
         return "no cases"
     text = f"{fraction(rate)} ({math.floor(100 * rate.low)}-{math.ceil(100 * rate.high)}%)"
-    unknown = f", {share.unknown:,} unknown: {percent(rate.value)} to {percent(share.at_most)}"
-    return text + unknown * bool(share.unknown)
+    return text + f", up to {rate.numerator + share.unknown:,}" * bool(share.unknown)
 
 
 def _costs(one: Measures) -> list[str]:
