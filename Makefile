@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Without bytecode, every command that a test starts compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint extras
+.PHONY: demo test lint extras test-any-llm
 
 demo: .venv/installed
 	rm -rf demo
@@ -27,7 +27,14 @@ lint: .venv/dev-installed
 
 # Without these, the tests of the optional parts skip.
 extras: .venv/dev-installed
-	$(BIN)/pip install --quiet --editable '.[dev,any-llm,dask,inspect,local,nli]' 'torch==2.13.0'
+	$(BIN)/pip install --quiet --editable '.[dev,dask,inspect,local,nli]' 'torch==2.13.0'
+
+# any-llm needs an older Anthropic SDK than the wire tests do, so the next `make test` reinstalls.
+# The namespace keeps the cloud SDKs from calling out.
+test-any-llm: .venv/dev-installed
+	rm .venv/dev-installed
+	$(BIN)/pip install --quiet --editable '.[any-llm]'
+	unshare --map-root-user --net sh -c 'ip link set lo up && $(BIN)/pytest tests/models/providers/test_any_llm.py'
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -47,7 +47,7 @@ def test_report_shows_floors_failed_deliveries_and_what_is_unmeasured(page, pack
     justified = page.locator(".measures tr", has_text="Justified answers (higher")
     expect(justified).to_contain_text("0/4")
     expect(justified).to_contain_text("100.0% by always_commit")
-    expect(page.locator(".notice").first).to_contain_text("4 of 24 cases were not delivered")
+    expect(page.locator(".notice", has_text="4 of 24 cases were not delivered")).to_be_visible()
     expect(page.locator(".tile", has_text="Unmeasured")).to_have_count(4)
     expect(page.locator("figure svg")).to_have_count(3)
 
