@@ -30,7 +30,10 @@ from witnesslab.traces.ranking.variant_files import read_variants
 from witnesslab.traces.ranking.variants import generate
 from witnesslab.traces.readers import inspect_archive, json_records, sharding
 from witnesslab.traces.trial.arms.imported import ImportedResults
+from witnesslab.traces.trial.builder import derive_cases
 from witnesslab.traces.trial.case_files import read_cases, read_corrections, read_rules
+from witnesslab.traces.trial.development import history_of
+from witnesslab.traces.trial.mistakes import derive_corrections, derive_rules
 
 ROUNDS = 120
 DEEP = "<deep>"
@@ -108,7 +111,9 @@ def use(store):
     audit_traces(store.path)
     compile_traces(store.path)
     label_by_rules(store.path)
-    store.keys()
+    history = history_of(store)
+    derive_cases(history, dict.fromkeys(history.passed, "unit"), None)
+    derive_rules(history, derive_corrections(history, store.keys()))
     sessions = [each for each in store.traces.sessions() if each.steps]
     generate(sessions, scoring.ScoringRules(), prefixes=True)
     for each in sessions:

@@ -45,8 +45,13 @@ def headline(ranking: Ranking) -> str:
     return (
         f"{_DESIGNS[ranking.design]}: {ranking.sessions:,} held-out sessions,"
         f" {ranking.with_error:,} with an error. {level(ranking)} intervals, clustered by"
-        f" {ranking.unit} ({ranking.clusters:,})."
+        f" {ranking.unit} ({_clusters(ranking, ranking.rankers):,})."
     )
+
+
+def _clusters(ranking: Ranking, rows: dict[str, Row]) -> int:
+    """Those that count for the primary measure, which every ranker shares."""
+    return int(getattr(rows["random"], ranking.rules.primary).clusters)
 
 
 def level(ranking: Ranking) -> str:
@@ -131,7 +136,7 @@ def slice_grid(ranking: Ranking, tables: dict[str, Table]) -> Grid:
         return "no prediction" if row.missing == table.sessions else percent(value)
 
     rows = [
-        [name, f"{table.with_error:,}/{table.sessions:,}", f"{table.clusters:,}"]
+        [name, f"{table.with_error:,}/{table.sessions:,}", f"{_clusters(ranking, table.rankers):,}"]
         + [cell(table, table.rankers[ranker]) for ranker in names]
         for name, table in tables.items()
     ]

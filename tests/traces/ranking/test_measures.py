@@ -112,3 +112,14 @@ def test_online_candidate_need_not_beat_a_control_that_reads_later_steps():
 def test_registered_effect_and_sample_size_are_enforced():
     found = statuses({"candidate": 120, "text": 100}, smallest_effect=0.3, sample_size=201)
     assert (found["simple_controls"], found["sample_size"]) == ("not_supported", "inconclusive")
+
+
+def test_units_with_no_error_do_not_make_up_the_registered_sample():
+    own = Output(False, np.tile([1.0, 0.0], 10), np.zeros(10, bool), np.ones(10))
+    labels = np.array([1, 0] * 3 + [0, 0] * 7, bool)
+    scored = Scored(np.full(10, 2), labels, np.arange(10), {"candidate": own, "random": own})
+    found = table_of(scored, ScoringRules(), 0.05)
+    reasons = reasons_for(
+        found, Stress({}, None, 0, {}, 0, 0, 0), Criteria("top_one", 0.05, sample_size=10)
+    )
+    assert "Only 3 of the 10 registered units could be scored." in [each.text for each in reasons]

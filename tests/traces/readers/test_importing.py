@@ -208,3 +208,11 @@ def test_a_cut_gzip_file_can_be_skipped(tmp_path):
     done, _ = imported(tmp_path, tmp_path / "cut.jsonl.gz", whole, skip_bad=True)
     assert done.sessions == 1
     assert "not a whole gzip file" in done.skipped_files[0].reason
+
+
+def test_an_error_flag_on_a_result_adds_nothing_to_its_text(tmp_path):
+    steps = [{"role": "tool", "content": "denied", "error": True}]
+    (found,) = sessions_in(
+        tmp_path, write_lines(tmp_path / "a.jsonl", [{"id": "a", "steps": steps}])
+    )
+    assert (found.steps[0].text, found.steps[0].is_error) == ("denied", True)

@@ -156,3 +156,12 @@ def test_langfuse_observations_are_put_in_time_order_whatever_their_input_is(tmp
     done, store = imported(tmp_path, write_json(tmp_path / "a.json", export))
     assert [said(session) for session in store.traces.sessions()] == [EXPECTED]
     assert (done.formats, done.tokens) == ({"langfuse": 1}, 17)
+
+
+def test_a_token_total_that_lacks_a_call_is_reported(tmp_path):
+    attributes = [chat([ASK], CALL, 10, 3), {"gen_ai.operation.name": "chat"}]
+    rows = [
+        {"trace_id": "t", "span_id": f"s{n}", "attributes": own} for n, own in enumerate(attributes)
+    ]
+    done, _ = imported(tmp_path, write_lines(tmp_path / "a.jsonl", rows))
+    assert done.notes["model calls with no recorded usage left out of a token total"] == 1

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from tests.traces.stores import make_store, session
-from witnesslab.api.studies import split_store
+from witnesslab.api.studies import freeze_study, split_store
 from witnesslab.records.errors import InputError
 from witnesslab.traces import SplitPolicy, open_store
 from witnesslab.traces.study import record_exposure
@@ -175,3 +175,14 @@ def test_exclusions_name_sessions_as_labels_do(tmp_path):
     file.write_text("session,reason\ns1-0,pilot\ntypo,pilot\n")
     with pytest.raises(InputError, match='row 3: the store has no session "typo"'):
         split_store(store, tmp_path / "study", exclude=file)
+
+
+def test_a_split_that_would_open_a_frozen_test_split_says_so(tmp_path):
+    store = make_store(tmp_path, tasks(20))
+    split_store(store, tmp_path / "first")
+    freeze_study(tmp_path / "first")
+    assert "frozen" not in " ".join(split_store(store, tmp_path / "same").notes)
+    notes = split_store(store, tmp_path / "other", SplitPolicy(seed=1)).notes
+    first, other = rows_of(tmp_path / "first"), rows_of(tmp_path / "other")
+    moved = sum(first[name]["split"] == "test" != other[name]["split"] for name in first)
+    assert f'{moved} test sessions of the frozen study "first"' in " ".join(notes)

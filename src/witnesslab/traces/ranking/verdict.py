@@ -45,8 +45,11 @@ def reasons_for(table: Table, stress: Stress, criteria: Criteria) -> Iterator[Re
     yield _near_miss_reason(stress, criteria)
     if table.rankers[CANDIDATE].online:
         yield _online_reason(stress)
-    if table.clusters < criteria.sample_size:
-        shortfall = f"{table.clusters:,} of the {criteria.sample_size:,} registered units"
+    # Units whose sessions don't count for the measure, having no error, add nothing to the test.
+    if (
+        units := getattr(table.rankers[CANDIDATE], criteria.primary).clusters
+    ) < criteria.sample_size:
+        shortfall = f"{units:,} of the {criteria.sample_size:,} registered units"
         yield Reason("sample_size", "inconclusive", f"Only {shortfall} could be scored.")
 
 

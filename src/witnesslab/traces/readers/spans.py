@@ -59,6 +59,10 @@ def session_from(name: str, found: list[Span], source: Source) -> Session:
     source.note("spans exported twice, merged", len(found) - len(by_id))
     spans = sorted(by_id.values(), key=lambda span: span.start or _NEVER)
     used = _innermost(spans, lambda span: bool(span.input_tokens or span.output_tokens))
+    if used and all(span.kind == "model" for span in used):
+        calls = _innermost(spans, lambda span: span.kind == "model")
+        silent = max(0, len(calls) - len(used))
+        source.note("model calls with no recorded usage left out of a token total", silent)
     used = list({span.response_id or span.id: span for span in used}.values())
     repeats = sum(bool(span.input_tokens or span.output_tokens) for span in spans) - len(used)
     source.note("spans that repeat another's token usage, merged", repeats)

@@ -70,7 +70,8 @@ class Transcript:
         results = [block for block in blocks if _is_result(block)]
         if role == "tool" and not results:
             error = message.get("is_error", True if message.get("error") else None)
-            text = joined([text_of(blocks), text_of(message.get("error"))])
+            cause = None if isinstance(cause := message.get("error"), bool) else cause
+            text = joined([text_of(blocks), text_of(cause)])
             tool = message.get("name") or message.get("function")
             self.add_result(text, message.get("tool_call_id"), tool=tool, is_error=error, time=time)
             return

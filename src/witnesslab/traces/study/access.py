@@ -219,8 +219,16 @@ def development_store(path: Path | str) -> Store:
     if is_study(Path(path)):
         return open_study(path).development()
     store = open_store(path)
-    for study in frozen_studies(store):
-        if (study / MANIFEST).is_file() and (study / ASSIGNMENT).is_file():
-            withheld = read_assignment(study).filter(pl.col("split") != DEVELOPMENT)["session"]
-            store = store.only(set(store.traces.session_table()["id"]) - set(withheld))
+    for assignment in frozen_assignments(store).values():
+        withheld = assignment.filter(pl.col("split") != DEVELOPMENT)["session"]
+        store = store.only(set(store.traces.session_table()["id"]) - set(withheld))
     return store
+
+
+def frozen_assignments(store: Store) -> dict[Path, pl.DataFrame]:
+    """The assignment of each frozen study of this store that is still in its place."""
+    return {
+        study: read_assignment(study)
+        for study in frozen_studies(store)
+        if (study / MANIFEST).is_file() and (study / ASSIGNMENT).is_file()
+    }

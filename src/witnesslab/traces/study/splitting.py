@@ -15,7 +15,7 @@ from witnesslab.traces.evidence.trusted import outcomes
 from witnesslab.traces.grouping.giants import grouping_notes
 from witnesslab.traces.grouping.groups import Grouping, entity_values, group_sessions
 from witnesslab.traces.store import Store
-from witnesslab.traces.study.access import is_study
+from witnesslab.traces.study.access import frozen_assignments, is_study
 from witnesslab.traces.study.assigning import assign
 from witnesslab.traces.study.exposure import exposed_sessions, relative_path, store_ledger
 from witnesslab.traces.study.formats import (
@@ -62,7 +62,12 @@ def make_study(
         unit=unit,
         splits=split_counts(sessions),
         exclusions=dict(reasons.iter_rows()),
-        notes=(*notes, *_warnings(sessions, policy, exposed), *grouping_notes(grouping)),
+        notes=(
+            *notes,
+            *_reopened(sessions, store),
+            *_warnings(sessions, policy, exposed),
+            *grouping_notes(grouping),
+        ),
         synthetic=sessions.filter(pl.col("split") != EXCLUDED)["synthetic"].any(),
         traces_digest=traces_digest(store),
         store_ledger=entries[-1].digest if entries else None,
@@ -118,6 +123,19 @@ def _require_unused(path: Path) -> None:
 def _links(grouping: Grouping) -> pl.DataFrame:
     ties = grouping.ties.with_columns(sessions=grouping.sessions["id"][grouping.ties["member"]])
     return ties.group_by("tie", "kind", "value").agg("sessions").sort("tie").drop("tie")
+
+
+def _reopened(sessions: pl.DataFrame, store: Store) -> Iterator[str]:
+    """Say beforehand that using this study would spoil a frozen one."""
+    opened = sessions.filter(pl.col("split").is_in(MAIN_SPLITS), pl.col("split") != TEST)["id"]
+    for study, assignment in frozen_assignments(store).items():
+        held_out = assignment.filter(pl.col("split").str.starts_with(TEST))["session"]
+        if count := len(set(held_out) & set(opened)):
+            yield (
+                f'{count:,} test sessions of the frozen study "{study.name}" are in development or'
+                " calibration here. Scoring this study will make that one's results exploratory."
+                " To avoid it, use the same options and seed, or --exclude them."
+            )
 
 
 def _warnings(sessions: pl.DataFrame, policy: SplitPolicy, exposed: set[str]) -> Iterator[str]:
