@@ -113,6 +113,7 @@ def test_a_spreadsheet_reads_like_json_lines(tmp_path):
         ({"source_session": "nowhere"}, "no session of this study"),
         ({"kind": "repeat"}, "development session that has a correction"),
         ({"check": "reject"}, "must be accepted"),
+        ({"check": {"output": None}}, "which any output would pass"),
         ({"check": {"outptu": 1}}, "unknown field"),
         ({"kind": "near_miss", "check": {"output": 1}}, "no output to check"),
         ({"input": json.loads("[" * 60 + "]" * 60)}, "nested more than 50"),

@@ -111,6 +111,10 @@ def _check(row: Row, kind: CaseKind) -> Check:
     written = _filled(row, "check")
     if not isinstance(written, dict):
         written = {"decision": row.choice("check", ("accept", "reject"))}
+    if empty := [name for name in ("output", "test") if name in written and written[name] is None]:
+        raise row.error(
+            f'the check\'s "{empty[0]}" is null, which any output would pass. Fill it in.'
+        )
     implied = {"valid": "accept", "near_miss": "reject"}.get(kind)
     check = settings_as({"decision": implied or "accept"} | written, Check, row.path, row.place)
     if implied and check.decision != implied:

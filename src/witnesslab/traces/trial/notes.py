@@ -31,7 +31,9 @@ def notes_on(
         yield "No model was used: built-in arms decided by their scripted variants."
     if generated := sum(one.case.generated for one in cases if one.split == plan.setup.split):
         yield f"Held-out cases that were generated, and not observed: {generated:,}."
-    if plan.terms is None:
+    if plan.terms:
+        yield "Verdicts use stricter intervals than the tables, at the protocol's alpha."
+    else:
         yield "With no registered terms, the cost of preparing is spread over this trial's cases."
     for arm, config in plan.setup.arms.items():
         if config.outside:
