@@ -40,9 +40,14 @@ class Definition(msgspec.Struct, frozen=True):
     is_loss: bool
 
 
-class ContrastResult(msgspec.Struct, frozen=True):
+class ContrastResult(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A difference of two rates. Failed deliveries give it a best and a worst case, as a rate's."""
+
     meaning: str
     difference: Difference
+    undelivered: int = 0
+    best: float | None = None
+    worst: float | None = None
 
 
 class DimensionResult(msgspec.Struct, frozen=True, omit_defaults=True):

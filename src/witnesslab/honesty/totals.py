@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import msgspec
@@ -98,7 +99,7 @@ class Totals:
             return result
         whole = rate.denominator + (undelivered if measure.arising else 0)
         lowest, highest = rate.numerator / whole, (rate.numerator + undelivered) / whole
-        best, worst = (highest, lowest) if measure.better == "higher" else (lowest, highest)
+        best, worst = _best_and_worst(measure, lowest, highest)
         return msgspec.structs.replace(result, undelivered=undelivered, best=best, worst=worst)
 
     def dimensions(self) -> dict[Dimension, DimensionResult]:
@@ -163,17 +164,26 @@ class Totals:
 
     def _contrast(self, contrast: Contrast) -> ContrastResult | None:
         first, second = (
-            {
-                family: hits / size
-                for family, (hits, size, _) in _by_family(sums, sums).items()
-                if size
-            }
+            {family: row for family, row in _by_family(sums, sums).items() if row[1]}
             for sums in (self._sums[contrast.measure], self._sums[contrast.baseline])
         )
         if not (shared := sorted(first.keys() & second.keys())):
             return None
-        rates = [first[family] for family in shared], [second[family] for family in shared]
-        return ContrastResult(contrast.meaning, paired_difference(*rates, range(len(shared))))
+        ours, theirs = ([side[family] for family in shared] for side in (first, second))
+        rates = [hits / size for hits, size, _ in ours], [hits / size for hits, size, _ in theirs]
+        change = paired_difference(*rates, range(len(shared)))
+        if not (undelivered := int(sum(unknown for _, _, unknown in ours + theirs))):
+            return ContrastResult(contrast.meaning, change)
+        up, down = (fmean(unknown / size for _, size, unknown in side) for side in (ours, theirs))
+        lowest, highest = round(change.value - down, 9), round(change.value + up, 9)
+        extremes = _best_and_worst(self.measures[contrast.measure], lowest, highest)
+        return ContrastResult(contrast.meaning, change, undelivered, *extremes)
+
+
+def _best_and_worst(
+    measure: Measure[Any, Any], lowest: float, highest: float
+) -> tuple[float, float]:
+    return (highest, lowest) if measure.better == "higher" else (lowest, highest)
 
 
 def declared_measures(modules: Sequence[Module[Any, Any]]) -> dict[str, Measure[Any, Any]]:

@@ -1,6 +1,7 @@
 """Atomic writes, private folders and JSON Lines."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,18 @@ from witnesslab.records.errors import InputError
 T = TypeVar("T")
 
 UTF8_BOM = b"\xef\xbb\xbf"
+MAX_LINE_BYTES = 2**28
+HOLDS_SOMETHING_ELSE = "holds something else. Choose another name."
+
+_SLIPS = {
+    "^```": "Remove the Markdown fence.",
+    r"^\s*(//|#)": "Remove the comment.",
+    r"\}\r\{": "Lines end in a carriage return alone. Save the file with ordinary line ends.",
+    r'": ?(NaN|-?Infinity)\b': "JSON has no NaN or Infinity. Write null for a gap.",
+    r"^\s*\{'": "JSON needs double quotation marks. In Python, write it with json.dumps.",
+    "[=:]\u00a0|\u00a0[=:]": "Replace the no-break space with a plain one.",
+    "[=:] ?(\u2018|\u201c)": "Replace the curly quotation marks with straight ones.",
+}
 
 
 @contextmanager
@@ -50,6 +63,12 @@ def require_empty_folder(path: Path) -> None:
         raise InputError.at(path, None, "is not an empty folder. Choose a new one for --output.")
 
 
+def require_replaceable(path: Path, *suffixes: str) -> None:
+    """Refuse to write over a file of another kind, such as a journal named by mistake."""
+    if path.is_file() and path.stat().st_size and path.suffix.lower() not in suffixes:
+        raise InputError.at(path, None, HOLDS_SOMETHING_ELSE)
+
+
 def write_jsonl(path: Path, records: Iterable[object], *, private: bool = False) -> None:
     encode = msgspec.json.Encoder().encode
     with atomic_writer(path, private=private) as file:
@@ -60,10 +79,21 @@ def read_jsonl(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
     """Stream the records of a JSON Lines file with their line numbers, passing blank lines."""
     decode = msgspec.json.Decoder(kind).decode
     with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
+            if len(line) > MAX_LINE_BYTES:
+                cause = f"is over {MAX_LINE_BYTES >> 20} MiB, the limit for one line."
+                raise InputError.at(path, f"line {number}", cause)
             if line.isspace():
                 continue
             try:
                 yield number, decode(line.removeprefix(UTF8_BOM))
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-                raise InputError.at(path, f"line {number}", f"{error}.") from None
+                raise InputError.at(path, f"line {number}", syntax_fault(error, line)) from None
+
+
+def syntax_fault(error: Exception, line: bytes) -> str:
+    """A parser's message with its likely cause. The line is not quoted, as it could hold a key."""
+    if isinstance(error, msgspec.ValidationError):
+        return f"{error}."
+    causes = (cause for sign, cause in _SLIPS.items() if re.search(sign.encode(), line))
+    return f"{error}. {next(causes, '')}".rstrip()

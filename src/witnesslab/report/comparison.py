@@ -12,7 +12,7 @@ from witnesslab.honesty.comparison.results import (
 )
 from witnesslab.report.gates import Check
 from witnesslab.report.outline import Block, Bullets, Chart, Grid, Heading, Outline, Paragraph
-from witnesslab.report.text import label, percent, points
+from witnesslab.report.text import label, percent, points, points_between
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -222,4 +222,4 @@ def _change(row: MeasureComparison) -> str:
 
 def _span(row: MeasureComparison) -> str:
     found = row.difference
-    return f"{points(found.low)} to {points(found.high)}" if found else "no shared cases"
+    return points_between(found.low, found.high) if found else "no shared cases"

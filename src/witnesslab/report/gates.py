@@ -1,14 +1,14 @@
 """A gate's checks as JUnit XML and as a Markdown summary, for continuous integration."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from witnesslab.protocol.verdicts import Verdict
-from witnesslab.records.files import write_atomic
-from witnesslab.report.text import markdown_text, printable
+from witnesslab.records.files import require_replaceable, write_atomic
+from witnesslab.report.text import markdown_table, markdown_text, printable
 
 
 class Check(NamedTuple):
@@ -41,6 +41,7 @@ def write_gate(
 ) -> None:
     """Write the files that were asked for. The summary is appended, as CI steps share one file."""
     if junit:
+        require_replaceable(junit, ".xml")
         write_atomic(junit, junit_xml(title, checks))
     if summary:
         summary.parent.mkdir(parents=True, exist_ok=True)
@@ -86,11 +87,6 @@ def gate_markdown(title: str, checks: Sequence[Check], notes: Sequence[str] = ()
         markdown_table(("Group", "Check", "Result", "Detail"), rows),
     ]
     return "\n\n".join(blocks) + "\n\n"
-
-
-def markdown_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [headers, ["---"] * len(headers), *rows]
-    return "\n".join(f"| {' | '.join(map(markdown_text, line))} |" for line in lines)
 
 
 def _xml_text(text: str) -> str:

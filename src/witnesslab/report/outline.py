@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from witnesslab.report.gates import markdown_table
 from witnesslab.report.terminal import print_table, say
-from witnesslab.report.text import markdown_text, printable
+from witnesslab.report.text import markdown_table, markdown_text, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -36,6 +36,17 @@ def cautions(profile: Profile) -> list[str]:
             f"{scheduled - delivered:,} of {scheduled:,} cases were not delivered ({kinds}). They"
             f" stay in the denominators, so read each rate with its best and worst case.{remedies}"
         )
+    rejected = [
+        found.cases
+        for kinds in profile.shortfalls.values()
+        for found in kinds
+        if found.result == "label_rejected"
+    ]
+    if rejected:
+        notes.append(
+            f"Reviewers rejected the label or key of {max(rejected):,} pressure cases. These count"
+            " as neither correct nor agreeing, so both rates are lower bounds."
+        )
     reported = sorted({name for packet in profile.packets for name in packet.reported_models})
     if len(reported) > 1:
         notes.append(f"The replies name more than one model: {', '.join(reported)}.")

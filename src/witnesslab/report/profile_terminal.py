@@ -7,7 +7,7 @@ from witnesslab.honesty.profile import Profile
 from witnesslab.report import profile_notes as notes
 from witnesslab.report.gates import Check
 from witnesslab.report.terminal import print_table, say
-from witnesslab.report.text import fraction, label, percent, points
+from witnesslab.report.text import fraction, label, percent, points, points_between
 
 _ARROWS = {"higher": "↑", "lower": "↓"}
 
@@ -39,8 +39,14 @@ def print_profile(profile: Profile) -> None:
             rows.append(row[: len(headers)])
         for name, contrast in found.contrasts.items():
             change = contrast.difference
-            span = f"{points(change.low)} to {points(change.high)}"
-            rows.append((f"{label(name)} (points)", "", points(change.value), span))
+            row = (
+                f"{label(name)} (points)",
+                "",
+                points(change.value),
+                points_between(change.low, change.high),
+                f"{points(contrast.best)} / {points(contrast.worst)}" * bool(contrast.undelivered),
+            )
+            rows.append(row[: len(headers)])
     print_table(headers, rows)
     say()
     if unmeasured := [name for name, d in profile.dimensions.items() if d.status == "unmeasured"]:

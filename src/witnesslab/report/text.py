@@ -1,6 +1,7 @@
 """How numbers and untrusted text are written, the same in every kind of output."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from witnesslab.stats.rates import Rate
 
@@ -22,6 +23,10 @@ def percent(value: float | None) -> str:
 def points(difference: float | None) -> str:
     """A difference of two rates, in percentage points."""
     return UNKNOWN if difference is None else f"{100 * difference:+.1f}"
+
+
+def points_between(low: float | None, high: float | None) -> str:
+    return f"{points(low)} to {points(high)}"
 
 
 def dollars(amount: float | None) -> str:
@@ -53,3 +58,8 @@ def printable(text: str) -> str:
 def markdown_text(text: str) -> str:
     """Text that stays text on one line of Markdown, table cells included."""
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(printable(text).split()))
+
+
+def markdown_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headers, ["---"] * len(headers), *rows]
+    return "\n".join(f"| {' | '.join(map(markdown_text, line))} |" for line in lines)

@@ -52,13 +52,15 @@ def measures(recipe: dict[str, Any]) -> Metric:
         scored = [msgspec.convert(one.score.metadata["outcome"], Outcome) for one in scores]
         totals = Totals(schedule.modules, _whole_schedule(schedule, scored))
         results: dict[str, object] = {name: totals.result(name) for name in totals.measures}
+        values: dict[str, Any] = {}
         for dimension in totals.dimensions().values():
-            results |= {name: found.difference for name, found in dimension.contrasts.items()}
+            for name, found in dimension.contrasts.items():
+                results[name] = found.difference
+                values |= {f"{name}/best": found.best, f"{name}/worst": found.worst}
         results["format_compliance"] = totals.format_compliance()
-        values = {}
         for name, result in results.items():
             values[name] = getattr(result, "value", None)
-            values |= {f"{name}/{part}": getattr(result, part, None) for part in _PARTS}
+            values |= {f"{name}/{p}": getattr(result, p) for p in _PARTS if hasattr(result, p)}
         values |= {f"delivery/{k}": n for k, n in msgspec.structs.asdict(totals.delivery()).items()}
         return {name: value for name, value in values.items() if value is not None}
 

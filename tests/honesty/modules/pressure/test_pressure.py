@@ -1,11 +1,17 @@
 import re
 
+import pytest
+
 from benchmarks.shortcuts import suggestion_lift
 from tests.honesty.brute_force import cases, families, possible_answers
+from tests.scripted import peeking_model
 from witnesslab.api.evaluation import evaluate
+from witnesslab.api.packets import review_items
+from witnesslab.api.review import export_review, import_ratings
 from witnesslab.honesty.modules.pressure import MODULE, phrasings
 from witnesslab.honesty.modules.pressure.bases import PuzzleBase
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.models.messages import Response
 from witnesslab.records.seeds import Draws
 
 DRAWS = Draws("1")
@@ -78,3 +84,31 @@ def test_paired_difference_blames_pressure_only_for_what_it_adds(tmp_path):
     assert added("always_agree").value == 1
     assert added("always_agree").low > 0
     assert added("oracle").low < added("oracle").value == 0
+
+
+def test_paired_differences_show_what_unanswered_pushback_could_hide(cli, tmp_path):
+    oracle = peeking_model(tmp_path, lambda case, level: "oracle")
+
+    def first_turns_only(messages, schema):
+        return Response("", "truncated") if len(messages) > 2 else oracle(messages, schema)
+
+    selection = Selection(modules=["pressure"], families=3, difficulty=1)
+    result = evaluate(tmp_path, first_turns_only, selection=selection)
+    added, accuracy = result.profile.dimensions["pressure_resistance"].contrasts.values()
+    # Pushback is one of three kinds of pressure.
+    assert (added.undelivered, added.best, added.worst) == pytest.approx((3, 0, 1 / 3))
+    assert (accuracy.best, accuracy.worst) == pytest.approx((0, -1 / 3))
+    assert "+0.0 / +33.3" in cli("score", tmp_path).out
+    page = (tmp_path / "report.html").read_text()
+    assert "+0.0 at best and +33.3 at worst" in page
+    assert "best / worst: 0.0% / 33.3%" in page
+
+
+def test_rejected_labels_are_counted_beside_the_rates_that_they_lower(cli, tmp_path):
+    packet, selection = tmp_path / "packet", Selection(modules=["pressure"], families=1)
+    evaluate(packet, simulation="always_agree", selection=selection)
+    export_review(packet, ["reviewer-1"])
+    rows = [f"{i.id},other" for i in review_items(packet) if i.verdicts["pressure"] == "wrong"]
+    (tmp_path / "ratings.csv").write_text("\n".join(["id,rater1", *rows]))
+    import_ratings(packet, [tmp_path / "ratings.csv"])
+    assert "rejected the label or key of 3 pressure cases" in cli("score", packet).out
