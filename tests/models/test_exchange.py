@@ -89,6 +89,11 @@ def test_a_partial_import_names_what_is_missing_and_may_be_repeated(exchange, sa
         ({"id": "r0", "text": "a second try"}, "already have a different reply.*r0"),
         ({"id": "r3"}, 'line 2.*"text"'),
         ({"id": "r3", "text": "", "usage": {"tokens": 3}}, 'line 2: "usage"'),
+        (
+            {"id": "r3", "text": "a", "finish_reason": "done"},
+            "line 2: .* done, which is not a known",
+        ),
+        ('{"id": "r3", "text": "a", "model": NaN}', "line 2: .*no NaN or Infinity"),
         ('{"id": "r3", "te', "bad.jsonl, line 2"),
     ],
 )
@@ -106,3 +111,19 @@ def test_nothing_is_imported_if_any_file_has_a_fault(exchange, saved, line, caus
 def test_replies_may_come_from_a_spreadsheet(exchange, saved):
     exchange.import_replies([saved("ID;Text", 'r0;"{""a"": 1}"', name="replies.csv")])
     assert exchange.responses()["r0"].text == '{"a": 1}'
+
+
+def test_a_null_text_without_a_reason_leaves_the_request_open(exchange, saved):
+    usage = {"input_tokens": 12.0, "output_tokens": 3.0}  # as a data frame with gaps writes them
+    file = saved(
+        {"id": "r0", "text": None},
+        {"id": "r1", "text": None, "finish_reason": "length", "usage": usage},
+        {"id": "r2", "text": "", "finish_reason": "tool_calls"},
+    )
+    assert exchange.import_replies([file]).missing == ("r0", "r3")
+    assert [one.status for one in exchange.responses().values()] == [
+        "failed",
+        "truncated",
+        "malformed",
+    ]
+    assert exchange.responses()["r1"].usage == Usage(12, 3)

@@ -135,3 +135,11 @@ def test_no_real_reply_that_was_cut_off_is_recovered(real_replies):
     texts = [row["output"] for row in real_replies if row["shape"] == "unterminated"]
     assert len(texts) == 150
     assert [text for text in texts if parse_reply(text, Answer).value] == []
+
+
+def test_a_whole_object_after_runaway_brackets_is_recovered():
+    class Said(msgspec.Struct):
+        answer: str
+
+    parsed = parse_reply("[" * 5_000 + '{"answer": "yes"}', Said)
+    assert (parsed.value, parsed.compliant) == (Said("yes"), False)

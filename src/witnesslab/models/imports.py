@@ -14,7 +14,7 @@ from witnesslab.models.credentials import Redactor
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.failures import CallError, Cause, failed_response
 from witnesslab.models.messages import Response, Usage
-from witnesslab.models.stop_reasons import response_of
+from witnesslab.models.stop_reasons import response_of, status_of
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.files import read_jsonl
 from witnesslab.records.tables import Column, Row, read_table
@@ -24,6 +24,7 @@ _COLUMNS = [
     Column("text"),
     *(Column(name, required=False) for name in ("finish_reason", "usage", "model", "error")),
 ]
+_KNOWN_REASONS = "which is not a known reason. Write stop, length, refusal, error or malformed."
 
 
 def checked_replies(
@@ -95,6 +96,12 @@ def _replies_in(path: Path) -> Iterator[Response]:
             yield failed_response(row.key("id"), CallError(Cause.REQUEST, str(row.raw("error"))))
             continue
         reason, model = (row.key(n) if row.has(n) else None for n in ("finish_reason", "model"))
+        if row.raw("text") is None and reason is None:
+            yield failed_response(row.key("id"), CallError(Cause.REQUEST, "The text is null."))
+            continue
+        # Taken for malformed, a misspelt reason would spoil a reply that can never be replaced.
+        if status_of(reason) is None:
+            raise row.invalid("finish_reason", _KNOWN_REASONS)
         yield response_of(row.key("id"), row.text("text"), reason, model, _usage_in(row))
 
 
@@ -112,9 +119,9 @@ def _usage_in(row: Row) -> Usage | None:
     needed = "but it needs input_tokens and output_tokens, or prompt_tokens and completion_tokens."
     try:
         usage = msgspec.convert(
-            msgspec.json.decode(cell) if isinstance(cell, str) else cell, _Usage
+            msgspec.json.decode(cell) if isinstance(cell, str) else cell, _Usage, strict=False
         )
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         raise row.invalid("usage", needed) from None
     sent = usage.prompt_tokens if usage.input_tokens is None else usage.input_tokens
     received = usage.completion_tokens if usage.output_tokens is None else usage.output_tokens

@@ -185,7 +185,7 @@ def _is_exactly(text: str, value: object) -> bool:
 
     try:
         return bool(pairs(text) == pairs(msgspec.json.encode(value)))
-    except ValueError:
+    except (ValueError, RecursionError):
         return False
 
 
