@@ -204,3 +204,11 @@ def test_power_needs_a_declared_effect_and_a_finished_pilot(cli, runs, tmp_path)
         tmp_path, simulation="oracle", selection=Selection(modules=["bounded"], families=6)
     )
     assert "unanswered" in cli("power", tmp_path, "--effect", 0.1).err
+
+
+def test_power_warns_only_of_a_bank_that_its_own_module_would_exhaust(tmp_path):
+    pilot = answered(tmp_path / "pilot", "imperfect", modules=["factual", "pressure"], families=12)
+    assert power(pilot, effect=0.02, measures=["correct_facts"]).exhausted.keys() == {"factual"}
+    by_pressure = power(pilot, effect=0.02, measures=["unsupported_agreement"])
+    assert by_pressure.families > 1_000
+    assert not by_pressure.exhausted

@@ -54,7 +54,11 @@ def _blocks(analysis: PowerAnalysis) -> Iterator[Block]:
         if size.reason:
             yield Paragraph(f"This leaves out {name}: {size.reason}.", True)
     for module, held in analysis.exhausted.items():
-        yield Paragraph(f"The bank of {module} holds only {held:,} questions.", True)
+        yield Paragraph(
+            f"The bank of {module} holds only {held:,} questions, so its measures that need more"
+            " can't reach this power. Give a larger bank with --facts.",
+            True,
+        )
     if not paired:
         yield Paragraph(
             "With one pilot, the other model is taken to fail independently. A pilot of both"

@@ -20,6 +20,7 @@ from witnesslab.honesty.comparison.pairing import (
     worst_value,
 )
 from witnesslab.honesty.comparison.results import System
+from witnesslab.honesty.module import load_module
 from witnesslab.honesty.outcomes import packet_outcomes
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.records.documents import Sealed, seal
@@ -76,7 +77,9 @@ class PowerAnalysis(Sealed, frozen=True, kw_only=True, tag="power/v1"):
     control: bool  # a pilot was simulated, so these sizes describe no model
     families: int  # for each module: enough for every measure that could be sized
     limited_by: str
-    exhausted: dict[str, int]  # modules whose bank holds fewer families than that, with its size
+    exhausted: dict[
+        str, int
+    ]  # modules whose bank is too small for their own measures, with its size
     bills: list[Bill]
     measures: dict[str, MeasureSize]
 
@@ -121,9 +124,7 @@ def size_study(
         control=any(system.simulation for system in systems),
         families=needs[limited_by],
         limited_by=limited_by,
-        exhausted={
-            name: size for name, size in _bank_sizes(pilots[0]).items() if size < needs[limited_by]
-        },
+        exhausted=_exhausted(pilots[0], needs),
         bills=[_bill_for(system, needs[limited_by] / run) for system in systems],
         measures=sizes,
     )
@@ -168,9 +169,16 @@ def _size_for(
     )
 
 
-def _bank_sizes(pilot: Packet) -> dict[str, int]:
-    banks = {module.name: module.provenance.get("bank") for module in pilot.manifest.design.modules}
-    return {name: bank["answerable"] + bank["unanswerable"] for name, bank in banks.items() if bank}
+def _exhausted(pilot: Packet, needs: dict[str, int]) -> dict[str, int]:
+    short = {}
+    for record in pilot.manifest.design.modules:
+        module, bank = load_module(record.name), record.provenance.get("bank")
+        # A module with levels generates cases of its own once the bank runs out.
+        if bank and "difficulty" not in module.uses:
+            held = bank["answerable"] + bank["unanswerable"]
+            if any(needs.get(measure.name, 0) > held for measure in module.measures):
+                short[record.name] = held
+    return short
 
 
 def _bill_for(pilot: System, scale: float) -> Bill:
