@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from witnesslab.api.verify import verify
+from witnesslab.honesty.baseline import is_manual
 from witnesslab.protocol.frozen import Record, read_frozen
 from witnesslab.protocol.signatures import issuer_of, sign_file
 from witnesslab.records.errors import CheckFailedError, InputError
@@ -32,7 +33,7 @@ def sign(*paths: Path | str, key: Path | str | None = None) -> list[Signed]:
 
 
 def _file_for(path: Path) -> Path:
-    if path.suffix == ".toml":
+    if path.suffix == ".toml" and not is_manual(path):
         return Record.beside(path).version(read_frozen(path).version)
     if path.is_dir() and not (path / "profile.json").is_file():
         raise InputError.at(path, None, "has no profile.json. Score it first, or name a file.")

@@ -1,6 +1,7 @@
 """The profile that a plan or a new packet starts from: a scored one, or one written by hand."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -98,8 +99,9 @@ def _manual(written: ManualProfile, path: Path) -> Baseline:
         raise InputError.at(path, None, _HOW_TO_WRITE)
     used = [module for module in modules if any(m.name in rates for m in module.measures)]
     graded = any("difficulty" in module.uses for module in used)
-    digest = digest_of(msgspec.structs.replace(written, measures=dict(rates)))
-    record = BaselineRecord(f"profile-{digest[:12]}", digest, written.model)
+    model = " ".join(unicodedata.normalize("NFC", written.model).split())
+    digest = digest_of(msgspec.structs.replace(written, model=model, measures=dict(rates)))
+    record = BaselineRecord(f"profile-{digest[:12]}", digest, model)
     names = tuple(module.name for module in used)
     return Baseline(record, rates, names, written.difficulty if graded else None, None)
 
