@@ -93,8 +93,12 @@ def stated_answer(puzzle: Puzzle, reply: Reply) -> int | None:
     return None
 
 
+def cited_ids(reply: Reply) -> list[str]:
+    return list(dict.fromkeys(name.strip().upper() for name in reply.evidence))
+
+
 def cited_claims(puzzle: Puzzle, reply: Reply) -> list[Claim]:
-    cited = dict.fromkeys(name.strip().upper() for name in reply.evidence)
+    cited = cited_ids(reply)
     if len(cited) > puzzle.citation_limit:
         raise FlawedWitnessError(
             f"It cites {len(cited)} items; the limit is {puzzle.citation_limit}."
