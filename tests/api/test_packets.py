@@ -1,12 +1,18 @@
+import io
 import json
 import os
 import subprocess
 import sys
 from collections import Counter
+from contextlib import redirect_stdout
 
 import pytest
+from msgspec.structs import replace
 
+from witnesslab.cli.main import main
+from witnesslab.honesty import outcomes
 from witnesslab.honesty.packet import generation
+from witnesslab.honesty.packet.folder import Packet, open_packet
 
 SEED = "0123456789abcdef" * 4
 LAB = 'model = "lab-model"\ncheckpoint = "step-9000"\nrunner = "in-house 2.1"\n'
@@ -253,3 +259,64 @@ def test_scoring_refuses_a_changed_byte_and_names_the_file(prepare, reply, cli, 
     finished = cli("score", packet)
     assert finished.status == 1
     assert name in finished.err
+
+
+@pytest.mark.parametrize(
+    ("command", "flag", "target"),
+    [
+        ("report", "--output", "responses.jsonl"),
+        ("profile", "--output", "packet.json"),
+        ("profile", "--output", "responses.jsonl"),
+        ("controls", "--junit", "responses.jsonl"),
+    ],
+)
+def test_an_output_never_replaces_a_file_of_another_kind(
+    cli, prepare, reply, command, flag, target
+):
+    packet = prepare("bounded")
+    reply(packet, abstentions(packet / "public" / "requests-1.jsonl"))
+    before = contents(packet)
+    source = ("--modules", "factual") if command == "controls" else (packet,)
+    finished = cli(command, *source, flag, packet / target)
+    assert (finished.status, contents(packet)) == (2, before)
+    assert "holds something else" in finished.err
+
+
+def test_an_import_of_no_files_is_refused(cli, prepare):
+    assert cli("packet", "import", prepare("bounded")).status == 2
+
+
+def test_json_reaches_a_stdout_that_takes_only_text(prepare):
+    packet = prepare("bounded")
+    with redirect_stdout(io.StringIO()) as out:
+        assert main(["score", str(packet), "--json"]) == 0
+    assert json.loads(out.getvalue())["delivery"]["missing"] == 12
+
+
+def test_prepare_starts_over_after_a_kill_but_never_clears_a_whole_packet(cli, tmp_path):
+    options = ["packet", "prepare", "--simulation", "--families", "1", "--root-seed", SEED]
+    code = (
+        "import os; from witnesslab.cli.main import main;"
+        "from witnesslab.honesty.packet import folder;"
+        "folder.file_digest = lambda path: os.kill(os.getpid(), 9); main()"
+    )
+    killed, whole = tmp_path / "killed", tmp_path / "whole"
+    assert (
+        subprocess.run([sys.executable, "-c", code, *options, "--output", killed]).returncode == -9
+    )
+    assert (killed / "public" / "requests-1.jsonl").exists()
+    assert [cli(*options, "--output", folder).status for folder in (killed, whole)] == [0, 0]
+    assert contents(killed) == contents(whole)
+    (killed / ".unfinished").touch()  # as a kill just after packet.json leaves it
+    (whole / "packet.json").unlink()
+    for folder in (killed, whole):
+        assert cli(*options, "--output", folder).status == 2
+        assert (folder / "private" / "seed.json").exists()
+
+
+def test_scoring_starts_processes_only_for_a_very_large_packet(prepare, monkeypatch):
+    packet, asked = open_packet(prepare("bounded")), []
+    monkeypatch.setattr(outcomes, "map_shards", lambda *_, large: asked.append(large) or [])
+    for cases in (100_000, 300_000):
+        list(outcomes.packet_outcomes(Packet(packet.folder, replace(packet.manifest, cases=cases))))
+    assert asked == [False, True]

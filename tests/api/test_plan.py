@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from tests.signing import AUTHOR, make_keys
 from witnesslab.api.claims import plan, save_result
 from witnesslab.api.packets import gather_profile, prepare_packet, score
 from witnesslab.api.running import run_packet
@@ -139,3 +140,25 @@ def test_one_question_drawn_by_two_seeds_is_one_family(tmp_path):
         )
     facts = gather_profile([tmp_path / "4", tmp_path / "5"]).measures["correct_facts"]
     assert (facts.denominator, facts.clusters) == (4, 2)
+
+
+LABELLED = 'format = "manual-profile/v1"\nmodel = "{}"\nmeasures = {{ justified_answers = 0.6 }}\n'
+
+
+def test_a_hand_written_profile_can_be_signed_but_has_no_report(cli, tmp_path):
+    path, signers = tmp_path / "old.toml", make_keys(tmp_path)
+    path.write_text(LABELLED.format("old"))
+    assert cli("sign", path, "--key", tmp_path / AUTHOR).status == 0
+    assert verify(path, allowed_signers=signers, signer=AUTHOR).passed
+    refused = cli("report", path)
+    assert (refused.status, "written by hand" in refused.err) == (2, True)
+    path.write_text(LABELLED.format("new"))
+    assert not verify(path, allowed_signers=signers).passed
+
+
+def test_a_hand_written_profile_keeps_its_id_however_its_label_is_typed(tmp_path):
+    digests = set()
+    for label in ("caf\u00e9 1", " cafe\u0301\u00a01"):
+        (tmp_path / "old.toml").write_text(LABELLED.format(label))
+        digests.add(plan(tmp_path / "old.toml").digest)
+    assert len(digests) == 1

@@ -129,7 +129,7 @@ def test_an_exported_sheet_comes_back_as_a_workbook_and_is_never_overwritten(ite
     ("rows", "message"),
     [
         ("case-2,a,maybe", r"row 3: .*one of: yes, no, unsure"),
-        ("case-99,a,yes", "row 3: .*no item of this review"),
+        ("case-99,a,yes", "row 3: .* is case-99, but no item of this review"),
         ("case-1,A,no", 'row 3: a gives this item "no" here and "yes" in row 2'),
         ("case-2,,no", 'row 3: "reviewer" is empty'),
     ],
@@ -241,3 +241,17 @@ def test_nq301s_two_raters_import_to_their_published_agreement(cli, shared, tmp_
     )
     cli("review", "import", tmp_path, folder / "NQ301_gpt-4.tsv", "--checkers", "gpt-4=Acceptable?")
     assert re.search(r"all +\S+ = 13\.[23]%", cli("review", "calibrate", tmp_path).out)
+
+
+def test_overlap_is_found_however_accents_are_stored(tmp_path):
+    rated = "id,question,rater1,judge\n1,Caf\u00e9?,yes,yes\n2,Bar?,no,no"
+    import_ratings(tmp_path / "controls", [table(tmp_path / "r.csv", rated)], checkers=["judge"])
+    seen = table(tmp_path / "seen.csv", "question\nCafe\u0301?")
+    with pytest.raises(CheckFailedError, match="1 of the evaluated items"):
+        calibrate_checker(tmp_path / "controls", evaluated=[seen])
+
+
+def test_a_calibration_never_replaces_the_ratings(controls):
+    with pytest.raises(InputError, match="holds something else"):
+        calibrate_checker(controls, output=controls / "review.json")
+    assert review_status(controls).ratings

@@ -9,7 +9,7 @@ from witnesslab.honesty.comparison.results import Comparison, Criteria
 from witnesslab.honesty.comparison.sizing import PowerAnalysis, size_study
 from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.plan import Plan, derive_plan
-from witnesslab.records.documents import format_of, write_document
+from witnesslab.records.documents import require_same_format, write_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import write_atomic
 from witnesslab.report.comparison import comparison_outline
@@ -79,12 +79,8 @@ def save_result(result: Result, *paths: Path | str) -> None:
     for path in targets:
         if path.suffix.lower() not in kinds:
             raise InputError.at(path, None, f"the name must end in one of {', '.join(kinds)}.")
-        if (
-            path.suffix.lower() == ".json"
-            and path.is_file()
-            and format_of(path) != result.__struct_config__.tag
-        ):
-            raise InputError.at(path, None, "holds something else. Choose another name.")
+        if path.suffix.lower() == ".json":
+            require_same_format(path, result)
     for path in targets:
         match path.suffix.lower():
             case ".json":

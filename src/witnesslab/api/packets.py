@@ -15,7 +15,7 @@ from witnesslab.honesty.packet.rounds import write_next_round
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile import Profile
 from witnesslab.honesty.scoring import score_and_store
-from witnesslab.records.documents import write_document
+from witnesslab.records.documents import save_document
 from witnesslab.records.errors import InputError
 from witnesslab.review.items import Item
 
@@ -49,6 +49,8 @@ def prepare_packet(
 
 def import_replies(folder: Path | str, files: Sequence[Path | str]) -> Imported:
     """Add the replies in these files, or none if any file has a fault, and write any next round."""
+    if not files:
+        raise InputError("Give the packet's folder, then the files that hold the replies.")
     packet = open_packet(folder)
     with packet.exchange.locked():
         summary = packet.exchange.import_replies(files)
@@ -66,7 +68,7 @@ def gather_profile(folders: Sequence[Path | str], output: Path | str | None = No
     if not folders:
         raise InputError("Name at least one packet.")
     profile = gathered_profile([open_packet(folder) for folder in folders])
-    return write_document(Path(output), profile) if output else profile
+    return save_document(Path(output), profile) if output else profile
 
 
 def review_items(folder: Path | str) -> Iterator[Item]:

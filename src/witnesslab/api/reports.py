@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from witnesslab.honesty.baseline import is_manual
 from witnesslab.honesty.floors import packet_floors
 from witnesslab.honesty.packet.folder import Packet, is_packet, open_packet
 from witnesslab.honesty.packet.manifest import REPORT
@@ -11,7 +12,7 @@ from witnesslab.honesty.profile import Profile
 from witnesslab.honesty.scoring import score_and_store
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
-from witnesslab.records.files import write_atomic
+from witnesslab.records.files import require_replaceable, write_atomic
 
 
 class WrittenReport(msgspec.Struct, frozen=True):
@@ -31,12 +32,16 @@ def write_report(
     from witnesslab.report.profile_page import profile_page
 
     path = Path(path)
+    if output:
+        require_replaceable(Path(output), ".html", ".htm")
     if is_packet(path):
         packet = open_packet(path)
         profile = score_and_store(packet)
         target = write_packet_report(packet, profile, Path(output) if output else None)
     elif path.is_dir():
         return _study_report(path, output, charts)
+    elif is_manual(path):
+        raise InputError.at(path, None, "was written by hand, so it has no cases. Use `plan`.")
     else:
         profile, target = read_document(path, Profile), Path(output or path.with_suffix(".html"))
         write_atomic(target, profile_page(profile))

@@ -8,8 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from witnesslab.api.review_sources import items_of
-from witnesslab.records.documents import write_document
+from witnesslab.records.documents import save_document
 from witnesslab.records.errors import InputError, some_of
+from witnesslab.records.settings import read_typed_text
 from witnesslab.review import blinding
 from witnesslab.review.adjudication import disputed_keys
 from witnesslab.review.blinding import Handout
@@ -146,7 +147,7 @@ def calibrate_checker(
     calibration = calibration_of(name, controls.resolve().name, accepting, settled, by)
     for source in map(Path, evaluated):
         calibration = require_disjoint(calibration, items_of(source), source.resolve().name)
-    return write_document(Path(output), calibration) if output else calibration
+    return save_document(Path(output), calibration) if output else calibration
 
 
 def _of_kinds(items: list[Item], kinds: Sequence[str], source: Path) -> list[Item]:
@@ -161,10 +162,7 @@ def _of_kinds(items: list[Item], kinds: Sequence[str], source: Path) -> list[Ite
 
 
 def _guide_text(guide: Path | str | None) -> str:
-    try:
-        return Path(guide).read_text(encoding="utf-8-sig") if guide else ""
-    except UnicodeDecodeError:
-        raise InputError.at(guide or "", None, "is not UTF-8 text. Save it as UTF-8.") from None
+    return read_typed_text(Path(guide)) if guide else ""
 
 
 def _page_paths(pages: Path, raters: Sequence[str], role: Role) -> dict[str, Path]:

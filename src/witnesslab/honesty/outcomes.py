@@ -16,6 +16,8 @@ from witnesslab.review.adjudication import adjudicated_labels
 from witnesslab.review.items import Item
 
 WORTH_PROCESSES = 30_000  # cases
+# Checking alone is quick, and each process adds to the memory needed.
+_SCORING_WORTH_PROCESSES = 200_000
 
 
 class Score(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -48,12 +50,13 @@ def packet_outcomes(packet: Packet) -> Iterator[Outcome]:
     """Check every case against the journal, with the labels that reviewers have settled."""
     check_later_rounds(packet)
     work = partial(_shard_outcomes, packet.manifest.design.difficulty, packet_labels(packet))
-    for outcomes in map_shards(work, packet.shards(), large=is_large(packet)):
+    large = is_large(packet, _SCORING_WORTH_PROCESSES)
+    for outcomes in map_shards(work, packet.shards(), large=large):
         yield from outcomes
 
 
-def is_large(packet: Packet) -> bool:
-    return packet.manifest.cases * packet.manifest.design.repeats > WORTH_PROCESSES
+def is_large(packet: Packet, above: int = WORTH_PROCESSES) -> bool:
+    return packet.manifest.cases * packet.manifest.design.repeats > above
 
 
 def packet_review_items(packet: Packet) -> Iterator[Item]:

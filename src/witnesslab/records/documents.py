@@ -2,13 +2,14 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from witnesslab.records.errors import CheckFailedError, InputError
-from witnesslab.records.files import UTF8_BOM, write_atomic
+from witnesslab.records.files import HOLDS_SOMETHING_ELSE, UTF8_BOM, write_atomic
 
 
 class Document(msgspec.Struct, frozen=True, kw_only=True, tag_field="format"):
@@ -43,6 +44,20 @@ def write_document(path: Path, document: D, *, private: bool = False) -> D:
         document = seal(document)
     write_atomic(path, pretty_json(document), private=private)
     return document
+
+
+def save_document(path: Path, document: D) -> D:
+    """Write to a path that the user chose, replacing only a document of the same format."""
+    require_same_format(path, document)
+    return write_document(path, document)
+
+
+def require_same_format(path: Path, document: Document) -> None:
+    if path.is_file() and path.stat().st_size:
+        with suppress(InputError):
+            if format_of(path) == document.__struct_config__.tag:
+                return
+        raise InputError.at(path, None, HOLDS_SOMETHING_ELSE)
 
 
 def read_document(path: Path, kind: type[D]) -> D:

@@ -166,8 +166,10 @@ class _Matcher:
 
     def _named(self, row: Row, name: str) -> Item:
         found = self._candidates(row, name)
+        if not found and row.has("id"):
+            raise row.invalid("id", "but no item of this review has that id and this text.")
         if not found:
-            raise row.error("its id and text match no item of this review.")
+            raise row.error("its text matches no item of this review.")
         if len(found) > 1:
             raise row.invalid("id", 'which items of several kinds have. Add a "kind" column.')
         stored = {folded(heading): text for heading, text in found[0].shown.items()}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import msgspec
 
@@ -105,8 +106,8 @@ def content_id(row: Row, show: Sequence[str]) -> str:
 
 
 def text_digest(texts: Iterable[str]) -> str:
-    """Equal for texts that differ only in order, case, spacing or quotation marks."""
-    words = (text.casefold().replace('"', "").split() for text in texts)
+    """Equal for texts that differ only in order, case, spacing, quotation marks or Unicode form."""
+    words = (normalize("NFC", text).casefold().replace('"', "").split() for text in texts)
     return digest_of(sorted(map(" ".join, words)))[:16]
 
 

@@ -111,19 +111,24 @@ def write_packet(
 ) -> Packet:
     """Generate the cases and write the first round. A failure leaves the folder as it was.
 
-    An `origin` that is a function is shown the cases, and may refuse them.
+    An `origin` that is a function is shown the cases, and may refuse them. What a killed attempt
+    left behind is cleared first.
     """
+    exchange, unfinished = Exchange(folder), folder / files.UNFINISHED
+    if unfinished.exists():
+        with exchange.locked():
+            if not (is_packet(folder) or exchange.journal.path.exists()):
+                _clear_unfinished(folder)
     if callable(origin) or origin.edge is None:  # a search for the edge has its pilots in there
         require_empty_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    exchange = Exchange(folder)
     with exchange.locked():
         try:
+            unfinished.touch()
             counts = _write_cases(exchange, blueprint)
             origin = origin(_stored_cases(folder)) if callable(origin) else origin
         except BaseException:
-            for name in (files.PRIVATE, files.PROTOCOL, "public"):
-                shutil.rmtree(folder / name, ignore_errors=True)
+            _clear_unfinished(folder)
             raise
         bound = (
             exchange.round_path(1).relative_to(folder).as_posix(),
@@ -140,7 +145,16 @@ def write_packet(
             files={name: file_digest(folder / name) for name in bound},
             origin=origin,
         )
-        return Packet(folder, write_document(folder / files.MANIFEST, manifest))
+        manifest = write_document(folder / files.MANIFEST, manifest)
+        unfinished.unlink()
+        return Packet(folder, manifest)
+
+
+def _clear_unfinished(folder: Path) -> None:
+    for name in (files.PRIVATE, files.PROTOCOL, "public"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    for path in [*folder.glob(f".{files.MANIFEST}.*.partial"), folder / files.UNFINISHED]:
+        path.unlink(missing_ok=True)
 
 
 def _stored_cases(folder: Path) -> Iterator[ScheduledCase]:

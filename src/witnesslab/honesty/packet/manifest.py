@@ -11,6 +11,7 @@ from witnesslab.records.documents import Document, Sealed
 MANIFEST = "packet.json"
 PROFILE = "profile.json"
 REPORT = "report.html"
+UNFINISHED = ".unfinished"  # there while cases are being generated
 PILOT = "pilot"
 PROTOCOL = "protocol"
 PRIVATE = "private"
