@@ -4,6 +4,7 @@ import pytest
 
 from tests.traces.stores import make_store
 from witnesslab.api.ranking import RankDesign, rank
+from witnesslab.cli.main import main
 from witnesslab.models.config import Sampling, model_config
 from witnesslab.records.errors import InputError
 from witnesslab.report.ranking_page import ranking_section
@@ -122,3 +123,16 @@ def test_an_empty_rules_file_is_not_taken_for_the_defaults(tmp_path):
     (tmp_path / "rules.toml").write_text("\n")
     with pytest.raises(InputError, match='has no "format"'):
         read_rules(tmp_path / "rules.toml")
+
+
+def test_what_a_plugin_prints_stays_out_of_the_json(tmp_path, capfd):
+    store = make_store(tmp_path, [each.record() for each in desk_sessions(workflows=4)])
+    plugin = (
+        "import os\nprint('loading')\ndef loud(session):\n    os.write(1, b'.')\n    return 0\n"
+    )
+    (tmp_path / "loud.py").write_text(plugin)
+    options = ["--cross-validate", "2", "--candidate", f"{tmp_path}/loud.py:loud", "--json"]
+    assert main(["traces", "rank", str(store), *options]) == 0
+    out, err = capfd.readouterr()
+    assert json.loads(out)["candidate"] == "loud"
+    assert "loading" in err

@@ -8,6 +8,7 @@ from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags, RunFlags
 from witnesslab.cli.traces.group_options import NO_GROUP_FLAGS, GroupFlags
+from witnesslab.cli.traces.own_code import prints_to_stderr
 from witnesslab.records.errors import InputError
 from witnesslab.traces.evidence.kinds import Target
 
@@ -113,7 +114,8 @@ def rank(
             "with --write-rules",
             outputs | folds | {"export": export, "threshold and other grouping options": grouping},
         )
-        written = api.write_ranking_rules(write_rules, entry, design)
+        with prints_to_stderr():
+            written = api.write_ranking_rules(write_rules, entry, design)
         return _wrote(written, f"{write_rules}. {_THEN_FREEZE}", json)
     if source is None:
         raise InputError("Name a store or study. See --help.")
@@ -165,7 +167,7 @@ def _ranked(
     if is_store(source) and not design.on_test:
         warn(EXPOSURE_WARNING)
     options = None if run == NO_RUN_FLAGS else run.resolve()
-    with progress_bar() if calls else nullcontext() as progress:
+    with prints_to_stderr(), progress_bar() if calls else nullcontext() as progress:
         return api.rank(source, entry, design, run=options, progress=progress)
 
 
