@@ -79,9 +79,11 @@ def test_a_correction_needs_a_call_that_is_known_to_be_right(tmp_path):
     def key(**arguments):
         return {"actions": [{"name": "pay", "kwargs": arguments}]}
 
+    deep = json.loads("[" * 60 + "]" * 60)
     records = [
         session("retried", 1, ({"sum": 1}, "Error: too little"), ({"sum": 2}, "ok")),
         session("retried in vain", 0, ({"sum": 1}, "Error: too little"), ({"sum": 2}, "ok")),
+        session("unreadable", 1, ({"sum": deep}, "Error: too deep"), ({"sum": 2}, "ok")),
         session("keyed", 0, ({"sum": 5}, "ok"), key=key(sum=6)),
         session("reworded", 0, ({"why": "a " * 50}, "ok"), key=key(why="b " * 50)),
     ]

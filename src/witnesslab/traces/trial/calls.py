@@ -13,6 +13,7 @@ from witnesslab.traces.sessions import Step, ToolCall
 Place = tuple[str | int, ...]
 Must = Literal["be_stated", "be_at_most", "be_at_least", "differ_from"]
 
+MOST_NESTING = 50
 _MOST_CONVERSATION_CHARACTERS = 40_000
 _LONGEST_VALUE = 60
 
@@ -127,11 +128,22 @@ def differences(first: Call, second: Call) -> list[Place]:
 
 
 def call_of(recorded: ToolCall) -> Call | None:
-    """None if the recorded arguments are not a JSON object."""
+    """None if the recorded arguments are not a JSON object, or are nested too deeply."""
     try:
-        return Call(recorded.name, msgspec.json.decode(recorded.arguments, type=dict[str, Any]))
+        arguments = msgspec.json.decode(recorded.arguments, type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError):
         return None
+    return None if is_too_deep(arguments) else Call(recorded.name, arguments)
+
+
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MOST_NESTING):
+        nested = (one for one in level if isinstance(one, dict | list))
+        level = [x for one in nested for x in (one.values() if isinstance(one, dict) else one)]
+        if not level:
+            return False
+    return True
 
 
 def call_in(value: Any) -> Call | None:

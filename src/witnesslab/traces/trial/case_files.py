@@ -11,10 +11,8 @@ from witnesslab.records.errors import InputError
 from witnesslab.records.settings import settings_as
 from witnesslab.records.tables import Column, Row, read_table
 from witnesslab.traces.study import DEVELOPMENT
-from witnesslab.traces.trial.calls import Condition, is_number
+from witnesslab.traces.trial.calls import MOST_NESTING, Condition, is_number, is_too_deep
 from witnesslab.traces.trial.cases import Case, CaseKind, Check, Correction, Rule
-
-MOST_NESTING = 50
 
 _KINDS: dict[str, CaseKind] = {kind: kind for kind in get_args(CaseKind)}
 _KINDS |= {"unseen": "valid", "invalid": "near_miss"}
@@ -86,13 +84,9 @@ def json_cell(row: Row, name: str) -> Any:
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "[") and row.layout.unit == "row":
         with suppress(msgspec.DecodeError, RecursionError):
             value = msgspec.json.decode(value)
-    level = [value]
-    for _ in range(MOST_NESTING):
-        nested = (one for one in level if isinstance(one, dict | list))
-        level = [x for one in nested for x in (one.values() if isinstance(one, dict) else one)]
-        if not level:
-            return value
-    raise row.error(f'"{name}" is nested more than {MOST_NESTING} deep.')
+    if is_too_deep(value):
+        raise row.error(f'"{name}" is nested more than {MOST_NESTING} deep.')
+    return value
 
 
 def _rows(path: Path, columns: list[Column]) -> Iterator[Row]:
