@@ -111,3 +111,13 @@ def test_the_base_is_never_guessed_and_no_option_is_ignored(store, cli, options,
     refused = cli("traces", "label", store, *options)
     assert refused.status == 2
     assert cause in refused.err
+
+
+def test_a_table_that_rates_every_step_is_not_read_as_all_errors(tmp_path):
+    store, file = store_of(tmp_path, [chat("a")]).path, tmp_path / "labels.csv"
+    file.write_text("session,step,label\na,0,0\na,1,1\n")
+    with pytest.raises(InputError, match='row 3: "label" is 1, unlike an earlier row'):
+        add_labels(store, file, index_base=0, target="any")
+    file.write_text("session,step,label\na,0,planning\na,1,arithmetic\n")
+    add_labels(store, file, index_base=0, target="any")
+    assert open_store(store).labels().steps == {"a": (0, 1)}

@@ -29,6 +29,7 @@ _COLUMNS = (
     Column("step", (*_STEP_NAMES, "step_number", "step_index"), required=False),
     Column("speaker", ("agent", "mistake_agent", "failed_agent"), required=False),
     Column("labelled_by", ("labeller", "annotator"), required=False),
+    Column("is_error", ("error", "label", "is_correct", "correct", "rating"), required=False),
     Column("failures", required=False),  # with root_cause, AgentRx's nested form
     Column("root_cause", required=False),
 )
@@ -88,6 +89,7 @@ def _marks(
     rows = list(read_table(path, _COLUMNS))
     if not rows:
         raise InputError.at(path, None, "has no labels under its header.")
+    _refuse_rated_steps(rows)
     marks = []
     for row in rows:
         if not (row.has_column("step") or row.has_column("failures")):
@@ -106,6 +108,22 @@ def _marks(
         steps = {number - reading.index_base: speaker for number, speaker in blamed.items()}
         marks.append(_Mark(str(path), row.place, session, by, steps))
     return marks
+
+
+def _refuse_rated_steps(rows: list[Row]) -> None:
+    """A table that rates every step as right or wrong would have them all read as errors."""
+    first: dict[str, bool] = {}
+    for row in rows:
+        try:
+            session, flag = row.key("session"), row.yes_no("is_error")
+        except InputError:  # no such column, or one that holds a kind of error
+            continue
+        if first.setdefault(session, flag) != flag:
+            raise row.invalid(
+                "is_error",
+                "unlike an earlier row of this session, but every row here marks an error."
+                ' Keep only the wrong steps, and write "none" for a session that has none.',
+            )
 
 
 def _flat(row: Row) -> dict[int, str]:
