@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.traces.stores import write_lines
 from witnesslab.records.errors import InputError
 from witnesslab.traces.ranking.rules import ScoringRules
 from witnesslab.traces.ranking.variant_files import read_variants
@@ -81,3 +82,13 @@ def test_unsound_variant_of_ones_own_is_refused_by_line(jsonl, change, cause):
     path = jsonl("own.jsonl", [sound, sound | change])
     with pytest.raises(InputError, match=f"own.jsonl, line 2: .*{cause}"):
         read_variants(path, SESSIONS, {"s1": (1,)})
+
+
+def test_own_variants_label_moves_past_a_message_with_two_results(tmp_path):
+    results = [{"type": "tool_result", "content": text} for text in ("a", "b")]
+    steps = [{"role": "user", "content": results}, {"role": "assistant", "text": "Wrong."}]
+    line = {"source": "s", "kind": "moved", "steps": steps, "error_steps": [1]}
+    file = write_lines(tmp_path / "own.jsonl", [line])
+    source = Session(id="s", steps=(Step("assistant", "Wrong."),))
+    (variant,), _ = read_variants(file, {"s": source}, {"s": (0,)})
+    assert [variant.session.steps[step].text for step in variant.given_errors] == ["Wrong."]

@@ -5,6 +5,7 @@ from typing import Literal
 
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags, RunFlags
+from witnesslab.cli.traces.own_code import prints_to_stderr
 from witnesslab.records.errors import CheckFailedError, StoppedEarlyError
 
 _EXIT_STATUS = {"invalid": CheckFailedError.exit_status, "waiting": StoppedEarlyError.exit_status}
@@ -73,7 +74,7 @@ def trial(
     from witnesslab.api.trials import run_trial
     from witnesslab.report.progress import progress_bar
 
-    with progress_bar() as progress:
+    with prints_to_stderr(), progress_bar() as progress:
         run = run_trial(
             study,
             candidate,
