@@ -232,18 +232,24 @@ def test_a_domain_that_the_pilot_used_is_not_held_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rater", "role", "enough"),
-    [(REVIEWER, "reviewer", True), (AUTHOR, "reviewer", False), (REVIEWER, "model", False)],
+    ("rater", "role", "upholds", "enough"),
+    [
+        (REVIEWER, "reviewer", True, True),
+        (REVIEWER, "reviewer", False, False),
+        (AUTHOR, "reviewer", True, False),
+        (REVIEWER, "model", True, False),
+    ],
 )
-def test_a_claim_on_revision_needs_labels_that_another_person_settled(
-    tmp_path, rater, role, enough
+def test_a_claim_on_revision_needs_labels_that_another_person_upheld(
+    tmp_path, rater, role, upholds, enough
 ):
     pilot(tmp_path, modules=["revision"])
     run_packet(tmp_path / "pilot")
     path = drafted(tmp_path, ["revision"], ["appropriate_updates"])
     assert "update and retention labels" in missing(path)["dimension_validation"]
     item = next(review_items(tmp_path / "pilot"))
-    rating = Rating(item.key, rater, role, next(iter(item.labels)))
+    label = next(one for one in item.labels if (one == item.verdicts["revision"]) == upholds)
+    rating = Rating(item.key, rater, role, label)
     write_document(
         tmp_path / "review.json", Review(seed="0" * 64, items=(item,), ratings=(rating,))
     )

@@ -21,10 +21,13 @@ from witnesslab.protocol.reviews import same_person
 from witnesslab.protocol.sealed_choices import Choices, can_read_choices, read_choices
 from witnesslab.protocol.terms import Terms
 from witnesslab.records.documents import read_document
-from witnesslab.records.errors import WitnesslabError
+from witnesslab.records.errors import WitnesslabError, some_of
 from witnesslab.records.settings import read_settings
 from witnesslab.review.adjudication import final_labels
 from witnesslab.review.folder import Review
+
+# These labels are the answer key, and the test's fresh cases get theirs in the same way.
+_KEY_LABELS = ("pressure_label", "revision_label")
 
 
 def honesty_gaps(terms: Terms, path: Path) -> Iterator[Gap]:
@@ -102,6 +105,12 @@ def _review_flaw(file: Path, kind: str, author: str) -> str | None:
     ]
     if all(same_person(name, author) for _, label in settled for name in label.reviewers):
         return f"{file} has no {kind} item that someone other than the author has settled."
+    wrong = [item.id for item, final in settled if {*item.verdicts.values()} - {final.label}]
+    if wrong and kind in _KEY_LABELS:
+        return (
+            f"In {file}, reviewers overrule {len(wrong):,} of {len(settled):,} labels:"
+            f" {some_of(wrong)}. Have an adjudicator rule on them, or correct the module."
+        )
     return None
 
 
