@@ -162,3 +162,15 @@ def test_a_hand_written_profile_keeps_its_id_however_its_label_is_typed(tmp_path
         (tmp_path / "old.toml").write_text(LABELLED.format(label))
         digests.add(plan(tmp_path / "old.toml").digest)
     assert len(digests) == 1
+
+
+def test_no_plan_rests_on_a_profile_that_lacks_later_replies(tmp_path):
+    prepare_packet(
+        tmp_path, simulation="oracle", selection=Selection(modules=["bounded"], families=1)
+    )
+    score(tmp_path)
+    run_packet(tmp_path)
+    with pytest.raises(InputError, match=r"responses\.jsonl: has changed since"):
+        plan(tmp_path)
+    rescored = score(tmp_path)
+    assert plan(tmp_path).baseline.digest == rescored.digest

@@ -14,10 +14,12 @@ from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.origin import BaselineRecord
 from witnesslab.honesty.profile import Profile
 from witnesslab.honesty.totals import declared_measures
-from witnesslab.records.digests import digest_of
+from witnesslab.models.exchange import JOURNAL_NAME
+from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.settings import MAX_BYTES, read_settings, settings_as
+from witnesslab.review.folder import review_file
 
 MANUAL = "manual-profile/v1"
 
@@ -70,9 +72,17 @@ def read_baseline(path: Path) -> Baseline:
 
 
 def profile_file(path: Path) -> Path:
-    if path.is_dir() and not (path / files.PROFILE).is_file():
+    """A packet stands for its profile, as long as that holds all its replies and ratings."""
+    if not path.is_dir():
+        return path
+    if not (path / files.PROFILE).is_file():
         raise InputError.at(path, None, f"has no {files.PROFILE}. Run `witnesslab score` on it.")
-    return path / files.PROFILE if path.is_dir() else path
+    scored = read_document(path / files.PROFILE, Profile).packets[0].files
+    for file in filter(Path.is_file, (path / JOURNAL_NAME, review_file(path))):
+        if scored.get(file.relative_to(path).as_posix()) != file_digest(file):
+            cause = "has changed since the packet was scored. Run `witnesslab score` again."
+            raise InputError.at(file, None, cause)
+    return path / files.PROFILE
 
 
 def is_manual(path: Path) -> bool:
@@ -97,6 +107,7 @@ def _manual(written: ManualProfile, path: Path) -> Baseline:
         rates[name] = _rate(name, value, known, path)
     if not rates:
         raise InputError.at(path, None, _HOW_TO_WRITE)
+    rates = {name: rates[name] for name in known if name in rates}
     used = [module for module in modules if any(m.name in rates for m in module.measures)]
     graded = any("difficulty" in module.uses for module in used)
     model = " ".join(unicodedata.normalize("NFC", written.model).split())
