@@ -20,7 +20,7 @@ class Settings(msgspec.Struct):
     ("text", "cause"),
     [
         ('{"name": "a", "name": "b"}', "'name' is given twice"),
-        ('{"name": "a",\n"rules": [],\n}', "line [23]"),
+        ('{"name": "a",\n"rules": [],\n}', "line [23].*comma|comma.*line [23]"),
         ('{"name": NaN}', "no NaN"),
         ('```toml\nname = "a"\n```', "Markdown fence"),
         ('name =\u00a0"a"', "no-break space"),

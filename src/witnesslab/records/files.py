@@ -24,6 +24,7 @@ _SLIPS = {
     r"\}\r\{": "Lines end in a carriage return alone. Save the file with ordinary line ends.",
     r'": ?(NaN|-?Infinity)\b': "JSON has no NaN or Infinity. Write null for a gap.",
     r"^\s*\{'": "JSON needs double quotation marks. In Python, write it with json.dumps.",
+    r"^\s*[}\]],?\s*$": "Look for a stray comma before this bracket.",
     "[=:]\u00a0|\u00a0[=:]": "Replace the no-break space with a plain one.",
     "[=:] ?(\u2018|\u201c)": "Replace the curly quotation marks with straight ones.",
 }
