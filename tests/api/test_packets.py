@@ -88,6 +88,7 @@ def test_simulated_packet_goes_from_prepare_to_verify_step_by_step(cli, tmp_path
     assert profile["delivery"]["delivered"] == 20 * (6 + 6 + 9)
     assert profile["dimensions"]["factual_accuracy"]["status"] == "unmeasured"
     assert "CONTROL" in (packet / "report.html").read_text()
+    assert (packet / "report.html").stat().st_mode & 0o077 == 0
 
 
 def test_public_folder_holds_only_requests_and_private_one_is_locked(prepare):
@@ -320,3 +321,15 @@ def test_scoring_starts_processes_only_for_a_very_large_packet(prepare, monkeypa
     for cases in (100_000, 300_000):
         list(outcomes.packet_outcomes(Packet(packet.folder, replace(packet.manifest, cases=cases))))
     assert asked == [False, True]
+
+
+def chatty(messages, output_schema):
+    print("thinking")
+    return ABSTAIN
+
+
+def test_what_a_model_function_prints_stays_out_of_the_json(cli, tmp_path):
+    model = ("--model", f"python/{__name__}:chatty", "--modules", "bounded", "--families", 1)
+    finished = cli("eval", *model, "--output", tmp_path, "--json")
+    assert (finished.status, type(finished.json)) == (0, dict)
+    assert finished.err.count("thinking") == 6

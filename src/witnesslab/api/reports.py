@@ -68,5 +68,6 @@ def write_packet_report(packet: Packet, profile: Profile, output: Path | None = 
     from witnesslab.report.profile_page import profile_page
 
     target = output or packet.folder / REPORT
-    write_atomic(target, profile_page(profile, packet_floors(packet), explorer_data(packet)))
+    page = profile_page(profile, packet_floors(packet), explorer_data(packet))
+    write_atomic(target, page, private=True)  # its explorer reveals the answer keys
     return target

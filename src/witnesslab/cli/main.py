@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from witnesslab.cli.commands import overview
 from witnesslab.records.errors import InputError, StoppedEarlyError, WitnesslabError
@@ -18,9 +19,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # the process is ours, and its many records rarely form cycles
         gc.set_threshold(100_000)
     try:
+        from witnesslab.cli.output import only_json_on_stdout
         from witnesslab.cli.parser import run_command
 
-        status = run_command(tokens)
+        wants_json = "--json" in tokens and not {"--help", "-h"}.intersection(tokens)
+        with only_json_on_stdout() if wants_json else nullcontext():
+            status = run_command(tokens)
         sys.stdout.flush()
         return status
     except WitnesslabError as error:
