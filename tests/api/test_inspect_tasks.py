@@ -56,7 +56,7 @@ def as_metrics(profile):
     rates = {"format_compliance": profile["format_compliance"]}
     for dimension in profile["dimensions"].values():
         rates |= dimension["measures"]
-        rates |= {k: found["difference"] for k, found in dimension.get("contrasts", {}).items()}
+        rates |= {k: one | one["difference"] for k, one in dimension.get("contrasts", {}).items()}
     metrics = {f"delivery/{kind}": count for kind, count in profile["delivery"].items()}
     for name, rate in rates.items():
         metrics |= {name: rate["value"], **{f"{name}/{part}": rate.get(part) for part in PARTS}}
