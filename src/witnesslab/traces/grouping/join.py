@@ -17,7 +17,7 @@ from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.sharing import ShingleTable
 from witnesslab.traces.grouping.words import Indices
 
-_BATCH = 192
+_BATCH = 256
 _SHINGLES_PER_TILE = 1 << 20
 _TEXTS_PER_TILE = 4096
 _DENSE_ADVANTAGE = 100  # multiplications that BLAS does in the time of one sparse one
@@ -58,7 +58,7 @@ class _Prefixes:
         self._probes = self._leading(table.shared, as_larger)
         self._holders = self._leading(table.shared, as_smaller.astype(np.intp)).T.tocsr()
         self._holder_counts = np.diff(self._holders.indptr)
-        self._order = self._neighbours_together()
+        self._order, self._leaders = self._neighbours_together()
         # A pair is looked at once, from its larger text, or from the later one of equal size.
         self._ranks = table.sizes * len(table.sizes)
         self._ranks[self._order] += np.arange(len(self._order))
@@ -71,8 +71,8 @@ class _Prefixes:
         bounds = np.concatenate([[0], np.cumsum(lengths)]).astype(shared.indptr.dtype)
         return sparse.csr_array((np.ones(len(shingles), np.int32), shingles, bounds), shared.shape)
 
-    def _neighbours_together(self) -> Indices:
-        """The texts with any candidate, in an order that affects only the speed.
+    def _neighbours_together(self) -> tuple[Indices, Indices]:
+        """The texts with any candidate, in an order that affects only the speed, and their leaders.
 
         Each follows the first holder of its commonest probe, which is no chance meeting.
         """
@@ -85,13 +85,21 @@ class _Prefixes:
         leaders[texts] = holders.indices[holders.indptr[commonest]]
         for _ in range(2):
             leaders = leaders[leaders]
-        order: Indices = texts[np.lexsort((self._sizes[texts], leaders[texts]))]
-        return order
+        order = texts[np.lexsort((self._sizes[texts], leaders[texts]))]
+        return order, leaders[order]
 
     def batches(self) -> Iterator[Indices]:
-        """From the highest ranks down, so that a cluster's first batch can connect all of it."""
-        for end in range(len(self._order), 0, -_BATCH):
-            yield self._order[max(end - _BATCH, 0) : end]
+        """From the highest ranks down, so that a cluster's first batch can connect all of it.
+
+        A large cluster gets batches of its own: mixing two would double both sides of the product.
+        """
+        _, starts, counts = np.unique(self._leaders, return_index=True, return_counts=True)
+        large = counts >= _BATCH
+        for part in reversed(
+            np.split(self._order, np.union1d(starts[large], (starts + counts)[large]))
+        ):
+            for end in range(len(part), 0, -_BATCH):
+                yield part[max(end - _BATCH, 0) : end]
 
     def candidates(self, batch: Indices, forest: Forest) -> tuple[Indices, Indices]:
         """The texts of the batch that need comparing, and those to compare them with."""
