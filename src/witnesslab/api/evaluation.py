@@ -6,12 +6,13 @@ import msgspec
 
 from witnesslab.api.edge import at_the_edge
 from witnesslab.api.packets import score
-from witnesslab.api.preparation import Model, Order
+from witnesslab.api.preparation import Order
 from witnesslab.api.reports import write_packet_report
 from witnesslab.api.running import estimate_evaluation, estimate_packet, run_packet
 from witnesslab.honesty.packet.folder import is_packet, open_packet
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile import Profile
+from witnesslab.models.config import Model
 from witnesslab.models.estimate import Estimate
 from witnesslab.models.runner import Progress, RunOptions, RunSummary
 from witnesslab.records.errors import InputError

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import msgspec
 
-from witnesslab.api.preparation import Model as Model
 from witnesslab.api.preparation import Order
 from witnesslab.honesty.gathering import gathered_profile
 from witnesslab.honesty.outcomes import packet_review_items
@@ -15,6 +14,7 @@ from witnesslab.honesty.packet.rounds import write_next_round
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile import Profile
 from witnesslab.honesty.scoring import score_and_store
+from witnesslab.models.config import Model
 from witnesslab.records.documents import save_document
 from witnesslab.records.errors import InputError
 from witnesslab.review.items import Item

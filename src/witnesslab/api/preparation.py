@@ -14,11 +14,9 @@ from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.manifest import ScheduledCase
 from witnesslab.honesty.packet.origin import Origin
 from witnesslab.honesty.packet.selection import Selection
-from witnesslab.models.config import ModelConfig, ModelFunction, model_config
+from witnesslab.models.config import Model, ModelConfig, model_config
 from witnesslab.records.errors import InputError
 from witnesslab.records.seeds import checked_root_seed, new_root_seed
-
-Model = str | ModelFunction | ModelConfig
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,13 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from witnesslab.api.packets import Model, prepare_packet
 from witnesslab.honesty.packet.folder import Packet, open_packet
 from witnesslab.honesty.packet.rounds import check_later_rounds, write_next_round
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.simulation import simulate
 from witnesslab.models.batches.export import ExportedFile, export_batches
 from witnesslab.models.batches.formats import FormatName
-from witnesslab.models.config import ModelConfig, model_config
+from witnesslab.models.config import Model, ModelConfig, model_config
 from witnesslab.models.estimate import Estimate, estimate_run
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange, summarise
 from witnesslab.records.errors import InputError
@@ -60,6 +59,8 @@ def estimate_evaluation(
     model: Model, *, selection: Selection | None = None, options: RunOptions | None = None
 ) -> Estimate:
     """What `evaluate` would take, from a packet that is generated and thrown away."""
+    from witnesslab.api.packets import prepare_packet  # it brings numpy, which a run does without
+
     with TemporaryDirectory() as scratch:
         prepare_packet(scratch, model, selection=selection)
         return estimate_packet(scratch, options=options)

@@ -1,5 +1,6 @@
 """The entry point: runs a command, and turns errors into messages and exit statuses."""
 
+import atexit
 import gc
 import os
 import sys
@@ -18,6 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     if arguments is None:  # the process is ours, and its many records rarely form cycles
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)  # a last collection would only delay the exit
     try:
         from witnesslab.cli.output import only_json_on_stdout
         from witnesslab.cli.parser import run_command

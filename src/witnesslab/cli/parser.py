@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -17,7 +18,9 @@ def build_app(tokens: Sequence[str] | None = None) -> App:
         name="witnesslab",
         help=SUMMARY,
         help_format="plaintext",
-        default_parameter=Parameter(negative=(), consume_multiple=True),
+        default_parameter=Parameter(
+            negative=(), consume_multiple=True, show_default=_shown_default
+        ),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
@@ -45,6 +48,11 @@ def run_command(tokens: Sequence[str]) -> int:
     except CycloptsError as error:
         error.verbose = False
         raise InputError(f"{error} See --help.") from None
+
+
+def _shown_default(value: Any) -> Any:
+    """None, which hides it, for a flag that is off or a list that is empty."""
+    return None if value is False or value in (None, (), "") else str(value)
 
 
 def _names(tokens: Sequence[str], words: str) -> bool:

@@ -91,8 +91,11 @@ class ModelConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=
         return Unstored()
 
 
+Model = str | ModelFunction | ModelConfig
+
+
 def model_config(
-    model: str | ModelFunction | ModelConfig | None = None,
+    model: Model | None = None,
     *,
     base_url: str | None = None,
     config: Path | str | None = None,

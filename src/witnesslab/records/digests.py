@@ -1,6 +1,7 @@
 """SHA-256 digests of values and files."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -24,14 +25,16 @@ def file_digest(path: Path) -> str:
 
 def changed_files(folder: Path, digests: dict[str, str]) -> list[str]:
     """One message for each bound file that is gone or differs from its recorded digest."""
-    problems = []
-    for name, expected in digests.items():
+
+    def problem(name: str) -> str | None:
         path = folder / name
         if not path.is_file():
-            problems.append(f"{path}: this bound file is missing.")
-        elif file_digest(path) != expected:
-            problems.append(f"{path}: changed since its digest was recorded.")
-    return problems
+            return f"{path}: this bound file is missing."
+        unchanged = file_digest(path) == digests[name]
+        return None if unchanged else f"{path}: changed since its digest was recorded."
+
+    with ThreadPoolExecutor(4) as threads:  # hashing releases the interpreter's lock
+        return list(filter(None, threads.map(problem, digests)))
 
 
 def require_unchanged(folder: Path, digests: dict[str, str]) -> None:

@@ -51,6 +51,6 @@ def require_extra(extra: str, *modules: str) -> None:
     """Refuse, with the install command, unless the extra's packages are present."""
     if missing := [module for module in modules if find_spec(module) is None]:
         raise InputError(
-            f'This needs the "{extra}" extra ({", ".join(missing)} is not installed).'
+            f'This needs the "{extra}" extra (missing: {", ".join(missing)}).'
             f' In a checkout of witnesslab, run: pip install ".[{extra}]"'
         )

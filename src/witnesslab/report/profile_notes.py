@@ -74,7 +74,9 @@ def design_line(design: Design) -> str:
     modules = ", ".join(f"{module.name} ({module.families:,})" for module in design.modules)
     repeats = f"; {design.repeats} repeats" if design.repeats > 1 else ""
     domains = f"; only {', '.join(design.domains)}" if design.domains else ""
-    line = f"Families: {modules}. Difficulty {design.difficulty}{repeats}{domains}."
+    levelled = any(module.has_levels for module in design.modules)
+    level = f". Difficulty {design.difficulty}" if levelled else ""
+    line = f"Families: {modules}{level}{repeats}{domains}."
     return " ".join([line, *bank_lines(design)])
 
 

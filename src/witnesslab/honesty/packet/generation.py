@@ -45,6 +45,7 @@ class Blueprint:
                 if source.limit is None
                 else min(selection.families, source.limit),
                 msgspec.json.decode(msgspec.json.encode(dict(source.provenance))),
+                has_levels="difficulty" in module.uses,
             )
             for module, source in zip(modules, sources, strict=True)
         ]

@@ -28,6 +28,7 @@ class ModuleRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     version: int
     families: int
     provenance: dict[str, Any] = {}
+    has_levels: bool = True  # whether the design's difficulty shapes its cases
 
 
 class Design(msgspec.Struct, frozen=True):
