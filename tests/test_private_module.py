@@ -41,7 +41,9 @@ def test_plugins_own_tests_run_every_contract_check(plugin):
 
 
 def test_contract_catches_a_plugin_whose_checker_is_broken(plugin, tmp_path):
-    broken = shutil.copytree(plugin, tmp_path / "broken")
+    broken = shutil.copytree(
+        plugin, tmp_path / "broken", ignore=shutil.ignore_patterns("__pycache__")
+    )
     checker = broken / "site" / "stock_module" / "checking.py"
     checker.write_text(checker.read_text().replace("!= right.units", "== right.units"))
     done = run(broken, "-m", "pytest", "-k", "test_contract")
