@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.memory import rare_collections
 from witnesslab.review.items import Item
 from witnesslab.traces.study import TEST, Study, open_study
 from witnesslab.traces.trial.answers import answers_of
@@ -20,6 +21,7 @@ from witnesslab.traces.trial.outcomes import outcomes_of
 from witnesslab.traces.trial.validity import changed_after_freeze, changed_trial_files
 
 
+@rare_collections()
 def decide_trial(study: Path | str, trial: int | None = None) -> TrialDecision:
     """Give the adoption and generalisation verdicts, from the trial's files, and keep them.
 
@@ -33,6 +35,7 @@ def decide_trial(study: Path | str, trial: int | None = None) -> TrialDecision:
     return opened.keep_result("trial-decision", decide(opened, _chosen(opened, trial)))[1]
 
 
+@rare_collections()
 def trial_outcomes(study: Path | str, trial: int | None = None) -> pl.DataFrame:
     """A row for each arm and case. `right` is null with no usable reply, or pending a review."""
     opened = open_study(study)

@@ -10,6 +10,7 @@ from witnesslab.models.runner import Progress, RunOptions
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import make_private_folder, require_replaceable, write_atomic
+from witnesslab.records.memory import rare_collections
 from witnesslab.traces.evidence.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.assessment import Assessment
 from witnesslab.traces.ranking.candidates import Candidate, Plugin
@@ -37,6 +38,7 @@ __all__ = [
 AnyCandidate = Candidate | Path | str | Plugin | ModelConfig | None
 
 
+@rare_collections()
 def rank(
     source: Path | str,
     candidate: AnyCandidate = None,

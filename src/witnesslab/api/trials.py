@@ -11,6 +11,7 @@ from witnesslab.models.exchange import Exchange
 from witnesslab.models.runner import Progress, RunOptions
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import make_private_folder, require_empty_folder, write_jsonl
+from witnesslab.records.memory import rare_collections
 from witnesslab.records.plugins import load_named
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study, open_study
 from witnesslab.traces.trial.answers import answers_of
@@ -26,6 +27,7 @@ from witnesslab.traces.trial.summaries import DerivedCases, State, TrialRun
 from witnesslab.traces.trial.validity import recorded_violations
 
 
+@rare_collections()
 def write_cases(
     study: Path | str, output: Path | str, *, held_out: bool = False, per_unit: int | None = None
 ) -> DerivedCases:
@@ -53,6 +55,7 @@ def write_cases(
     return DerivedCases(str(folder), by_kind, *sizes, material.exclusions)
 
 
+@rare_collections()
 def run_trial(
     study: Path | str,
     candidate: str | Arm = "reference",

@@ -9,6 +9,7 @@ from contextlib import nullcontext
 
 from witnesslab.cli.commands import overview
 from witnesslab.records.errors import InputError, StoppedEarlyError, WitnesslabError
+from witnesslab.records.memory import rare_collections
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,15 +18,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if tokens in ([], ["--help"], ["-h"]):
         print(overview())
         return 0
-    if arguments is None:  # the process is ours, and its many records rarely form cycles
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)  # a last collection would only delay the exit
+    if arguments is None:  # the process is ours, and a last collection would only delay its exit
+        atexit.register(gc.freeze)
     try:
         from witnesslab.cli.output import only_json_on_stdout
         from witnesslab.cli.parser import run_command
 
         wants_json = "--json" in tokens and not {"--help", "-h"}.intersection(tokens)
-        with only_json_on_stdout() if wants_json else nullcontext():
+        with rare_collections(), only_json_on_stdout() if wants_json else nullcontext():
             status = run_command(tokens)
         sys.stdout.flush()
         return status

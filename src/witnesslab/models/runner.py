@@ -1,9 +1,8 @@
 """Answering an exchange's requests, round by round, until none is left or the run must stop."""
 
 import errno
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from witnesslab.models.config import ModelConfig
@@ -11,6 +10,7 @@ from witnesslab.models.exchange import Exchange
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import RunSummary, Tally
 from witnesslab.records.errors import StoppedEarlyError
+from witnesslab.records.memory import rare_collections
 
 if TYPE_CHECKING:
     from witnesslab.models.session import Session
@@ -43,7 +43,7 @@ def run_exchange(
     from witnesslab.models.binding import Binding, bind
     from witnesslab.models.session import Session
 
-    with exchange.locked(), _rare_collections():
+    with exchange.locked(), rare_collections():
         session = Session(exchange, config, options or RunOptions())
         terms, destination = session.terms, session.connection.destination
         binding = Binding(config=terms.config, destination=destination, max_cost=terms.max_cost)
@@ -106,15 +106,3 @@ def _run_round(session: "Session", progress: Progress) -> None:
         with suppress(OSError):
             for response in session.unsaved.copy():
                 session.record(response)
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Calls in flight hold many live objects and make few cycles. At Python's default threshold
-    the collector walks them so often that it costs a tenth of the throughput."""
-    before = gc.get_threshold()
-    gc.set_threshold(before[0] and max(before[0], 100_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)

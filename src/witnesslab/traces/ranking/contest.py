@@ -1,7 +1,10 @@
 """Fits, tunes and calibrates every ranker fold by fold. No ranker is given a held-out label."""
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import filterfalse
 from pickle import PicklingError
 from typing import NamedTuple
 
@@ -12,6 +15,7 @@ from witnesslab.stats import ranking
 from witnesslab.stats.ranking import Counts, Flags
 from witnesslab.traces.ranking.batch import Batch, step_flags, step_rows
 from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED
+from witnesslab.traces.ranking.learners import one_thread
 from witnesslab.traces.ranking.measures import Output
 from witnesslab.traces.ranking.ranker import ErrorSteps, Ranker, Scorer, Scores
 from witnesslab.traces.ranking.rules import ScoringRules
@@ -36,6 +40,7 @@ class Outputs:
 
 
 _CALIBRATION, _SESSIONS, _VARIANTS = range(3)
+_MOST_THREADS = 4  # each holds a copy of its training rows
 _Attempt = Callable[[int], Scores]
 
 
@@ -59,7 +64,8 @@ def run_folds(
         {name: _blank(ranker, variants) for name, ranker in rankers.items()},
         {name: [] for name in rankers},
     )
-    for fold in folds:
+
+    def run_fold(fold: Fold) -> None:
         scored = np.concatenate([fold.held_out, fold.shown])
         stressed = np.flatnonzero(np.isin(sources, fold.held_out))
         development = batch.take(fold.development)
@@ -67,7 +73,9 @@ def run_folds(
         batches = batch.take(fold.calibration), batch.take(scored), variants.take(stressed)
         sizes = batches[_CALIBRATION].sizes
         positive = step_flags(sizes, (errors[index] for index in fold.calibration))
-        for name, ranker in rankers.items():
+
+        def run_ranker(name: str) -> None:
+            ranker = rankers[name]
             # One fold's development labels are the next one's held-out labels.
             apart = name == CANDIDATE and ranker.learns and len(folds) > 1
             attempts = (_attempts_apart if apart else _attempts)(
@@ -79,6 +87,16 @@ def run_folds(
             outputs.thresholds[name].append(threshold if np.isfinite(threshold) else None)
             _store(outputs.sessions[name], batch, scored, attempts[best](_SESSIONS), threshold)
             _store(outputs.variants[name], variants, stressed, attempts[best](_VARIANTS), threshold)
+
+        # Each control writes only its own output, and its fits release the interpreter's lock.
+        # A user's ranker stays in this thread.
+        for name in filterfalse(_built_in, rankers):
+            run_ranker(name)
+        with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+            list(threads.map(run_ranker, filter(_built_in, rankers)))
+
+    for fold in folds:
+        run_fold(fold)
     return outputs
 
 

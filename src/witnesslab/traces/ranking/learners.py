@@ -30,7 +30,7 @@ def fit_features(
         return np.nan_to_num(batch.matrix(features)[:, varying], posinf=1e30, neginf=-1e30)
 
     for model in _feature_models(int(positive.sum())):
-        with _one_thread():
+        with one_thread():
             model.fit(values[:, varying].astype(float), positive[rows])
         yield partial(_decide, model, inputs)
 
@@ -95,7 +95,7 @@ def _training_rows(positive: Flags) -> Counts:
 
 
 def _decide(model: Any, inputs: Callable[[Batch], Any], batch: Batch) -> Scores:
-    with _one_thread():
+    with one_thread():
         # Rounding keeps equal steps tied, whatever order a library sums in.
         return Scores.complete(model.decision_function(inputs(batch)).round(9), batch)
 
@@ -104,13 +104,18 @@ def _constant(batch: Batch) -> Scores:
     return Scores.complete(np.zeros(batch.sizes.sum()), batch)
 
 
-def _one_thread() -> Any:
+def one_thread() -> Any:
     """Results then don't depend on the machine, and small fits don't wait on busy cores."""
     return _thread_pools().limit(limits=1)
 
 
 @cache
 def _thread_pools() -> Any:
+    # The controller sees only libraries that are loaded, and threads must not race to import them.
+    import sklearn.ensemble
+    import sklearn.feature_extraction.text
+    import sklearn.linear_model
+    import sklearn.pipeline  # noqa: F401
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
