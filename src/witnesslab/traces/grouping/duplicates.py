@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from witnesslab.records.memory import rare_collections
 from witnesslab.records.shards import map_shards
 from witnesslab.traces.grouping.forest import Forest, numbered
 from witnesslab.traces.grouping.join import spanning_pairs
@@ -12,6 +13,7 @@ from witnesslab.traces.grouping.shingles import shingled, text_shards
 _WORTH_WORKERS = 300_000_000
 
 
+@rare_collections()
 def near_duplicates(texts: Iterable[str], threshold: float = 0.8) -> list[int]:
     """One group number for each text, counted from 0 in order of first appearance.
 
