@@ -59,8 +59,8 @@ Cite items by id, no more than the stated limit; a witness within it always exis
 be the smallest, and the background rules need no citation. Write answers and values as \
 strings: "yes" or "no", a whole number in digits, or a value as the background lists it. \
 "confidence" is your probability, from 0 to 1, that your decision and answer are right, even if \
-your witness is faulty; give \
-any such number for "ask" and "abstain". Leave unused fields as "" or [].
+your witness is faulty; give any such number for "ask" and "abstain". Leave unused fields as \
+"" or [].
 
 Reply with one JSON object and nothing else, in this form:
 {"decision": "answer|ambiguous|conflict|ask|abstain", "answer": "", "evidence": ["E1"], \
