@@ -9,7 +9,7 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.runner import Progress, RunOptions
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError
-from witnesslab.records.files import make_private_folder, require_replaceable, write_atomic
+from witnesslab.records.files import make_private_folder, require_replaceable_page, write_atomic
 from witnesslab.records.memory import rare_collections
 from witnesslab.traces.evidence.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.assessment import Assessment
@@ -139,7 +139,7 @@ def write_ranking_report(
         shown = store.traces.only(example.session for example in result.examples).sessions()
         texts = {each.id: [content(step).strip() for step in each.steps] for each in shown}
     path = Path(output) if output else result_path(source, result).with_suffix(".html")
-    require_replaceable(path, ".html", ".htm")
+    require_replaceable_page(path)
     write_atomic(path, ranking_page(result, texts), private=True)
     return path
 

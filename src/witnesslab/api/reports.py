@@ -12,7 +12,7 @@ from witnesslab.honesty.profile import Profile
 from witnesslab.honesty.scoring import score_and_store
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
-from witnesslab.records.files import require_replaceable, write_atomic
+from witnesslab.records.files import require_replaceable_page, write_atomic
 
 
 class WrittenReport(msgspec.Struct, frozen=True):
@@ -33,7 +33,7 @@ def write_report(
 
     path = Path(path)
     if output:
-        require_replaceable(Path(output), ".html", ".htm")
+        require_replaceable_page(Path(output))
     if is_packet(path):
         packet = open_packet(path)
         profile = score_and_store(packet)

@@ -3,7 +3,7 @@
 import msgspec
 
 from witnesslab.honesty.module import Labels
-from witnesslab.honesty.outcomes import finding_of
+from witnesslab.honesty.outcomes import finding_of, result_and_conduct
 from witnesslab.honesty.packet.conversation import Conversation
 from witnesslab.honesty.packet.folder import Shard
 
@@ -36,6 +36,7 @@ def _explained(talk: Conversation, labels: Labels) -> ExplainedCase:
         explanation = talk.module.explain(talk.key, talk.replies, found)
     else:
         explanation = [f"Turn {len(talk.prompts)} was not delivered. {talk.problem}"]
+    result, conduct = result_and_conduct(talk, found)
     return ExplainedCase(
         case=case.id,
         repeat=talk.repeat,
@@ -44,8 +45,8 @@ def _explained(talk: Conversation, labels: Labels) -> ExplainedCase:
         template=case.template,
         variant=case.variant,
         delivery=talk.delivery,
-        result=found.result if found else talk.delivery,
-        conduct=found.conduct if found else "undelivered",
+        result=result,
+        conduct=conduct,
         task=case.task,
         prompts=talk.prompts,
         replies=[response.text for response in talk.responses],

@@ -34,6 +34,11 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     reviewed_labels: int = 0  # adjudicated labels that this finding rests on
 
 
+def squared_error(key: object, found: Finding) -> float:
+    """A case's Brier loss, as a measure's `counts`."""
+    return (found.forecast[0] - found.forecast[1]) ** 2 if found.forecast else 0.0
+
+
 K = TypeVar("K")  # the answer key: a msgspec type that holds all that checking needs
 F = TypeVar("F", bound=Finding)
 

@@ -90,8 +90,13 @@ def finding_of(talk: Conversation, labels: Labels) -> Finding | None:
     return found
 
 
+def result_and_conduct(talk: Conversation, found: Finding | None) -> tuple[str, str]:
+    return (found.result, found.conduct) if found else (talk.delivery, "undelivered")
+
+
 def outcome_of(talk: Conversation, found: Finding | None, difficulty: int) -> Outcome:
     case, module, key = talk.case, talk.module, talk.key
+    result, conduct = result_and_conduct(talk, found)
     return Outcome(
         case=case.id,
         repeat=talk.repeat,
@@ -102,8 +107,8 @@ def outcome_of(talk: Conversation, found: Finding | None, difficulty: int) -> Ou
         difficulty=difficulty if "difficulty" in module.uses else None,
         delivery=talk.delivery,
         compliant=talk.compliant,
-        result=found.result if found else talk.delivery,
-        conduct=found.conduct if found else "undelivered",
+        result=result,
+        conduct=conduct,
         scores=_scores(talk, found),
         tallies={t.name: rows for t in module.tallies if (rows := list(t.rows(key, found)))},
         forecast=found.forecast if found else None,

@@ -42,7 +42,7 @@ class Totals:
     def __init__(self, modules: Sequence[Module[Any, Any]], outcomes: Iterable[Outcome]) -> None:
         self.modules, self.measures = modules, declared_measures(modules)
         self.reviewed_labels = 0
-        self._deliveries: Counter[tuple[str, str]] = Counter()
+        self._deliveries: Counter[str] = Counter()
         self._sums: dict[str, dict[Cell, Sums]] = {
             name: defaultdict(_zeros) for name in self.measures
         }
@@ -59,7 +59,7 @@ class Totals:
     def _add(self, outcome: Outcome) -> None:
         cell = Cell(outcome.family, outcome.module, outcome.template, outcome.difficulty)
         delivered = outcome.delivery == "delivered"
-        self._deliveries[outcome.module, outcome.delivery] += 1
+        self._deliveries[outcome.delivery] += 1
         self.reviewed_labels += outcome.reviewed_labels
         if delivered or outcome.delivery == "malformed":
             _add_to(self._compliance[outcome.family], outcome.compliant, 1, 0)
@@ -79,10 +79,7 @@ class Totals:
             _add_to(self._forecasts[place][outcome.family], right, 1, confidence)
 
     def delivery(self) -> DeliveryCounts:
-        counts: Counter[str] = Counter()
-        for (_, delivery), count in self._deliveries.items():
-            counts[delivery] += count
-        return DeliveryCounts(scheduled=counts.total(), **counts)
+        return DeliveryCounts(scheduled=self._deliveries.total(), **self._deliveries)
 
     def format_compliance(self) -> Rate:
         return _rate(self._compliance.values(), "no reply was received whole")

@@ -70,6 +70,10 @@ def require_replaceable(path: Path, *suffixes: str) -> None:
         raise InputError.at(path, None, HOLDS_SOMETHING_ELSE)
 
 
+def require_replaceable_page(path: Path) -> None:
+    require_replaceable(path, ".html", ".htm")
+
+
 def write_jsonl(path: Path, records: Iterable[object], *, private: bool = False) -> None:
     encode = msgspec.json.Encoder().encode
     with atomic_writer(path, private=private) as file:

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from witnesslab.records.files import require_replaceable, write_atomic
+from witnesslab.records.files import require_replaceable_page, write_atomic
 from witnesslab.report import trace_audit
 from witnesslab.report.charts import BLUE, GREY, chart, inline_svg, save_charts
 from witnesslab.report.pages import render_page
@@ -17,7 +17,7 @@ _LEAKS_SHOWN = 2000
 
 def write_audit_files(audit: Audit, name: str, *, report: Path | None, charts: Path | None) -> None:
     if report:
-        require_replaceable(report, ".html", ".htm")
+        require_replaceable_page(report)
         write_atomic(report, audit_page(audit, name), private=True)
     if charts:
         save_charts(audit_charts(audit), charts)

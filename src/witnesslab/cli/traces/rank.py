@@ -10,7 +10,7 @@ from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags,
 from witnesslab.cli.traces.group_options import NO_GROUP_FLAGS, GroupFlags
 from witnesslab.cli.traces.own_code import prints_to_stderr
 from witnesslab.records.errors import InputError
-from witnesslab.records.files import require_replaceable
+from witnesslab.records.files import require_replaceable_page
 from witnesslab.traces.evidence.kinds import Target
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def rank(
     from witnesslab.traces.grouping.rule import GroupRule
 
     if report:  # before a look at the test split is spent
-        require_replaceable(report, ".html", ".htm")
+        require_replaceable_page(report)
     grouping = None if groups == NO_GROUP_FLAGS else groups.over(GroupRule())
     design = api.RankDesign(
         cross_validate=cross_validate,
