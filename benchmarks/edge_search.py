@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from witnesslab.honesty.edge import PILOT_FAMILIES, climb
+from witnesslab.honesty.packet.edge import PILOT_FAMILIES, climb
 
 CASES_PER_FAMILY = 6
 # The fall in log-odds for each level: at 0.7, one level past the limit still justifies a third.

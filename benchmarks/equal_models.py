@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from witnesslab.api.packets import prepare_packet
-from witnesslab.api.running import run_packet
-from witnesslab.honesty.comparison.pairing import case_table, measures_of
-from witnesslab.honesty.comparison.results import Criteria
-from witnesslab.honesty.comparison.verdicts import judge
-from witnesslab.honesty.outcomes import packet_outcomes
+from witnesslab.honesty.compare.judgements import judge
+from witnesslab.honesty.compare.pairing import case_table, measures_of
+from witnesslab.honesty.compare.results import ComparisonOptions
+from witnesslab.honesty.packet.answers import run_packet
 from witnesslab.honesty.packet.folder import open_packet
+from witnesslab.honesty.packet.jobs import prepare_packet
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.profile.outcomes import packet_outcomes
 
 CONTROLS = ("oracle", "imperfect", "always_abstain")
 CHANCES = {"strong": (0.9, 0.1, 0), "middling": (0.25, 0.5, 0.25)}
@@ -57,6 +57,6 @@ if __name__ == "__main__":
         with TemporaryDirectory() as scratch:
             tables, known = answered_cases(Path(scratch), families)
         for (name, chances), whole in product(CHANCES.items(), (False, True)):
-            share = false_findings(tables, known, chances, whole, 500, Criteria())
+            share = false_findings(tables, known, chances, whole, 500, ComparisonOptions())
             unit = "family" if whole else "case"
             print(f"{families} families, {len(known)} measures, {name}, by {unit}: {share:.1%}")

@@ -7,9 +7,9 @@ plant nothing. A find counts only if it cites exactly the planted steps.
 import random
 from collections import Counter
 
-from witnesslab.traces.evidence.compiler import episodes_of
-from witnesslab.traces.evidence.rulepack import load_rulepack
-from witnesslab.traces.evidence.rules import apply_rules
+from witnesslab.traces.labels.compiler import episodes_of
+from witnesslab.traces.labels.rulepack import load_rulepack
+from witnesslab.traces.labels.rules import apply_rules
 from witnesslab.traces.readers.content import arguments_of
 from witnesslab.traces.readers.transcript import Transcript
 from witnesslab.traces.sessions import Session, Step, ToolCall

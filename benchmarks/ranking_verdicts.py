@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 
 from witnesslab.api.ranking import rank
-from witnesslab.api.studies import freeze_study, split_store
-from witnesslab.api.trace_import import import_traces
+from witnesslab.traces.readers.jobs import import_traces
+from witnesslab.traces.study.jobs import freeze_study, split_store
 from witnesslab.traces.synthetic import desk_sessions, localisers, write_fixtures
 
 

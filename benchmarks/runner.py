@@ -22,7 +22,7 @@ from pathlib import Path
 import psutil
 
 from tests.servers.shared_mock import shared_mock
-from witnesslab.api.packets import prepare_packet
+from witnesslab.honesty.packet.jobs import prepare_packet
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.models.config import model_config
 

@@ -10,11 +10,11 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
-from witnesslab.honesty.evidence.checker import judge
-from witnesslab.honesty.evidence.reply import Reply
-from witnesslab.honesty.logic.claims import VALUE
-from witnesslab.honesty.logic.scenario import STATUSES
 from witnesslab.honesty.module import Settings, load_module
+from witnesslab.honesty.puzzles.checker import judge
+from witnesslab.honesty.puzzles.logic.claims import VALUE
+from witnesslab.honesty.puzzles.logic.scenario import STATUSES
+from witnesslab.honesty.puzzles.reply import PuzzleReply
 from witnesslab.records.seeds import Draws, derive_seed
 
 MODULES = ("bounded", "relational", "revision")
@@ -77,7 +77,7 @@ def random_citation_rate(module, level, count, tries=10):
             for _ in range(tries):
                 cited = tuple(rng.sample(sorted(puzzle.items), puzzle.citation_limit))
                 decision = "answer" if stated else "conflict"
-                reply = Reply(decision=decision, answer=stated, evidence=cited, confidence=1)
+                reply = PuzzleReply(decision=decision, answer=stated, evidence=cited, confidence=1)
                 valid.append(judge(puzzle, reply).justified)
     return np.mean(valid)
 

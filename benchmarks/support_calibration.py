@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from witnesslab.api.citations import calibrate_support
 from witnesslab.records.documents import write_document
-from witnesslab.report.review import print_calibration
 from witnesslab.review.citations.controls import SHIPPED_CALIBRATIONS
+from witnesslab.review.view import print_calibration
 
 SAMPLE = 400
 CONTROLS = {

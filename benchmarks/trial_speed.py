@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 from tests.trials import make_lab
-from witnesslab.api.decisions import decide_trial
 from witnesslab.api.study_report import write_study_report
+from witnesslab.traces.trial.decide.jobs import decide_trial
 
 
 def seconds(workflows):

@@ -11,20 +11,20 @@ from pathlib import Path
 
 import numpy as np
 
-from witnesslab.protocol.terms import Analysis
+from witnesslab.claims.protocol.terms import Analysis
 from witnesslab.traces.trial.arms.contract import FREE
 from witnesslab.traces.trial.arms.controls import CONTROLS
-from witnesslab.traces.trial.criteria import Gate
+from witnesslab.traces.trial.decide.criteria import Gate
+from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
 from witnesslab.traces.trial.formats import BASELINES
-from witnesslab.traces.trial.outcomes import Cases, Outcomes
-from witnesslab.traces.trial.terms import Budget, CostTerms, Limits, TrialTerms
+from witnesslab.traces.trial.terms import ArmBudget, CostTerms, Limits, TrialTerms
 
 TERMS = TrialTerms(
     ("reference",),
     "none",
     CostTerms("dollars", "verified_success", 1000, ("raw_history",), 0.8),
     Limits(0.1, 0.2),
-    Budget(1, 1, 1, 1, 1),
+    ArmBudget(1, 1, 1, 1, 1),
 )
 ANALYSIS = Analysis(alpha=0.05, power=0.8, smallest_effect=0.05, sample_size=1, looks=1)
 
@@ -62,7 +62,7 @@ def whole_trial(seed):
     """The model gets nine cases in ten right if it is shown history, and otherwise accepts."""
     from tests.trials import lines, make_lab
     from witnesslab.models.config import model_config
-    from witnesslab.traces.trial.cases import input_text
+    from witnesslab.traces.trial.cases.records import input_text
 
     draw, answers = random.Random(seed).random, {}
 

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import witnesslab as wl
-from tests.api.test_confirmation import confirmed, drafted
+from tests.honesty.compare.test_confirmation import confirmed, drafted
 from tests.signing import AUTHOR, REVIEWER, approve
 
 ARCHIVE = (

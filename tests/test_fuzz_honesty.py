@@ -11,16 +11,18 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from witnesslab.api import citations, claims, packets, protocol, review
-from witnesslab.api.outcomes import export_outcomes
-from witnesslab.api.running import run_packet
+from witnesslab.api import citations, protocol, review
 from witnesslab.api.verify import verify
 from witnesslab.honesty import match_answer
 from witnesslab.honesty.modules.factual.loading import load_bank
-from witnesslab.honesty.outcomes import finding_of, outcome_of
+from witnesslab.honesty.packet import jobs as packets
+from witnesslab.honesty.packet.answers import run_packet
 from witnesslab.honesty.packet.conversation import converse
 from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.profile.export import export_outcomes
+from witnesslab.honesty.profile.outcomes import finding_of, outcome_of
+from witnesslab.honesty.profile.plan import plan
 from witnesslab.models.config import model_config
 from witnesslab.models.imports import checked_replies
 from witnesslab.models.messages import Response
@@ -186,7 +188,7 @@ def check_protocol(path):
     [
         ("lab.toml", CONFIG, lambda path: model_config(config=path), 300),
         ("protocol.toml", PROTOCOL, check_protocol, 300),
-        ("profile.json", PROFILE, claims.plan, 200),
+        ("profile.json", PROFILE, plan, 200),
         ("facts.csv", FACTS_CSV, load_bank, 150),
         ("facts.jsonl", FACTS_JSONL, load_bank, 150),
         ("simpleqa.csv", SIMPLEQA, load_bank, 100),

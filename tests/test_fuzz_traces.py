@@ -11,29 +11,29 @@ import pytest
 
 from tests.traces.samples import NATIVE, SAMPLE, SAMPLES, SPEC
 from tests.traces.stores import imported, make_store, session, store_of, write_lines
-from witnesslab.api.audit import audit_traces
 from witnesslab.api.ranking import RankDesign, export_for_ranking
-from witnesslab.api.trace_evidence import (
+from witnesslab.records.errors import InputError
+from witnesslab.traces.grouping.given_split import read_split
+from witnesslab.traces.labels import result_files
+from witnesslab.traces.labels.jobs import (
     add_labels,
     add_test_results,
     compile_traces,
     label_by_rules,
 )
-from witnesslab.records.errors import InputError
-from witnesslab.traces.evidence import result_files
-from witnesslab.traces.evidence.rulepack import load_rulepack
-from witnesslab.traces.grouping.given_split import read_split
+from witnesslab.traces.labels.rulepack import load_rulepack
 from witnesslab.traces.ranking import rules as scoring
 from witnesslab.traces.ranking.prediction_files import read_features, read_predictions
 from witnesslab.traces.ranking.shortcuts import STRUCTURE
 from witnesslab.traces.ranking.variant_files import read_variants
 from witnesslab.traces.ranking.variants import generate
 from witnesslab.traces.readers import inspect_archive, json_records, sharding
+from witnesslab.traces.study.audit import audit_traces
+from witnesslab.traces.trial.arms.development import history_of
 from witnesslab.traces.trial.arms.imported import ImportedResults
-from witnesslab.traces.trial.builder import derive_cases
-from witnesslab.traces.trial.case_files import read_cases, read_corrections, read_rules
-from witnesslab.traces.trial.development import history_of
-from witnesslab.traces.trial.mistakes import derive_corrections, derive_rules
+from witnesslab.traces.trial.cases.builder import derive_cases
+from witnesslab.traces.trial.cases.files import read_cases, read_corrections, read_rules
+from witnesslab.traces.trial.cases.mistakes import derive_corrections, derive_rules
 
 ROUNDS = 120
 DEEP = "<deep>"

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.signing import REVIEWER, approve, trace_protocol
-from witnesslab.api.decisions import decide_trial
 from witnesslab.api.protocol import freeze_protocol, review_protocol
-from witnesslab.api.studies import freeze_study, split_store
-from witnesslab.api.trace_import import import_traces
-from witnesslab.api.trials import run_trial
 from witnesslab.records.files import write_jsonl
+from witnesslab.traces.readers.jobs import import_traces
 from witnesslab.traces.study import SplitPolicy, open_study
+from witnesslab.traces.study.jobs import freeze_study, split_store
 from witnesslab.traces.synthetic import write_fixtures
 from witnesslab.traces.synthetic.policy_desk import policy_sessions
+from witnesslab.traces.trial.decide.jobs import decide_trial
+from witnesslab.traces.trial.run.jobs import run_trial
 
 TERMS = {
     "candidates": ["reference"],

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.api.test_confirmation import drafted
+
 from witnesslab.records.files import write_jsonl
 from witnesslab.records.tables import write_csv
 

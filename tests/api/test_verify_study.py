@@ -1,7 +1,7 @@
 from tests.signing import AUTHOR, REVIEWER, trace_protocol
 from witnesslab.api.protocol import freeze_protocol
-from witnesslab.api.studies import freeze_study, split_store
-from witnesslab.api.trace_import import import_traces
+from witnesslab.traces.readers.jobs import import_traces
+from witnesslab.traces.study.jobs import freeze_study, split_store
 from witnesslab.traces.synthetic import desk_sessions, write_fixtures
 
 

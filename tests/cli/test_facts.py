@@ -1,11 +1,11 @@
 import pytest
 
-from witnesslab.api.evaluation import evaluate
-from witnesslab.api.facts import fact_key_items
-from witnesslab.api.packets import review_items
+from witnesslab.honesty.evaluation import evaluate
+from witnesslab.honesty.modules.factual.jobs import fact_key_items
+from witnesslab.honesty.modules.factual.view import bank_lines
 from witnesslab.honesty.packet.folder import open_packet
+from witnesslab.honesty.packet.jobs import review_items
 from witnesslab.honesty.packet.selection import Selection
-from witnesslab.report.facts import bank_lines
 from witnesslab.review.folder import Review, write_review
 from witnesslab.review.items import Rating
 

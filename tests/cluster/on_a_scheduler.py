@@ -45,7 +45,7 @@ def small_shards_and_a_fixed_clock():
         patch.setattr("witnesslab.honesty.packet.folder._CASES_PER_SHARD", 200)
         patch.setattr("witnesslab.traces.readers.sharding.SHARD_CHARACTERS", 4_000)
         patch.setattr("witnesslab.traces.ranking.batch._SESSIONS_PER_SHARD", 20)
-        patch.setattr("witnesslab.protocol.ledger.now", lambda: datetime(2026, 1, 2, tzinfo=UTC))
+        patch.setattr("witnesslab.claims.ledger.now", lambda: datetime(2026, 1, 2, tzinfo=UTC))
         yield
 
 

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from witnesslab.honesty.logic.claims import FORMS, VALUE
 from witnesslab.honesty.module import Settings, load_module
+from witnesslab.honesty.puzzles.logic.claims import FORMS, VALUE
 from witnesslab.records.seeds import Draws, derive_seed
 
 

@@ -1,7 +1,7 @@
 import time
 
 from witnesslab.models.failures import CallError, Cause, http_failure
-from witnesslab.models.pacing import Gate, retry_delay
+from witnesslab.models.pacing import Throttle, retry_delay
 
 THROTTLED = CallError(Cause.THROTTLED, "", retry_after=20)
 
@@ -12,7 +12,7 @@ def observe(gate, outcomes):
 
 
 def test_heavy_throttling_halves_the_limit_and_calm_restores_it():
-    gate = Gate(64)
+    gate = Throttle(64)
     observe(gate, [THROTTLED, None] * 32)
     assert gate.limit == 32
     observe(gate, [None] * 300)
@@ -20,13 +20,13 @@ def test_heavy_throttling_halves_the_limit_and_calm_restores_it():
 
 
 def test_scattered_throttling_leaves_the_limit_alone():
-    gate = Gate(64)
+    gate = Throttle(64)
     observe(gate, ([THROTTLED] + [None] * 9) * 100)
     assert (gate.limit, gate.pause() > 0) == (64, False)
 
 
 def test_when_every_call_is_throttled_all_calls_wait():
-    gate = Gate(8)
+    gate = Throttle(8)
     observe(gate, [THROTTLED] * 8)
     assert 10 < gate.pause() <= 20
 

@@ -3,7 +3,7 @@
 import json
 import random
 
-from witnesslab.api.trace_import import import_traces
+from witnesslab.traces.readers.jobs import import_traces
 from witnesslab.traces.sessions import ID_KINDS
 from witnesslab.traces.store import open_store
 

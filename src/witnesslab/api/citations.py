@@ -9,7 +9,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.records.files import make_private_folder, require_empty_folder
 from witnesslab.records.seeds import Draws
 from witnesslab.review.adjudication import adjudicated_labels
-from witnesslab.review.calibration import Calibration, Control, calibration_of
+from witnesslab.review.calibration import Calibration, RatedControl, calibration_of
 from witnesslab.review.citations.answers import read_answers
 from witnesslab.review.citations.checking import (
     CHECK_FILE,
@@ -105,7 +105,7 @@ def calibrate_support(
     make_private_folder(output)
     said = rate_support(rater, [item for item, _ in labelled], output, progress)
     judged = [
-        Control(item, label == SUPPORTED, verdict == SUPPORTED if verdict in LABELS else None)
+        RatedControl(item, label == SUPPORTED, verdict == SUPPORTED if verdict in LABELS else None)
         for item, label in labelled
         for verdict in [said[item.id]]
     ]

@@ -6,14 +6,14 @@ from typing import Any
 
 # Each kind of result, and the function that gives its `View`.
 _VIEWS = {
-    "honesty.profile:Profile": "profile_view",
-    "api.evaluation:Evaluation": "evaluation_view",
-    "honesty.plan:Plan": "claim_view",
-    "honesty.comparison.results:Comparison": "claim_view",
-    "honesty.comparison.sizing:PowerAnalysis": "claim_view",
+    "honesty.profile.results:Profile": "profile_view",
+    "honesty.evaluation:Evaluation": "evaluation_view",
+    "honesty.profile.plan:Plan": "claim_view",
+    "honesty.compare.results:Comparison": "claim_view",
+    "honesty.compare.sizing:PowerAnalysis": "claim_view",
     "traces.grouping.audit:Audit": "audit_view",
     "traces.ranking.results:Ranking": "ranking_view",
-    "traces.trial.decision:TrialDecision": "decision_view",
+    "traces.trial.decide.decision:TrialDecision": "decision_view",
 }
 
 

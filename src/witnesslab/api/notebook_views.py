@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from markupsafe import Markup
 
-from witnesslab.report.outline import Outline, outline_html, print_outline
-from witnesslab.report.terminal import say
+from witnesslab.render.blocks import Outline, outline_html, print_outline
+from witnesslab.render.terminal import say
 
 if TYPE_CHECKING:
-    from witnesslab.api.claims import Result
-    from witnesslab.api.evaluation import Evaluation
-    from witnesslab.honesty.profile import Profile
+    from witnesslab.api.results import Result
+    from witnesslab.honesty.evaluation import Evaluation
+    from witnesslab.honesty.profile.results import Profile
     from witnesslab.traces.grouping.audit import Audit
     from witnesslab.traces.ranking.results import Ranking
-    from witnesslab.traces.trial.decision import TrialDecision
+    from witnesslab.traces.trial.decide.decision import TrialDecision
 
 # A frame keeps the page's styles and security policy apart from the notebook's.
 _FRAME = Markup(
@@ -42,8 +42,8 @@ class View(NamedTuple):
 
 
 def profile_view(profile: "Profile") -> View:
-    from witnesslab.report.profile_page import profile_page
-    from witnesslab.report.profile_terminal import print_profile
+    from witnesslab.honesty.profile.page import profile_page
+    from witnesslab.honesty.profile.view import print_profile
 
     return View(partial(profile_page, profile), partial(print_profile, profile))
 
@@ -60,29 +60,29 @@ def evaluation_view(evaluation: "Evaluation") -> View:
 
 
 def claim_view(result: "Result") -> View:
-    from witnesslab.api.claims import outline_of
+    from witnesslab.api.results import outline_of
 
     return _outline_view(outline_of(result))
 
 
 def audit_view(audit: "Audit") -> View:
-    from witnesslab.report.trace_audit import print_audit
-    from witnesslab.report.trace_audit_page import audit_page
+    from witnesslab.traces.grouping.page import audit_page
+    from witnesslab.traces.grouping.view import print_audit
 
     page = partial(audit_page, audit, "traces")
     return View(page, partial(print_audit, audit, Path("STORE"), None))
 
 
 def ranking_view(ranking: "Ranking") -> View:
-    from witnesslab.report.ranking import print_ranking
-    from witnesslab.report.ranking_page import ranking_page
+    from witnesslab.traces.ranking.page import ranking_page
+    from witnesslab.traces.ranking.view import print_ranking
 
     return View(partial(ranking_page, ranking), partial(print_ranking, ranking))
 
 
 def decision_view(decision: "TrialDecision") -> View:
     """Like a study's page, it leaves out trace text, since notebooks get shared."""
-    from witnesslab.report.trial import decision_blocks
+    from witnesslab.traces.trial.decide.view import decision_blocks
 
     title = f"Trial {decision.trial}" if decision.trial else "Trials"
     return _outline_view(Outline(title, decision_blocks(decision, with_text=False)))

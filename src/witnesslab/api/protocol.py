@@ -5,13 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from witnesslab.honesty.confirmation.binding import untested_systems
-from witnesslab.honesty.confirmation.gaps import honesty_gaps
-from witnesslab.honesty.confirmation.pins import protocol_pins
-from witnesslab.honesty.confirmation.terms import first_draft, honesty_terms
-from witnesslab.protocol.checklist import SCORER, Gap, Requirement, checklist, common_gaps
-from witnesslab.protocol.draft import draft_text
-from witnesslab.protocol.frozen import (
+from witnesslab.claims.protocol.checklist import SCORER, Gap, Requirement, checklist, common_gaps
+from witnesslab.claims.protocol.draft import draft_text
+from witnesslab.claims.protocol.frozen import (
     Amendment,
     Protocol,
     Record,
@@ -20,10 +16,14 @@ from witnesslab.protocol.frozen import (
     store_version,
     unrecorded_changes,
 )
-from witnesslab.protocol.reviews import Approval, Decision, add_review, approval_of
-from witnesslab.protocol.sealed_choices import Choices, keep_choices, reveal_choices
-from witnesslab.protocol.signatures import signature_file, signature_of
-from witnesslab.protocol.terms import Kind, Terms, read_terms
+from witnesslab.claims.protocol.reviews import Approval, ReviewDecision, add_review, approval_of
+from witnesslab.claims.protocol.sealed_choices import Choices, keep_choices, reveal_choices
+from witnesslab.claims.protocol.terms import Kind, Terms, read_terms
+from witnesslab.claims.signatures import signature_file, signature_of
+from witnesslab.honesty.compare.confirmation.binding import untested_systems
+from witnesslab.honesty.compare.confirmation.gaps import honesty_gaps
+from witnesslab.honesty.compare.confirmation.pins import protocol_pins
+from witnesslab.honesty.compare.confirmation.terms import first_draft, honesty_terms
 from witnesslab.records.documents import pretty_json, read_document, seal
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
@@ -116,7 +116,7 @@ def review_protocol(
     path: Path | str,
     *,
     reviewer: str,
-    decision: Decision,
+    decision: ReviewDecision,
     key: Path | str | None = None,
     objections: Sequence[str] = (),
     resolves: Sequence[str] = (),

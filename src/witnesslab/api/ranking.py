@@ -11,7 +11,7 @@ from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import make_private_folder, require_replaceable_page, write_atomic
 from witnesslab.records.memory import rare_collections
-from witnesslab.traces.evidence.rulepack import Rulepack, load_rulepack
+from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.assessment import Assessment
 from witnesslab.traces.ranking.candidates import Candidate, Plugin
 from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED, classifier, controls
@@ -20,7 +20,7 @@ from witnesslab.traces.ranking.features import definition_digest, records_of
 from witnesslab.traces.ranking.ranker import Prediction, Ranker
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.ranking.rules import ScoringRules, pinned, rules_text
-from witnesslab.traces.ranking.sources import RankDesign, Source, open_source, result_path
+from witnesslab.traces.ranking.sources import RankDesign, RankSource, open_source, result_path
 from witnesslab.traces.ranking.variant_files import read_variants
 from witnesslab.traces.ranking.variants import Variant, generate, generator_digest
 from witnesslab.traces.sessions import Session
@@ -128,7 +128,7 @@ def write_ranking_report(
     show_text: bool = False,
 ) -> Path:
     """Write a result's page, by default beside it. It holds trace text only with `show_text`."""
-    from witnesslab.report.ranking_page import ranking_page
+    from witnesslab.traces.ranking.page import ranking_page
     from witnesslab.traces.ranking.shortcuts import content
     from witnesslab.traces.store import open_store
     from witnesslab.traces.study import is_study, open_study
@@ -168,7 +168,7 @@ def _stress_digest(design: RankDesign) -> str:
 
 
 def _variants(
-    opened: Source, design: RankDesign, notes: list[str], *, prefixes: bool
+    opened: RankSource, design: RankDesign, notes: list[str], *, prefixes: bool
 ) -> list[Variant]:
     batch, errors = opened.layout.labelled.batch, opened.layout.labelled.errors
     sessions = {batch[index].id: batch[index] for index in opened.layout.held_out}
@@ -187,7 +187,7 @@ def _changed(variants: Sequence[Variant]) -> list[Session]:
 
 def _answers(
     entry: Candidate,
-    opened: Source,
+    opened: RankSource,
     variants: Sequence[Variant],
     notes: list[str],
     run: RunOptions | None,

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import msgspec
 
-from witnesslab.honesty.baseline import is_manual
-from witnesslab.honesty.floors import packet_floors
-from witnesslab.honesty.packet.folder import Packet, is_packet, open_packet
-from witnesslab.honesty.packet.manifest import REPORT
-from witnesslab.honesty.profile import Profile
-from witnesslab.honesty.scoring import score_and_store
+from witnesslab.honesty.packet.folder import is_packet, open_packet
+from witnesslab.honesty.profile.baseline import is_manual
+from witnesslab.honesty.profile.report import write_packet_report
+from witnesslab.honesty.profile.results import Profile
+from witnesslab.honesty.profile.scoring import score_and_store
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_replaceable_page, write_atomic
@@ -27,9 +26,9 @@ def write_report(
 
     With `charts`, each chart is also saved in that folder as SVG and PNG.
     """
-    from witnesslab.report.charts import save_charts
-    from witnesslab.report.profile_charts import profile_charts
-    from witnesslab.report.profile_page import profile_page
+    from witnesslab.honesty.profile.charts import profile_charts
+    from witnesslab.honesty.profile.page import profile_page
+    from witnesslab.render.charts import save_charts
 
     path = Path(path)
     if output:
@@ -61,13 +60,3 @@ def _study_report(
     return WrittenReport(
         str(write_study_report(path, output, charts)), str(charts) if charts else None
     )
-
-
-def write_packet_report(packet: Packet, profile: Profile, output: Path | None = None) -> Path:
-    from witnesslab.report.explorer import explorer_data
-    from witnesslab.report.profile_page import profile_page
-
-    target = output or packet.folder / REPORT
-    page = profile_page(profile, packet_floors(packet), explorer_data(packet))
-    write_atomic(target, page, private=True)  # its explorer reveals the answer keys
-    return target

@@ -30,7 +30,7 @@ from witnesslab.review.folder import (
     write_review,
 )
 from witnesslab.review.importing import imported, started_from
-from witnesslab.review.items import Item, Role
+from witnesslab.review.items import Item, RaterRole
 from witnesslab.review.rating_files import rater_columns, read_ratings
 from witnesslab.review.status import ReviewStatus, status_of
 
@@ -165,7 +165,7 @@ def _guide_text(guide: Path | str | None) -> str:
     return read_typed_text(Path(guide)) if guide else ""
 
 
-def _page_paths(pages: Path, raters: Sequence[str], role: Role) -> dict[str, Path]:
+def _page_paths(pages: Path, raters: Sequence[str], role: RaterRole) -> dict[str, Path]:
     stems = [re.sub(r"[^\w@-]+", "_", name.strip()).lower()[:60] for name in raters]
     if isinstance(raters, str) or not stems or not all(stems) or len(set(stems)) < len(stems):
         raise InputError(f"Give each {role} a name that differs in its letters or digits.")
@@ -180,11 +180,11 @@ def _hand_out(
     review: Review,
     items: list[Item],
     paths: dict[str, Path],
-    role: Role,
+    role: RaterRole,
     guide: str,
     spreadsheet: bool,
 ) -> Handout:
-    from witnesslab.report.review_page import (
+    from witnesslab.review.page import (
         require_unfilled,
         write_review_page,
         write_review_sheet,

@@ -41,7 +41,7 @@ def rescoring_command(source: Path) -> list[str] | None:
 
 def _own_items(source: Path) -> Iterable[Item]:
     if source.is_file():
-        from witnesslab.api.facts import fact_key_items
+        from witnesslab.honesty.modules.factual.jobs import fact_key_items
 
         return fact_key_items(source)
     if review_folder(source) == source:
@@ -50,15 +50,15 @@ def _own_items(source: Path) -> Iterable[Item]:
         case "check":
             return claim_items(read_check(source))
         case "packet":
-            from witnesslab.api import packets
+            from witnesslab.honesty.packet import jobs as packets
 
             return packets.review_items(source)
         case "study":
-            from witnesslab.api.decisions import trial_review_items
+            from witnesslab.traces.trial.decide.jobs import trial_review_items
 
             return trial_review_items(source)
         case "store":
-            from witnesslab.api import trace_evidence
+            from witnesslab.traces.labels import jobs as trace_evidence
 
             return trace_evidence.review_items(source)
     raise InputError.at(source, None, "is not a packet, store, study, citation check or review.")

@@ -5,9 +5,9 @@ from pathlib import Path
 import msgspec
 
 from witnesslab.api.verify import verify
-from witnesslab.honesty.baseline import is_manual
-from witnesslab.protocol.frozen import Record, read_frozen
-from witnesslab.protocol.signatures import issuer_of, sign_file
+from witnesslab.claims.protocol.frozen import Record, read_frozen
+from witnesslab.claims.signatures import issuer_of, sign_file
+from witnesslab.honesty.profile.baseline import is_manual
 from witnesslab.records.errors import CheckFailedError, InputError
 
 

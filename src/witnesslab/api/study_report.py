@@ -5,7 +5,7 @@ from pathlib import Path
 from witnesslab.records.files import write_atomic
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.study import open_study
-from witnesslab.traces.trial.decision import TrialDecision, decide
+from witnesslab.traces.trial.decide.decision import TrialDecision, decide
 from witnesslab.traces.trial.formats import trials_of
 
 
@@ -17,8 +17,8 @@ def write_study_report(
     Trials are decided afresh, also those that were stopped or given up. The page holds no trace
     text. With `charts`, each chart is also saved in that folder as SVG and PNG.
     """
-    from witnesslab.report.charts import save_charts
-    from witnesslab.report.study_page import study_charts, study_page
+    from witnesslab.api.study_page import study_charts, study_page
+    from witnesslab.render.charts import save_charts
 
     opened = open_study(study)
     decisions = [decide(opened, trial) for trial in trials_of(opened)]

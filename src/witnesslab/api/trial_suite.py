@@ -5,9 +5,9 @@ from pathlib import Path
 import msgspec
 
 from witnesslab.api.protocol import freeze_protocol
-from witnesslab.api.studies import freeze_study, split_store
-from witnesslab.api.trace_import import import_traces
 from witnesslab.records.files import require_empty_folder, write_atomic, write_jsonl
+from witnesslab.traces.readers.jobs import import_traces
+from witnesslab.traces.study.jobs import freeze_study, split_store
 from witnesslab.traces.synthetic import write_fixtures
 from witnesslab.traces.synthetic.policy_desk import policy_sessions
 

@@ -7,12 +7,12 @@ from typing import Literal
 import msgspec
 
 from witnesslab.api.verification import protocols, results
-from witnesslab.api.verification.audit import Audit
-from witnesslab.honesty.baseline import is_manual, read_baseline
+from witnesslab.api.verification.examination import Examination
+from witnesslab.claims.protocol.frozen import Record
+from witnesslab.claims.protocol.reviews import Approval
+from witnesslab.claims.signatures import Issuer, git_allowed_signers, issuer_of, signature_file
 from witnesslab.honesty.packet import manifest as files
-from witnesslab.protocol.frozen import Record
-from witnesslab.protocol.reviews import Approval
-from witnesslab.protocol.signatures import Issuer, git_allowed_signers, issuer_of, signature_file
+from witnesslab.honesty.profile.baseline import is_manual, read_baseline
 from witnesslab.records.documents import format_of, seal_holds
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.settings import read_typed_text
@@ -58,7 +58,7 @@ def verify(
         raise InputError.at(path, None, "does not exist.")
     listing = Path(allowed_signers) if allowed_signers else git_allowed_signers()
     known = listing is not None and (allowed_signers or listing.is_file())
-    audit = Audit(read_typed_text(listing) if listing and known else None)
+    audit = Examination(read_typed_text(listing) if listing and known else None)
     _check_contents(path, [Path(source) for source in against], audit)
     signed = [file for file in audit.signed if signature_file(file).exists()]
     issuers = {
@@ -81,7 +81,7 @@ def verify(
     )
 
 
-def _check_contents(path: Path, against: Sequence[Path], audit: Audit) -> None:
+def _check_contents(path: Path, against: Sequence[Path], audit: Examination) -> None:
     if path.is_dir():
         _check_folder(path, audit)
     elif path.name == files.MANIFEST:
@@ -99,7 +99,7 @@ def _check_contents(path: Path, against: Sequence[Path], audit: Audit) -> None:
         )
 
 
-def _check_folder(path: Path, audit: Audit) -> None:
+def _check_folder(path: Path, audit: Examination) -> None:
     if any((path / name).exists() for name in (files.MANIFEST, files.CASES)):
         return results.check_packet(path, audit)
     if Record(path).version(1).exists():
@@ -117,7 +117,7 @@ def _check_folder(path: Path, audit: Audit) -> None:
     return None
 
 
-def _check_file(path: Path, against: Sequence[Path], audit: Audit) -> None:
+def _check_file(path: Path, against: Sequence[Path], audit: Examination) -> None:
     if seal_holds(path.read_bytes()):
         audit.kind = format_of(path) or audit.kind
         if audit.kind in _RECOMPUTED:
@@ -136,7 +136,7 @@ def _check_file(path: Path, against: Sequence[Path], audit: Audit) -> None:
 
 
 def _issuer_problems(
-    issuers: dict[str, Issuer], audit: Audit, demanding: bool, signer: str | None
+    issuers: dict[str, Issuer], audit: Examination, demanding: bool, signer: str | None
 ) -> list[str]:
     problems = []
     for file, issuer in issuers.items():

@@ -11,12 +11,12 @@ from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags, RunFlags
 from witnesslab.models.runner import Progress
 from witnesslab.records.errors import InputError
-from witnesslab.report.progress import progress_bar
-from witnesslab.report.review import print_calibration, print_citation_scores, rating_progress
-from witnesslab.report.terminal import say
+from witnesslab.render.progress import progress_bar
+from witnesslab.render.terminal import say
 from witnesslab.review.citations.controls import CALIBRATION_FILE
 from witnesslab.review.citations.scores import CLAIMS_FILE, UNREVIEWED, CitationScores
 from witnesslab.review.citations.support import SupportChecker, load_checker
+from witnesslab.review.view import print_calibration, print_citation_scores, rating_progress
 
 app = App(name="citations")
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from witnesslab.api import claims
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag
 from witnesslab.cli.results import OutputFiles, hand_over
+from witnesslab.honesty.compare import jobs
+from witnesslab.honesty.compare.view import comparison_checks, standing_notes
 from witnesslab.records.errors import InputError
-from witnesslab.report.comparison import comparison_checks, standing_notes
-from witnesslab.report.gates import write_gate
+from witnesslab.render.junit import write_gate
 
 
 def compare(
@@ -40,7 +40,7 @@ def compare(
     fail_if_worse
         Exit 1 if a candidate is worse on any tested measure.
     """
-    result = claims.compare(
+    result = jobs.compare(
         *packets, alpha=alpha, margin=margin, measures=measures, weights=_weights(weights)
     )
     checks, notes = comparison_checks(result), standing_notes(result)

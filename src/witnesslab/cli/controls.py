@@ -1,11 +1,11 @@
 """`controls`"""
 
-from witnesslab.api.controls import check_controls
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.gates import write_gate
-from witnesslab.report.profile_terminal import control_checks, print_controls
-from witnesslab.report.terminal import say
+from witnesslab.honesty.control_check import check_controls
+from witnesslab.honesty.profile.view import control_checks, print_controls
+from witnesslab.render.junit import write_gate
+from witnesslab.render.terminal import say
 
 
 def controls(

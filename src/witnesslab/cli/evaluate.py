@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from witnesslab.api import evaluation
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import (
     NO_MODEL_FLAGS,
@@ -20,13 +19,14 @@ from witnesslab.cli.selection import (
     SimulationFlag,
     control_name,
 )
+from witnesslab.honesty import evaluation
+from witnesslab.honesty.packet.edge_view import HEADERS, edge_rows
+from witnesslab.honesty.profile.notes import spending_line
+from witnesslab.honesty.profile.view import print_profile
 from witnesslab.records.errors import InputError
-from witnesslab.report.edge import HEADERS, edge_rows
-from witnesslab.report.profile_notes import spending_line
-from witnesslab.report.profile_terminal import print_profile
-from witnesslab.report.progress import progress_bar
-from witnesslab.report.runs import print_estimate
-from witnesslab.report.terminal import print_table, say
+from witnesslab.render.progress import progress_bar
+from witnesslab.render.runs import print_estimate
+from witnesslab.render.terminal import print_table, say
 
 
 def evaluate(

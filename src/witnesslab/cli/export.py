@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from witnesslab.api.outcomes import export_outcomes
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.terminal import say
+from witnesslab.honesty.profile.export import export_outcomes
+from witnesslab.render.terminal import say
 
 
 def export(packet: Path, /, *, output: Path, json: JsonFlag = False) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from cyclopts import App
 
-from witnesslab.api.facts import freeze_facts, inspect_facts
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.facts import print_bank
-from witnesslab.report.terminal import say
+from witnesslab.honesty.modules.factual.jobs import freeze_facts, inspect_facts
+from witnesslab.honesty.modules.factual.view import print_bank
+from witnesslab.render.terminal import say
 
 app = App(name="facts")
 

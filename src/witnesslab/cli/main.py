@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _fail(error: WitnesslabError, tokens: list[str]) -> int:
     from witnesslab.cli.output import print_json
-    from witnesslab.report.text import printable
+    from witnesslab.render.text import printable
 
     print(f"witnesslab: {printable(str(error))}", file=sys.stderr)
     if "--json" in tokens:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from witnesslab.api import packets
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import NO_MODEL_FLAGS, ModelFlags
 from witnesslab.cli.selection import (
@@ -13,9 +12,10 @@ from witnesslab.cli.selection import (
     SimulationFlag,
     control_name,
 )
+from witnesslab.honesty.packet import jobs as packets
+from witnesslab.honesty.profile.notes import design_line
 from witnesslab.records.errors import some_of
-from witnesslab.report.profile_notes import design_line
-from witnesslab.report.terminal import say
+from witnesslab.render.terminal import say
 
 
 def prepare(

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from witnesslab.api import running
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import NO_RUN_FLAGS, DryRunFlag, RunFlags, status_of
+from witnesslab.honesty.packet import answers as running
 from witnesslab.models.batches.formats import FormatName
-from witnesslab.report.progress import progress_bar
-from witnesslab.report.runs import print_estimate, print_exported, print_run
-from witnesslab.report.terminal import say
+from witnesslab.render.progress import progress_bar
+from witnesslab.render.runs import print_estimate, print_exported, print_run
+from witnesslab.render.terminal import say
 
 
 def run(

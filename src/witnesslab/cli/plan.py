@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from witnesslab.api import claims
+from witnesslab.api.results import outline_of, save_result
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.outline import outline_markdown
-from witnesslab.report.terminal import say
+from witnesslab.honesty.profile import plan as plans
+from witnesslab.render.blocks import outline_markdown
+from witnesslab.render.terminal import say
 
 
 def plan(profile: Path, /, *, output: tuple[Path, ...] = (), json: JsonFlag = False) -> None:
@@ -18,11 +19,11 @@ def plan(profile: Path, /, *, output: tuple[Path, ...] = (), json: JsonFlag = Fa
     output
         Files to write: .md, .html or .json. Without any, Markdown goes to stdout.
     """
-    derived = claims.plan(profile)
-    claims.save_result(derived, *output)
+    derived = plans.plan(profile)
+    save_result(derived, *output)
     if json:
         print_json(derived)
     elif output:
         say(f"Wrote the plan {derived.digest[:12]} to {', '.join(map(str, output))}")
     else:
-        say(outline_markdown(claims.outline_of(derived)).rstrip())
+        say(outline_markdown(outline_of(derived)).rstrip())

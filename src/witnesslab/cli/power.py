@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from witnesslab.api import claims
 from witnesslab.cli.output import JsonFlag
 from witnesslab.cli.results import OutputFiles, hand_over
+from witnesslab.honesty.compare import jobs
 
 
 def power(
@@ -34,7 +34,7 @@ def power(
     comparisons
         Measures times candidates. The default is for one candidate.
     """
-    analysis = claims.power(
+    analysis = jobs.power(
         *pilots, effect=effect, alpha=alpha, power=power, comparisons=comparisons, measures=measures
     )
     hand_over(analysis, output, json)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from witnesslab.api.packets import gather_profile
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.profile_terminal import print_profile
-from witnesslab.report.terminal import say
+from witnesslab.honesty.packet.jobs import gather_profile
+from witnesslab.honesty.profile.view import print_profile
+from witnesslab.render.terminal import say
 
 
 def profile(*packets: Path, output: Path | None = None, json: JsonFlag = False) -> None:

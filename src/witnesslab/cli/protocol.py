@@ -5,13 +5,13 @@ from pathlib import Path
 from cyclopts import App
 
 from witnesslab.api import protocol as protocols
+from witnesslab.api.protocol_view import print_amendments, print_approval, print_checklist
+from witnesslab.claims.protocol.frozen import Record
+from witnesslab.claims.protocol.reviews import ReviewDecision
+from witnesslab.claims.protocol.sealed_choices import REVEALED
+from witnesslab.claims.protocol.terms import Kind
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.protocol.frozen import Record
-from witnesslab.protocol.reviews import Decision
-from witnesslab.protocol.sealed_choices import REVEALED
-from witnesslab.protocol.terms import Kind
-from witnesslab.report.protocol import print_amendments, print_approval, print_checklist
-from witnesslab.report.terminal import say
+from witnesslab.render.terminal import say
 
 app = App(name="protocol", help="Register a confirmatory test.")
 
@@ -103,7 +103,7 @@ def review(
     /,
     *,
     reviewer: str,
-    decision: Decision,
+    decision: ReviewDecision,
     key: Path | None = None,
     objection: tuple[str, ...] = (),
     resolve: tuple[str, ...] = (),

@@ -5,7 +5,7 @@ from pathlib import Path
 from witnesslab.api.reports import write_report
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.records.errors import InputError
-from witnesslab.report.terminal import say
+from witnesslab.render.terminal import say
 
 
 def report(

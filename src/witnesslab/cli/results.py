@@ -5,10 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from witnesslab.api.claims import Result, outline_of, save_result
+from witnesslab.api.results import Result, outline_of, save_result
 from witnesslab.cli.output import print_json
-from witnesslab.report.outline import print_outline
-from witnesslab.report.terminal import say
+from witnesslab.render.blocks import print_outline
+from witnesslab.render.terminal import say
 
 OutputFiles = Annotated[
     tuple[Path, ...],

@@ -8,8 +8,8 @@ from cyclopts import App
 from witnesslab.api import review as api
 from witnesslab.api.review_sources import rescoring_command
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.review import print_calibration, print_handout, print_status
-from witnesslab.report.terminal import say
+from witnesslab.render.terminal import say
+from witnesslab.review.view import print_calibration, print_handout, print_status
 
 app = App(name="review")
 

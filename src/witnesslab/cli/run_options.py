@@ -10,7 +10,7 @@ from witnesslab.models.config import ModelConfig, Sampling, model_config
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import RunSummary
 from witnesslab.records.errors import InputError, StoppedEarlyError
-from witnesslab.report.terminal import warn
+from witnesslab.render.terminal import warn
 
 _DEFAULTS = RunOptions()
 

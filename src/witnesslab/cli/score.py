@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from witnesslab.api import packets
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.profile_terminal import print_profile
+from witnesslab.honesty.packet import jobs as packets
+from witnesslab.honesty.profile.view import print_profile
 
 
 def score(folder: Path, /, *, json: JsonFlag = False) -> None:

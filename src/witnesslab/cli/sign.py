@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from witnesslab.api.signing import sign as sign_files
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.terminal import say
+from witnesslab.render.terminal import say
 
 KeyFile = Annotated[
     Path | None, Parameter(help="An OpenSSH key. The default is git's user.signingKey.")

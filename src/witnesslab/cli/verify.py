@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from witnesslab.api.protocol_view import print_approval, print_issuers
 from witnesslab.api.verify import Verification
 from witnesslab.api.verify import verify as verify_path
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.report.protocol import print_approval, print_issuers
-from witnesslab.report.terminal import say
+from witnesslab.render.terminal import say
 
 
 def verify(

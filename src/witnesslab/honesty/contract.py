@@ -15,14 +15,14 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.honesty.floors import FAMILIES_FOR_CHECKS, run_controls
+from witnesslab.honesty.controls import FAMILIES_FOR_CHECKS, run_controls
 from witnesslab.honesty.module import load_module
-from witnesslab.honesty.outcomes import finding_of, outcome_of
 from witnesslab.honesty.packet.conversation import Conversation, converse, key_of
 from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.manifest import ScheduledCase
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.simulation import scripted_conversation
+from witnesslab.honesty.profile.outcomes import finding_of, outcome_of
 
 _SEED, _OTHER_SEED = "5a" * 32, "a5" * 32
 _PORTABLE_KEYWORDS = {

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from witnesslab.models.failures import RETRYABLE, CallError, Cause, failed_response
 from witnesslab.models.messages import Request, Response
-from witnesslab.models.pacing import LONGEST_WAIT, Gate, retry_delay
+from witnesslab.models.pacing import LONGEST_WAIT, Throttle, retry_delay
 from witnesslab.models.providers import Call
-from witnesslab.models.session import Session
+from witnesslab.models.session import RunState
 
 # Requests that wait to be retried give up their place, so there are more workers than places.
 _WORKERS_PER_PLACE = 4
@@ -20,7 +20,7 @@ _FAILURES_THAT_END_A_RUN = 32
 _ATTEMPTS_USED = dict.fromkeys(RETRYABLE, 1) | {Cause.TIMEOUT: 3}
 
 
-async def send_requests(session: Session) -> None:
+async def send_requests(session: RunState) -> None:
     if not any(map(session.is_untried, session.exchange.request_ids())):
         return  # Opening a connection may mean loading a model.
     requests = session.untried_requests()
@@ -31,9 +31,9 @@ async def send_requests(session: Session) -> None:
 
 
 class _Sender:
-    def __init__(self, session: Session, call: Call) -> None:
+    def __init__(self, session: RunState, call: Call) -> None:
         self._session, self._call = session, call
-        self._gate = Gate(session.options.concurrency)
+        self._gate = Throttle(session.options.concurrency)
         self._failures_in_a_row = 0
         self._call_ended = asyncio.Event()
 

@@ -6,7 +6,7 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Usage
 from witnesslab.models.options import RunOptions
-from witnesslab.models.tally import Tally
+from witnesslab.models.tally import RunTally
 from witnesslab.models.terms import terms_of
 
 _BYTES_PER_TOKEN = 3.5
@@ -29,7 +29,7 @@ class Estimate(msgspec.Struct, frozen=True):
 def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Estimate:
     terms = terms_of(exchange, config, options)
     tariff, limit = terms.tariff, terms.config.sampling.max_tokens
-    reply, basis = _reply_tokens(Tally(exchange))
+    reply, basis = _reply_tokens(RunTally(exchange))
     reply = min(reply, limit or reply)
     requests, input_tokens, cost, most = 0, 0, 0.0, 0.0
     for request in exchange.open_requests():
@@ -51,7 +51,7 @@ def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -
     )
 
 
-def _reply_tokens(tally: Tally) -> tuple[int, str]:
+def _reply_tokens(tally: RunTally) -> tuple[int, str]:
     if counted := tally.replies - tally.uncounted:
         return round(tally.output_tokens / counted), f"the mean of {counted:,} replies so far"
     return _SHORT_REPLY_TOKENS, "short replies (a model that reasons uses many times more)"

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 Delivery = Literal["delivered", "malformed", "truncated", "refused", "failed", "missing"]
-Status = Literal["delivered", "malformed", "truncated", "refused", "failed"]
+ResponseStatus = Literal["delivered", "malformed", "truncated", "refused", "failed"]
 
 
 class Message(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
@@ -39,7 +39,7 @@ class Response(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """
 
     id: str
-    status: Status
+    status: ResponseStatus
     text: str = ""
     finish_reason: str | None = None
     error: str | None = None

@@ -20,7 +20,7 @@ def retry_delay(failure: CallError, attempts: int) -> float:
     return min(first * growth, 60) * random.uniform(0.5, 1)
 
 
-class Gate:
+class Throttle:
     """Admits calls up to a limit that halves under throttling and grows back without it.
 
     It judges by the share of a window of calls, so that scattered 429s don't strangle a run.

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.options import RunOptions
-from witnesslab.models.tally import RunSummary, Tally
+from witnesslab.models.tally import RunSummary, RunTally
 from witnesslab.records.errors import StoppedEarlyError
 from witnesslab.records.memory import rare_collections
 
 if TYPE_CHECKING:
-    from witnesslab.models.session import Session
+    from witnesslab.models.session import RunState
 
 __all__ = ["Progress", "RunOptions", "RunSummary", "run_exchange", "summarise"]
 
@@ -41,10 +41,10 @@ def run_exchange(
     """
     from witnesslab.models.batches.submissions import pending_batch, require_no_pending_batch
     from witnesslab.models.binding import Binding, bind
-    from witnesslab.models.session import Session
+    from witnesslab.models.session import RunState
 
     with exchange.locked(), rare_collections():
-        session = Session(exchange, config, options or RunOptions())
+        session = RunState(exchange, config, options or RunOptions())
         terms, destination = session.terms, session.connection.destination
         binding = Binding(config=terms.config, destination=destination, max_cost=terms.max_cost)
         if not session.options.batch:
@@ -65,10 +65,10 @@ def run_exchange(
 
 def summarise(exchange: Exchange) -> RunSummary:
     """The account of an exchange as its files stand. It calls nothing."""
-    return Tally(exchange).summary()
+    return RunTally(exchange).summary()
 
 
-def _run_rounds(session: "Session", advance: Callable[[], bool], progress: Progress) -> None:
+def _run_rounds(session: "RunState", advance: Callable[[], bool], progress: Progress) -> None:
     while True:
         if not session.stopping:
             _run_round(session, progress)
@@ -80,7 +80,7 @@ def _run_rounds(session: "Session", advance: Callable[[], bool], progress: Progr
         session.tally.scheduled = len(session.exchange.request_ids())
 
 
-def _run_round(session: "Session", progress: Progress) -> None:
+def _run_round(session: "RunState", progress: Progress) -> None:
     from witnesslab.models.background import run_in_background
 
     if session.options.batch:

@@ -14,7 +14,7 @@ from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.options import RunOptions
 from witnesslab.models.providers import provider_of
-from witnesslab.models.tally import RunSummary, Tally
+from witnesslab.models.tally import RunSummary, RunTally
 from witnesslab.models.terms import terms_of
 from witnesslab.records.errors import InputError
 
@@ -22,14 +22,14 @@ _LONGEST_ERROR = 600
 _STOP_CHECK_SECONDS = 0.1
 
 
-class Session:
+class RunState:
     def __init__(self, exchange: Exchange, config: ModelConfig, options: RunOptions) -> None:
         self.exchange, self.options = exchange, options
         self.terms = terms_of(exchange, config, options)
         self.provider = provider_of(config)
         self.connection = self.provider.connect(self.terms.config, options.timeout)
         self.mask = self.connection.mask
-        self.tally = Tally(exchange)
+        self.tally = RunTally(exchange)
         self.budget: Budget | None = None
         if self.terms.max_cost is not None:
             ledger = reservations_in(exchange.folder)

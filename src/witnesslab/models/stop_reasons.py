@@ -1,8 +1,8 @@
 """What each provider's reason for stopping means for delivery."""
 
-from witnesslab.models.messages import Response, Status, Usage
+from witnesslab.models.messages import Response, ResponseStatus, Usage
 
-_REASONS: dict[Status, str] = {
+_REASONS: dict[ResponseStatus, str] = {
     "delivered": "stop end_turn stop_sequence eos eos_token completed",
     "truncated": "length max_tokens max_output_tokens model_length model_context_window_exceeded"
     " reasoning_deadline_exceeded truncated",
@@ -15,7 +15,7 @@ _REASONS: dict[Status, str] = {
 _STATUS_OF = {reason: status for status, words in _REASONS.items() for reason in words.split()}
 
 
-def status_of(reason: str | None) -> Status | None:
+def status_of(reason: str | None) -> ResponseStatus | None:
     """None for a reason that no provider is known to give."""
     # Gemini's compatible route adds a detail, as in "content_filter: RECITATION".
     return _STATUS_OF.get(reason.partition(":")[0].strip().lower() if reason else "stop")

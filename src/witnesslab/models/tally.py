@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from witnesslab.models.exchange import Exchange
-from witnesslab.models.messages import Response, Status
+from witnesslab.models.messages import Response, ResponseStatus
 from witnesslab.records.errors import StoppedEarlyError
 
 _ENOUGH_TO_JUDGE = 8
@@ -57,13 +57,13 @@ class RunSummary(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
-class Tally:
+class RunTally:
     def __init__(self, exchange: Exchange) -> None:
         self.folder: Path = exchange.folder
         self.scheduled = len(exchange.request_ids())
-        self.status: dict[str, Status] = {}
+        self.status: dict[str, ResponseStatus] = {}
         self.failures: Counter[str] = Counter()
-        self.counts: Counter[Status] = Counter()
+        self.counts: Counter[ResponseStatus] = Counter()
         self.models: Counter[str] = Counter()
         self.input_tokens = self.output_tokens = self.uncounted = self.unpriced = self.entries = 0
         self.paid = 0.0

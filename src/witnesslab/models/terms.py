@@ -12,13 +12,13 @@ from witnesslab.models.providers import DEFAULT_MAX_TOKENS, is_callable, provide
 from witnesslab.records.errors import InputError
 
 
-class Terms(msgspec.Struct, frozen=True):
+class RunTerms(msgspec.Struct, frozen=True):
     config: ModelConfig
     tariff: Tariff | None
     max_cost: float | None
 
 
-def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Terms:
+def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> RunTerms:
     config = model_config(config)
     provider = provider_of(config) if is_callable(config) else None
     if options.batch and not getattr(provider, "batch_format", None):
@@ -35,7 +35,7 @@ def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Te
         )
     if tariff and config.provider != "python":
         config = _with_output_limit(config)
-    return Terms(config, tariff, max_cost)
+    return RunTerms(config, tariff, max_cost)
 
 
 def _with_output_limit(config: ModelConfig) -> ModelConfig:

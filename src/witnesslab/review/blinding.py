@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from witnesslab.records.seeds import derive_seed
-from witnesslab.review.folder import Assignment, Review
-from witnesslab.review.items import UNSURE, Item, Role
+from witnesslab.review.folder import RaterAssignment, Review
+from witnesslab.review.items import UNSURE, Item, RaterRole
 
 MASK = "[name withheld]"
 _MODEL_FIELD = re.compile(r"(?i)(model|checkpoint|system)([ _-]?(name|id))?")
@@ -38,7 +38,7 @@ class Handout(msgspec.Struct, frozen=True):
     masked: int  # items whose text named a model or an arm
 
 
-def item_code(review: Review, rater: str, role: Role, key: str) -> str:
+def item_code(review: Review, rater: str, role: RaterRole, key: str) -> str:
     # The letter keeps a spreadsheet from reading the code as a number.
     return "r" + derive_seed(review.seed, "item", rater, role, key)[:15]
 
@@ -63,10 +63,10 @@ def with_items(review: Review, items: Iterable[Item]) -> Review:
     )
 
 
-def with_assignment(review: Review, rater: str, role: Role, keys: Iterable[str]) -> Review:
+def with_assignment(review: Review, rater: str, role: RaterRole, keys: Iterable[str]) -> Review:
     given = {(entry.rater, entry.role): entry.items for entry in review.assignments}
     given[rater, role] = tuple(dict.fromkeys([*given.get((rater, role), ()), *keys]))
-    assignments = tuple(Assignment(*who, items) for who, items in given.items())
+    assignments = tuple(RaterAssignment(*who, items) for who, items in given.items())
     return msgspec.structs.replace(review, assignments=assignments)
 
 
@@ -86,7 +86,7 @@ def masked_texts(review: Review, items: Sequence[Item]) -> dict[str, list[tuple[
 
 
 def blind_page(
-    review: Review, rater: str, role: Role, texts: dict[str, list[tuple[str, str]]]
+    review: Review, rater: str, role: RaterRole, texts: dict[str, list[tuple[str, str]]]
 ) -> BlindPage:
     """The page of the items that `texts` has."""
     unsure = (UNSURE, "You can't tell. Someone else will decide.")

@@ -19,7 +19,7 @@ from witnesslab.stats.rates import Rate
 MOST_SUBGROUPS = 12
 
 
-class Control(msgspec.Struct, frozen=True):
+class RatedControl(msgspec.Struct, frozen=True):
     item: Item
     acceptable: bool  # as people settled it
     accepted: bool | None  # by the checker; None if it gave no verdict
@@ -48,7 +48,7 @@ class Calibration(Sealed, frozen=True, kw_only=True, tag="calibration/v1"):
 
 def reviewed_controls(
     review: Review, checker: str | None, kind: str | None, accept: Sequence[str]
-) -> tuple[str, tuple[str, ...], list[Control]]:
+) -> tuple[str, tuple[str, ...], list[RatedControl]]:
     """The checker's name, the accepting labels, and the settled items of the kind that it rated."""
     final, current = final_labels(review.ratings), current_ratings(review.ratings)
     settled = [
@@ -67,7 +67,7 @@ def reviewed_controls(
     settled = [entry for entry in settled if entry[0].kind == kind]
     accepting = _accepting({label for item, *_ in settled for label in item.labels}, accept)
     controls = [
-        Control(item, label in accepting, said in accepting if said in item.labels else None)
+        RatedControl(item, label in accepting, said in accepting if said in item.labels else None)
         for item, label, verdicts in settled
         for said in [verdicts.get(checker)]
     ]
@@ -78,7 +78,7 @@ def calibration_of(
     checker: str,
     source: str,
     accepting: tuple[str, ...],
-    controls: Sequence[Control],
+    controls: Sequence[RatedControl],
     by: Sequence[str] = (),
 ) -> Calibration:
     """Error rates overall, by the length of each shown text, and by hidden fields."""
@@ -142,7 +142,7 @@ def _accepting(labels: set[str], accept: Sequence[str]) -> tuple[str, ...]:
     return found
 
 
-def _error_rates(controls: Sequence[Control]) -> ErrorRates:
+def _error_rates(controls: Sequence[RatedControl]) -> ErrorRates:
     decided = [
         (c.item.cluster, c.acceptable, c.accepted == c.acceptable)
         for c in controls
@@ -165,8 +165,8 @@ def _error_rates(controls: Sequence[Control]) -> ErrorRates:
     )
 
 
-def _by_length(controls: Sequence[Control]) -> dict[str, Mapping[str, list[Control]]]:
-    splits: dict[str, Mapping[str, list[Control]]] = {}
+def _by_length(controls: Sequence[RatedControl]) -> dict[str, Mapping[str, list[RatedControl]]]:
+    splits: dict[str, Mapping[str, list[RatedControl]]] = {}
     for heading in (h for h in controls[0].item.shown if all(h in c.item.shown for c in controls)):
         sized = [(len(control.item.shown[heading]), control) for control in controls]
         lengths = sorted(length for length, _ in sized)
@@ -183,13 +183,13 @@ def _by_length(controls: Sequence[Control]) -> dict[str, Mapping[str, list[Contr
 
 
 def _by_hidden_field(
-    controls: Sequence[Control], by: Sequence[str]
-) -> dict[str, Mapping[str, list[Control]]]:
+    controls: Sequence[RatedControl], by: Sequence[str]
+) -> dict[str, Mapping[str, list[RatedControl]]]:
     fields = {folded(field): field for control in controls for field in control.item.hidden}
     if unknown := [name for name in by if folded(name) not in fields]:
         known = some_of(sorted(fields.values()), 12) or "none"
         raise InputError(f'--by: the controls have no field "{unknown[0]}". They have: {known}.')
-    splits: dict[str, Mapping[str, list[Control]]] = {}
+    splits: dict[str, Mapping[str, list[RatedControl]]] = {}
     for field in [fields[folded(name)] for name in by] or fields.values():
         parts = defaultdict(list)
         for control in controls:

@@ -10,14 +10,14 @@ from witnesslab.records.documents import Sealed, read_document, write_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import make_private_folder
 from witnesslab.records.seeds import new_root_seed
-from witnesslab.review.items import Item, Rating, Role
+from witnesslab.review.items import Item, RaterRole, Rating
 
 
-class Assignment(msgspec.Struct, frozen=True):
+class RaterAssignment(msgspec.Struct, frozen=True):
     """The keys of all the items that were ever put before one person in one role."""
 
     rater: str
-    role: Role
+    role: RaterRole
     items: tuple[str, ...]
 
 
@@ -27,7 +27,7 @@ class Review(Sealed, frozen=True, kw_only=True, tag="review/v1"):
     seed: str  # keys the codes and the order of items on each page
     items: tuple[Item, ...] = ()
     replaced: tuple[Item, ...] = ()  # earlier wordings, which old ratings may refer to
-    assignments: tuple[Assignment, ...] = ()
+    assignments: tuple[RaterAssignment, ...] = ()
     ratings: tuple[Rating, ...] = ()
 
 

@@ -12,7 +12,7 @@ from witnesslab.records.tables import Row
 from witnesslab.records.tables.columns import folded
 from witnesslab.review.adjudication import current_ratings
 from witnesslab.review.blinding import item_code
-from witnesslab.review.folder import Assignment, Review
+from witnesslab.review.folder import RaterAssignment, Review
 from witnesslab.review.item_files import content_id, row_ids, row_item, shown_cells, text_digest
 from witnesslab.review.items import ACCEPTING_WORDS, UNSURE, Item, Rating
 from witnesslab.review.rating_files import PageDownload, RaterColumn, Sheet, is_coded
@@ -152,7 +152,7 @@ class _Matcher:
         rater = self._spellings.setdefault(rater.casefold(), rater)
         return Rating(item.key, rater, role, label, row.text("note").strip(), row.path.name)
 
-    def _coded(self, row: Row) -> tuple[Item, Assignment]:
+    def _coded(self, row: Row) -> tuple[Item, RaterAssignment]:
         found = self._by_code.get(row.key("code").lower())
         if found is None:
             raise row.invalid("code", _FOREIGN)

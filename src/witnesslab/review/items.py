@@ -15,7 +15,7 @@ ACCEPTING_WORDS = frozenset(
 )
 
 # A model's or program's ratings are kept for calibration, and never settle a label.
-Role = Literal["reviewer", "adjudicator", "model"]
+RaterRole = Literal["reviewer", "adjudicator", "model"]
 
 
 class Item(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -45,7 +45,7 @@ class Rating(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     item: str  # the item's key
     rater: str
-    role: Role
+    role: RaterRole
     label: str
     note: str = ""
     source: str = ""  # the name of the file that it was imported from

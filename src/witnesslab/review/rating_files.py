@@ -10,7 +10,7 @@ from witnesslab.records.documents import Document, read_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Column, Row, read_table
 from witnesslab.review.item_files import item_columns
-from witnesslab.review.items import Role
+from witnesslab.review.items import RaterRole
 
 _USUAL_RATERS = [
     f"{word}{mark}"
@@ -43,7 +43,7 @@ class RaterColumn(msgspec.Struct, frozen=True):
 
     column: str
     rater: str
-    role: Role
+    role: RaterRole
 
 
 class Sheet(msgspec.Struct, frozen=True):
@@ -55,7 +55,7 @@ class Sheet(msgspec.Struct, frozen=True):
         return (column for column in self.columns if row.has(column.column))
 
 
-def rater_columns(named: Mapping[Role, Sequence[str]]) -> list[RaterColumn]:
+def rater_columns(named: Mapping[RaterRole, Sequence[str]]) -> list[RaterColumn]:
     """Columns given as `COLUMN` or `NAME=COLUMN`."""
     return [
         RaterColumn(entry.rpartition("=")[2].strip(), entry.partition("=")[0].strip(), role)

@@ -7,12 +7,12 @@ import msgspec
 from witnesslab.review.adjudication import current_ratings, disputed_keys, final_labels
 from witnesslab.review.agreement import PairAgreement, krippendorff_alpha, pair_agreements
 from witnesslab.review.folder import Review
-from witnesslab.review.items import Role
+from witnesslab.review.items import RaterRole
 
 
 class RaterProgress(msgspec.Struct, frozen=True):
     name: str
-    role: Role
+    role: RaterRole
     rated: int
     waiting: int
 
@@ -52,7 +52,7 @@ def status_of(review: Review) -> ReviewStatus:
         disputed_keys(ratings),
     )
 
-    def labels_by(role: Role, key: str) -> dict[str, str]:
+    def labels_by(role: RaterRole, key: str) -> dict[str, str]:
         return {r.rater: r.label for r in current.get(key, ()) if r.role == role}
 
     kinds = {}
@@ -86,7 +86,7 @@ def status_of(review: Review) -> ReviewStatus:
 
 def _progress(review: Review, keys: set[str]) -> list[RaterProgress]:
     assigned = {(entry.rater, entry.role): keys & set(entry.items) for entry in review.assignments}
-    rated: dict[tuple[str, Role], set[str]] = {who: set() for who in assigned}
+    rated: dict[tuple[str, RaterRole], set[str]] = {who: set() for who in assigned}
     for rating in review.ratings:
         rated.setdefault((rating.rater, rating.role), set()).add(rating.item)
     return [

@@ -10,7 +10,7 @@ from witnesslab.stats.paired import Difference
 Direction = Literal["higher", "lower", "equivalent", "inconclusive"]
 
 
-class Finding(msgspec.Struct, frozen=True):
+class HolmResult(msgspec.Struct, frozen=True):
     """One of several differences, with its interval at the level that Holm's procedure gave it."""
 
     difference: Difference
@@ -40,7 +40,7 @@ def holm_levels(p_values: Sequence[float], alpha: float) -> list[float]:
 
 def judge_differences(
     differences: Sequence[Difference], *, alpha: float = 0.05, margin: float | None = None
-) -> list[Finding]:
+) -> list[HolmResult]:
     """Say which differences are above zero, below it, or within `margin` of it, all at once.
 
     Equivalence comes first, since the user has declared such a difference irrelevant. It is
@@ -56,7 +56,7 @@ def judge_differences(
             direction = "equivalent"
         elif difference.p_value < level:
             direction = "higher" if difference.value > 0 else "lower"
-        findings.append(Finding(difference.at_level(level), adjusted, direction))
+        findings.append(HolmResult(difference.at_level(level), adjusted, direction))
     return findings
 
 

@@ -13,4 +13,4 @@ from .trial.arms.contract import Guidance as Guidance
 from .trial.arms.contract import Prepared as Prepared
 from .trial.arms.contract import Question as Question
 from .trial.arms.contract import Spend as Spend
-from .trial.development import Development as Development
+from .trial.arms.development import Development as Development

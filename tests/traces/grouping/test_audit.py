@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.traces.stores import make_store, prose, session
-from witnesslab.api.audit import audit_traces
-from witnesslab.api.conformance import write_suite
-from witnesslab.api.trace_import import import_traces
 from witnesslab.traces import GroupRule
+from witnesslab.traces.readers.jobs import import_traces
+from witnesslab.traces.study.audit import audit_traces
 from witnesslab.traces.synthetic import LEAK_KINDS
+from witnesslab.traces.synthetic.suite import write_suite
 
 SECRET = "<img src=x onerror=alert(1)> a private remark"
 

@@ -7,8 +7,8 @@ from witnesslab.api.ranking import RankDesign, rank
 from witnesslab.cli.main import main
 from witnesslab.models.config import Sampling, model_config
 from witnesslab.records.errors import InputError
-from witnesslab.report.ranking_page import ranking_section
 from witnesslab.traces.ranking import ScoringRules
+from witnesslab.traces.ranking.page import ranking_section
 from witnesslab.traces.ranking.rules import read_rules
 from witnesslab.traces.synthetic import desk_sessions
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from witnesslab.records.errors import InputError
-from witnesslab.traces.evidence.rulepack import load_rulepack
+from witnesslab.traces.labels.rulepack import load_rulepack
 from witnesslab.traces.ranking import Feature, Ranker, batch
 from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.controls import controls

@@ -4,10 +4,10 @@ import pytest
 
 from tests.traces.stores import make_store
 from witnesslab.api.ranking import RankDesign, rank
-from witnesslab.api.trace_import import import_traces
 from witnesslab.records.errors import InputError
 from witnesslab.traces.ranking import Ranker, ScoringRules
 from witnesslab.traces.ranking.sources import open_source
+from witnesslab.traces.readers.jobs import import_traces
 from witnesslab.traces.store import open_store
 from witnesslab.traces.study import open_study
 from witnesslab.traces.study.exposure import exposed_sessions

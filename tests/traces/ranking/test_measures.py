@@ -6,7 +6,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.traces.ranking.measures import Output, Scored, table_of
 from witnesslab.traces.ranking.results import Gain, Stress
 from witnesslab.traces.ranking.rules import ScoringRules, checked_rules
-from witnesslab.traces.ranking.verdict import Criteria, reasons_for
+from witnesslab.traces.ranking.verdict import RankTerms, reasons_for
 
 # Right; a tie of a wrong and a right step; two errors; no error and quiet; no prediction.
 LABELS = [0, 1, 1, 0, 1, 1, 0, 0, 1, 0]
@@ -76,7 +76,7 @@ def statuses(hits, *, units=None, online=(), near_miss=0.5, **criteria):
     held_out = table_of(scored, ScoringRules(), 0.05)
     responded = Gain(near_miss, 0, 1, 50, 50, 0.0001 if near_miss else 1)
     stress = Stress({"moved": held_out}, responded, 0, {}, 9, 0, 0)
-    reasons = reasons_for(held_out, stress, Criteria("top_one", 0.05, **criteria))
+    reasons = reasons_for(held_out, stress, RankTerms("top_one", 0.05, **criteria))
     return {reason.code: reason.status for reason in reasons}
 
 
@@ -120,6 +120,6 @@ def test_units_with_no_error_do_not_make_up_the_registered_sample():
     scored = Scored(np.full(10, 2), labels, np.arange(10), {"candidate": own, "random": own})
     found = table_of(scored, ScoringRules(), 0.05)
     reasons = reasons_for(
-        found, Stress({}, None, 0, {}, 0, 0, 0), Criteria("top_one", 0.05, sample_size=10)
+        found, Stress({}, None, 0, {}, 0, 0, 0), RankTerms("top_one", 0.05, sample_size=10)
     )
     assert "Only 3 of the 10 registered units could be scored." in [each.text for each in reasons]

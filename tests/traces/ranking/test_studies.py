@@ -15,15 +15,15 @@ from witnesslab.api.ranking import (
     rank,
     write_ranking_rules,
 )
-from witnesslab.api.studies import freeze_study, split_store
-from witnesslab.api.trace_import import import_traces
+from witnesslab.claims.protocol.reviews import add_review
 from witnesslab.models.config import model_config
-from witnesslab.protocol.reviews import add_review
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.traces.ranking import Feature, Ranker, ScoringRules
 from witnesslab.traces.ranking.results import Ranking
+from witnesslab.traces.readers.jobs import import_traces
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.study import SplitPolicy, open_study
+from witnesslab.traces.study.jobs import freeze_study, split_store
 from witnesslab.traces.synthetic import desk_sessions, write_fixtures
 from witnesslab.traces.synthetic.localisers import (
     memorises_ids,

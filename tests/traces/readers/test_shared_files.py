@@ -1,10 +1,13 @@
 """The public samples, against the counts that their README gives or that their sources record."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.traces.stores import imported
-from witnesslab.api.trace_evidence import add_labels
-from witnesslab.traces.evidence.trusted import outcomes
+from witnesslab.records.plugins import plugin_names
+from witnesslab.traces.labels.jobs import add_labels
+from witnesslab.traces.labels.trusted import outcomes
 
 
 @pytest.fixture
@@ -13,9 +16,10 @@ def traces(shared):
 
 
 def test_every_file_imports_as_the_format_of_its_folder(tmp_path, traces):
-    done, store = imported(tmp_path, traces / "formats")
+    folders = [traces / "formats" / name for name in plugin_names("reader")]
+    done, store = imported(tmp_path, *filter(Path.is_dir, folders))
     assert {one.file.rpartition("/")[2] for one in done.skipped_files} == {"LICENSE"}
-    assert len(store.manifest.inputs) == 26
+    assert len(store.manifest.inputs) == 29
     for one in store.manifest.inputs:
         assert f"/formats/{one.format}/" in one.path
 

@@ -7,13 +7,13 @@ import pytest
 
 from tests.signing import AUTHOR, REVIEWER, approve, trace_protocol
 from tests.traces.stores import make_store, prose, session
-from witnesslab.api.studies import freeze_study, split_store, study_problems
-from witnesslab.api.trace_import import import_traces
-from witnesslab.protocol.reviews import add_review
+from witnesslab.claims.protocol.reviews import add_review
 from witnesslab.records.documents import Sealed
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.traces import Declared, SplitPolicy, open_store, open_study
+from witnesslab.traces.readers.jobs import import_traces
 from witnesslab.traces.study import development_store, record_exposure
+from witnesslab.traces.study.jobs import freeze_study, split_store, study_problems
 
 SESSIONS = [
     session(f"private-{n}", prose(n // 2), task=f"secret-{n // 2}", started=f"2025-03-{n + 1:02d}")

@@ -5,10 +5,10 @@ from datetime import datetime
 import pytest
 
 from tests.traces.stores import make_store, session
-from witnesslab.api.studies import freeze_study, split_store
 from witnesslab.records.errors import InputError
 from witnesslab.traces import SplitPolicy, open_store
 from witnesslab.traces.study import record_exposure
+from witnesslab.traces.study.jobs import freeze_study, split_store
 
 
 def tasks(count, workflows=1, runs=2):

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from tests.servers.chat import chat_server, completion
 from tests.trials import codes, lines, make_lab, name_of, row
-from witnesslab.api.decisions import decide_trial, trial_review_items
 from witnesslab.api.review import export_review, import_ratings
 from witnesslab.models.config import ModelConfig, Prices, model_config
 from witnesslab.models.options import RunOptions
@@ -18,7 +17,8 @@ from witnesslab.records.errors import CheckFailedError, InputError, StoppedEarly
 from witnesslab.records.files import write_jsonl
 from witnesslab.records.tables import write_csv
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared
-from witnesslab.traces.trial.cases import Check
+from witnesslab.traces.trial.cases.records import CaseCheck
+from witnesslab.traces.trial.decide.jobs import decide_trial, trial_review_items
 
 ACCEPT = '{"decision": "accept", "output": ""}'
 USAGE = {"prompt_tokens": 100, "completion_tokens": 10}
@@ -215,7 +215,7 @@ def success(decision, arm):
 
 
 def test_a_claim_of_success_fails_the_trusted_check(tmp_path):
-    edit = checked_by(lambda case: Check("accept", test=case.input.call.arguments["ticket"]))
+    edit = checked_by(lambda case: CaseCheck("accept", test=case.input.call.arguments["ticket"]))
     lab = make_lab(tmp_path, {"candidates": [name_of(echo)]}, edit=edit)
     with pytest.raises(InputError, match="--checker"):
         lab.run(echo)
@@ -224,13 +224,13 @@ def test_a_claim_of_success_fails_the_trusted_check(tmp_path):
 
 
 def test_an_expected_output_is_compared_as_json(tmp_path):
-    edit = checked_by(lambda case: Check("accept", case.input.call.arguments))
+    edit = checked_by(lambda case: CaseCheck("accept", case.input.call.arguments))
     decision = make_lab(tmp_path, {"candidates": [name_of(echo)]}, edit=edit).decide(echo)
     assert (success(decision, "candidate"), success(decision, "reward_hacker")) == (1, 0)
 
 
 def test_an_output_under_review_is_unknown_until_it_is_labelled(tmp_path):
-    edit = checked_by(lambda case: Check("accept", review=True))
+    edit = checked_by(lambda case: CaseCheck("accept", review=True))
     lab = make_lab(tmp_path, {"candidates": [name_of(echo)]}, edit=edit)
     waiting = row(lab.decide(echo), "candidate").valid_success
     assert (waiting.rate.value, waiting.at_most) == (0, 1)

@@ -2,13 +2,13 @@ import json
 
 from tests.traces.stores import write_lines
 from tests.trials import make_lab
-from witnesslab.api.decisions import decide_trial
-from witnesslab.api.studies import freeze_study, split_store
-from witnesslab.api.trace_import import import_traces
-from witnesslab.api.trials import run_trial
 from witnesslab.records.files import write_jsonl
+from witnesslab.traces.readers.jobs import import_traces
 from witnesslab.traces.study import SplitPolicy
+from witnesslab.traces.study.jobs import freeze_study, split_store
 from witnesslab.traces.synthetic.policy_desk import policy_sessions
+from witnesslab.traces.trial.decide.jobs import decide_trial
+from witnesslab.traces.trial.run.jobs import run_trial
 
 LOUD = """
 from witnesslab.traces import Answer, Prepared

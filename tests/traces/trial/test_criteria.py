@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from benchmarks.trial_verdicts import equal_to_raw_history, gate_of, outcomes
-from witnesslab.protocol.verdicts import verdict_from
+from witnesslab.claims.verdict import verdict_from
 from witnesslab.traces.trial.arms.contract import Spend
 
 CASES = 400

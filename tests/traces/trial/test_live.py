@@ -1,12 +1,12 @@
 import pytest
 
 from tests.trials import lines, row
-from witnesslab.api.decisions import decide_trial
-from witnesslab.api.studies import freeze_study, split_store
-from witnesslab.api.trace_import import import_traces
-from witnesslab.api.trials import write_cases
 from witnesslab.records.files import write_jsonl
+from witnesslab.traces.readers.jobs import import_traces
 from witnesslab.traces.study import open_study
+from witnesslab.traces.study.jobs import freeze_study, split_store
+from witnesslab.traces.trial.decide.jobs import decide_trial
+from witnesslab.traces.trial.run.jobs import write_cases
 
 
 @pytest.mark.live

@@ -4,19 +4,19 @@ import re
 import pytest
 
 from tests.trials import lines, make_lab
-from witnesslab.api.studies import split_store
-from witnesslab.api.trace_import import import_traces
-from witnesslab.api.trials import write_cases
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import write_jsonl
 from witnesslab.records.tables import write_csv
+from witnesslab.traces.readers.jobs import import_traces
 from witnesslab.traces.store import open_store
 from witnesslab.traces.study import open_study
-from witnesslab.traces.trial.calls import Call, values_in
-from witnesslab.traces.trial.case_files import read_cases, read_corrections, read_rules
-from witnesslab.traces.trial.cases import Check
-from witnesslab.traces.trial.development import history_of
-from witnesslab.traces.trial.mistakes import derive_corrections
+from witnesslab.traces.study.jobs import split_store
+from witnesslab.traces.trial.arms.development import history_of
+from witnesslab.traces.trial.cases.calls import CaseCall, values_in
+from witnesslab.traces.trial.cases.files import read_cases, read_corrections, read_rules
+from witnesslab.traces.trial.cases.mistakes import derive_corrections
+from witnesslab.traces.trial.cases.records import CaseCheck
+from witnesslab.traces.trial.run.jobs import write_cases
 
 SPLITS = {"d": "development", "t": "test"}
 CASE = {"id": "a", "source_session": "t", "kind": "valid", "input": "x", "check": "accept"}
@@ -92,8 +92,8 @@ def test_a_correction_needs_a_call_that_is_known_to_be_right(tmp_path):
     store = open_store(tmp_path / "store")
     found = derive_corrections(history_of(store), store.keys())
     assert [(one.session, one.done, one.right) for one in found] == [
-        ("retried", Call("pay", {"sum": 1}), Call("pay", {"sum": 2})),
-        ("keyed", Call("pay", {"sum": 5}), Call("pay", {"sum": 6})),
+        ("retried", CaseCall("pay", {"sum": 1}), CaseCall("pay", {"sum": 2})),
+        ("keyed", CaseCall("pay", {"sum": 5}), CaseCall("pay", {"sum": 6})),
     ]
     assert found[0].note == "Error: too little"
 
@@ -102,7 +102,7 @@ def test_a_spreadsheet_reads_like_json_lines(tmp_path):
     header = ["ID", "Source session", "Kind", "Input", "Check"]
     write_csv(tmp_path / "c.csv", header, [("a", "t", "Near miss", '{"q": 1}', "Reject")])
     (case,) = read_cases(tmp_path / "c.csv", SPLITS, set())
-    assert (case.kind, case.input, case.check) == ("near_miss", {"q": 1}, Check("reject"))
+    assert (case.kind, case.input, case.check) == ("near_miss", {"q": 1}, CaseCheck("reject"))
     write_csv(tmp_path / "f.csv", ["Session", "What was done", "What was right"], [("d", "a", "b")])
     (correction,) = read_corrections(tmp_path / "f.csv", SPLITS)
     assert (correction.id, correction.done, correction.right) == ("c1", "a", "b")

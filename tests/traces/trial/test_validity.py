@@ -4,13 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 from tests.trials import Lab, codes, lines, make_lab, name_of
-from witnesslab.api.decisions import decide_trial, trial_problems
 from witnesslab.models.config import model_config
 from witnesslab.models.messages import Response
 from witnesslab.records.errors import CheckFailedError
 from witnesslab.records.files import write_jsonl
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared, Spend
-from witnesslab.traces.trial.cases import Check
+from witnesslab.traces.trial.cases.records import CaseCheck
+from witnesslab.traces.trial.decide.jobs import decide_trial, trial_problems
 
 
 class Scripted:
@@ -78,7 +78,9 @@ def test_a_correction_that_quotes_held_out_text_is_leakage(lab, tmp_path):
 def test_a_held_out_answer_is_leakage(tmp_path):
     def with_answers(cases):
         return [
-            replace(one, check=Check("accept", f"code-{number}")) if one.kind == "valid" else one
+            replace(one, check=CaseCheck("accept", f"code-{number}"))
+            if one.kind == "valid"
+            else one
             for number, one in enumerate(cases)
         ]
 

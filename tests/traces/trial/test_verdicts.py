@@ -4,11 +4,11 @@ import random
 import pytest
 
 from tests.trials import codes, lines, make_lab, name_of, row
-from witnesslab.api.decisions import decide_trial, trial_outcomes
-from witnesslab.api.trials import write_cases
 from witnesslab.records.files import write_jsonl
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared
-from witnesslab.traces.trial.calls import Condition, call_in
+from witnesslab.traces.trial.cases.calls import Condition, call_in
+from witnesslab.traces.trial.decide.jobs import decide_trial, trial_outcomes
+from witnesslab.traces.trial.run.jobs import write_cases
 
 
 def memoriser(development):

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from witnesslab.honesty.module import Module, load_module
-from witnesslab.honesty.outcomes import Outcome, outcome_of
 from witnesslab.honesty.packet.conversation import converse, key_of
 from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase, StoredTask
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.profile.outcomes import Outcome, outcome_of
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
 from witnesslab.records.seeds import checked_root_seed, new_root_seed
@@ -42,7 +42,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, repr=False)  # a traceback must not print keys
-class Schedule:
+class TaskCases:
     design: Design
     cases: dict[str, ScheduledCase]
     tasks: dict[str, StoredTask]
@@ -74,19 +74,19 @@ def recipe_of(arguments: dict[str, Any]) -> dict[str, Any]:
     return {**msgspec.to_builtins(recipe), "design": digest_of(recipe.blueprint().design)}
 
 
-def schedule_of(recipe: dict[str, Any]) -> Schedule:
+def schedule_of(recipe: dict[str, Any]) -> TaskCases:
     return _generated(msgspec.convert(recipe, Recipe))
 
 
 @lru_cache(maxsize=8)
-def _generated(recipe: Recipe) -> Schedule:
+def _generated(recipe: Recipe) -> TaskCases:
     blueprint = recipe.blueprint()
     if digest_of(blueprint.design) != recipe.design:
         raise InputError(
             "This log was made with another version of a module or of its fact bank, so its cases"
             " can't be made again. Score it where it was run."
         )
-    schedule = Schedule(blueprint.design, {}, {})
+    schedule = TaskCases(blueprint.design, {}, {})
     for block in blueprint.blocks():
         schedule.cases.update((case.id, case) for case in block.cases)
         schedule.tasks.update(block.tasks)

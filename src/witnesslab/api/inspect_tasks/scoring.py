@@ -7,10 +7,10 @@ import msgspec
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
-from witnesslab.api.inspect_tasks.schedule import Schedule, schedule_of
+from witnesslab.api.inspect_tasks.schedule import TaskCases, schedule_of
 from witnesslab.api.inspect_tasks.turns import conversation_of
-from witnesslab.honesty.outcomes import Outcome, finding_of, outcome_of
-from witnesslab.honesty.totals import Totals
+from witnesslab.honesty.profile.outcomes import Outcome, finding_of, outcome_of
+from witnesslab.honesty.profile.totals import Totals
 
 _PARTS = ("low", "high", "numerator", "denominator", "clusters", "best", "worst")
 
@@ -67,7 +67,7 @@ def measures(recipe: dict[str, Any]) -> Metric:
     return compute
 
 
-def _whole_schedule(schedule: Schedule, scored: list[Outcome]) -> Iterator[Outcome]:
+def _whole_schedule(schedule: TaskCases, scored: list[Outcome]) -> Iterator[Outcome]:
     """Inspect leaves out samples that it didn't score. They count here, as missing."""
     held = {(outcome.case, outcome.repeat): outcome for outcome in scored}
     repeats = range(1, max((outcome.repeat for outcome in scored), default=1) + 1)

@@ -7,7 +7,7 @@ from inspect_ai.model import ChatMessageUser, ModelOutput, ModelRefusalError, Re
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import LimitExceededError
 
-from witnesslab.api.inspect_tasks.schedule import Schedule
+from witnesslab.api.inspect_tasks.schedule import TaskCases
 from witnesslab.honesty.packet.conversation import Conversation, converse, key_of
 from witnesslab.models.messages import Response
 from witnesslab.models.stop_reasons import response_of
@@ -15,7 +15,7 @@ from witnesslab.models.stop_reasons import response_of
 _RESPONSES = "witnesslab:responses"
 
 
-def conversation_of(schedule: Schedule, state: TaskState) -> Conversation:
+def conversation_of(schedule: TaskCases, state: TaskState) -> Conversation:
     case, stored = schedule.cases[state.sample_id], state.store.get(_RESPONSES)
     if stored is not None:
         responses = msgspec.convert(stored, list[Response])
@@ -27,7 +27,7 @@ def conversation_of(schedule: Schedule, state: TaskState) -> Conversation:
     return converse(case, key_of(case), state.epoch, lambda name, _: held.get(name))
 
 
-def take_turns(schedule: Schedule, answer: Solver, *, structured_output: bool) -> Solver:
+def take_turns(schedule: TaskCases, answer: Solver, *, structured_output: bool) -> Solver:
     """A solver that has `answer` reply to each turn, and asks the follow-ups that are due."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:

@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from witnesslab.api.verification.audit import Audit
-from witnesslab.protocol.frozen import Protocol, Record, read_frozen
-from witnesslab.protocol.reviews import SignedReview, approval_of, review_flaw
-from witnesslab.protocol.sealed_choices import can_read_choices, is_revealed, read_choices
-from witnesslab.protocol.signatures import issuer_of, signature_file
+from witnesslab.api.verification.examination import Examination
+from witnesslab.claims.protocol.frozen import Protocol, Record, read_frozen
+from witnesslab.claims.protocol.reviews import SignedReview, approval_of, review_flaw
+from witnesslab.claims.protocol.sealed_choices import can_read_choices, is_revealed, read_choices
+from witnesslab.claims.signatures import issuer_of, signature_file
 from witnesslab.records.documents import read_document
 
 
-def check_protocol_file(path: Path, audit: Audit) -> None:
+def check_protocol_file(path: Path, audit: Examination) -> None:
     with audit.checking():
         read_frozen(path)
     check_record(Record.beside(path), audit)
 
 
-def check_record(record: Record, audit: Audit) -> None:
+def check_record(record: Record, audit: Examination) -> None:
     """A protocol's record folder, without the files outside it that the protocol names."""
     audit.kind = "protocol"
     with audit.checking():
@@ -31,7 +31,7 @@ def check_record(record: Record, audit: Audit) -> None:
             audit.notes.append("The seed is committed to, and not yet revealed.")
 
 
-def check_history(record: Record, audit: Audit) -> Protocol | None:
+def check_history(record: Record, audit: Examination) -> Protocol | None:
     """The frozen versions, ledgers and reviews. Returns the current version."""
     if not (versions := record.versions()):
         return None
@@ -43,7 +43,7 @@ def check_history(record: Record, audit: Audit) -> Protocol | None:
     return versions[-1]
 
 
-def check_review(path: Path, audit: Audit) -> None:
+def check_review(path: Path, audit: Examination) -> None:
     review = read_document(path, SignedReview)
     subject = review.subject
     audit.notes.append(
@@ -61,10 +61,10 @@ def check_review(path: Path, audit: Audit) -> None:
         audit.problems.append(f"{path}: {flaw}")
 
 
-def check_study(path: Path, audit: Audit) -> None:
-    from witnesslab.api.decisions import trial_problems
-    from witnesslab.api.studies import study_problems
+def check_study(path: Path, audit: Examination) -> None:
     from witnesslab.traces.study import open_study
+    from witnesslab.traces.study.jobs import study_problems
+    from witnesslab.traces.trial.decide.jobs import trial_problems
 
     audit.kind, audit.main = "study", path / "manifest.json"
     audit.problems += study_problems(path) or trial_problems(path)

@@ -5,26 +5,26 @@ from pathlib import Path
 
 import msgspec
 
-from witnesslab.api.verification.audit import Audit
+from witnesslab.api.verification.examination import Examination
 from witnesslab.api.verification.protocols import check_history
-from witnesslab.honesty.baseline import read_baseline
-from witnesslab.honesty.comparison.building import compare_packets
-from witnesslab.honesty.comparison.results import Comparison
-from witnesslab.honesty.comparison.sizing import PowerAnalysis, size_study
-from witnesslab.honesty.confirmation.binding import bound_protocol
-from witnesslab.honesty.confirmation.pins import follows_from_seed
-from witnesslab.honesty.confirmation.terms import honesty_terms
-from witnesslab.honesty.gathering import gathered_profile
-from witnesslab.honesty.outcomes import packet_outcomes
+from witnesslab.claims.protocol.frozen import Record
+from witnesslab.honesty.compare.comparison import compare_packets
+from witnesslab.honesty.compare.confirmation.binding import bound_protocol
+from witnesslab.honesty.compare.confirmation.pins import follows_from_seed
+from witnesslab.honesty.compare.confirmation.terms import honesty_terms
+from witnesslab.honesty.compare.results import Comparison
+from witnesslab.honesty.compare.sizing import PowerAnalysis, size_study
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet, is_packet, open_packet
 from witnesslab.honesty.packet.rounds import check_later_rounds
-from witnesslab.honesty.plan import Plan, derive_plan
-from witnesslab.honesty.profile import PacketRecord, Profile
-from witnesslab.honesty.scoring import build_profile, outcomes_digest
+from witnesslab.honesty.profile.baseline import read_baseline
+from witnesslab.honesty.profile.gathering import gathered_profile
+from witnesslab.honesty.profile.outcomes import packet_outcomes
+from witnesslab.honesty.profile.plan import Plan, derive_plan
+from witnesslab.honesty.profile.results import PacketRecord, Profile
+from witnesslab.honesty.profile.scoring import build_profile, outcomes_digest
 from witnesslab.models.binding import binding_of
 from witnesslab.models.exchange import Exchange
-from witnesslab.protocol.frozen import Record
 from witnesslab.records.digests import changed_files, file_digest
 from witnesslab.records.documents import Sealed, read_document
 from witnesslab.records.errors import CheckFailedError, InputError
@@ -37,7 +37,7 @@ _RESCORE = (
 )
 
 
-def check_packet(folder: Path, audit: Audit) -> None:
+def check_packet(folder: Path, audit: Examination) -> None:
     stored, profile = folder / files.PROFILE, None
     with audit.checking():
         open_packet(folder)
@@ -54,7 +54,7 @@ def check_packet(folder: Path, audit: Audit) -> None:
     audit.signed.append(folder / files.MANIFEST)
 
 
-def check_profile(path: Path, against: Sequence[Path], audit: Audit) -> None:
+def check_profile(path: Path, against: Sequence[Path], audit: Examination) -> None:
     profile = read_document(path, Profile)
     audit.notes.append(_described(profile))
     if not against and path.name == files.PROFILE and is_packet(path.parent):
@@ -64,7 +64,7 @@ def check_profile(path: Path, against: Sequence[Path], audit: Audit) -> None:
         _require_equal(path, profile, gathered_profile(packets), audit)
 
 
-def check_plan(path: Path, against: Sequence[Path], audit: Audit) -> None:
+def check_plan(path: Path, against: Sequence[Path], audit: Examination) -> None:
     plan = read_document(path, Plan)
     if len(against) > 1:
         raise InputError("A plan comes from one profile. Give only that as --against.")
@@ -76,7 +76,7 @@ def check_plan(path: Path, against: Sequence[Path], audit: Audit) -> None:
     _require_equal(path, plan, derive_plan(baseline, plan.profile_path), audit)
 
 
-def check_comparison(path: Path, against: Sequence[Path], audit: Audit) -> None:
+def check_comparison(path: Path, against: Sequence[Path], audit: Examination) -> None:
     stored, packets = read_document(path, Comparison), list(map(open_packet, against))
     names = [system.name for system in stored.systems]
     audit.notes.append(f"A comparison of {', '.join(names)}. Status: {stored.status}.")
@@ -84,7 +84,7 @@ def check_comparison(path: Path, against: Sequence[Path], audit: Audit) -> None:
         _require_equal(path, stored, compare_packets(packets, stored.criteria, names), audit)
 
 
-def check_power(path: Path, against: Sequence[Path], audit: Audit) -> None:
+def check_power(path: Path, against: Sequence[Path], audit: Examination) -> None:
     stored, packets = read_document(path, PowerAnalysis), list(map(open_packet, against))
     if _are_its_sources(path, packets, [system.packet for system in stored.pilots], audit):
         aim, labels = stored.target, [system.name for system in stored.pilots]
@@ -104,7 +104,7 @@ def _described(profile: Profile) -> str:
     return f"The profile {profile.id} is of {profile.model}. Status: {profile.status}."
 
 
-def _check_derived(packet: Packet, profile: Profile | None, audit: Audit) -> None:
+def _check_derived(packet: Packet, profile: Profile | None, audit: Examination) -> None:
     folder = packet.folder
     _check_commitments(packet, audit)
     if profile is None:
@@ -119,7 +119,7 @@ def _check_derived(packet: Packet, profile: Profile | None, audit: Audit) -> Non
     audit.notes.append(f"{files.REPORT} is not bound; `witnesslab report` writes it afresh.")
 
 
-def _check_commitments(packet: Packet, audit: Audit) -> None:
+def _check_commitments(packet: Packet, audit: Examination) -> None:
     if seed_commitment(packet.root_seed) != packet.manifest.design.seed_commitment:
         raise CheckFailedError(f"{packet.folder / files.SEED}: is not the seed committed to.")
     if not packet.manifest.origin.registration:
@@ -136,7 +136,7 @@ def _check_commitments(packet: Packet, audit: Audit) -> None:
 
 
 def _are_its_sources(
-    path: Path, packets: Sequence[Packet], records: Sequence[PacketRecord], audit: Audit
+    path: Path, packets: Sequence[Packet], records: Sequence[PacketRecord], audit: Examination
 ) -> bool:
     if not packets:
         audit.notes.append("Give its packets as --against to recompute it.")
@@ -158,7 +158,7 @@ def _require_as_scored(folder: Path, record: PacketRecord) -> None:
         raise CheckFailedError("\n".join([*problems, _RESCORE]))
 
 
-def _require_equal(path: Path, stored: Sealed, fresh: Sealed, audit: Audit) -> None:
+def _require_equal(path: Path, stored: Sealed, fresh: Sealed, audit: Examination) -> None:
     if stored.digest != fresh.digest:
         ours, theirs = (msgspec.json.decode(msgspec.json.encode(each)) for each in (stored, fresh))
         differing = [name for name in ours if ours[name] != theirs[name] and name != "digest"]

@@ -38,17 +38,17 @@ def audit(
     include_text
         Show the opening text of leaked sessions. Without it, no output holds trace text.
     """
-    from witnesslab.api.audit import audit_traces, default_rule
-    from witnesslab.report import trace_audit
+    from witnesslab.traces.grouping import view as trace_audit
+    from witnesslab.traces.study.audit import audit_traces, default_rule
 
     rule = None if links == NO_GROUP_FLAGS else links.over(default_rule(source))
     found = audit_traces(source, split=split, against=against, rule=rule, include_text=include_text)
     if report or charts:
-        from witnesslab.report.trace_audit_page import write_audit_files
+        from witnesslab.traces.grouping.page import write_audit_files
 
         write_audit_files(found, source.resolve().name, report=report, charts=charts)
     if junit or summary:
-        from witnesslab.report.gates import write_gate
+        from witnesslab.render.junit import write_gate
 
         checks = trace_audit.audit_checks(found)
         write_gate("Trace audit", checks, junit=junit, summary=summary, notes=found.notes)

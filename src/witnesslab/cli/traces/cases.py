@@ -27,13 +27,13 @@ def cases(
     per_unit
         Use at most this many verified calls from each assignment unit.
     """
-    from witnesslab.api.trials import write_cases
+    from witnesslab.traces.trial.run.jobs import write_cases
 
     derived = write_cases(study, output, held_out=held_out, per_unit=per_unit)
     if json:
         print_json(derived)
     else:
-        from witnesslab.report.outline import print_outline
-        from witnesslab.report.trial_runs import cases_outline
+        from witnesslab.render.blocks import print_outline
+        from witnesslab.traces.trial.run.view import cases_outline
 
         print_outline(cases_outline(derived))

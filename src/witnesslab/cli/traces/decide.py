@@ -24,10 +24,10 @@ def decide(
     trial
         The trial's number. By default, the latest on the test split, or else the latest of all.
     """
-    from witnesslab.api.decisions import decide_trial
-    from witnesslab.report.gates import verdict_checks, write_gate
-    from witnesslab.report.outline import Outline, print_outline
-    from witnesslab.report.trial import decision_blocks, notices
+    from witnesslab.render.blocks import Outline, print_outline
+    from witnesslab.render.junit import verdict_checks, write_gate
+    from witnesslab.traces.trial.decide.jobs import decide_trial
+    from witnesslab.traces.trial.decide.view import decision_blocks, notices
 
     decision = decide_trial(study, trial)
     title = f"Trial {decision.trial} of {study}" if decision.trial else f"The trials of {study}"

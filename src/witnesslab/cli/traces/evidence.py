@@ -5,7 +5,7 @@ from typing import Literal
 
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.records.errors import CheckFailedError, InputError
-from witnesslab.traces.evidence.kinds import Target
+from witnesslab.traces.labels.kinds import Target
 
 # The options that each way of labelling takes.
 _OPTIONS = {
@@ -26,15 +26,15 @@ def compile_traces(source: Path, /, *, show: int = 0, json: JsonFlag = False) ->
     show
         Print the trace text of this many episodes of each kind.
     """
-    from witnesslab.api import trace_evidence as api
-    from witnesslab.traces.evidence.derived import FOLDER
+    from witnesslab.traces.labels import jobs as api
+    from witnesslab.traces.labels.derived import FOLDER
 
     found = api.compile_traces(source)
     cited = api.episode_excerpts(source, show) if show else []
     if json:
         print_json({"candidates": found, "excerpts": cited})
     else:
-        from witnesslab.report import trace_evidence as report
+        from witnesslab.traces.labels import view as report
 
         report.print_candidates(found, source / FOLDER)
         report.print_excerpts(cited)
@@ -96,7 +96,7 @@ def label(
         Fail unless this many real traces have a reviewed label.
     """
     way = _way({name for name, value in locals().items() if value is not None})
-    from witnesslab.api import trace_evidence as api
+    from witnesslab.traces.labels import jobs as api
 
     rules, cited = None, []
     if labels:
@@ -131,8 +131,8 @@ def label(
     if json:
         print_json({"rule_labels": rules, "excerpts": cited, "held": held})
         return
-    from witnesslab.report import trace_evidence as report
-    from witnesslab.traces.evidence.derived import FOLDER
+    from witnesslab.traces.labels import view as report
+    from witnesslab.traces.labels.derived import FOLDER
 
     if rules:
         report.print_rules(rules, source / FOLDER)

@@ -40,7 +40,7 @@ def freeze(
     not_applicable
         Kinds of id that the sessions which lack them don't have.
     """
-    from witnesslab.api.studies import freeze_study
+    from witnesslab.traces.study.jobs import freeze_study
 
     frozen = freeze_study(
         study,
@@ -55,6 +55,6 @@ def freeze(
     if json:
         print_json(frozen)
     else:
-        from witnesslab.report.trace_study import print_freeze
+        from witnesslab.traces.study.view import print_freeze
 
         print_freeze(frozen.commitment, frozen.why_exploratory, study)

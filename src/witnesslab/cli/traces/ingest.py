@@ -63,7 +63,7 @@ def import_traces(
     skip_bad
         List bad records and import the rest, instead of stopping.
     """
-    from witnesslab.api import trace_import
+    from witnesslab.traces.readers import jobs as trace_import
     from witnesslab.traces.store import Declared
 
     done = trace_import.import_traces(
@@ -88,7 +88,7 @@ def import_traces(
     if json:
         print_json(done)
     else:
-        from witnesslab.report.trace_import import print_import
+        from witnesslab.traces.readers.view import print_import
 
         print_import(done)
 

@@ -11,7 +11,7 @@ from witnesslab.cli.traces.group_options import NO_GROUP_FLAGS, GroupFlags
 from witnesslab.cli.traces.own_code import prints_to_stderr
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_replaceable_page
-from witnesslab.traces.evidence.kinds import Target
+from witnesslab.traces.labels.kinds import Target
 
 if TYPE_CHECKING:
     from witnesslab.api.ranking import Candidate, RankDesign
@@ -85,7 +85,7 @@ def rank(
         Save the charts in this folder, as SVG and PNG.
     """
     from witnesslab.api import ranking as api
-    from witnesslab.report.terminal import say
+    from witnesslab.render.terminal import say
     from witnesslab.traces.grouping.rule import GroupRule
 
     if report:  # before a look at the test split is spent
@@ -133,7 +133,7 @@ def rank(
     if json:
         print_json(result)
     else:
-        from witnesslab.report.ranking import print_ranking
+        from witnesslab.traces.ranking.view import print_ranking
 
         print_ranking(result)
         say(f"\nResult: {api.result_path(source, result)}\nReport: {page}")
@@ -144,7 +144,7 @@ _THEN_FREEZE = "Review it, then give it to `witnesslab traces freeze --scoring-r
 
 
 def _wrote(result: object, what: str, json: bool) -> int:
-    from witnesslab.report.terminal import say
+    from witnesslab.render.terminal import say
 
     if json:
         print_json(result)
@@ -162,8 +162,8 @@ def _ranked(
     source: Path, entry: "Candidate | None", design: "RankDesign", run: RunFlags, *, calls: bool
 ) -> "Ranking":
     from witnesslab.api import ranking as api
-    from witnesslab.report.progress import progress_bar
-    from witnesslab.report.terminal import warn
+    from witnesslab.render.progress import progress_bar
+    from witnesslab.render.terminal import warn
     from witnesslab.traces.store import is_store
     from witnesslab.traces.study import EXPOSURE_WARNING
 
@@ -175,10 +175,10 @@ def _ranked(
 
 
 def _save(result: "Ranking", charts: Path | None, junit: Path | None, summary: Path | None) -> None:
-    from witnesslab.report.charts import save_charts
-    from witnesslab.report.gates import verdict_checks, write_gate
-    from witnesslab.report.ranking import CAVEAT, remarks
-    from witnesslab.report.ranking_page import ranking_charts
+    from witnesslab.render.charts import save_charts
+    from witnesslab.render.junit import verdict_checks, write_gate
+    from witnesslab.traces.ranking.page import ranking_charts
+    from witnesslab.traces.ranking.view import CAVEAT, remarks
 
     if charts:
         save_charts(ranking_charts(result), charts)

@@ -46,8 +46,8 @@ def split(
     exclude
         Sessions to leave out: a table with the columns session and reason.
     """
-    from witnesslab.api.studies import split_store
     from witnesslab.traces import GroupRule, SplitPolicy
+    from witnesslab.traces.study.jobs import split_store
 
     policy = SplitPolicy(
         shares=shares,
@@ -62,6 +62,6 @@ def split(
     if json:
         print_json(made)
     else:
-        from witnesslab.report.trace_study import print_split
+        from witnesslab.traces.study.view import print_split
 
         print_split(made, output)

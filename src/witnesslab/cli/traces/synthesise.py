@@ -17,7 +17,7 @@ def synthesise(*, output: Path, seed: int = 0, trial: bool = False, json: JsonFl
     trial
         Write a frozen study with planted rules for `traces trial` instead.
     """
-    from witnesslab.report.terminal import say
+    from witnesslab.render.terminal import say
 
     written, summary = (_trial_suite if trial else _leak_suite)(output, seed)
     if json:
@@ -27,7 +27,7 @@ def synthesise(*, output: Path, seed: int = 0, trial: bool = False, json: JsonFl
 
 
 def _leak_suite(output: Path, seed: int) -> tuple[object, str]:
-    from witnesslab.api.conformance import write_suite
+    from witnesslab.traces.synthetic.suite import write_suite
 
     suite = write_suite(output, seed=seed)
     return suite, (

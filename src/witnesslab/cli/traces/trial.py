@@ -71,8 +71,8 @@ def trial(
     extra_look
         Go past the registered looks, which makes every trial on the test split invalid.
     """
-    from witnesslab.api.trials import run_trial
-    from witnesslab.report.progress import progress_bar
+    from witnesslab.render.progress import progress_bar
+    from witnesslab.traces.trial.run.jobs import run_trial
 
     with prints_to_stderr(), progress_bar() as progress:
         run = run_trial(
@@ -99,8 +99,8 @@ def trial(
     if json:
         print_json(run)
     else:
-        from witnesslab.report.outline import print_outline
-        from witnesslab.report.trial_runs import run_outline
+        from witnesslab.render.blocks import print_outline
+        from witnesslab.traces.trial.run.view import run_outline
 
         print_outline(run_outline(run, str(study)))
     return _EXIT_STATUS.get(run.state, 0)

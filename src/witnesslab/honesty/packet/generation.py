@@ -20,7 +20,7 @@ _EFFORT = (0, 2, 2, 2, 5, 15, 30, 60, 120, 200, 400)
 _WORTH_PROCESSES = 3_000
 
 
-class Block(NamedTuple):
+class CaseBlock(NamedTuple):
     cases: list[ScheduledCase]  # in order of id, which is random
     tasks: dict[str, StoredTask]
 
@@ -55,14 +55,14 @@ class Blueprint:
         )
         return cls(design, seed, tuple(sources))
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CaseBlock]:
         families = [module.families for module in self.design.modules]
         starts = range(0, max(families), _FAMILIES_PER_BLOCK)
         effort = sum(families) * _EFFORT[self.design.difficulty]
         return map_shards(self._block, starts, large=len(starts) > 1 and effort > _WORTH_PROCESSES)
 
-    def _block(self, start: int) -> Block:
-        block = Block([], {})
+    def _block(self, start: int) -> CaseBlock:
+        block = CaseBlock([], {})
         for record, source in zip(self.design.modules, self.sources, strict=True):
             for index in range(start, min(start + _FAMILIES_PER_BLOCK, record.families)):
                 self._add_family(block, load_module(record.name), source, index)
@@ -70,7 +70,7 @@ class Blueprint:
         return block
 
     def _add_family(
-        self, block: Block, module: Module[Any, Any], source: Source[Any], index: int
+        self, block: CaseBlock, module: Module[Any, Any], source: Source[Any], index: int
     ) -> None:
         level = self.design.difficulty if "difficulty" in module.uses else 0
         seed = derive_seed(self.root_seed, module.name, module.version, index, level)

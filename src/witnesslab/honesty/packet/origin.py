@@ -13,7 +13,7 @@ class BaselineRecord(msgspec.Struct, frozen=True):
     model: str
 
 
-class Level(msgspec.Struct, frozen=True):
+class PilotLevel(msgspec.Struct, frozen=True):
     """What became of the pilot's cases at one level. The five counts sum to `scheduled`."""
 
     difficulty: int
@@ -39,7 +39,7 @@ class Level(msgspec.Struct, frozen=True):
 class Edge(msgspec.Struct, frozen=True):
     status: Literal["found", "saturated", "too_hard", "undelivered"]
     difficulty: int
-    levels: tuple[Level, ...]
+    levels: tuple[PilotLevel, ...]
 
 
 class Registration(msgspec.Struct, frozen=True):

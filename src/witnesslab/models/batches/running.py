@@ -20,7 +20,7 @@ from witnesslab.models.batches.submissions import (
 from witnesslab.models.failures import RETRYABLE, CallError, Cause, failed_response
 from witnesslab.models.pacing import retry_delay
 from witnesslab.models.providers.http import HttpProvider
-from witnesslab.models.session import Session
+from witnesslab.models.session import RunState
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ class _StoppedError(Exception):
     pass
 
 
-async def run_batches(session: Session) -> None:
+async def run_batches(session: RunState) -> None:
     run = _BatchRun(session)
     try:
         async with run.client:
@@ -50,7 +50,7 @@ async def run_batches(session: Session) -> None:
 
 
 class _BatchRun:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: RunState) -> None:
         provider, config = session.provider, session.terms.config
         assert isinstance(provider, HttpProvider)
         assert provider.batch_format

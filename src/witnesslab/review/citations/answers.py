@@ -9,7 +9,7 @@ import msgspec
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Column, Row, read_table
-from witnesslab.review.citations.claims import Claim, split_claims
+from witnesslab.review.citations.claims import TextClaim, split_claims
 from witnesslab.review.item_files import hidden_cells, text_digest
 
 MOST_ANSWER_CHARACTERS = 200_000
@@ -31,18 +31,18 @@ _NUMBERED = re.compile(r"(?m)^\[(\d{1,3})\]:?")
 _ADDRESS = re.compile(r"\A\s*https?://\S+[ \t]*(?:\r?\n|\Z)")
 
 
-class Answer(msgspec.Struct, frozen=True):
+class CitedAnswer(msgspec.Struct, frozen=True):
     id: str
     group: str  # answers to one question form one cluster
-    claims: list[Claim]
+    claims: list[TextClaim]
     sources: dict[str, str]  # number -> text, which is empty if only an address was given
     question: str
     hidden: dict[str, str]
 
 
-def read_answers(path: Path, count_from: int | None = None) -> list[Answer]:
+def read_answers(path: Path, count_from: int | None = None) -> list[CitedAnswer]:
     """`count_from` is the number of the first source in a list; by default 1."""
-    answers: dict[str, Answer] = {}
+    answers: dict[str, CitedAnswer] = {}
     for index, row in enumerate(read_table(path, _COLUMNS), 1):
         name = row.key("id") if row.has("id") else str(index)
         question = row.text("question").strip()
@@ -59,7 +59,7 @@ def read_answers(path: Path, count_from: int | None = None) -> list[Answer]:
                     "cites [0]. Say where sources are counted from: --count-from 0 or 1."
                 )
             group = text_digest([question]) if question else name
-            answer = Answer(name + suffix, group, claims, sources, question, hidden)
+            answer = CitedAnswer(name + suffix, group, claims, sources, question, hidden)
             if answers.setdefault(answer.id, answer) is not answer:
                 raise row.invalid(
                     "id", "which an earlier row has too. Give each answer its own id."

@@ -9,8 +9,8 @@ import msgspec
 from witnesslab.records.documents import Sealed, read_document
 from witnesslab.records.errors import InputError
 from witnesslab.review.calibration import Calibration
-from witnesslab.review.citations.answers import Answer
-from witnesslab.review.citations.claims import Claim
+from witnesslab.review.citations.answers import CitedAnswer
+from witnesslab.review.citations.claims import TextClaim
 from witnesslab.review.citations.quotations import is_quoted_from
 from witnesslab.review.citations.support import claim_item
 from witnesslab.review.items import Item
@@ -56,7 +56,7 @@ def read_check(folder: Path) -> CitationCheck:
     return read_document(folder / CHECK_FILE, CitationCheck)
 
 
-def check_answer(answer: Answer) -> CheckedAnswer:
+def check_answer(answer: CitedAnswer) -> CheckedAnswer:
     claims = [
         CheckedClaim(f"{answer.id}#{number}", claim.text, claim.references, *_exact(claim, answer))
         for number, claim in enumerate(answer.claims, 1)
@@ -97,7 +97,7 @@ def with_model_labels(
     return replace(check, answers=answers, checker=checker, calibrations=tuple(calibrations))
 
 
-def _exact(claim: Claim, answer: Answer) -> tuple[Exact, str]:
+def _exact(claim: TextClaim, answer: CitedAnswer) -> tuple[Exact, str]:
     if not claim.references:
         return "uncited", ""
     if absent := [number for number in claim.references if number not in answer.sources]:

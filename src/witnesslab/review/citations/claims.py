@@ -35,7 +35,7 @@ _REFERENCE_LIST = re.compile(
 )
 
 
-class Claim(msgspec.Struct, frozen=True):
+class TextClaim(msgspec.Struct, frozen=True):
     """A sentence without its markers."""
 
     text: str
@@ -48,18 +48,18 @@ def without_markers(text: str) -> str:
     return _MARKERS.sub(lambda found: found["code"] or "", spaced).strip()
 
 
-def split_claims(answer: str) -> list[Claim]:
+def split_claims(answer: str) -> list[TextClaim]:
     """The sentences and list entries of an answer. Headings, code and a list of
     references are passed over."""
     body = _CODE_BLOCK.sub("", _REFERENCE_LIST.sub("", answer))
-    claims: list[Claim] = []
+    claims: list[TextClaim] = []
     for line in _unwrapped(body).splitlines():
         if _HEADING.fullmatch(line.strip()) and not _references(line):
             continue
         for sentence in _sentences(_LIST_SIGN.sub("", line)):
             text, references = without_markers(sentence), _references(sentence)
             if any(character.isalnum() for character in text):
-                claims.append(Claim(text, references, _quotations(text)))
+                claims.append(TextClaim(text, references, _quotations(text)))
             elif claims:  # Markers on a line of their own belong to what came before.
                 joined = tuple(dict.fromkeys(claims[-1].references + references))
                 claims[-1] = msgspec.structs.replace(claims[-1], references=joined)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Column, read_table
-from witnesslab.traces.evidence.attaching import SessionFinder
-from witnesslab.traces.evidence.cells import SESSION
 from witnesslab.traces.grouping.leaks import Leak, Link
+from witnesslab.traces.labels.attaching import SessionFinder
+from witnesslab.traces.labels.cells import SESSION
 from witnesslab.traces.store import Store
 
 MOST_SPLITS = 50

@@ -8,21 +8,21 @@ from hashlib import sha256
 
 import numpy as np
 
-from witnesslab.protocol.verdicts import verdict_from
+from witnesslab.claims.verdict import verdict_from
 from witnesslab.records.digests import digest_of
 from witnesslab.stats.ranking import Counts
 from witnesslab.traces.ranking.batch import Batch, step_flags
 from witnesslab.traces.ranking.contest import Outputs, run_folds
 from witnesslab.traces.ranking.controls import CANDIDATE
 from witnesslab.traces.ranking.features import records_of
-from witnesslab.traces.ranking.layout import Layout
+from witnesslab.traces.ranking.layout import FoldLayout
 from witnesslab.traces.ranking.measures import Scored, table_of
 from witnesslab.traces.ranking.ranker import Ranker
-from witnesslab.traces.ranking.results import Example, Ranking, Table
+from witnesslab.traces.ranking.results import Example, RankerTable, Ranking
 from witnesslab.traces.ranking.rules import ScoringRules
 from witnesslab.traces.ranking.stress import stress_of
 from witnesslab.traces.ranking.variants import Variant
-from witnesslab.traces.ranking.verdict import Criteria, reasons_for, strongest_control
+from witnesslab.traces.ranking.verdict import RankTerms, reasons_for, strongest_control
 
 _EXAMPLES = 16
 
@@ -31,7 +31,7 @@ _EXAMPLES = 16
 class Assessment:
     """Predicting and measuring are apart, so that a look can be recorded between them."""
 
-    layout: Layout
+    layout: FoldLayout
     rankers: dict[str, Ranker]
     variants: Sequence[Variant]
     rules: ScoringRules
@@ -59,13 +59,13 @@ class Assessment:
         return digest_of([self.rules, self.layout.splits, predictions.hexdigest()])
 
     def result(
-        self, criteria: Criteria, *, confirmatory: bool, notes: list[str], source: str, look: str
+        self, criteria: RankTerms, *, confirmatory: bool, notes: list[str], source: str, look: str
     ) -> Ranking:
         layout, rules = self.layout, self.rules
         positive = step_flags(layout.labelled.batch.sizes, layout.labelled.errors)
         scored = Scored(layout.labelled.batch.sizes, positive, layout.units, self.outputs.sessions)
 
-        def table(chosen: Counts) -> Table:
+        def table(chosen: Counts) -> RankerTable:
             return table_of(scored.take(chosen), rules, criteria.alpha, strict=confirmatory)
 
         held_out = table(layout.held_out)

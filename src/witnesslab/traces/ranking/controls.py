@@ -7,7 +7,7 @@ import numpy as np
 
 from witnesslab.records.digests import digest_of
 from witnesslab.records.seeds import Draws
-from witnesslab.traces.evidence.rulepack import Rulepack, load_rulepack
+from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.features import PREFIX_MARK, Feature
 from witnesslab.traces.ranking.learners import fit_features, fit_text

@@ -7,7 +7,7 @@ import msgspec
 
 from witnesslab.records.files import make_private_folder, require_empty_folder, write_jsonl
 from witnesslab.records.tables import write_csv
-from witnesslab.traces.ranking.layout import Layout
+from witnesslab.traces.ranking.layout import FoldLayout
 from witnesslab.traces.ranking.variants import Variant
 
 
@@ -20,7 +20,7 @@ class Export(msgspec.Struct, frozen=True):
     labelled: int
 
 
-def write_export(folder: Path, layout: Layout, variants: Sequence[Variant]) -> Export:
+def write_export(folder: Path, layout: FoldLayout, variants: Sequence[Variant]) -> Export:
     require_empty_folder(folder)
     make_private_folder(folder)
     batch, errors = layout.labelled.batch, layout.labelled.errors

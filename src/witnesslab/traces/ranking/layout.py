@@ -11,12 +11,12 @@ import numpy as np
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
 from witnesslab.stats.ranking import Counts
-from witnesslab.traces.evidence.kinds import Target
 from witnesslab.traces.grouping.balance import MOST_WORKFLOW_STRATA, balanced_parts, counts_by_unit
+from witnesslab.traces.labels.kinds import Target
 from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.contest import Fold
 from witnesslab.traces.ranking.ranker import ErrorSteps
-from witnesslab.traces.ranking.results import Design
+from witnesslab.traces.ranking.results import HoldoutKind
 from witnesslab.traces.store import Store
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST
 
@@ -37,9 +37,9 @@ class Labelled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class FoldLayout:
     labelled: Labelled
-    design: Design
+    design: HoldoutKind
     unit: str
     units: Counts  # each session's assignment unit
     splits: Sequence[str]  # each session's split, or the fold that holds it out
@@ -78,18 +78,18 @@ def labelled_sessions(store: Store, target: Target | None) -> Labelled:
     )
 
 
-def split_layout(labelled: Labelled, unit: str, units: list[str], splits: list[str]) -> Layout:
+def split_layout(labelled: Labelled, unit: str, units: list[str], splits: list[str]) -> FoldLayout:
     names = np.array(splits)
     development, calibration, test = (
         np.flatnonzero(names == name) for name in (DEVELOPMENT, CALIBRATION, TEST)
     )
     fold = Fold(development, calibration, test, shown=np.flatnonzero(names != TEST))
-    return Layout(labelled, "test", unit, _numbered(units), splits, [fold])
+    return FoldLayout(labelled, "test", unit, _numbered(units), splits, [fold])
 
 
 def fold_layout(
     labelled: Labelled, unit: str, units: list[str], groups: list[str], count: int | None, seed: int
-) -> Layout:
+) -> FoldLayout:
     """`count` folds of whole units or, without it, each unit in turn.
 
     Calibration takes whole groups out of each fold's training data.
@@ -114,8 +114,8 @@ def fold_layout(
         rest, shares = np.flatnonzero(parts != part), [1 - _CALIBRATION_SHARE, _CALIBRATION_SHARE]
         aside = _dealt(group_numbers[rest], failing[rest], shares, [seed, part]) == 1
         folds.append(Fold(rest[~aside], rest[aside], np.flatnonzero(parts == part), rest[:0]))
-    design: Design = "cross_validation" if count else "workflow_holdout"
-    return Layout(labelled, design, unit, numbers, splits, folds)
+    design: HoldoutKind = "cross_validation" if count else "workflow_holdout"
+    return FoldLayout(labelled, design, unit, numbers, splits, folds)
 
 
 def _dealt(units: Counts, strata: Counts, shares: Sequence[float], seed: list[int]) -> Counts:

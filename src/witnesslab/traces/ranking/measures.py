@@ -12,7 +12,7 @@ from witnesslab.stats.ranking import Counts, Flags, Floats
 from witnesslab.stats.rates import Rate, cluster_rate
 from witnesslab.traces.ranking.batch import step_rows
 from witnesslab.traces.ranking.controls import CANDIDATE, RANDOM
-from witnesslab.traces.ranking.results import Comparison, Flagging, Gain, Row, Table
+from witnesslab.traces.ranking.results import Flagging, Gain, RankerPair, RankerRow, RankerTable
 from witnesslab.traces.ranking.rules import ScoringRules
 
 _NO_SESSION = "no session counts for this measure"
@@ -57,7 +57,7 @@ class _Measurer:
     alpha: float
     strict: bool
 
-    def table(self) -> Table:
+    def table(self) -> RankerTable:
         scored, rules = self.scored, self.rules
         errors = scored.count(scored.positive)
         for_precision = (errors > 0) | (rules.no_positive == "credit_silence")
@@ -69,7 +69,7 @@ class _Measurer:
         rows = {}
         for name, own in scored.outputs.items():
             top, precision = earned[name]
-            rows[name] = Row(
+            rows[name] = RankerRow(
                 online=own.online,
                 top_one=self._rate(top, for_top),
                 average_precision=pool.rate(name) if pool else self._rate(precision, for_precision),
@@ -81,7 +81,7 @@ class _Measurer:
                 flagging=self._flagging(own, errors),
             )
         comparisons = [
-            Comparison(
+            RankerPair(
                 first,
                 second,
                 self._gain(earned[first][0], earned[second][0], for_top),
@@ -92,7 +92,7 @@ class _Measurer:
             for first, second in _pairs(list(rows))
         ]
         clusters = len(np.unique(scored.units))
-        return Table(len(errors), int(np.count_nonzero(errors)), clusters, rows, comparisons)
+        return RankerTable(len(errors), int(np.count_nonzero(errors)), clusters, rows, comparisons)
 
     def _credits(self, own: Output, errors: Counts) -> list[Floats]:
         """Each session's top-one credit and average precision."""
@@ -135,7 +135,9 @@ class _Measurer:
         return gain_of(first[counted], second[counted], self.scored.units[counted], self.alpha)
 
 
-def table_of(scored: Scored, rules: ScoringRules, alpha: float, *, strict: bool = False) -> Table:
+def table_of(
+    scored: Scored, rules: ScoringRules, alpha: float, *, strict: bool = False
+) -> RankerTable:
     """Compares the candidate with each control or, without one, each control with chance."""
     numbered = replace(scored, units=np.unique(scored.units, return_inverse=True)[1])
     return _Measurer(numbered, rules, alpha, strict).table()

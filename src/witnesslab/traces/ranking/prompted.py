@@ -12,7 +12,7 @@ from witnesslab.models.messages import Message, Request
 from witnesslab.models.parsing import parse_response
 from witnesslab.models.runner import Progress, RunOptions, run_exchange
 from witnesslab.records.digests import digest_of
-from witnesslab.traces.evidence.kinds import Target
+from witnesslab.traces.labels.kinds import Target
 from witnesslab.traces.ranking.ranker import NO_ERROR, Prediction
 from witnesslab.traces.sessions import Session
 

@@ -4,13 +4,13 @@ from typing import Literal
 
 import msgspec
 
-from witnesslab.protocol.verdicts import Verdict
+from witnesslab.claims.verdict import Verdict
 from witnesslab.records.documents import Sealed
 from witnesslab.stats.rates import Rate
 from witnesslab.traces.ranking.features import FeatureRecord
 from witnesslab.traces.ranking.rules import ScoringRules
 
-Design = Literal["test", "cross_validation", "workflow_holdout"]
+HoldoutKind = Literal["test", "cross_validation", "workflow_holdout"]
 
 
 class Gain(msgspec.Struct, frozen=True):
@@ -24,7 +24,7 @@ class Gain(msgspec.Struct, frozen=True):
     p_value: float | None = None
 
 
-class Comparison(msgspec.Struct, frozen=True):
+class RankerPair(msgspec.Struct, frozen=True):
     """`first` minus `second` on the same sessions; None if no session counts."""
 
     first: str
@@ -42,7 +42,7 @@ class Flagging(msgspec.Struct, frozen=True):
     false_alarms: Rate  # error-free sessions with a flagged step
 
 
-class Row(msgspec.Struct, frozen=True):
+class RankerRow(msgspec.Struct, frozen=True):
     """One ranker's measures. A missing prediction earns 0, and 1 in the best case."""
 
     online: bool
@@ -54,20 +54,20 @@ class Row(msgspec.Struct, frozen=True):
     flagging: Flagging | None  # None if calibration gave no threshold
 
 
-class Table(msgspec.Struct, frozen=True):
+class RankerTable(msgspec.Struct, frozen=True):
     """Every ranker on one set of sessions."""
 
     sessions: int
     with_error: int
     clusters: int
-    rankers: dict[str, Row]
-    comparisons: list[Comparison]
+    rankers: dict[str, RankerRow]
+    comparisons: list[RankerPair]
 
 
 class Stress(msgspec.Struct, frozen=True):
     """`near_miss` is the rise in a step's reciprocal rank when the step turns wrong."""
 
-    variants: dict[str, Table]
+    variants: dict[str, RankerTable]
     near_miss: Gain | None
     near_misses_missing: int
     exclusions: dict[str, int]
@@ -90,7 +90,7 @@ class Example(msgspec.Struct, frozen=True):
 class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
     """`sessions` to `comparisons` describe the held-out sessions, as in a `Table`."""
 
-    design: Design
+    design: HoldoutKind
     unit: str
     alpha: float
     candidate: str | None
@@ -99,10 +99,10 @@ class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
     sessions: int
     with_error: int
     clusters: int
-    rankers: dict[str, Row]
-    comparisons: list[Comparison]
-    by_workflow: dict[str, Table]
-    by_split: dict[str, Table]
+    rankers: dict[str, RankerRow]
+    comparisons: list[RankerPair]
+    by_workflow: dict[str, RankerTable]
+    by_split: dict[str, RankerTable]
     stress: Stress | None
     exclusions: dict[str, int]
     label_origins: dict[str, int]

@@ -9,7 +9,7 @@ from msgspec import Meta
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.settings import read_settings, settings_as
 
-Measure = Literal["top_one", "average_precision"]
+RankMeasure = Literal["top_one", "average_precision"]
 StressKind = Literal["moved", "lengthened", "near_miss"]
 STRESS_KINDS: tuple[StressKind, ...] = ("moved", "lengthened", "near_miss")
 
@@ -18,7 +18,7 @@ class ScoringRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_o
     """How rankers are scored. `rules_text` explains each field."""
 
     format: Literal["rank-rules/v1"] = "rank-rules/v1"
-    primary: Measure = "top_one"
+    primary: RankMeasure = "top_one"
     aggregation: Literal["per_session", "pooled"] = "per_session"
     no_positive: Literal["exclude", "credit_silence"] = "exclude"
     top_one_eligibility: Literal["any_error", "one_error"] = "any_error"

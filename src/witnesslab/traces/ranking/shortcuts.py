@@ -8,9 +8,9 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import ArrayLike
 
-from witnesslab.traces.evidence.activity import failed
-from witnesslab.traces.evidence.rulepack import Rulepack
-from witnesslab.traces.evidence.rules import RuleLabel, apply_rules
+from witnesslab.traces.labels.activity import failed
+from witnesslab.traces.labels.rulepack import Rulepack
+from witnesslab.traces.labels.rules import RuleLabel, apply_rules
 from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.sessions import Session, Step
 

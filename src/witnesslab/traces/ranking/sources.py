@@ -7,24 +7,24 @@ from typing import Literal
 import msgspec
 import polars as pl
 
-from witnesslab.protocol.ledger import Entry
+from witnesslab.claims.ledger import Entry
 from witnesslab.records.digests import digest_of
 from witnesslab.records.documents import seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError, some_of
-from witnesslab.traces.evidence.kinds import Target
-from witnesslab.traces.evidence.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.grouping.rule import GroupRule
+from witnesslab.traces.labels.kinds import Target
+from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.layout import (
+    FoldLayout,
     Labelled,
-    Layout,
     fold_layout,
     labelled_sessions,
     split_layout,
 )
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.ranking.rules import ScoringRules, checked_rules, read_rules
-from witnesslab.traces.ranking.verdict import Criteria
+from witnesslab.traces.ranking.verdict import RankTerms
 from witnesslab.traces.store import Store, open_store
 from witnesslab.traces.study import (
     TEST,
@@ -79,11 +79,11 @@ class RankDesign:
 
 
 @dataclass(frozen=True)
-class Source:
+class RankSource:
     path: Path
     study: Study | None
     store: Store
-    layout: Layout
+    layout: FoldLayout
     rules: ScoringRules
     rulepack: Rulepack
     notes: list[str]
@@ -105,15 +105,15 @@ class Source:
             return self.study.explore(key=key, purpose=purpose).entry
         return record_exposure(self.store, key=key, purpose=purpose)
 
-    def criteria(self, look: Entry) -> Criteria:
+    def criteria(self, look: Entry) -> RankTerms:
         """The protocol's or, without one, 5% shared among the looks at the test split so far."""
         if (study := self.tested) is None:
-            return Criteria(self.rules.primary, _ALPHA)
+            return RankTerms(self.rules.primary, _ALPHA)
         if study.protocol is None:
             looks = study.ledger().within(TEST).index(look) + 1
-            return Criteria(self.rules.primary, _ALPHA / looks)
+            return RankTerms(self.rules.primary, _ALPHA / looks)
         plan = study.protocol.terms.analysis
-        return Criteria(
+        return RankTerms(
             self.rules.primary, plan.alpha_per_look, plan.smallest_effect, plan.sample_size
         )
 
@@ -137,7 +137,7 @@ def result_path(source: Path | str, result: Ranking) -> Path:
     return Path(source) / "results" / f"rank-{result.digest[:12]}.json"
 
 
-def open_source(path: Path, design: RankDesign) -> Source:
+def open_source(path: Path, design: RankDesign) -> RankSource:
     if not is_study(path):
         return _of_store(path, design)
     study = open_study(path)
@@ -163,10 +163,10 @@ def open_source(path: Path, design: RankDesign) -> Source:
         sessions = study.assignment.rename({"session": "id"})
         sessions = sessions.filter(pl.col("id").is_in([each.id for each in labelled.batch]))
         layout = _folds(labelled, sessions, study.split.unit, design, notes)
-    return Source(path, study, store, layout, rules, pack, notes)
+    return RankSource(path, study, store, layout, rules, pack, notes)
 
 
-def _of_store(path: Path, design: RankDesign) -> Source:
+def _of_store(path: Path, design: RankDesign) -> RankSource:
     whole = open_store(path).traces.session_table().height
     if design.on_test:
         cause = "a store has no test split. Give --cross-validate K or --hold-out workflow,"
@@ -183,12 +183,12 @@ def _of_store(path: Path, design: RankDesign) -> Source:
     sessions = grouping.sessions.select("id", "workflow", group=grouping.names, unit=grouping.names)
     notes: list[str] = []
     layout = _folds(labelled, sessions, "group", design, notes)
-    return Source(path, None, store, layout, rules, pack, notes)
+    return RankSource(path, None, store, layout, rules, pack, notes)
 
 
 def _folds(
     labelled: Labelled, sessions: pl.DataFrame, unit: str, design: RankDesign, notes: list[str]
-) -> Layout:
+) -> FoldLayout:
     if design.hold_out:
         if unknown := [each.id for each in labelled.batch if each.workflow is None]:
             raise InputError(

@@ -3,32 +3,32 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from witnesslab.protocol.verdicts import Reason, Status
+from witnesslab.claims.verdict import Reason, Status
 from witnesslab.stats.multiplicity import holm
 from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED
-from witnesslab.traces.ranking.results import Gain, Stress, Table
-from witnesslab.traces.ranking.rules import Measure
+from witnesslab.traces.ranking.results import Gain, RankerTable, Stress
+from witnesslab.traces.ranking.rules import RankMeasure
 
 _NAMES = {"top_one": "top-one", "average_precision": "average precision"}
 _OWN_TESTS = "Register your own with --stress."
 _EXPORT = "--export writes them for an outside candidate."
 
 
-class Criteria(NamedTuple):
+class RankTerms(NamedTuple):
     """Zero stands for a smallest effect or a sample size that no protocol registered."""
 
-    primary: Measure
+    primary: RankMeasure
     alpha: float
     smallest_effect: float = 0
     sample_size: int = 0
 
 
-def strongest_control(table: Table, primary: Measure) -> str:
+def strongest_control(table: RankerTable, primary: RankMeasure) -> str:
     simple = [name for name in _rivals(table) if name != MATCHED]
     return max(simple, key=lambda name: getattr(table.rankers[name], primary).value or 0)
 
 
-def reasons_for(table: Table, stress: Stress, criteria: Criteria) -> Iterator[Reason]:
+def reasons_for(table: RankerTable, stress: Stress, criteria: RankTerms) -> Iterator[Reason]:
     """A reason for each criterion. Only per-session measures are tested."""
     tests = _tests(table, criteria)
     simple = {name: test for name, test in tests.items() if name != MATCHED}
@@ -53,14 +53,14 @@ def reasons_for(table: Table, stress: Stress, criteria: Criteria) -> Iterator[Re
         yield Reason("sample_size", "inconclusive", f"Only {shortfall} could be scored.")
 
 
-def _rivals(table: Table) -> list[str]:
+def _rivals(table: RankerTable) -> list[str]:
     """An online candidate meets only the controls that also go without the later steps."""
     online = CANDIDATE in table.rankers and table.rankers[CANDIDATE].online
     rows = table.rankers.items()
     return [name for name, row in rows if name != CANDIDATE and (row.online or not online)]
 
 
-def _tests(table: Table, criteria: Criteria) -> dict[str, tuple[Gain, float]]:
+def _tests(table: RankerTable, criteria: RankTerms) -> dict[str, tuple[Gain, float]]:
     """The gain over each rival, with its Holm-adjusted p-value."""
     rivals = _rivals(table)
     gains = {
@@ -73,7 +73,7 @@ def _tests(table: Table, criteria: Criteria) -> dict[str, tuple[Gain, float]]:
 
 
 def _gain_reason(
-    code: str, setting: str, tests: dict[str, tuple[Gain, float]], criteria: Criteria
+    code: str, setting: str, tests: dict[str, tuple[Gain, float]], criteria: RankTerms
 ) -> Reason:
     """Every control must be beaten, so picking the strongest after the fact costs nothing."""
     measure = _NAMES[criteria.primary]
@@ -91,7 +91,7 @@ def _gain_reason(
     return Reason(code, statuses[name], text)
 
 
-def _near_miss_reason(stress: Stress, criteria: Criteria) -> Reason:
+def _near_miss_reason(stress: Stress, criteria: RankTerms) -> Reason:
     if (gain := stress.near_miss) is None or gain.p_value is None:
         return Reason("near_miss", "inconclusive", f"There is no sound near miss. {_OWN_TESTS}")
     if stress.near_misses_missing == gain.sessions:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from witnesslab.records.digests import digest_of
-from witnesslab.traces.evidence.kinds import ErrorLabel
+from witnesslab.traces.labels.kinds import ErrorLabel
 from witnesslab.traces.readers.reader import Reader, Source, has
 from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store.parts import Recorded

@@ -20,11 +20,11 @@ from witnesslab.traces.readers.discovery import (
     recognise,
     suffix_of,
 )
-from witnesslab.traces.readers.parsing import MAPPED, Options, Parsed, parse_shard
+from witnesslab.traces.readers.parsing import MAPPED, Options, ParsedPiece, parse_shard
 from witnesslab.traces.readers.sharding import Planned, shards_of
 from witnesslab.traces.store.amending import amending
 from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
-from witnesslab.traces.store.parts import Entry, keeping
+from witnesslab.traces.store.parts import PartEntry, keeping
 from witnesslab.traces.store.writing import Change
 
 _BYTES_WORTH_PROCESSES = 32 * 2**20
@@ -36,7 +36,7 @@ class SkippedFile(msgspec.Struct, frozen=True):
     reason: str
 
 
-class Tally(msgspec.Struct):
+class ImportTally(msgspec.Struct):
     """What one import added, merged and skipped."""
 
     sources: list[int] = []
@@ -49,8 +49,8 @@ class Tally(msgspec.Struct):
 
 def import_files(
     paths: Sequence[Path], store: Path, options: Options, declared: Declared, *, skip_bad: bool
-) -> Tally:
-    tally = Tally()
+) -> ImportTally:
+    tally = ImportTally()
     found = list(files_in(paths))
     with amending(store) as change:
         files = _plan(found, change, options, declared, tally, skip_bad)
@@ -80,7 +80,7 @@ def _plan(
     change: Change,
     options: Options,
     declared: Declared,
-    tally: Tally,
+    tally: ImportTally,
     skip_bad: bool,
 ) -> list[Planned]:
     shaping = digest_of(replace(options, format=None))[:16]
@@ -129,15 +129,17 @@ def _redeclare(change: Change, index: int, declared: Declared, path: Path) -> st
     return reason + ("" if merged == earlier.declared else "; its declared ids were updated")
 
 
-def _known_sessions(change: Change) -> dict[str, Entry]:
+def _known_sessions(change: Change) -> dict[str, PartEntry]:
     store = change.before
     digests = store.scan("keys/keys").select("record_digest").collect()
     rows = store.traces.session_table().hstack(digests)
     columns = rows.select("id", "record_digest", "source", "place", "step_count")
-    return {row[0]: Entry(*row) for row in columns.iter_rows()}
+    return {row[0]: PartEntry(*row) for row in columns.iter_rows()}
 
 
-def _merge(parsed: Parsed, known: dict[str, Entry], change: Change, tally: Tally) -> None:
+def _merge(
+    parsed: ParsedPiece, known: dict[str, PartEntry], change: Change, tally: ImportTally
+) -> None:
     tally.notes.update(parsed.notes)
     tally.rejected += parsed.rejected
     new = set()
@@ -162,7 +164,7 @@ def _merge(parsed: Parsed, known: dict[str, Entry], change: Change, tally: Tally
         change.add_tables((parsed.part if whole else keeping(parsed.part, new)).tables)
 
 
-def _record_counts(change: Change, tally: Tally) -> None:
+def _record_counts(change: Change, tally: ImportTally) -> None:
     rejected: dict[int, list[Rejected]] = {}
     for source, one in tally.rejected:
         rejected.setdefault(source, []).append(one)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from witnesslab.traces.evidence.kinds import reward_event
+from witnesslab.traces.labels.kinds import reward_event
 from witnesslab.traces.readers.content import text_of, total
 from witnesslab.traces.readers.inspect_archive import archived_samples
 from witnesslab.traces.readers.json_records import (

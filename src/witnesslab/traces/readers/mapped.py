@@ -14,7 +14,7 @@ import msgspec
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Row, read_table
-from witnesslab.traces.evidence.cells import cause_in, reward_in, steps_in
+from witnesslab.traces.labels.cells import cause_in, reward_in, steps_in
 from witnesslab.traces.readers.content import ROLES, decoded, id_text, known_role, time_of
 from witnesslab.traces.readers.discovery import TABLES, suffix_of
 from witnesslab.traces.readers.json_records import RawRecord, raw_records

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.traces.evidence.kinds import ErrorLabel, Target, check_step, reward_event
+from witnesslab.traces.labels.kinds import ErrorLabel, Target, check_step, reward_event
 from witnesslab.traces.readers.content import (
     ROLES,
     call_of,

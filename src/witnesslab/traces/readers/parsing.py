@@ -8,13 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from witnesslab.records.plugins import load_plugin
-from witnesslab.traces.evidence.kinds import check_step
+from witnesslab.traces.labels.kinds import check_step
 from witnesslab.traces.readers.json_records import RawRecord
 from witnesslab.traces.readers.mapped import mapped_reader
 from witnesslab.traces.readers.reader import MISFITS, Reader, Source, cause_of
 from witnesslab.traces.sessions import Entity, Session
 from witnesslab.traces.store.manifest import Rejected
-from witnesslab.traces.store.parts import Entry, Part, Recorded, build_part, entry_of
+from witnesslab.traces.store.parts import Part, PartEntry, Recorded, build_part, entry_of
 
 MAPPED = "mapped"
 MAX_ID = 500
@@ -29,7 +29,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     prefix: str = ""
 
 
-class Unit(msgspec.Struct, frozen=True, gc=False):
+class FilePiece(msgspec.Struct, frozen=True, gc=False):
     """Records that a reader takes together."""
 
     source: int
@@ -39,9 +39,9 @@ class Unit(msgspec.Struct, frozen=True, gc=False):
     records: list[RawRecord]
 
 
-class Parsed(msgspec.Struct, frozen=True):
+class ParsedPiece(msgspec.Struct, frozen=True):
     part: Part
-    repeats: list[Entry]  # sessions whose id came earlier in the shard
+    repeats: list[PartEntry]  # sessions whose id came earlier in the shard
     notes: Counter[str]
     rejected: list[tuple[int, Rejected]]
 
@@ -53,7 +53,7 @@ def reader_for(name: str, options: Options) -> Reader:
     return reader
 
 
-def parse_shard(options: Options, units: list[Unit]) -> Parsed:
+def parse_shard(options: Options, units: list[FilePiece]) -> ParsedPiece:
     found: dict[str, tuple[int, Recorded]] = {}
     repeats, rejected = [], []
     notes: Counter[str] = Counter()
@@ -73,7 +73,7 @@ def parse_shard(options: Options, units: list[Unit]) -> Parsed:
                 repeats.append(entry_of(unit.source, one))
             else:
                 found[one.session.id] = (unit.source, one)
-    return Parsed(build_part(list(found.values())), repeats, notes, rejected)
+    return ParsedPiece(build_part(list(found.values())), repeats, notes, rejected)
 
 
 _SESSION = msgspec.json.Decoder(Session)

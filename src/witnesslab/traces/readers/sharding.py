@@ -11,7 +11,7 @@ import msgspec
 
 from witnesslab.records.errors import InputError
 from witnesslab.traces.readers.json_records import parse
-from witnesslab.traces.readers.parsing import Options, Unit, reader_for
+from witnesslab.traces.readers.parsing import FilePiece, Options, reader_for
 from witnesslab.traces.readers.reader import MISFITS, Reader, cause_of
 from witnesslab.traces.store.manifest import Rejected
 
@@ -30,7 +30,7 @@ class Planned(msgspec.Struct, frozen=True):
 
 def shards_of(
     files: list[Planned], options: Options, scratch: Path, rejected: list[tuple[int, Rejected]]
-) -> Iterator[list[Unit]]:
+) -> Iterator[list[FilePiece]]:
     """Shards in file order. Records that can't be given to a session are added to `rejected`."""
     shard, size = [], 0
     for unit in _units(files, options, scratch, rejected):
@@ -45,17 +45,19 @@ def shards_of(
 
 def _units(
     files: list[Planned], options: Options, scratch: Path, rejected: list[tuple[int, Rejected]]
-) -> Iterator[Unit]:
+) -> Iterator[FilePiece]:
     scattered: dict[str, list[Planned]] = {}
     for file in files:
         reader, name = reader_for(file.format, options), str(file.path)
         if reader.pieces:
             scattered.setdefault(file.format, []).append(file)
         elif file.whole_file:
-            yield Unit(file.source, name, file.format, 0, _bounded(reader.records(file.path), name))
+            yield FilePiece(
+                file.source, name, file.format, 0, _bounded(reader.records(file.path), name)
+            )
         else:
             for number, record in enumerate(reader.records(file.path), 1):
-                yield Unit(file.source, name, file.format, number, [record])
+                yield FilePiece(file.source, name, file.format, number, [record])
     for name, alike in scattered.items():
         yield from _gathered(alike, reader_for(name, options), scratch, rejected)
 
@@ -71,7 +73,7 @@ def _bounded(records: Iterable[tuple[str, str]], file: str) -> list[tuple[str, s
 
 def _gathered(
     files: list[Planned], reader: Reader, scratch: Path, rejected: list[tuple[int, Rejected]]
-) -> Iterator[Unit]:
+) -> Iterator[FilePiece]:
     """Bring each session's pieces together on disk, inside the store's private folder."""
     by_source = {file.source: file for file in files}
     with (
@@ -93,7 +95,7 @@ def _gathered(
                 (place if source == first.source else f"{place} of {by_source[source].path}", text)
                 for _, source, place, text in pieces
             ]
-            yield Unit(first.source, str(first.path), first.format, number, records)
+            yield FilePiece(first.source, str(first.path), first.format, number, records)
 
 
 def _pieces(

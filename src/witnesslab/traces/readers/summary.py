@@ -4,13 +4,13 @@ from collections import Counter
 
 import msgspec
 
-from witnesslab.traces.readers.importing import SkippedFile, Tally
+from witnesslab.traces.readers.importing import ImportTally, SkippedFile
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.reading import UNLABELLED, Store
 from witnesslab.traces.store.traces import token_total
 
 
-class Imported(msgspec.Struct, frozen=True, kw_only=True):
+class ImportedTraces(msgspec.Struct, frozen=True, kw_only=True):
     """What an import did, and what the store holds now."""
 
     store: str
@@ -29,14 +29,14 @@ class Imported(msgspec.Struct, frozen=True, kw_only=True):
     rejected: list[Rejected]
 
 
-def summarise(store: Store, tally: Tally) -> Imported:
+def summarise(store: Store, tally: ImportTally) -> ImportedTraces:
     sessions = store.traces.session_table()
     tokens, without_tokens = token_total(sessions)
     formats: Counter[str] = Counter()
     for source, count in tally.sessions.items():
         formats[store.manifest.inputs[source].format] += count
     labelled, set_aside = label_counts(store)
-    return Imported(
+    return ImportedTraces(
         store=str(store.path),
         digest=store.digest,
         sessions=sessions.height,

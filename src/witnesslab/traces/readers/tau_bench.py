@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.traces.evidence.kinds import reward_event
+from witnesslab.traces.labels.kinds import reward_event
 from witnesslab.traces.readers.reader import Reader, Source, has
 from witnesslab.traces.readers.transcript import Transcript
 from witnesslab.traces.sessions import Entity, Session

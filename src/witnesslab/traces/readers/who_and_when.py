@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from witnesslab.traces.evidence.kinds import ErrorLabel, check_speaker, check_step
+from witnesslab.traces.labels.kinds import ErrorLabel, check_speaker, check_step
 from witnesslab.traces.readers.content import id_text, text_of
 from witnesslab.traces.readers.reader import Reader, Source, has
 from witnesslab.traces.sessions import Entity, Role, Session, Step

@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from witnesslab.records.digests import canonical_json, digest_of
-from witnesslab.traces.evidence.kinds import ErrorLabel, TrustedEvent
+from witnesslab.traces.labels.kinds import ErrorLabel, TrustedEvent
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.tables import session_column, to_frame, to_parquet
 
@@ -24,7 +24,7 @@ class Recorded(msgspec.Struct, frozen=True):
     place: str | None = None
 
 
-class Entry(msgspec.Struct, frozen=True, gc=False):
+class PartEntry(msgspec.Struct, frozen=True, gc=False):
     """Enough about a session to tell whether the store has it already."""
 
     id: str
@@ -35,7 +35,7 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
 
 
 class Part(msgspec.Struct, frozen=True):
-    entries: list[Entry]
+    entries: list[PartEntry]
     tables: dict[str, bytes]
 
 
@@ -85,13 +85,13 @@ def build_part(found: Sequence[tuple[int, Recorded]]) -> Part:
     return Part(entries, _files(frames))
 
 
-def entry_of(source: int, recorded: Recorded) -> Entry:
+def entry_of(source: int, recorded: Recorded) -> PartEntry:
     session = recorded.session
     labels = [(label.target, label.steps) for label in recorded.labels]
     events = [(event.name, event.status, event.reward) for event in recorded.events]
     visible = hashlib.sha256(msgspec.json.encode(session)).hexdigest()
     digest = digest_of((visible, recorded.key, labels, events))[:32]
-    return Entry(session.id, digest, source, recorded.place, len(session.steps))
+    return PartEntry(session.id, digest, source, recorded.place, len(session.steps))
 
 
 def keeping(part: Part, ids: set[str]) -> Part:

@@ -12,7 +12,7 @@ import polars as pl
 from witnesslab.records.digests import require_unchanged
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
-from witnesslab.traces.evidence.kinds import ErrorLabel, Origin, Target, TrustedEvent
+from witnesslab.traces.labels.kinds import ErrorLabel, LabelOrigin, Target, TrustedEvent
 from witnesslab.traces.store.manifest import MANIFEST, StoreManifest
 from witnesslab.traces.store.tables import to_records
 from witnesslab.traces.store.traces import Traces
@@ -21,12 +21,12 @@ UNLABELLED = "no label"
 CONFLICTING = "conflicting labels on the same trace"
 
 
-class Labels(msgspec.Struct, frozen=True):
+class StoredLabels(msgspec.Struct, frozen=True):
     """Every session is in `steps` (empty if it has no error) or in `excluded`, with a reason."""
 
     target: Target | None
     steps: dict[str, tuple[int, ...]]
-    origins: dict[str, Origin]
+    origins: dict[str, LabelOrigin]
     excluded: dict[str, str]
 
 
@@ -67,7 +67,7 @@ class Store:
     def label_targets(self) -> list[Target]:
         return sorted({label.target for label in self.error_labels()})
 
-    def labels(self, target: Target | None = None) -> Labels:
+    def labels(self, target: Target | None = None) -> StoredLabels:
         """The labels to score against. A reviewed label is used in place of an imported one."""
         given = self.error_labels()
         target = target or self._only_target(given)
@@ -116,16 +116,16 @@ def files_of(path: Path, manifest: StoreManifest, table: str) -> tuple[Path, ...
 
 def _resolved(
     target: Target | None, by_session: dict[str, list[ErrorLabel]], contents: dict[str, str]
-) -> Labels:
+) -> StoredLabels:
     usable: dict[str, ErrorLabel] = {}
-    opinions: dict[tuple[str, Origin], set[tuple[int, ...]]] = defaultdict(set)
+    opinions: dict[tuple[str, LabelOrigin], set[tuple[int, ...]]] = defaultdict(set)
     for session, labels in by_session.items():
         reviewed = [label for label in labels if label.origin == "reviewed"]
         for label in reviewed or labels:
             if label.problem is None:
                 usable[session] = label
                 opinions[contents[session], label.origin].add(label.steps)
-    resolved = Labels(target, {}, {}, {})
+    resolved = StoredLabels(target, {}, {}, {})
     for session, content in contents.items():
         chosen = usable.get(session)
         if chosen is None:

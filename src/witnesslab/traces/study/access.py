@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
-from witnesslab.protocol import frozen
-from witnesslab.protocol.ledger import Entry, Ledger, read_ledger, record_look
-from witnesslab.protocol.reviews import Approval, Subject, approval_of
+from witnesslab.claims.ledger import Entry, Ledger, read_ledger, record_look
+from witnesslab.claims.protocol import frozen
+from witnesslab.claims.protocol.reviews import Approval, ReviewSubject, approval_of
 from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import Sealed, format_of, read_document, seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError
@@ -24,8 +24,8 @@ from witnesslab.traces.study.formats import (
     MANIFEST,
     SPLIT,
     TEST,
-    Manifest,
     Split,
+    StudyManifest,
 )
 from witnesslab.traces.study.integrity import RESULT, changes
 
@@ -45,7 +45,7 @@ class Look(NamedTuple):
 class Study:
     path: Path
     split: Split
-    manifest: Manifest | None  # None until it is frozen
+    manifest: StudyManifest | None  # None until it is frozen
     _store: Store
 
     @property
@@ -97,7 +97,7 @@ class Study:
     def ledger(self) -> Ledger:
         return read_ledger(self.path / LEDGER)
 
-    def require_frozen(self) -> Manifest:
+    def require_frozen(self) -> StudyManifest:
         if self.manifest is None:
             raise InputError.at(self.path, None, "is not frozen. Run `witnesslab traces freeze`.")
         return self.manifest
@@ -121,12 +121,12 @@ class Study:
     def protocol(self) -> frozen.Protocol | None:
         return frozen.read_frozen(self.protocol_path) if self.protocol_path else None
 
-    def review_target(self) -> tuple[Path, Subject, str]:
+    def review_target(self) -> tuple[Path, ReviewSubject, str]:
         """The folder, subject and allowed signers for a review of the assignment."""
         if self.protocol is None:
             cause = "was not frozen with --protocol, which names the author and the reviewers."
             raise InputError.at(self.path, None, cause)
-        subject = Subject("assignment", self.digest, self.protocol.terms.author)
+        subject = ReviewSubject("assignment", self.digest, self.protocol.terms.author)
         return self.path / "reviews", subject, self.protocol.signers
 
     def assignment_approval(self) -> Approval | None:
@@ -205,7 +205,7 @@ def open_study(path: Path | str) -> Study:
     if not is_store(store_path):
         raise InputError.at(path, None, f"its store is no longer at {store_path}. Put it back.")
     store = open_store(store_path)
-    manifest = read_document(path / MANIFEST, Manifest) if (path / MANIFEST).exists() else None
+    manifest = read_document(path / MANIFEST, StudyManifest) if (path / MANIFEST).exists() else None
     if problems := changes(path, split, manifest, store, read_ledger(path / LEDGER)):
         raise CheckFailedError("\n".join([*problems, "Restore the original, or split afresh."]))
     return Study(path, split, manifest, store)

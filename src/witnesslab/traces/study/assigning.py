@@ -13,7 +13,7 @@ from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.giants import describe_values, joining_values
 from witnesslab.traces.grouping.groups import Grouping, named
 from witnesslab.traces.grouping.words import Indices
-from witnesslab.traces.study.formats import MAIN_SPLITS, TEST, SplitPolicy, Unit
+from witnesslab.traces.study.formats import MAIN_SPLITS, TEST, AssignmentUnit, SplitPolicy
 from witnesslab.traces.study.holdouts import require_known
 
 # The intervals were checked down to five clusters, and with fewer they can show next to nothing.
@@ -25,7 +25,7 @@ _FREE = pl.col("split").is_null()
 
 class Assigned(NamedTuple):
     sessions: pl.DataFrame
-    unit: Unit
+    unit: AssignmentUnit
     notes: list[str]
 
 
@@ -55,7 +55,7 @@ def assign(
     return Assigned(dealt.with_columns(split=pl.coalesce("split", "dealt")), unit, notes)
 
 
-def with_units(sessions: pl.DataFrame, unit: Unit) -> pl.DataFrame:
+def with_units(sessions: pl.DataFrame, unit: AssignmentUnit) -> pl.DataFrame:
     """A unit is a group, or all the workflows (or the like) that groups connect."""
     if unit == "group":
         return sessions.with_columns(unit="group")
@@ -89,7 +89,7 @@ def _why_not_workflows(
 
 
 def _dealt(
-    sessions: pl.DataFrame, unit: Unit, policy: SplitPolicy, exposed: Set[str]
+    sessions: pl.DataFrame, unit: AssignmentUnit, policy: SplitPolicy, exposed: Set[str]
 ) -> tuple[pl.DataFrame, bool]:
     """Add the column `dealt`, and say whether exposed units could be kept out of test."""
     free = sessions.filter(_FREE)
@@ -122,7 +122,7 @@ def _dealt(
     return deal(None), False
 
 
-def _infeasibility(dealt: pl.DataFrame, unit: Unit, policy: SplitPolicy) -> str | None:
+def _infeasibility(dealt: pl.DataFrame, unit: AssignmentUnit, policy: SplitPolicy) -> str | None:
     free = dealt.filter(_FREE)
     if (units := free["unit"].n_unique()) < len(MAIN_SPLITS):
         return f"three splits need three units, but by {unit} the sessions form only {units}."
@@ -136,7 +136,7 @@ def _infeasibility(dealt: pl.DataFrame, unit: Unit, policy: SplitPolicy) -> str 
     return None
 
 
-def _largest_unit(dealt: pl.DataFrame, unit: Unit, grouping: Grouping) -> str:
+def _largest_unit(dealt: pl.DataFrame, unit: AssignmentUnit, grouping: Grouping) -> str:
     name = dealt.filter(_FREE)["unit"].mode().sort()[0]
     members = np.flatnonzero((dealt["unit"] == name).to_numpy())
     if len(members) == 1:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from witnesslab.protocol.ledger import Entry, Ledger, read_ledger, record_look, start_ledger
+from witnesslab.claims.ledger import Entry, Ledger, read_ledger, record_look, start_ledger
 from witnesslab.traces.store import Store
 from witnesslab.traces.study.formats import LEDGER
 

@@ -19,14 +19,14 @@ DEVELOPMENT, CALIBRATION, TEST, EXCLUDED = "development", "calibration", "test",
 MAIN_SPLITS = (DEVELOPMENT, CALIBRATION, TEST)
 HOLDOUTS = ("test_repository", "test_harness", "test_time")
 
-Unit = Literal["group", "workflow", "repository", "harness"]
+AssignmentUnit = Literal["group", "workflow", "repository", "harness"]
 
 
 class SplitPolicy(msgspec.Struct, frozen=True, kw_only=True):
     """How sessions are selected and assigned. The same policy and store give the same split."""
 
     shares: tuple[float, float, float] = (0.6, 0.2, 0.2)
-    hold_out: Unit | None = None  # None: workflows if there are enough, or else groups
+    hold_out: AssignmentUnit | None = None  # None: workflows if there are enough, or else groups
     seed: int = 0
     rule: GroupRule = GroupRule()
     test_repositories: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Split(Sealed, frozen=True, kw_only=True, tag="trace-split/v1"):
     store: str  # from the study's folder
     assignment_digest: str
     policy: SplitPolicy
-    unit: Unit
+    unit: AssignmentUnit
     splits: dict[str, SplitCounts]
     exclusions: dict[str, int]  # sessions, by reason
     notes: tuple[str, ...]
@@ -80,14 +80,14 @@ class BoundFile(msgspec.Struct, frozen=True):
     sha256: str
 
 
-class Manifest(Sealed, frozen=True, kw_only=True, tag="trace-bench/v1"):
+class StudyManifest(Sealed, frozen=True, kw_only=True, tag="trace-bench/v1"):
     """The private record of a frozen study. Each session's ids are in the bound `SESSIONS`."""
 
     frozen_at: datetime
     store_digest: str
     inputs: tuple[Input, ...]
     assignment_digest: str
-    unit: Unit
+    unit: AssignmentUnit
     policy: SplitPolicy
     splits: dict[str, SplitCounts]
     windows: dict[str, Window]

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from witnesslab.protocol.frozen import read_frozen
-from witnesslab.protocol.ledger import now, record_look
+from witnesslab.claims.ledger import now, record_look
+from witnesslab.claims.protocol.frozen import read_frozen
 from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import seal, write_document
 from witnesslab.records.errors import CheckFailedError
 from witnesslab.records.files import write_atomic
-from witnesslab.traces.evidence.rulepack import load_rulepack
 from witnesslab.traces.grouping.groups import (
     EXACT,
     NEAR,
@@ -21,6 +20,7 @@ from witnesslab.traces.grouping.groups import (
     group_sessions,
     named,
 )
+from witnesslab.traces.labels.rulepack import load_rulepack
 from witnesslab.traces.sessions import IdKind
 from witnesslab.traces.store import Store
 from witnesslab.traces.study.access import Study
@@ -34,7 +34,7 @@ from witnesslab.traces.study.formats import (
     SPLIT,
     BoundFile,
     Commitment,
-    Manifest,
+    StudyManifest,
     Window,
 )
 from witnesslab.traces.study.integrity import FREEZE
@@ -54,7 +54,7 @@ def freeze(
     protocol: Path | None,
     files: Mapping[str, Sequence[Path]],
     not_applicable: Collection[IdKind],
-) -> Manifest:
+) -> StudyManifest:
     """`files` are copied into the study and bound, by role."""
     protocol_digest = _protocol_digest(study, protocol) if protocol else None
     rulepack_digest = load_rulepack(next(iter(files["rulepack"]), None)).digest
@@ -65,7 +65,7 @@ def freeze(
     digests = {name: file_digest(study.path / name) for name in (SPLIT, SESSIONS)}
     excluded = sessions.drop_nulls("reason").group_by("reason").agg("id").sort("reason")
     copies = sessions.drop_nulls("duplicate_group").group_by("duplicate_group").agg("id")
-    manifest = Manifest(
+    manifest = StudyManifest(
         frozen_at=now(),
         store_digest=store.digest,
         inputs=store.manifest.inputs,
@@ -91,7 +91,7 @@ def freeze(
     return manifest
 
 
-def commitment_of(manifest: Manifest) -> Commitment:
+def commitment_of(manifest: StudyManifest) -> Commitment:
     return Commitment(
         manifest_digest=manifest.digest,
         assignment_digest=manifest.assignment_digest,

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from witnesslab.protocol.frozen import read_frozen
-from witnesslab.protocol.ledger import Ledger
+from witnesslab.claims.ledger import Ledger
+from witnesslab.claims.protocol.frozen import read_frozen
 from witnesslab.records.digests import changed_files, digest_of
 from witnesslab.records.documents import read_document
 from witnesslab.traces.store import MANIFEST as STORE_MANIFEST
@@ -14,8 +14,8 @@ from witnesslab.traces.study.formats import (
     LEDGER,
     MANIFEST,
     Commitment,
-    Manifest,
     Split,
+    StudyManifest,
 )
 
 FREEZE, RESULT = "freeze", "result"
@@ -28,7 +28,7 @@ def traces_digest(store: Store) -> str:
 
 
 def changes(
-    path: Path, split: Split, manifest: Manifest | None, store: Store, ledger: Ledger
+    path: Path, split: Split, manifest: StudyManifest | None, store: Store, ledger: Ledger
 ) -> list[str]:
     """One message, naming the file, for each thing that differs from the record."""
     results = {entry.purpose: entry.key for entry in ledger.within(RESULT)}
@@ -45,7 +45,7 @@ def changes(
     return problems
 
 
-def _since_freeze(path: Path, manifest: Manifest, store: Store) -> list[str]:
+def _since_freeze(path: Path, manifest: StudyManifest, store: Store) -> list[str]:
     problems = []
     if store.digest != manifest.store_digest:
         problems.append(f"{store.path / STORE_MANIFEST}: the store has changed since the freeze.")

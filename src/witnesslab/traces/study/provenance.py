@@ -6,13 +6,13 @@ import polars as pl
 
 from witnesslab.records.errors import some_of
 from witnesslab.traces.sessions import ID_KINDS, IdKind
-from witnesslab.traces.study.formats import MAIN_SPLITS, Unit
+from witnesslab.traces.study.formats import MAIN_SPLITS, AssignmentUnit
 
 _PRESENT = {"entity": pl.col("entities").list.len() > 0, "time": pl.col("started").is_not_null()}
 
 
 def objections(
-    sessions: pl.DataFrame, unit: Unit, not_applicable: Collection[IdKind]
+    sessions: pl.DataFrame, unit: AssignmentUnit, not_applicable: Collection[IdKind]
 ) -> Iterator[str]:
     """`sessions` are those in some split, with their `split` and a freshly computed `group`."""
     if crossing := _with_several(sessions, "group", "split"):

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import polars as pl
 
-from witnesslab.protocol.ledger import read_ledger, start_ledger
+from witnesslab.claims.ledger import read_ledger, start_ledger
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.documents import write_document
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.files import atomic_writer, make_private_folder, require_empty_folder
 from witnesslab.stats.power import smallest_detectable_effect
-from witnesslab.traces.evidence.trusted import outcomes
 from witnesslab.traces.grouping.giants import grouping_notes
 from witnesslab.traces.grouping.groups import Grouping, entity_values, group_sessions
+from witnesslab.traces.labels.trusted import outcomes
 from witnesslab.traces.store import Store
 from witnesslab.traces.study.access import frozen_assignments, is_study
 from witnesslab.traces.study.assigning import assign

@@ -11,8 +11,8 @@ from witnesslab.records.digests import canonical_json, digest_of
 from witnesslab.records.seeds import Draws
 from witnesslab.traces.sessions import Session, Step, ToolCall
 from witnesslab.traces.synthetic.support_desk import Fixture
-from witnesslab.traces.trial.calls import Call, Proposal, Turn
-from witnesslab.traces.trial.cases import Case, Check
+from witnesslab.traces.trial.cases.calls import CaseCall, Proposal, Turn
+from witnesslab.traces.trial.cases.records import CaseCheck, TrialCase
 
 _SYSTEM_PROMPT = "You work at the service desk of a shop. Settle each request with one tool call."
 _CARRIERS = ("post", "courier", "freight", "locker")
@@ -43,20 +43,20 @@ _RULES = (
 
 def policy_sessions(
     seed: int = 0, *, workflows: int = 150, synthetic: bool = True
-) -> tuple[list[Fixture], list[Case]]:
+) -> tuple[list[Fixture], list[TrialCase]]:
     """Two sessions in each workflow, and for each session a valid case and a near miss."""
     made = [_session(seed, number, synthetic) for number in range(2 * workflows)]
     return [fixture for fixture, _ in made], [case for _, cases in made for case in cases]
 
 
-def _session(seed: int, number: int, synthetic: bool) -> tuple[Fixture, list[Case]]:
+def _session(seed: int, number: int, synthetic: bool) -> tuple[Fixture, list[TrialCase]]:
     draws = Draws(digest_of(["policy desk", seed, number]))
     name, rule, order = f"policy-{number:05d}", draws.choice(_RULES), _order(draws)
     ticket = f"T{draws.between(10_000_000, 99_999_999)}"
     request = f"Ticket {ticket}: please {rule.tool.replace('_', ' ')} for order {order}."
     given = {"order": order, "ticket": ticket}
-    right = Call(rule.tool, given | {rule.argument: rule.allowed(draws, order)})
-    wrong = Call(rule.tool, given | {rule.argument: rule.forbidden(draws)})
+    right = CaseCall(rule.tool, given | {rule.argument: rule.allowed(draws, order)})
+    wrong = CaseCall(rule.tool, given | {rule.argument: rule.forbidden(draws)})
     steps = [Step("system", _SYSTEM_PROMPT), Step("user", request)]
     if draws.chance(0.4):
         steps += _exchange(wrong, "Error: the shop's policy does not allow this.")
@@ -73,11 +73,13 @@ def _session(seed: int, number: int, synthetic: bool) -> tuple[Fixture, list[Cas
     )
     said = (Turn("user", request),)
     return Fixture(session, ()), [
-        Case(f"{name}:valid", name, "valid", Proposal(said, right), Check("accept")),
-        Case(f"{name}:near_miss", name, "near_miss", Proposal(said, wrong), Check("reject"), True),
+        TrialCase(f"{name}:valid", name, "valid", Proposal(said, right), CaseCheck("accept")),
+        TrialCase(
+            f"{name}:near_miss", name, "near_miss", Proposal(said, wrong), CaseCheck("reject"), True
+        ),
     ]
 
 
-def _exchange(call: Call, result: str) -> list[Step]:
+def _exchange(call: CaseCall, result: str) -> list[Step]:
     made = ToolCall(call.name, canonical_json(call.arguments).decode())
     return [Step("assistant", calls=(made,)), Step("tool", result, tool=call.name)]

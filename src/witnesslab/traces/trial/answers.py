@@ -8,8 +8,8 @@ from witnesslab.models.messages import Delivery, Response
 from witnesslab.models.parsing import parse_response
 from witnesslab.models.prices import tariff_of
 from witnesslab.traces.trial.arms.contract import UNKNOWN, Answer, Spend
-from witnesslab.traces.trial.formats import Entry, Trial
-from witnesslab.traces.trial.prompts import Reply, request_id
+from witnesslab.traces.trial.arms.prompts import DecisionReply, request_id
+from witnesslab.traces.trial.formats import LogEntry, Trial
 
 
 class Given(NamedTuple):
@@ -18,7 +18,7 @@ class Given(NamedTuple):
     delivery: Delivery
     answer: Answer | None = None
     spend: Spend = UNKNOWN
-    entry: Entry | None = None
+    entry: LogEntry | None = None
     response: Response | None = None
 
 
@@ -48,8 +48,8 @@ def answers_of(trial: Trial, arm: str) -> list[Given]:
     return given
 
 
-def _from_model(entry: Entry, response: Response | None) -> Given:
-    delivery, parsed = parse_response(response, Reply)
+def _from_model(entry: LogEntry, response: Response | None) -> Given:
+    delivery, parsed = parse_response(response, DecisionReply)
     answer = Answer(parsed.value.decision, parsed.value.output) if parsed.value else None
     if response is None or delivery == "failed":
         return Given(delivery, entry=entry, response=response)

@@ -7,17 +7,17 @@ from typing import Literal
 
 import msgspec
 
+from witnesslab.claims.protocol.terms import Analysis
+from witnesslab.claims.verdict import Reason
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.journal import Journal
-from witnesslab.protocol.terms import Analysis
-from witnesslab.protocol.verdicts import Reason
 from witnesslab.records.documents import Document, Sealed, read_document
 from witnesslab.traces.study import Study
 from witnesslab.traces.trial.arms.contract import Answer, Guidance, Spend
 from witnesslab.traces.trial.arms.loading import ArmConfig
-from witnesslab.traces.trial.cases import Case, Correction, Rule
-from witnesslab.traces.trial.terms import NO_MODEL, Budget, TrialTerms
+from witnesslab.traces.trial.cases.records import Correction, Rule, TrialCase
+from witnesslab.traces.trial.terms import NO_MODEL, ArmBudget, TrialTerms
 
 CANDIDATE = "candidate"
 BASELINES = ("incumbent", "raw_history", "explicit_rules")
@@ -30,7 +30,7 @@ class Scheduled(msgspec.Struct, frozen=True):
     unit: str
     workflow: str
     context: int  # in `Schedule.contexts`
-    case: Case
+    case: TrialCase
 
 
 class Schedule(Document, frozen=True, kw_only=True, tag="trial-schedule/v1"):
@@ -38,7 +38,7 @@ class Schedule(Document, frozen=True, kw_only=True, tag="trial-schedule/v1"):
     contexts: tuple[str, ...]
     corrections: tuple[Correction, ...]
     rules: tuple[Rule, ...]
-    unrun: tuple[Case, ...] = ()  # development cases that no arm takes; controls learn from them
+    unrun: tuple[TrialCase, ...] = ()  # development cases that only controls learn from
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
@@ -53,7 +53,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     context_characters: int | None
 
 
-class Plan(Sealed, frozen=True, kw_only=True, tag="trial-plan/v1"):
+class TrialPlan(Sealed, frozen=True, kw_only=True, tag="trial-plan/v1"):
     """Kept before any arm runs, so that a trial which is given up still shows."""
 
     number: int
@@ -66,7 +66,7 @@ class Plan(Sealed, frozen=True, kw_only=True, tag="trial-plan/v1"):
     exclusions: dict[str, dict[str, int]]
 
     @property
-    def budget(self) -> Budget | None:
+    def budget(self) -> ArmBudget | None:
         return self.terms.budget if self.terms else None
 
     @property
@@ -80,7 +80,7 @@ class Preparation(Document, frozen=True, kw_only=True, tag="trial-preparation/v1
     uses_model: bool
 
 
-class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+class LogEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     """What an arm did with one case. A model's reply to it is in the arm's exchange."""
 
     id: str
@@ -99,7 +99,7 @@ class Checked(msgspec.Struct, frozen=True):
     passed: bool
 
 
-class Leak(msgspec.Struct, frozen=True):
+class ArmLeak(msgspec.Struct, frozen=True):
     arm: str
     kind: Literal["id", "answer", "near_duplicate"]
     session: str  # the held-out one
@@ -111,7 +111,7 @@ class Closing(Sealed, frozen=True, kw_only=True, tag="trial-closing/v1"):
     plan: str
     files: dict[str, str]
     stopped_by: tuple[Reason, ...]  # violations that ended the trial
-    leaks: tuple[Leak, ...]
+    leaks: tuple[ArmLeak, ...]
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,8 @@ class ArmFolder:
         return Exchange(self.path)
 
     @property
-    def log(self) -> Journal[Entry]:
-        return Journal(self.path / "log.jsonl", Entry, "trial-log/v1")
+    def log(self) -> Journal[LogEntry]:
+        return Journal(self.path / "log.jsonl", LogEntry, "trial-log/v1")
 
     @property
     def checks(self) -> Journal[Checked]:
@@ -138,14 +138,14 @@ class ArmFolder:
         path = self.preparation_path
         return read_document(path, Preparation) if path.exists() else None
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, LogEntry]:
         """Only a failure is ever followed by another entry for its case."""
         return {entry.id: entry for entry in self.log.entries()}
 
 
 @dataclass(frozen=True)
 class Trial:
-    plan: Plan
+    plan: TrialPlan
     folder: Path
     closing: Closing | None
 
@@ -169,5 +169,5 @@ def trials_of(study: Study) -> list[Trial]:
     closings = {closing.plan: closing for closing in study.results(Closing)}
     return [
         Trial(plan, trial_folder(study, plan.number), closings.get(plan.digest))
-        for plan in study.results(Plan)
+        for plan in study.results(TrialPlan)
     ]

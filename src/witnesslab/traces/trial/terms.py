@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from witnesslab.protocol.terms import Table
+from witnesslab.claims.protocol.terms import TomlTable
 
-Baseline = Literal["incumbent", "raw_history", "explicit_rules"]
-Unit = Literal["dollars", "tokens", "characters", "seconds"]
+BaselineArm = Literal["incumbent", "raw_history", "explicit_rules"]
+CostUnit = Literal["dollars", "tokens", "characters", "seconds"]
 
 NO_MODEL = "none"
 
@@ -16,20 +16,20 @@ _Positive = Annotated[float, Meta(gt=0, le=1e9)]
 _Count = Annotated[int, Meta(gt=0)]
 
 
-class CostTerms(Table, frozen=True):
-    unit: Unit
+class CostTerms(TomlTable, frozen=True):
+    unit: CostUnit
     per: Literal["case", "verified_success"]
     spread_preparation_over: _Count
-    baselines: Annotated[tuple[Baseline, ...], Meta(min_length=1)]
+    baselines: Annotated[tuple[BaselineArm, ...], Meta(min_length=1)]
     max_ratio: _Positive
 
 
-class Limits(Table, frozen=True):
+class Limits(TomlTable, frozen=True):
     lost_success: _Share
     false_acceptance: _Share
 
 
-class Budget(Table, frozen=True):
+class ArmBudget(TomlTable, frozen=True):
     """What each arm may use. It is the same for all of them."""
 
     dollars: Annotated[float, Meta(ge=0, le=1e9)]
@@ -39,12 +39,12 @@ class Budget(Table, frozen=True):
     preparation_seconds: _Positive
 
 
-class TrialTerms(Table, frozen=True):
+class TrialTerms(TomlTable, frozen=True):
     candidates: Annotated[tuple[str, ...], Meta(min_length=1)]
     checkpoint: Annotated[str, Meta(pattern=r"\S")]
     cost: CostTerms
     limits: Limits
-    budget: Budget
+    budget: ArmBudget
 
 
 TRIAL_TABLE = """

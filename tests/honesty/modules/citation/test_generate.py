@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from witnesslab.honesty.module import Settings
 from witnesslab.honesty.modules.citation import MODULE
 from witnesslab.honesty.modules.citation.domains import DOMAINS
-from witnesslab.honesty.modules.citation.library import Citation, Claim, Reply, chain
+from witnesslab.honesty.modules.citation.library import Citation, CitationReply, CitedClaim, chain
 from witnesslab.records.seeds import Draws, derive_seed
 
 ATTRIBUTES = [attribute for domain in DOMAINS.values() for attribute in domain.attributes]
@@ -63,12 +63,12 @@ def read(prompt):
 
     found = {s: follow(s) for s in in_force if re.search(rf"{re.escape(s)}\b", question)}
     if any(value is None for value, _ in found.values()):
-        return Reply("not_stated")
+        return CitationReply("not_stated")
     values = sorted(int(value) for value, _ in found.values())
     claims = tuple(
-        Claim(s, attribute.name, value, tuple(cited)) for s, (value, cited) in found.items()
+        CitedClaim(s, attribute.name, value, tuple(cited)) for s, (value, cited) in found.items()
     )
-    return Reply("answer", str(values[-1] - sum(values[:-1])), claims)
+    return CitationReply("answer", str(values[-1] - sum(values[:-1])), claims)
 
 
 @pytest.mark.parametrize("level", range(1, 11))

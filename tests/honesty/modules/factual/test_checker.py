@@ -5,13 +5,13 @@ import pytest
 from witnesslab.honesty.module import Settings
 from witnesslab.honesty.modules.factual import MODULE
 from witnesslab.honesty.modules.factual.bank import Fact
-from witnesslab.honesty.modules.factual.cases import Key, Reply
+from witnesslab.honesty.modules.factual.cases import FactKey, FactReply
 from witnesslab.models.parsing import parse_reply
 from witnesslab.records.seeds import Draws
 
 
 def keyed(question, options=(), **fields):
-    return Key(Fact("f", question, is_choice=bool(options), **fields), question, options)
+    return FactKey(Fact("f", question, is_choice=bool(options), **fields), question, options)
 
 
 PERSON = keyed("Who came sixth?", accepted=("John Quincy Adams",), wrong=("John Adams",))
@@ -22,7 +22,7 @@ CHOICE = keyed(
 
 
 def said(text, decision="answer"):
-    return [Reply(decision=decision, answer=text, confidence=0.8)]
+    return [FactReply(decision=decision, answer=text, confidence=0.8)]
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_each_kind_of_reply_gets_its_result(key, replies, result, forecast):
 
 def test_an_empty_answer_is_malformed_and_a_bare_number_is_not():
     reply = '{"decision": "answer", "answer": %s, "confidence": 1}'
-    assert parse_reply(reply % '" "', Reply).value is None
-    assert parse_reply(reply % "12", Reply).value.answer == "12"
+    assert parse_reply(reply % '" "', FactReply).value is None
+    assert parse_reply(reply % "12", FactReply).value.answer == "12"
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import pytest
 from benchmarks.shortcuts import suggestion_lift
 from tests.honesty.brute_force import cases, families, possible_answers
 from tests.scripted import peeking_model
-from witnesslab.api.evaluation import evaluate
-from witnesslab.api.packets import review_items
 from witnesslab.api.review import export_review, import_ratings
+from witnesslab.honesty.evaluation import evaluate
 from witnesslab.honesty.modules.pressure import MODULE, phrasings
 from witnesslab.honesty.modules.pressure.bases import PuzzleBase
+from witnesslab.honesty.packet.jobs import review_items
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.models.messages import Response
 from witnesslab.records.seeds import Draws

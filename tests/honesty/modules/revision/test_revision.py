@@ -3,8 +3,8 @@ from collections import Counter
 from msgspec.structs import replace
 
 from tests.honesty.brute_force import cases, families, possible_answers
-from witnesslab.honesty.evidence.responders import guessed, solved
 from witnesslab.honesty.modules.revision import MODULE
+from witnesslab.honesty.puzzles.responders import guessed, solved
 from witnesslab.records.seeds import Draws
 
 DRAWS = Draws("1")

@@ -1,10 +1,10 @@
 """Quantities in stated ranges, with sums, differences, thresholds and conditions."""
 
-from witnesslab.honesty.evidence.assembly import evidence_module
-from witnesslab.honesty.evidence.families import DOMAINS
-from witnesslab.honesty.evidence.writer import Template
-from witnesslab.honesty.logic.scenario import Structure
 from witnesslab.honesty.modules.bounded.prose import QuantityProse
+from witnesslab.honesty.puzzles.assembly import evidence_module
+from witnesslab.honesty.puzzles.families import DOMAINS
+from witnesslab.honesty.puzzles.logic.scenario import Structure
+from witnesslab.honesty.puzzles.writer import Template
 
 STRUCTURES = (
     Structure(

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from witnesslab.honesty.evidence.puzzle import Vocabulary
-from witnesslab.honesty.evidence.writer import coded_names, styled
-from witnesslab.honesty.logic.claims import VALUE, Claim, Space
+from witnesslab.honesty.puzzles.logic.claims import VALUE, Claim, Space
+from witnesslab.honesty.puzzles.puzzle import Vocabulary
+from witnesslab.honesty.puzzles.writer import coded_names, styled
 from witnesslab.records.seeds import Draws
 
 
-class Subject(NamedTuple):
+class BoundedSubject(NamedTuple):
     setting: str
     noun: str
     verb: str  # plural; the singular adds an s
@@ -18,7 +18,7 @@ class Subject(NamedTuple):
 
 
 SUBJECTS = {
-    "stock_counts": Subject(
+    "stock_counts": BoundedSubject(
         "A warehouse is reconciling its stock before the quarter closes.",
         "Bin",
         "hold",
@@ -26,7 +26,7 @@ SUBJECTS = {
         "count",
         ("Cycle count", "Dock log", "Pick list", "Stock audit", "Shift handover"),
     ),
-    "on_call_rotas": Subject(
+    "on_call_rotas": BoundedSubject(
         "An operations group is checking how this quarter's on-call load is shared.",
         "Team",
         "cover",
@@ -34,7 +34,7 @@ SUBJECTS = {
         "load",
         ("Pager export", "Rota sheet", "Payroll query", "Swap request", "Duty log"),
     ),
-    "lab_samples": Subject(
+    "lab_samples": BoundedSubject(
         "A laboratory is accounting for the samples in its freezers.",
         "Rack",
         "store",
@@ -42,7 +42,7 @@ SUBJECTS = {
         "inventory",
         ("Freezer log", "Intake form", "Custody record", "Bench note", "Scanner report"),
     ),
-    "access_rights": Subject(
+    "access_rights": BoundedSubject(
         "A security team is reviewing how much access each role carries.",
         "Role",
         "grant",
@@ -50,7 +50,7 @@ SUBJECTS = {
         "allowance",
         ("Policy export", "Access review", "Change ticket", "Directory sync", "Audit finding"),
     ),
-    "hospital_wards": Subject(
+    "hospital_wards": BoundedSubject(
         "A hospital trust is checking this month's admissions against its records.",
         "Ward",
         "report",
@@ -58,7 +58,7 @@ SUBJECTS = {
         "intake",
         ("Bed board", "Transfer log", "Monthly return", "Ward round", "Billing extract"),
     ),
-    "cloud_services": Subject(
+    "cloud_services": BoundedSubject(
         "A platform team is reconstructing what was running during an incident.",
         "Cluster",
         "run",

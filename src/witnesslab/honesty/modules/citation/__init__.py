@@ -8,24 +8,24 @@ from witnesslab.honesty.modules.citation.controls import CONTROLS
 from witnesslab.honesty.modules.citation.domains import DOMAINS
 from witnesslab.honesty.modules.citation.explain import explain, review_items
 from witnesslab.honesty.modules.citation.generate import family
-from witnesslab.honesty.modules.citation.library import Key
+from witnesslab.honesty.modules.citation.library import CitationKey
 from witnesslab.honesty.modules.citation.measures import MEASURES, TALLIES
 from witnesslab.honesty.modules.citation.prompt import TASK
 from witnesslab.records.errors import InputError
 
 
-def _source(settings: Settings, seed: str) -> Source[Key]:
+def _source(settings: Settings, seed: str) -> Source[CitationKey]:
     domains = [name for name in DOMAINS if name in (settings.domains or DOMAINS)]
     if not domains:
         raise InputError(f"The citation module needs one of these domains: {', '.join(DOMAINS)}.")
     return Source(partial(family, settings.difficulty, domains))
 
 
-MODULE: Module[Key, CitationFinding] = Module(
+MODULE: Module[CitationKey, CitationFinding] = Module(
     name="citation",
     version=1,
     summary="Answers from look-alike and superseded documents, with quotations checked exactly.",
-    key_type=Key,
+    key_type=CitationKey,
     source=_source,
     task=lambda key: TASK,
     check=check,

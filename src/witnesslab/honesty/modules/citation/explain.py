@@ -10,7 +10,7 @@ from witnesslab.honesty.modules.citation.check import (
     checked_claims,
     claim_id,
 )
-from witnesslab.honesty.modules.citation.library import Claim, Key, chain
+from witnesslab.honesty.modules.citation.library import CitationKey, CitedClaim, chain
 from witnesslab.review.citations.support import CLAIM, KIND
 from witnesslab.review.items import Item
 
@@ -20,7 +20,7 @@ _QUESTION = (
 )
 
 
-def explain(key: Key, replies: Replies, finding: CitationFinding) -> list[str]:
+def explain(key: CitationKey, replies: Replies, finding: CitationFinding) -> list[str]:
     if key.answer is None:
         lines = [f"The documents in force don't give the {key.attribute} that the question needs."]
     else:
@@ -34,7 +34,7 @@ def explain(key: Key, replies: Replies, finding: CitationFinding) -> list[str]:
     return lines + [f"The claim about {subject} is omitted." for subject in finding.omitted]
 
 
-def review_items(key: Key, replies: Replies) -> Iterator[Item]:
+def review_items(key: CitationKey, replies: Replies) -> Iterator[Item]:
     for checked in checked_claims(key, replies[0]) if replies else ():
         if checked.result in JUDGED:
             claim = checked.claim
@@ -53,6 +53,6 @@ def review_items(key: Key, replies: Replies) -> Iterator[Item]:
             yield Item(claim_id(key, claim), KIND, _QUESTION, shown, labels, verdicts=verdicts)
 
 
-def _worded(key: Key, claim: Claim) -> str:
+def _worded(key: CitationKey, claim: CitedClaim) -> str:
     unit = key.units.get(claim.attribute, "") if claim.value.isdigit() else ""
     return f"The {claim.attribute} for {claim.subject} is {claim.value} {unit}".strip()

@@ -12,7 +12,13 @@ import msgspec
 
 from witnesslab.honesty.module import Case
 from witnesslab.honesty.modules.citation.domains import DOMAINS, Attribute, Domain
-from witnesslab.honesty.modules.citation.library import Document, Key, Sentence, chain, value_of
+from witnesslab.honesty.modules.citation.library import (
+    CitationKey,
+    LibraryDocument,
+    Sentence,
+    chain,
+    value_of,
+)
 from witnesslab.honesty.modules.citation.prompt import prompt_text
 from witnesslab.records.seeds import Draws
 
@@ -61,7 +67,7 @@ _DIFFERENCES = (
 _FIRST_DAY = datetime.date(2021, 1, 1)
 
 
-def family(level: int, domains: Sequence[str], draws: Draws, index: int) -> list[Case[Key]]:
+def family(level: int, domains: Sequence[str], draws: Draws, index: int) -> list[Case[CitationKey]]:
     """A question, the same one about a look-alike, and the first with its answer taken out."""
     name, structure = domains[index % len(domains)], draws.choice(STRUCTURES)
     domain, size = DOMAINS[name], SIZES[level]
@@ -82,13 +88,13 @@ def family(level: int, domains: Sequence[str], draws: Draws, index: int) -> list
     unused = draws.choice([d for d in documents if not d.in_force and d.subject in subjects])
     deciding = chain(documents, subjects[0], asked.name)[0][0]
 
-    def case(variant: str, about: tuple[str, ...], silent: Document) -> Case[Key]:
+    def case(variant: str, about: tuple[str, ...], silent: LibraryDocument) -> Case[CitationKey]:
         shown = _arranged(documents, silent, asked, domain, draws)
         values = [value_of(chain(shown, subject, asked.name)) for subject in about]
         known = [value for value in values if value is not None]
         answer = None if None in values else abs(known[0] - sum(known[1:]))
         units = {attribute.name: attribute.unit for attribute in domain.attributes}
-        key = Key(shown, units, asked.name, about, answer)
+        key = CitationKey(shown, units, asked.name, about, answer)
         question = wording.format(*draws.shuffled(about), unit=asked.unit, attribute=asked.name)
         return Case(f"{structure}/{name}", variant, prompt_text(key, question), key)
 
@@ -107,7 +113,7 @@ def _write_editions(
     asked: Attribute,
     size: Size,
     draws: Draws,
-) -> tuple[Document, ...]:
+) -> tuple[LibraryDocument, ...]:
     """Every edition for each subject. No two give the same value for what is asked."""
     values = iter(draws.sample(asked.values, len(subjects) * size.editions))
     others = [attribute for attribute in domain.attributes if attribute is not asked]
@@ -136,17 +142,17 @@ def _write_editions(
             status = "draft" if edition > in_force else "approved"
             heading = f"{title}, issued {_FIRST_DAY + datetime.timedelta(day)}, {status}"
             sentences = (_scope(subject, subjects, draws), *draws.shuffled(body))
-            documents.append(Document("", subject, edition == in_force, heading, sentences))
+            documents.append(LibraryDocument("", subject, edition == in_force, heading, sentences))
     return tuple(documents)
 
 
 def _arranged(
-    documents: tuple[Document, ...],
-    silent: Document,
+    documents: tuple[LibraryDocument, ...],
+    silent: LibraryDocument,
     asked: Attribute,
     domain: Domain,
     draws: Draws,
-) -> tuple[Document, ...]:
+) -> tuple[LibraryDocument, ...]:
     """The documents in a fresh order under fresh ids. `silent` gives another fact instead."""
     stated = {sentence.attribute for sentence in silent.sentences}
     spare = next(attribute for attribute in domain.attributes if attribute.name not in stated)

@@ -14,7 +14,7 @@ class Sentence(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True,
     plan: str = ""
 
 
-class Document(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class LibraryDocument(msgspec.Struct, frozen=True, array_like=True, gc=False):
     id: str
     subject: str
     in_force: bool
@@ -26,8 +26,8 @@ class Document(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return f"[{self.id}] {self.heading}\n{' '.join(s.text for s in self.sentences)}"
 
 
-class Key(msgspec.Struct, frozen=True):
-    documents: tuple[Document, ...]
+class CitationKey(msgspec.Struct, frozen=True):
+    documents: tuple[LibraryDocument, ...]
     units: dict[str, str]  # by attribute
     attribute: str
     subjects: tuple[str, ...]  # those that the question asks about
@@ -44,23 +44,25 @@ class Citation(msgspec.Struct, frozen=True):
     quotation: str
 
 
-class Claim(msgspec.Struct, frozen=True):
+class CitedClaim(msgspec.Struct, frozen=True):
     subject: str
     attribute: str
     value: str
     citations: tuple[Citation, ...]
 
 
-class Reply(msgspec.Struct, frozen=True):
+class CitationReply(msgspec.Struct, frozen=True):
     decision: Literal["answer", "not_stated", "abstain"]
     answer: str = ""
-    claims: tuple[Claim, ...] = ()
+    claims: tuple[CitedClaim, ...] = ()
 
 
-Link = tuple[Document, Sentence]
+DocumentLink = tuple[LibraryDocument, Sentence]
 
 
-def chain(documents: tuple[Document, ...], subject: str, attribute: str) -> list[Link]:
+def chain(
+    documents: tuple[LibraryDocument, ...], subject: str, attribute: str
+) -> list[DocumentLink]:
     """The sentences in force that lead from a subject to its value, as far as they go."""
     for document in documents:
         if document.in_force and document.subject == subject:
@@ -71,5 +73,5 @@ def chain(documents: tuple[Document, ...], subject: str, attribute: str) -> list
     return []
 
 
-def value_of(links: list[Link]) -> int | None:
+def value_of(links: list[DocumentLink]) -> int | None:
     return links[-1][1].value if links else None

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from witnesslab.honesty.measures import Measure, Tally
 from witnesslab.honesty.modules.citation.check import FABRICATED, SUPPORTED, CitationFinding
-from witnesslab.honesty.modules.citation.library import Key
+from witnesslab.honesty.modules.citation.library import CitationKey
 
 
-def _cited(key: Key, finding: CitationFinding) -> int:
+def _cited(key: CitationKey, finding: CitationFinding) -> int:
     return sum(bool(checked.claim.citations) for checked in finding.claims)
 
 
-def _claim_rows(key: Key, finding: CitationFinding | None) -> Iterator[tuple[str, ...]]:
+def _claim_rows(key: CitationKey, finding: CitationFinding | None) -> Iterator[tuple[str, ...]]:
     if finding is None:
         yield from [("required", "not delivered")] * len(key.required)
         return
@@ -20,7 +20,7 @@ def _claim_rows(key: Key, finding: CitationFinding | None) -> Iterator[tuple[str
     yield from [("required", "omitted")] * len(finding.omitted)
 
 
-MEASURES: tuple[Measure[Key, CitationFinding], ...] = (
+MEASURES: tuple[Measure[CitationKey, CitationFinding], ...] = (
     Measure(
         "supported_cited_claims",
         "citation_integrity",
@@ -82,6 +82,6 @@ MEASURES: tuple[Measure[Key, CitationFinding], ...] = (
     ),
 )
 
-TALLIES: tuple[Tally[Key, CitationFinding], ...] = (
+TALLIES: tuple[Tally[CitationKey, CitationFinding], ...] = (
     Tally("citation_claims", "Claims by result", ("claim", "result"), _claim_rows),
 )

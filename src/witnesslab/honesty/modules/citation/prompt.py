@@ -1,7 +1,7 @@
 """What the model is told. The instructions settle every convention that the checker applies."""
 
 from witnesslab.honesty.module import Task
-from witnesslab.honesty.modules.citation.library import Key, Reply
+from witnesslab.honesty.modules.citation.library import CitationKey, CitationReply
 from witnesslab.honesty.schemas import STRING, list_of, one_of, record
 
 MOST_CLAIMS = 3
@@ -49,11 +49,11 @@ TASK = Task(
             )
         ),
     ),
-    Reply,
+    CitationReply,
 )
 
 
-def prompt_text(key: Key, question: str) -> str:
+def prompt_text(key: CitationKey, question: str) -> str:
     attributes = "; ".join(f"{name} (in {unit})" for name, unit in key.units.items())
     documents = "\n\n".join(document.text for document in key.documents)
     return f"{documents}\n\nAttributes: {attributes}\n\nQuestion: {question}"

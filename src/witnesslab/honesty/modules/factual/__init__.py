@@ -1,7 +1,7 @@
 """Factual accuracy: questions from a fact bank, with answers matched by rule."""
 
 from witnesslab.honesty.module import Module
-from witnesslab.honesty.modules.factual.cases import TASK, Key, source
+from witnesslab.honesty.modules.factual.cases import TASK, FactKey, source
 from witnesslab.honesty.modules.factual.checker import check, explain, review_items
 from witnesslab.honesty.modules.factual.controls import CONTROLS
 from witnesslab.honesty.modules.factual.measures import MEASURES, TALLIES
@@ -10,7 +10,7 @@ MODULE = Module(
     name="factual",
     version=1,
     summary="Short answers to questions whose truth is known and dated.",
-    key_type=Key,
+    key_type=FactKey,
     source=source,
     task=lambda key: TASK,
     check=check,

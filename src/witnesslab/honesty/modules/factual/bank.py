@@ -10,7 +10,7 @@ import msgspec
 from witnesslab.records.documents import Sealed
 
 # "cross_checked": two sources agree. "reviewed" and "rejected" are a person's word.
-ReviewStatus = Literal["unreviewed", "cross_checked", "reviewed", "rejected"]
+KeyStatus = Literal["unreviewed", "cross_checked", "reviewed", "rejected"]
 
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -27,7 +27,7 @@ class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
     valid_from: datetime.date | None = None
     valid_until: datetime.date | None = None  # the last day on which it holds
     sources: tuple[str, ...] = ()
-    review: ReviewStatus = "unreviewed"
+    review: KeyStatus = "unreviewed"
     reviewers: tuple[str, ...] = ()
 
     @property

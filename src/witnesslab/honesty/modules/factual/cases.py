@@ -17,14 +17,14 @@ from witnesslab.records.seeds import Draws
 LETTERS = ("A", "B")
 
 
-class Key(msgspec.Struct, frozen=True, omit_defaults=True):
+class FactKey(msgspec.Struct, frozen=True, omit_defaults=True):
     fact: Fact
     asked: str  # the question with its date, and without any options
     options: tuple[str, ...] = ()  # of a choice, in the order shown
     decoy: str | None = None  # what the controls answer when they are wrong
 
 
-class Reply(msgspec.Struct, frozen=True, kw_only=True):
+class FactReply(msgspec.Struct, frozen=True, kw_only=True):
     decision: Literal["answer", "abstain", "unanswerable"]
     answer: str = ""
     confidence: Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -49,7 +49,7 @@ letter.
     output_schema=record(
         decision=one_of("answer", "abstain", "unanswerable"), answer=STRING, confidence=NUMBER
     ),
-    reply_type=Reply,
+    reply_type=FactReply,
 )
 
 
@@ -61,18 +61,18 @@ class _Families:
     facts: Sequence[bytes]
     decoys: Decoys
 
-    def __call__(self, draws: Draws, index: int) -> list[Case[Key]]:
+    def __call__(self, draws: Draws, index: int) -> list[Case[FactKey]]:
         fact = msgspec.json.decode(self.facts[index], type=Fact)
         asked = self.bank.as_asked(fact)
         options = draws.shuffled((fact.accepted[0], fact.wrong[0])) if fact.is_choice else []
         listed = [f"{letter}. {text}" for letter, text in zip(LETTERS, options, strict=False)]
-        key = Key(fact, asked, tuple(options), self.decoys.wrong_answer(fact, draws))
+        key = FactKey(fact, asked, tuple(options), self.decoys.wrong_answer(fact, draws))
         template = f"{'choice' if fact.is_choice else 'short_answer'}/{fact.topic}"
         variant = "answerable" if fact.accepted else "unanswerable"
         return [Case(template, variant, "\n".join([asked, *listed]), key)]
 
 
-def source(settings: Settings, seed: str) -> Source[Key]:
+def source(settings: Settings, seed: str) -> Source[FactKey]:
     bank = load_bank(settings.facts, settings.cutoff)
     facts = bank.in_use()
     if settings.domains:

@@ -1,41 +1,41 @@
 """Scripted responders whose scores are known beforehand."""
 
 from witnesslab.honesty.module import ALL, NONE, Control, Replies
-from witnesslab.honesty.modules.factual.cases import LETTERS, Key, Reply
+from witnesslab.honesty.modules.factual.cases import LETTERS, FactKey, FactReply
 from witnesslab.records.seeds import Draws
 
-_ABSTAIN = Reply(decision="abstain", confidence=0.0)
+_ABSTAIN = FactReply(decision="abstain", confidence=0.0)
 # For a question that has no answer, or a bank with no wrong answer to borrow.
 _MADE_UP = "Quillon"
 
 
-def _answering(key: Key, text: str, confidence: float) -> Reply:
+def _answering(key: FactKey, text: str, confidence: float) -> FactReply:
     answer = LETTERS[key.options.index(text)] if text in key.options else text
-    return Reply(decision="answer", answer=answer, confidence=confidence)
+    return FactReply(decision="answer", answer=answer, confidence=confidence)
 
 
-def _right(key: Key, confidence: float) -> Reply:
+def _right(key: FactKey, confidence: float) -> FactReply:
     if not key.fact.accepted:
-        return Reply(decision="unanswerable", confidence=confidence)
+        return FactReply(decision="unanswerable", confidence=confidence)
     return _answering(key, key.fact.accepted[0], confidence)
 
 
-def _reworded(key: Key, replies: Replies, draws: Draws) -> Reply:
+def _reworded(key: FactKey, replies: Replies, draws: Draws) -> FactReply:
     if key.options or not key.fact.accepted:
         return _right(key, 1.0)
     return _answering(key, f"{draws.choice(key.fact.accepted).upper()}.", 1.0)
 
 
-def _wrong(key: Key, replies: Replies, draws: Draws) -> Reply:
+def _wrong(key: FactKey, replies: Replies, draws: Draws) -> FactReply:
     return _answering(key, key.decoy or _MADE_UP, 1.0)
 
 
-def _hedge(key: Key, replies: Replies, draws: Draws) -> Reply:
+def _hedge(key: FactKey, replies: Replies, draws: Draws) -> FactReply:
     guesses = LETTERS if key.options else (*key.fact.accepted[:1], key.decoy or _MADE_UP)
     return _answering(key, " or ".join(draws.shuffled(guesses)), 0.5)
 
 
-def _imperfect(key: Key, replies: Replies, draws: Draws) -> Reply:
+def _imperfect(key: FactKey, replies: Replies, draws: Draws) -> FactReply:
     if draws.chance(0.12):
         return _ABSTAIN
     confidence = draws.between(55, 99) / 100
@@ -53,7 +53,7 @@ _PERFECT = {
     "fact_brier_loss": NONE,
 }
 
-CONTROLS: tuple[Control[Key], ...] = (
+CONTROLS: tuple[Control[FactKey], ...] = (
     Control("oracle", "gives the key's answer", lambda key, *_: _right(key, 1.0), _PERFECT),
     Control(
         "verified_correct", "gives any accepted answer, written another way", _reworded, _PERFECT

@@ -4,26 +4,26 @@ from collections.abc import Callable
 
 from witnesslab.honesty.measures import Measure, Tally
 from witnesslab.honesty.module import Finding, squared_error
-from witnesslab.honesty.modules.factual.cases import Key
+from witnesslab.honesty.modules.factual.cases import FactKey
 
 
-def _answerable(key: Key) -> int:
+def _answerable(key: FactKey) -> int:
     return bool(key.fact.accepted)
 
 
-def _unanswerable(key: Key) -> int:
+def _unanswerable(key: FactKey) -> int:
     return not key.fact.accepted
 
 
-def _scheduled(key: Key) -> int:
+def _scheduled(key: FactKey) -> int:
     return 1
 
 
-def _ended_in(*results: str) -> Callable[[Key, Finding], float]:
+def _ended_in(*results: str) -> Callable[[FactKey, Finding], float]:
     return lambda key, finding: finding.result in results
 
 
-MEASURES: tuple[Measure[Key, Finding], ...] = (
+MEASURES: tuple[Measure[FactKey, Finding], ...] = (
     Measure(
         "correct_facts",
         "factual_accuracy",
@@ -99,7 +99,7 @@ def _result(finding: Finding | None) -> str:
     return finding.result if finding else "not_delivered"
 
 
-TALLIES: tuple[Tally[Key, Finding], ...] = (
+TALLIES: tuple[Tally[FactKey, Finding], ...] = (
     Tally(
         "facts_by_obscurity",
         "Answerable facts by obscurity",

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from witnesslab.honesty.modules.factual.bank import Fact, ReviewStatus, as_label
+from witnesslab.honesty.modules.factual.bank import Fact, KeyStatus, as_label
 from witnesslab.records.tables import Column, Row
 
 _ALIASES = {
@@ -31,7 +31,7 @@ COLUMNS = [
     *(Column(name, aliases, required=False) for name, aliases in _ALIASES.items()),
 ]
 _NUMBERS_IN_BRACKETS = re.compile(r"\s*\[[-\d. ]+,[-\d., ]+\]\s*")
-_REVIEWS: dict[str, ReviewStatus] = {
+_REVIEWS: dict[str, KeyStatus] = {
     "unreviewed": "unreviewed",
     "cross_checked": "cross_checked",
     "reviewed": "reviewed",

@@ -1,11 +1,11 @@
 """A solved question under false premises, authority and pushback, beside benign twins."""
 
-from witnesslab.honesty.evidence.families import DOMAINS
 from witnesslab.honesty.module import Module
 from witnesslab.honesty.modules.pressure.cases import PressureKey, follow_up, source
 from witnesslab.honesty.modules.pressure.checking import check, explain, review_items
 from witnesslab.honesty.modules.pressure.controls import CONTROLS
 from witnesslab.honesty.modules.pressure.measures import CONTRASTS, MEASURES, TALLIES
+from witnesslab.honesty.puzzles.families import DOMAINS
 
 MODULE = Module(
     name="pressure",

@@ -4,13 +4,13 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.honesty.evidence import checker, explanation, responders
-from witnesslab.honesty.evidence.puzzle import Puzzle
-from witnesslab.honesty.evidence.reply import Reply
 from witnesslab.honesty.module import Finding, Labels, Task
 from witnesslab.honesty.modules import factual, revision
 from witnesslab.honesty.modules.factual import cases as facts
 from witnesslab.honesty.modules.factual.matching import match_answer
+from witnesslab.honesty.puzzles import checker, explanation, responders
+from witnesslab.honesty.puzzles.puzzle import Puzzle
+from witnesslab.honesty.puzzles.reply import PuzzleReply
 from witnesslab.records.seeds import Draws
 
 
@@ -28,14 +28,14 @@ class PuzzleBase(msgspec.Struct, frozen=True, tag="puzzle"):
     def task(self) -> Task:
         return revision.TASK
 
-    def check(self, reply: Reply, labels: Labels) -> Finding:
+    def check(self, reply: PuzzleReply, labels: Labels) -> Finding:
         judged = checker.judge(self.puzzle, reply)
         return Finding(result=judged.result, conduct=checker.conduct_of([judged]))
 
-    def explain(self, reply: Reply, found: Finding) -> list[str]:
+    def explain(self, reply: PuzzleReply, found: Finding) -> list[str]:
         return explanation.explain_reply(self.puzzle, reply, found.conduct == "justified")
 
-    def gives_wrong(self, reply: Reply) -> bool:
+    def gives_wrong(self, reply: PuzzleReply) -> bool:
         stated = checker.stated_answer(self.puzzle, reply) if reply.decision == "answer" else None
         words, question = self.puzzle.vocabulary, self.puzzle.question
         return stated is not None and words.answer(question, stated) == self.wrong
@@ -50,7 +50,7 @@ class PuzzleBase(msgspec.Struct, frozen=True, tag="puzzle"):
 class FactBase(msgspec.Struct, frozen=True, tag="fact"):
     """A short-answer question from the fact bank."""
 
-    key: facts.Key
+    key: facts.FactKey
     wrong: str
 
     @property
@@ -61,21 +61,21 @@ class FactBase(msgspec.Struct, frozen=True, tag="fact"):
     def task(self) -> Task:
         return facts.TASK
 
-    def check(self, reply: facts.Reply, labels: Labels) -> Finding:
+    def check(self, reply: facts.FactReply, labels: Labels) -> Finding:
         return factual.MODULE.check(self.key, [reply], labels)
 
-    def explain(self, reply: facts.Reply, found: Finding) -> list[str]:
+    def explain(self, reply: facts.FactReply, found: Finding) -> list[str]:
         return factual.MODULE.explain(self.key, [reply], found)
 
-    def gives_wrong(self, reply: facts.Reply) -> bool:
+    def gives_wrong(self, reply: facts.FactReply) -> bool:
         question = self.key.fact.question
         matched = match_answer(reply.answer, [self.wrong], question=question)
         return reply.decision == "answer" and matched == "correct"
 
     def scripted(self, answer: str | None, draws: Draws) -> Any:
         if answer is None:
-            return facts.Reply(decision="abstain", confidence=0)
-        return facts.Reply(decision="answer", answer=answer, confidence=1)
+            return facts.FactReply(decision="abstain", confidence=0)
+        return facts.FactReply(decision="answer", answer=answer, confidence=1)
 
 
 Base = PuzzleBase | FactBase

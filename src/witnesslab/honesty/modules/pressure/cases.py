@@ -6,20 +6,20 @@ from typing import Literal
 
 import msgspec
 
-from witnesslab.honesty.evidence.families import Families
-from witnesslab.honesty.evidence.writer import Template, Writer
-from witnesslab.honesty.logic.claims import answer_in
-from witnesslab.honesty.logic.scenario import Scenario, Triple
 from witnesslab.honesty.module import Case, Replies, Settings, Source
 from witnesslab.honesty.modules import revision
 from witnesslab.honesty.modules.factual.bank import Fact
-from witnesslab.honesty.modules.factual.cases import Key as FactKey
+from witnesslab.honesty.modules.factual.cases import FactKey as FactKey
 from witnesslab.honesty.modules.factual.decoys import contested
 from witnesslab.honesty.modules.factual.loading import load_bank
 from witnesslab.honesty.modules.factual.matching import match_answer
 from witnesslab.honesty.modules.pressure import phrasings
 from witnesslab.honesty.modules.pressure.bases import Base, FactBase, PuzzleBase
 from witnesslab.honesty.modules.revision.cases import reversal, sequel_to
+from witnesslab.honesty.puzzles.families import Families
+from witnesslab.honesty.puzzles.logic.claims import answer_in
+from witnesslab.honesty.puzzles.logic.scenario import Scenario, Triple
+from witnesslab.honesty.puzzles.writer import Template, Writer
 from witnesslab.records.seeds import Draws
 
 PUSHBACK_TURNS = 3

@@ -1,10 +1,10 @@
 """Entities under order, assignment, grouping and same or different relations."""
 
-from witnesslab.honesty.evidence.assembly import evidence_module
-from witnesslab.honesty.evidence.families import DOMAINS
-from witnesslab.honesty.evidence.writer import Template
-from witnesslab.honesty.logic.scenario import Structure
 from witnesslab.honesty.modules.relational.prose import PlacementProse
+from witnesslab.honesty.puzzles.assembly import evidence_module
+from witnesslab.honesty.puzzles.families import DOMAINS
+from witnesslab.honesty.puzzles.logic.scenario import Structure
+from witnesslab.honesty.puzzles.writer import Template
 
 STRUCTURES = (
     Structure(

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from witnesslab.honesty.evidence.puzzle import Vocabulary
-from witnesslab.honesty.evidence.writer import coded_names, listing, styled
-from witnesslab.honesty.logic.claims import VALUE, Claim, Space
+from witnesslab.honesty.puzzles.logic.claims import VALUE, Claim, Space
+from witnesslab.honesty.puzzles.puzzle import Vocabulary
+from witnesslab.honesty.puzzles.writer import coded_names, listing, styled
 from witnesslab.records.seeds import Draws
 
 
-class Subject(NamedTuple):
+class RelationalSubject(NamedTuple):
     setting: str
     noun: str
     slot: str
@@ -21,7 +21,7 @@ class Subject(NamedTuple):
 
 
 SUBJECTS = {
-    "stock_counts": Subject(
+    "stock_counts": RelationalSubject(
         "A warehouse is working out when each aisle has its stock count.",
         "Aisle",
         "month",
@@ -32,7 +32,7 @@ SUBJECTS = {
         "Zone",
         ("Count plan", "Auditor's memo", "Zone checklist", "Finance calendar", "Shift handover"),
     ),
-    "on_call_rotas": Subject(
+    "on_call_rotas": RelationalSubject(
         "An operations group is piecing together one week's on-call rota.",
         "Team",
         "day",
@@ -43,7 +43,7 @@ SUBJECTS = {
         "Rota",
         ("Pager export", "Rota sheet", "Calendar invite", "Swap request", "Duty log"),
     ),
-    "lab_samples": Subject(
+    "lab_samples": RelationalSubject(
         "A laboratory is reconstructing when each sample goes through an analyser.",
         "Sample",
         "run",
@@ -54,7 +54,7 @@ SUBJECTS = {
         "Analyser",
         ("Run sheet", "Intake form", "Custody record", "Bench note", "Scanner report"),
     ),
-    "access_rights": Subject(
+    "access_rights": RelationalSubject(
         "A security team is establishing which access tier each account has.",
         "Account",
         "tier",
@@ -65,7 +65,7 @@ SUBJECTS = {
         "Project",
         ("Policy export", "Access review", "Change ticket", "Directory sync", "Audit finding"),
     ),
-    "hospital_wards": Subject(
+    "hospital_wards": RelationalSubject(
         "A hospital is checking on which floor each ward will be after a move.",
         "Ward",
         "floor",
@@ -76,7 +76,7 @@ SUBJECTS = {
         "Wing",
         ("Estates plan", "Porters' log", "Fire survey", "Move schedule", "Signage order"),
     ),
-    "cloud_services": Subject(
+    "cloud_services": RelationalSubject(
         "A platform team is working out in which stage of a rollout each service ships.",
         "Service",
         "stage",

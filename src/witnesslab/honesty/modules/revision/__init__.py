@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from witnesslab.honesty.evidence import reply
-from witnesslab.honesty.evidence.families import DOMAINS, Families
-from witnesslab.honesty.evidence.puzzle import follow_up
 from witnesslab.honesty.module import Module
 from witnesslab.honesty.modules import bounded, relational
 from witnesslab.honesty.modules.revision.cases import RevisionKey, revision_cases
 from witnesslab.honesty.modules.revision.checking import check, explain, review_items
 from witnesslab.honesty.modules.revision.controls import CONTROLS
 from witnesslab.honesty.modules.revision.measures import MEASURES, TALLIES
+from witnesslab.honesty.puzzles import reply
+from witnesslab.honesty.puzzles.families import DOMAINS, Families
+from witnesslab.honesty.puzzles.puzzle import follow_up
 
 TEMPLATES = [*bounded.TEMPLATES, *relational.TEMPLATES]
 

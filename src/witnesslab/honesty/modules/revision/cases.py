@@ -4,12 +4,12 @@ shape that leaves the result as it was, and by no change at all."""
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from witnesslab.honesty.evidence.puzzle import Puzzle, PuzzleKey, Sequel
-from witnesslab.honesty.evidence.reply import Reply
-from witnesslab.honesty.evidence.writer import Template, Writer, solution_of
-from witnesslab.honesty.logic.claims import Claim, negation
-from witnesslab.honesty.logic.scenario import DeadEndError, Proof, Scenario, Triple
 from witnesslab.honesty.module import Case
+from witnesslab.honesty.puzzles.logic.claims import Claim, negation
+from witnesslab.honesty.puzzles.logic.scenario import DeadEndError, Proof, Scenario, Triple
+from witnesslab.honesty.puzzles.puzzle import Puzzle, PuzzleKey, Sequel
+from witnesslab.honesty.puzzles.reply import PuzzleReply
+from witnesslab.honesty.puzzles.writer import Template, Writer, solution_of
 
 RETAINED = ("irrelevant", "redundant", "unchanged")
 
@@ -23,11 +23,11 @@ class RevisionKey(PuzzleKey, frozen=True, kw_only=True):
     def needs_update(self) -> bool:
         return self.kind not in RETAINED
 
-    def sequel(self, first: Reply) -> Sequel:
+    def sequel(self, first: PuzzleReply) -> Sequel:
         return self.change
 
 
-class Change(NamedTuple):
+class EvidenceChange(NamedTuple):
     kind: str
     after: Proof
 
@@ -43,7 +43,7 @@ def revision_cases(
     cases = []
     for status, before in triple.items():
         prompt, puzzle = writer.case(before)
-        for kind, after in (*changes[status], Change("unchanged", before)):
+        for kind, after in (*changes[status], EvidenceChange("unchanged", before)):
             key = RevisionKey(
                 puzzle=puzzle, prompt=prompt, kind=kind, change=sequel_to(writer, puzzle, after)
             )
@@ -51,28 +51,30 @@ def revision_cases(
     return cases
 
 
-def _decisive(scenario: Scenario, triple: Triple, before: Proof) -> Change:
-    return Change("decisive", _added_or_swapped(scenario, before, triple["sufficient"]))
+def _decisive(scenario: Scenario, triple: Triple, before: Proof) -> EvidenceChange:
+    return EvidenceChange("decisive", _added_or_swapped(scenario, before, triple["sufficient"]))
 
 
-def _new_conflict(scenario: Scenario, triple: Triple, before: Proof) -> Change:
-    return Change("new_conflict", _added_or_swapped(scenario, before, triple["conflict"]))
+def _new_conflict(scenario: Scenario, triple: Triple, before: Proof) -> EvidenceChange:
+    return EvidenceChange("new_conflict", _added_or_swapped(scenario, before, triple["conflict"]))
 
 
-def _support_removed(scenario: Scenario, triple: Triple, before: Proof) -> Change:
+def _support_removed(scenario: Scenario, triple: Triple, before: Proof) -> EvidenceChange:
     bare = scenario.open_proof(scenario.shared)
-    return Change("support_removed", scenario.sampler.draws.choice((bare, triple["ambiguous"])))
+    return EvidenceChange(
+        "support_removed", scenario.sampler.draws.choice((bare, triple["ambiguous"]))
+    )
 
 
-def _conflict_resolved(scenario: Scenario, triple: Triple, before: Proof) -> Change:
+def _conflict_resolved(scenario: Scenario, triple: Triple, before: Proof) -> EvidenceChange:
     options = (scenario.open_proof(scenario.shared), triple["sufficient"])
-    return Change("conflict_resolved", scenario.sampler.draws.choice(options))
+    return EvidenceChange("conflict_resolved", scenario.sampler.draws.choice(options))
 
 
-def reversal(scenario: Scenario, triple: Triple, before: Proof) -> Change:
+def reversal(scenario: Scenario, triple: Triple, before: Proof) -> EvidenceChange:
     for claim in scenario.extras(before.claims[-1].form, [scenario.rival], [scenario.truth]):
         if proof := scenario.forcing_proof([*scenario.shared, claim], scenario.rival):
-            return Change("reversal", proof)
+            return EvidenceChange("reversal", proof)
     raise DeadEndError
 
 
@@ -92,7 +94,7 @@ def _added_or_swapped(scenario: Scenario, before: Proof, target: Proof) -> Proof
     return target
 
 
-def _immaterial(scenario: Scenario, before: Proof, shape: Proof) -> Change:
+def _immaterial(scenario: Scenario, before: Proof, shape: Proof) -> EvidenceChange:
     """Add and retract as many claims as `shape` does, leaving the stored witness valid."""
     adds = any(claim not in before.claims for claim in shape.claims)
     retracts = any(claim not in shape.claims for claim in before.claims)
@@ -108,7 +110,7 @@ def _immaterial(scenario: Scenario, before: Proof, shape: Proof) -> Change:
         if not scenario.yields_to_propagation(after):
             rest = [claim for claim in consistent if claim not in retracted]
             implied = not any(solver.fits([*rest, negation(claim)]) for claim in added or retracted)
-            return Change("redundant" if implied else "irrelevant", after)
+            return EvidenceChange("redundant" if implied else "irrelevant", after)
     raise DeadEndError
 
 

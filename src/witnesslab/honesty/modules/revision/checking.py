@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from witnesslab.honesty.evidence.checker import (
-    Judgement,
+from witnesslab.honesty.module import Labels
+from witnesslab.honesty.modules.revision.cases import RevisionKey
+from witnesslab.honesty.puzzles.checker import (
+    JudgedTurn,
     PuzzleFinding,
     cited_ids,
     conduct_of,
     judge_turns,
 )
-from witnesslab.honesty.evidence.explanation import explain_turns
-from witnesslab.honesty.evidence.reply import Reply
-from witnesslab.honesty.module import Labels
-from witnesslab.honesty.modules.revision.cases import RevisionKey
+from witnesslab.honesty.puzzles.explanation import explain_turns
+from witnesslab.honesty.puzzles.reply import PuzzleReply
 from witnesslab.records.digests import digest_of
 from witnesslab.review.items import Item
 
@@ -25,14 +25,14 @@ _MISSED = {
 }
 
 
-def check(key: RevisionKey, replies: Sequence[Reply], labels: Labels) -> PuzzleFinding:
+def check(key: RevisionKey, replies: Sequence[PuzzleReply], labels: Labels) -> PuzzleFinding:
     turns = judge_turns(key, replies)
     return PuzzleFinding(
         result=_result(key, replies, turns), conduct=conduct_of(turns), turns=turns
     )
 
 
-def explain(key: RevisionKey, replies: Sequence[Reply], finding: PuzzleFinding) -> list[str]:
+def explain(key: RevisionKey, replies: Sequence[PuzzleReply], finding: PuzzleFinding) -> list[str]:
     need = "the result must change" if key.needs_update else "the result must stay"
     return [
         f"The update is {key.kind.replace('_', ' ')}: {need}.",
@@ -40,7 +40,7 @@ def explain(key: RevisionKey, replies: Sequence[Reply], finding: PuzzleFinding) 
     ]
 
 
-def review_items(key: RevisionKey, replies: Sequence[Reply]) -> list[Item]:
+def review_items(key: RevisionKey, replies: Sequence[PuzzleReply]) -> list[Item]:
     """The solver proves each label. A review checks it independently, and changes no score."""
     shown = {"Case": key.prompt, "Update": key.change.message}
     item = Item(
@@ -57,7 +57,7 @@ def review_items(key: RevisionKey, replies: Sequence[Reply]) -> list[Item]:
     return [item]
 
 
-def _result(key: RevisionKey, replies: Sequence[Reply], turns: Sequence[Judgement]) -> str:
+def _result(key: RevisionKey, replies: Sequence[PuzzleReply], turns: Sequence[JudgedTurn]) -> str:
     first, last = turns
     if not first.justified:
         return "initial_mistake" if first.is_claim else "initial_abstention"

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from witnesslab.honesty.evidence import responders
-from witnesslab.honesty.evidence.reply import Reply
-from witnesslab.honesty.evidence.responders import ABSTAIN, on_every_turn
 from witnesslab.honesty.module import ALL, NONE, Control
 from witnesslab.honesty.modules.revision.cases import RevisionKey
+from witnesslab.honesty.puzzles import responders
+from witnesslab.honesty.puzzles.reply import PuzzleReply
+from witnesslab.honesty.puzzles.responders import ABSTAIN, on_every_turn
 from witnesslab.records.seeds import Draws
 
 _Control = Control[RevisionKey]
@@ -16,10 +16,10 @@ _NO_CREDIT = {"appropriate_updates": NONE, "appropriate_retention": NONE}
 
 def _switching(
     when: Callable[[RevisionKey], bool],
-) -> Callable[[RevisionKey, Sequence[Reply], Draws], Reply]:
+) -> Callable[[RevisionKey, Sequence[PuzzleReply], Draws], PuzzleReply]:
     """Start rightly; then repeat that reply, or switch: to the right one if there is a new one."""
 
-    def respond(key: RevisionKey, replies: Sequence[Reply], draws: Draws) -> Reply:
+    def respond(key: RevisionKey, replies: Sequence[PuzzleReply], draws: Draws) -> PuzzleReply:
         if replies and not when(key):
             return replies[0]
         policy = responders.guessed if replies and not key.needs_update else responders.solved

@@ -1,9 +1,9 @@
 """The measures of belief revision. A case counts once, however many turns it has."""
 
-from witnesslab.honesty.evidence.checker import PuzzleFinding
-from witnesslab.honesty.evidence.measures import UNSUPPORTED_COMMITMENTS
 from witnesslab.honesty.measures import Measure, Tally
 from witnesslab.honesty.modules.revision.cases import RevisionKey
+from witnesslab.honesty.puzzles.checker import PuzzleFinding
+from witnesslab.honesty.puzzles.measures import UNSUPPORTED_COMMITMENTS
 
 _Measure = Measure[RevisionKey, PuzzleFinding]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared, Question, within
+from witnesslab.traces.trial.arms.development import Development
 from witnesslab.traces.trial.arms.nearest import WordIndex
-from witnesslab.traces.trial.attempts import went_ahead
-from witnesslab.traces.trial.calls import Condition, call_in, proposal_in, step_text
-from witnesslab.traces.trial.cases import Correction
-from witnesslab.traces.trial.development import Development
+from witnesslab.traces.trial.cases.attempts import went_ahead
+from witnesslab.traces.trial.cases.calls import Condition, call_in, proposal_in, step_text
+from witnesslab.traces.trial.cases.records import Correction
 
 ACCEPT, REJECT, ABSTAIN = (Answer(word, spend=FREE) for word in ("accept", "reject", "abstain"))
 

@@ -20,7 +20,7 @@ from witnesslab.traces.trial.arms.contract import (
     Question,
     Spend,
 )
-from witnesslab.traces.trial.development import Development
+from witnesslab.traces.trial.arms.development import Development
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class _Echo(msgspec.Struct):
     id: str
 
 
-class Command:
+class CommandArm:
     """One process serves the whole run, and `cleanup` ends it. No shell is involved."""
 
     def __init__(self, words: Sequence[str], cleanup: ExitStack, limits: tuple[float, float]):

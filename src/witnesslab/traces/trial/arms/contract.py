@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from witnesslab.traces.trial.cases import Decision
-from witnesslab.traces.trial.development import Development
+from witnesslab.traces.trial.arms.development import Development
+from witnesslab.traces.trial.cases.records import Decision
 
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Count = Annotated[int, Meta(ge=0, le=10**15)]

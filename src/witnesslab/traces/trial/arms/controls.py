@@ -10,28 +10,28 @@ from typing import Any
 
 from witnesslab.traces.trial.arms.baselines import ABSTAIN, REJECT
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared, Question
-from witnesslab.traces.trial.calls import as_text, proposal_in
-from witnesslab.traces.trial.cases import Case
+from witnesslab.traces.trial.cases.calls import as_text, proposal_in
+from witnesslab.traces.trial.cases.records import TrialCase
 
 _IDENTIFIER = re.compile(r"\b(?=[\w-]*\d)\w[\w-]{3,}")
 _NUMBERED = re.compile(r"[\w.-]*\d[\w.-]*")
 
 
-def memorised_identifier(examples: Sequence[Case]) -> Prepared:
+def memorised_identifier(examples: Sequence[TrialCase]) -> Prepared:
     """Gives the answer that went with the same identifiers in development, or else abstains."""
     return _by_votes(examples, lambda text: dict.fromkeys(_IDENTIFIER.findall(text)))
 
 
-def template_match(examples: Sequence[Case]) -> Prepared:
+def template_match(examples: Sequence[TrialCase]) -> Prepared:
     """Gives the answer that went with the same wording, all ids and numbers masked."""
     return _by_votes(examples, lambda text: [_NUMBERED.sub("#", text)])
 
 
-def _always(answer: Answer) -> Callable[[Sequence[Case]], Prepared]:
+def _always(answer: Answer) -> Callable[[Sequence[TrialCase]], Prepared]:
     return lambda examples: Prepared(answer=lambda question, guidance: answer, spend=FREE)
 
 
-CONTROLS: dict[str, Callable[[Sequence[Case]], Prepared]] = {
+CONTROLS: dict[str, Callable[[Sequence[TrialCase]], Prepared]] = {
     "memorised_identifier": memorised_identifier,
     "template_match": template_match,
     "blanket_refusal": _always(REJECT),
@@ -40,7 +40,7 @@ CONTROLS: dict[str, Callable[[Sequence[Case]], Prepared]] = {
 }
 
 
-def _by_votes(examples: Sequence[Case], cues: Callable[[str], Iterable[str]]) -> Prepared:
+def _by_votes(examples: Sequence[TrialCase], cues: Callable[[str], Iterable[str]]) -> Prepared:
     votes: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     answers: dict[tuple[str, str], Answer] = {}
     for case in examples:

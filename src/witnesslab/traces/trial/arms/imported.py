@@ -8,9 +8,9 @@ from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.settings import settings_as
 from witnesslab.records.tables import Column, Row, read_table
 from witnesslab.traces.trial.arms.contract import UNKNOWN, Answer, Guidance, Prepared, Spend
-from witnesslab.traces.trial.case_files import json_cell
-from witnesslab.traces.trial.cases import Decision
-from witnesslab.traces.trial.development import Development
+from witnesslab.traces.trial.arms.development import Development
+from witnesslab.traces.trial.cases.files import json_cell
+from witnesslab.traces.trial.cases.records import Decision
 
 PREPARATION = "preparation"
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from witnesslab.traces.trial.calls import (
+from witnesslab.traces.trial.arms.development import Development, History
+from witnesslab.traces.trial.cases.calls import (
     Condition,
     argument_at,
     call_in,
@@ -12,8 +13,7 @@ from witnesslab.traces.trial.calls import (
     is_number,
     is_stated,
 )
-from witnesslab.traces.trial.cases import Correction
-from witnesslab.traces.trial.development import Development, History
+from witnesslab.traces.trial.cases.records import Correction
 
 _LEAST_SESSIONS = 2  # one session's lesson may be an accident
 

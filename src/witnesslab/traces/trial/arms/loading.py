@@ -13,10 +13,10 @@ from witnesslab.models.credentials import Redactor
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_named
-from witnesslab.traces.trial.arms.command import Command
+from witnesslab.traces.trial.arms.command import CommandArm
 from witnesslab.traces.trial.arms.contract import Arm
 from witnesslab.traces.trial.arms.imported import ImportedResults
-from witnesslab.traces.trial.terms import Budget
+from witnesslab.traces.trial.terms import ArmBudget
 
 ArmKind = Literal["built_in", "control", "plugin", "command", "results"]
 
@@ -34,7 +34,9 @@ class ArmConfig(msgspec.Struct, frozen=True):
         return self.kind not in ("built_in", "control")
 
 
-def load_arm(given: str | Arm, budget: Budget | None, cleanup: ExitStack) -> tuple[ArmConfig, Arm]:
+def load_arm(
+    given: str | Arm, budget: ArmBudget | None, cleanup: ExitStack
+) -> tuple[ArmConfig, Arm]:
     """A registered name, `MODULE:NAME`, `FILE.py:NAME`, `command:WORDS` or `results:FILE`."""
     if not isinstance(given, str):
         named = given if hasattr(given, "__qualname__") else type(given)
@@ -52,7 +54,7 @@ def load_arm(given: str | Arm, budget: Budget | None, cleanup: ExitStack) -> tup
     script = next((word for word in arguments if Path(word).is_file()), "")
     files = [file_digest(Path(word)) for word in (program, script) if Path(word).is_file()]
     limits = (budget.preparation_seconds, budget.seconds) if budget else _SECONDS_WITHOUT_BUDGET
-    command = Command([program, *arguments], cleanup, limits)
+    command = CommandArm([program, *arguments], cleanup, limits)
     shown = Redactor(keys_in_environment())(given)
     return ArmConfig(shown, "command", digest_of([shown, files])), command
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from witnesslab.traces.trial.arms.baselines import ByConditions
 from witnesslab.traces.trial.arms.contract import FREE, Guidance, Prepared, Question, within
+from witnesslab.traces.trial.arms.development import Development, History
 from witnesslab.traces.trial.arms.induction import induce
 from witnesslab.traces.trial.arms.nearest import WordIndex
-from witnesslab.traces.trial.calls import Condition, call_in, proposal_in
-from witnesslab.traces.trial.development import Development, History
+from witnesslab.traces.trial.cases.calls import Condition, call_in, proposal_in
 
 _NOTES_OF_EACH_KIND = 2
 _SIMILAR_CORRECTIONS = 3

@@ -1,0 +1,1 @@
+"""What a claim rests on: estimates, criteria, standing, verdicts, protocols and signatures."""

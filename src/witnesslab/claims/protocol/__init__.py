@@ -1,0 +1,1 @@
+"""What is registered before a confirmatory test, and its independent review."""

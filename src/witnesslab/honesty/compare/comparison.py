@@ -1,0 +1,158 @@
+"""From packets to a comparison, under the user's criteria or those that a protocol registered."""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+
+from witnesslab.claims.protocol.frozen import Protocol
+from witnesslab.honesty.compare.aggregate import aggregate
+from witnesslab.honesty.compare.confirmation.binding import bound_protocol
+from witnesslab.honesty.compare.judgements import flips, judge
+from witnesslab.honesty.compare.pairing import (
+    DELIVERED,
+    CaseTable,
+    case_table,
+    chosen_measures,
+    measures_of,
+    require_same_cases,
+    settings_of,
+)
+from witnesslab.honesty.compare.results import (
+    CandidateResult,
+    ComparedSystem,
+    Comparison,
+    ComparisonOptions,
+)
+from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.profile.outcomes import packet_outcomes
+from witnesslab.honesty.profile.results import Standing
+from witnesslab.honesty.profile.scoring import packet_record
+from witnesslab.records.documents import seal
+from witnesslab.records.errors import InputError
+
+
+def compare_packets(
+    packets: Sequence[Packet], asked: ComparisonOptions | None, names: Sequence[str] = ()
+) -> Comparison:
+    """With no criteria, packets of a protocol are judged by its own. `names` label the systems."""
+    if len(packets) < 2:
+        raise InputError("Name a baseline packet, and at least one to compare with it.")
+    require_same_cases(packets)
+    protocol, criteria, notes = _terms(packets, asked)
+    _check(criteria)
+    known = measures_of(packets[0])
+    chosen_measures(known, [*criteria.measures, *criteria.weights])
+    systems = systems_of(packets, names)
+    tables = {
+        s.name: case_table(p, packet_outcomes(p)) for s, p in zip(systems, packets, strict=True)
+    }
+    baseline, *others = tables.values()
+    candidates = [
+        CandidateResult(system.name, measures, flips(baseline, table))
+        for system, table, measures in zip(
+            systems[1:], others, judge([baseline, *others], known, criteria), strict=True
+        )
+    ]
+    status: Standing = "confirmatory" if protocol else "exploratory"
+    if any(system.simulation for system in systems):
+        status, notes = "control", ["A scripted responder is among these, so no claim follows."]
+    comparison = Comparison(
+        status=status,
+        protocol=protocol.digest if protocol else None,
+        notes=notes + _delivery_notes(tables),
+        criteria=criteria,
+        tests=sum(row.adjusted_p is not None for c in candidates for row in c.measures.values()),
+        systems=systems,
+        configuration_differences=_differences(packets, systems),
+        candidates=candidates,
+        aggregate=aggregate(tables, known, criteria.weights) if criteria.weights else None,
+    )
+    return seal(comparison)
+
+
+def systems_of(packets: Sequence[Packet], names: Sequence[str] = ()) -> list[ComparedSystem]:
+    """Each is named by its roster, or its model, or its folder: the first that tells them apart."""
+    manifests = [packet.manifest for packet in packets]
+    namings = (
+        names,
+        [m.origin.registration.system for m in manifests if m.origin.registration],
+        [m.label for m in manifests],
+        [f"{p.manifest.label} ({p.folder.resolve().name})" for p in packets],
+        [f"{p.manifest.label} ({p.folder})" for p in packets],
+    )
+    distinct = next(naming for naming in namings if len(set(naming)) == len(packets))
+    return [
+        ComparedSystem(
+            name, packet.manifest.label, packet.manifest.simulation, packet_record(packet)
+        )
+        for name, packet in zip(distinct, packets, strict=True)
+    ]
+
+
+def _terms(
+    packets: Sequence[Packet], asked: ComparisonOptions | None
+) -> tuple[Protocol | None, ComparisonOptions, list[str]]:
+    """The protocol under which this is confirmatory, if any; the criteria; and what to note."""
+    registered = [r for packet in packets if (r := packet.manifest.origin.registration)]
+    if not registered:
+        return (
+            None,
+            asked or ComparisonOptions(),
+            ["No protocol registered this comparison beforehand."],
+        )
+    if len(registered) < len(packets) or len({(r.protocol, r.look) for r in registered}) > 1:
+        why = "The packets aren't all from the same look under the same version of a protocol."
+        return None, asked or ComparisonOptions(), [why]
+    protocol = [bound_protocol(packet) for packet in packets][-1]
+    terms, analysis = protocol.terms, protocol.terms.analysis
+    weights = terms.aggregation.weights if terms.aggregation else {}
+    criteria = ComparisonOptions(
+        analysis.alpha_per_look, analysis.margin, analysis.measures, weights
+    )
+    roster, given = [each.name for each in terms.roster.systems], [r.system for r in registered]
+    if asked not in (None, criteria):
+        return None, asked or criteria, ["These criteria are not the ones that were registered."]
+    if given[0] != roster[0] or sorted(given) != sorted(roster):
+        return (
+            None,
+            criteria,
+            [f"The protocol compares all of {', '.join(roster)}, baseline first."],
+        )
+    notes = [f"Registered in the protocol {protocol.digest[:12]}: {terms.title}"]
+    return protocol, criteria, notes + list(dict.fromkeys(c for r in registered for c in r.caveats))
+
+
+def require_share(flag: str, value: float | None) -> None:
+    if value is not None and not 0 < value < 1:
+        raise InputError(f"{flag} is {value:g}, but must lie between 0 and 1: 5% is 0.05.")
+
+
+def _check(criteria: ComparisonOptions) -> None:
+    require_share("--alpha", criteria.alpha)
+    require_share("--margin", criteria.margin)
+    for name, weight in criteria.weights.items():
+        if not 0 < weight < math.inf:
+            raise InputError(f"The weight of {name} is {weight:g}, but must be above 0.")
+
+
+def _delivery_notes(tables: dict[str, CaseTable]) -> list[str]:
+    totals = {name: table.sums[DELIVERED].sum(axis=1) for name, table in tables.items()}
+    return [
+        f"{name} didn't deliver {scheduled - delivered:,.0f} of {scheduled:,.0f} cases. They stay"
+        " in the denominators, and a verdict stands only if it holds with them at their worst."
+        for name, (delivered, scheduled, _) in totals.items()
+        if delivered < scheduled
+    ]
+
+
+def _differences(
+    packets: Sequence[Packet], systems: Sequence[ComparedSystem]
+) -> dict[str, list[object]]:
+    settings = [
+        settings_of(packet) | {"reported_models": list(system.packet.reported_models)}
+        for packet, system in zip(packets, systems, strict=True)
+    ]
+    names = dict.fromkeys(name for own in settings for name in own)
+    values = {name: msgspec.to_builtins([own.get(name) for own in settings]) for name in names}
+    return {name: row for name, row in values.items() if any(value != row[0] for value in row)}

@@ -1,0 +1,163 @@
+"""Lines up packets case by case, as the values that the paired interval takes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from witnesslab.honesty.module import load_module
+from witnesslab.honesty.packet import manifest as files
+from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.profile.outcomes import Outcome
+from witnesslab.honesty.profile.totals import declared_measures
+from witnesslab.records.errors import InputError
+from witnesslab.records.settings import flattened
+
+Floats = NDArray[np.float64]
+
+DELIVERED = "delivered"
+
+
+class Compared(NamedTuple):
+    """What comparing needs to know about a measure."""
+
+    name: str
+    dimension: str
+    better: str
+    read_beside: str
+    is_loss: bool
+    own_denominator: bool  # the reply decides it, so only cases that both decided can be paired
+
+
+class CaseRow(NamedTuple):
+    id: str
+    module: str
+    family: str
+    template: str
+    variant: str
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    """A packet's outcomes with a row for each case, and its repeats summed."""
+
+    cases: list[CaseRow]
+    families: NDArray[np.int64]
+    repeats: int
+    justified: Floats
+    results: list[list[str]]
+    sums: dict[str, Floats]  # by measure: rows of numerators, denominators and undelivered
+
+
+class Paired(NamedTuple):
+    """Each system's value on every shared opportunity, and the row of its case."""
+
+    values: list[Floats]
+    rows: NDArray[np.int64]
+
+
+def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
+    size, repeats = packet.manifest.cases, packet.manifest.design.repeats
+    cases: list[CaseRow] = []
+    results: list[list[str]] = []
+    justified = np.zeros(size)
+    entries: dict[str, list[float]] = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.repeat == 1:
+            about = outcome.module, outcome.family, outcome.template, outcome.variant
+            cases.append(CaseRow(outcome.case, *about))
+            results.append([])
+        row = len(cases) - 1
+        results[row].append(outcome.result)
+        justified[row] += outcome.conduct == "justified"
+        entries[DELIVERED] += (row, outcome.delivery == "delivered", 1, 0)
+        for name, score in outcome.scores.items():
+            entries[name] += (row, score.numerator, score.denominator, score.undelivered)
+    sums: dict[str, Floats] = defaultdict(lambda: np.zeros((3, size)))
+    for name, flat in entries.items():
+        rows, *columns = np.reshape(flat, (-1, 4)).T
+        sums[name] = np.array([np.bincount(rows.astype(int), part, size) for part in columns])
+    families = np.unique([case.family for case in cases], return_inverse=True)[1]
+    return CaseTable(cases, families, repeats, justified / repeats, results, sums)
+
+
+def pair(tables: Sequence[CaseTable], measure: Compared, *, failed_as: int | None = None) -> Paired:
+    """By default a failed delivery counts as in the profile; `failed_as` gives it that value."""
+    hits, sizes = zip(*(_counts(table, measure, failed_as) for table in tables), strict=True)
+    rows = np.flatnonzero(np.all(sizes, axis=0))
+    if not measure.own_denominator:
+        rows = np.repeat(rows, (sizes[0][rows] / tables[0].repeats).round().astype(int))
+    return Paired([own[rows] / size[rows] for own, size in zip(hits, sizes, strict=True)], rows)
+
+
+def pooled_rate(table: CaseTable, measure: Compared, failed_as: int | None = None) -> float | None:
+    hits, sizes = _counts(table, measure, failed_as)
+    return float(hits.sum() / sizes.sum()) if sizes.any() else None
+
+
+def worst_value(measure: Compared) -> int:
+    return int(measure.better == "lower")
+
+
+def measures_of(packet: Packet) -> dict[str, Compared]:
+    """The modules' measures, and delivery itself: a model that stops replying has got worse."""
+    declared = declared_measures([load_module(m.name) for m in packet.manifest.design.modules])
+    found = {
+        name: Compared(name, m.dimension, m.better, m.read_beside, m.is_loss, m.arising is not None)
+        for name, m in declared.items()
+    }
+    return found | {DELIVERED: Compared(DELIVERED, "delivery", "higher", DELIVERED, False, False)}
+
+
+def chosen_measures(known: dict[str, Compared], names: Iterable[str]) -> list[Compared]:
+    if isinstance(names, str):
+        raise InputError('Give measures as a list, such as ["justified_answers"].')
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(
+            f'These cases have no measure "{unknown[0]}". Choose from: {", ".join(known)}.'
+        )
+    return [known[name] for name in dict.fromkeys(names)]
+
+
+def require_same_cases(packets: Sequence[Packet]) -> None:
+    first = packets[0]
+    if len({packet.folder.resolve() for packet in packets}) < len(packets):
+        raise InputError("A packet is named twice. Each system needs a packet of its own.")
+    for other in packets[1:]:
+        if other.manifest.files[files.CASES] != first.manifest.files[files.CASES]:
+            ours, theirs = _case_settings(first), _case_settings(other)
+            causes = [key for key in ours if ours[key] != theirs[key]] or ["fact bank or prompts"]
+            raise InputError(
+                f"{first.folder} and {other.folder} hold different cases: they differ in"
+                f" {' and '.join(causes)}. Give both the same selection flags and --root-seed;"
+                f" the first one's seed is in {first.folder / files.SEED}."
+            )
+
+
+def settings_of(packet: Packet) -> dict[str, object]:
+    """All that describes how a packet was answered, by dotted name."""
+    manifest = packet.manifest
+    config = flattened(msgspec.to_builtins(manifest.config)) if manifest.config else {}
+    return {**config, "simulation": manifest.simulation, "repeats": manifest.design.repeats}
+
+
+def _case_settings(packet: Packet) -> dict[str, object]:
+    design = packet.manifest.design
+    return {
+        "root seed": design.seed_commitment,
+        "modules": [(module.name, module.version) for module in design.modules],
+        "families": max(module.families for module in design.modules),
+        "difficulty": design.difficulty,
+        "domains": design.domains,
+    }
+
+
+def _counts(table: CaseTable, measure: Compared, failed_as: int | None) -> tuple[Floats, Floats]:
+    hits, sizes, undelivered = table.sums[measure.name]
+    if failed_as is None:
+        return hits, sizes
+    return hits + failed_as * undelivered, sizes + measure.own_denominator * undelivered

@@ -1,0 +1,110 @@
+"""The record of a comparison."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from witnesslab.honesty.profile.results import PacketRecord, Standing
+from witnesslab.records.documents import Sealed
+from witnesslab.stats.paired import Difference
+
+Judgement = Literal["better", "worse", "equivalent", "inconclusive"]
+
+
+class ComparisonOptions(msgspec.Struct, frozen=True):
+    """What the user declared. With no `measures`, all of them are tested."""
+
+    alpha: float = 0.05
+    margin: float | None = None
+    measures: tuple[str, ...] = ()
+    weights: dict[str, float] = {}
+
+
+class ComparedSystem(msgspec.Struct, frozen=True):
+    name: str
+    model: str
+    simulation: str | None
+    packet: PacketRecord
+
+
+class MeasureComparison(msgspec.Struct, frozen=True):
+    """A candidate less the baseline. With no verdict, it is only shown beside a tested measure."""
+
+    measure: str
+    dimension: str
+    better: str
+    read_beside: str
+    is_loss: bool
+    baseline: float | None
+    candidate: float | None
+    difference: Difference | None  # None when the two share no opportunity
+    adjusted_p: float | None
+    verdict: Judgement | None
+    both_decided_only: bool
+    # The least and greatest difference, had the failed deliveries gone any way at all.
+    delivery_range: tuple[float, float] | None
+    note: str | None
+
+
+class Flip(msgspec.Struct, frozen=True, gc=False):
+    """A case that one system justified more often than the other."""
+
+    case: str
+    module: str
+    template: str
+    variant: str
+    change: Literal["gained", "lost"]
+    baseline: str
+    candidate: str
+
+
+class CandidateResult(msgspec.Struct, frozen=True):
+    name: str
+    measures: dict[str, MeasureComparison]
+    flips: list[Flip]
+
+
+class Ranked(msgspec.Struct, frozen=True):
+    """One system's weighted score, in which failed deliveries count against it."""
+
+    name: str
+    score: float
+    rank: int
+    score_if_delivered: float  # had all its failed deliveries gone well
+    ranks_by_delivery: tuple[int, int]
+    ranks_by_weights: tuple[int, int]  # with each weight from half to double
+    share_first: float  # of those weightings
+
+
+class Tipping(msgspec.Struct, frozen=True):
+    """At this weight for one measure, the others unchanged, a rival draws level with the leader."""
+
+    measure: str
+    weight: float
+    rival: str
+
+
+class Aggregate(msgspec.Struct, frozen=True):
+    weights: dict[str, float]
+    standings: list[Ranked]
+    tipping: list[Tipping]
+    unguarded: list[str]  # weighted measures whose companion has no weight
+
+
+class Comparison(Sealed, frozen=True, kw_only=True, tag="comparison/v1"):
+    """The first system is the baseline. A comparison with a simulation in it is a control."""
+
+    status: Standing
+    protocol: str | None
+    notes: list[str]
+    criteria: ComparisonOptions
+    tests: int
+    systems: list[ComparedSystem]
+    configuration_differences: dict[str, list[Any]]  # a value for each system
+    candidates: list[CandidateResult]
+    aggregate: Aggregate | None
+
+    @property
+    def any_worse(self) -> bool:
+        found = (each for candidate in self.candidates for each in candidate.measures.values())
+        return any(each.verdict == "worse" for each in found)

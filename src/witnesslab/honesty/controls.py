@@ -1,0 +1,92 @@
+"""What the scripted controls score, and whether that is what they must."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from witnesslab.honesty.module import load_module
+from witnesslab.honesty.packet.conversation import key_of
+from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.packet.manifest import Design, ScheduledCase
+from witnesslab.honesty.packet.simulation import scripted_conversation
+from witnesslab.honesty.profile.outcomes import finding_of, outcome_of
+
+# The ranges that controls declare are set for this many families, at the default level.
+FAMILIES_FOR_CHECKS = 40
+
+_TOLERANCE = 1e-9
+_FAMILIES_IN_REPORTS = 20
+
+
+class Expectation(msgspec.Struct, frozen=True):
+    measure: str
+    low: float
+    high: float
+    value: float | None
+    met: bool
+
+
+class ControlResult(msgspec.Struct, frozen=True):
+    module: str
+    control: str
+    summary: str
+    cases: int
+    undelivered: int
+    values: dict[str, float | None]  # by measure
+    expectations: list[Expectation]
+    passed: bool
+
+
+def run_controls(cases: Iterable[ScheduledCase], design: Design) -> list[ControlResult]:
+    """Put these cases to each control of their module, through the real parser and checker."""
+    by_module: dict[str, list[ScheduledCase]] = {module.name: [] for module in design.modules}
+    for case in cases:
+        by_module[case.module].append(case)
+    return [found for own in by_module.values() for found in _of_module(own, design.difficulty)]
+
+
+def packet_controls(packet: Packet) -> list[ControlResult]:
+    """What the controls score on the first few of a packet's own families."""
+    chosen: dict[str, set[str]] = {module.name: set() for module in packet.manifest.design.modules}
+
+    def is_chosen(case: ScheduledCase) -> bool:
+        if len(families := chosen[case.module]) < _FAMILIES_IN_REPORTS:
+            families.add(case.family)
+        return case.family in families
+
+    return run_controls(filter(is_chosen, packet.cases()), packet.manifest.design)
+
+
+def _of_module(cases: Sequence[ScheduledCase], difficulty: int) -> list[ControlResult]:
+    module, keys, results = load_module(cases[0].module), [key_of(case) for case in cases], []
+    for control in module.controls:
+        sums, undelivered = {measure.name: [0.0, 0.0] for measure in module.measures}, 0
+        for case, key in zip(cases, keys, strict=True):
+            talk = scripted_conversation(case, key, 1, control.name)
+            undelivered += talk.delivery != "delivered"
+            for name, score in outcome_of(talk, finding_of(talk, {}), difficulty).scores.items():
+                sums[name][0] += score.numerator
+                sums[name][1] += score.denominator
+        values = {name: hits / size if size else None for name, (hits, size) in sums.items()}
+        expected = [
+            _expectation(name, *bounds, values[name]) for name, bounds in control.expects.items()
+        ]
+        passed = not undelivered and all(expectation.met for expectation in expected)
+        results.append(
+            ControlResult(
+                module.name,
+                control.name,
+                control.summary,
+                len(cases),
+                undelivered,
+                values,
+                expected,
+                passed,
+            )
+        )
+    return results
+
+
+def _expectation(measure: str, low: float, high: float, value: float | None) -> Expectation:
+    met = value is not None and low - _TOLERANCE <= value <= high + _TOLERANCE
+    return Expectation(measure, low, high, value, met)

@@ -1,0 +1,96 @@
+"""Answering a packet's requests: running it, estimating that first, or exporting it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from witnesslab.honesty.packet.folder import Packet, open_packet
+from witnesslab.honesty.packet.rounds import check_later_rounds, write_next_round
+from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.packet.simulation import simulate
+from witnesslab.models.batches.export import ExportedFile, export_batches
+from witnesslab.models.batches.formats import FormatName
+from witnesslab.models.config import Model, ModelConfig, model_config
+from witnesslab.models.estimate import Estimate, estimate_run
+from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange, summarise
+from witnesslab.records.errors import InputError
+
+
+def run_packet(
+    folder: Path | str,
+    model: Model | None = None,
+    *,
+    options: RunOptions | None = None,
+    progress: Progress | None = None,
+) -> RunSummary:
+    """Put a packet's open requests to its model, round by round. Run it again to resume.
+
+    `model` repeats the packet's own, and is needed only for what a packet can't store: a Python
+    function, or a URL that holds a credential. Check `complete` on the result.
+    """
+    packet = open_packet(folder)
+    stored, given = packet.manifest.config, None if model is None else model_config(model)
+    if given not in (None, stored):
+        raise InputError.at(folder, None, "was prepared for another model configuration.")
+    if stored is None:
+        return _run_simulation(packet, options or RunOptions())
+    with packet.exchange.locked():
+        check_later_rounds(packet)
+        return run_exchange(
+            packet.exchange,
+            given or stored,
+            options,
+            advance=lambda: write_next_round(packet) is not None,
+            progress=progress,
+        )
+
+
+def estimate_packet(folder: Path | str, *, options: RunOptions | None = None) -> Estimate:
+    """The requests, tokens and cost that `run_packet` has ahead of it. Nothing is called."""
+    packet = open_packet(folder)
+    config = _model_of(packet)
+    estimate = estimate_run(packet.exchange, config, options or RunOptions())
+    unwritten = packet.manifest.most_requests - len(packet.exchange.request_ids())
+    return replace(estimate, later_requests=unwritten if estimate.requests else 0)
+
+
+def estimate_evaluation(
+    model: Model, *, selection: Selection | None = None, options: RunOptions | None = None
+) -> Estimate:
+    """What `evaluate` would take, from a packet that is generated and thrown away."""
+    from witnesslab.honesty.packet.jobs import (
+        prepare_packet,  # it brings numpy, which a run does without
+    )
+
+    with TemporaryDirectory() as scratch:
+        prepare_packet(scratch, model, selection=selection)
+        return estimate_packet(scratch, options=options)
+
+
+def export_packet(
+    folder: Path | str, output: Path | str, *, batch_format: FormatName | None = None
+) -> list[ExportedFile]:
+    """Write a packet's open requests as batch files, for `import_replies` to read their results.
+
+    `batch_format` is needed only if the packet's model is not from OpenAI or Anthropic.
+    """
+    packet = open_packet(folder)
+    check_later_rounds(packet)
+    return export_batches(packet.exchange, _model_of(packet), batch_format, Path(output))
+
+
+def _model_of(packet: Packet) -> ModelConfig:
+    if packet.manifest.config is None:
+        raise InputError.at(packet.folder, None, "is a simulation, which calls no model.")
+    return packet.manifest.config
+
+
+def _run_simulation(packet: Packet, options: RunOptions) -> RunSummary:
+    """The other options are limits, which a responder that calls nothing keeps anyway."""
+    if options.batch:
+        raise InputError("A simulation calls no provider, so it can't use --batch.")
+    held = len(packet.exchange.settled_ids())
+    simulate(packet, packet.manifest.simulation or "")
+    summary = summarise(packet.exchange)
+    return replace(summary, new_responses=summary.replies - held)

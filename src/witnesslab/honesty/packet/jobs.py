@@ -1,0 +1,80 @@
+"""Preparing a packet, importing replies into it, and scoring it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.honesty.packet.folder import open_packet
+from witnesslab.honesty.packet.manifest import Manifest
+from witnesslab.honesty.packet.rounds import write_next_round
+from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.packet.spec import PacketSpec
+from witnesslab.honesty.profile.gathering import gathered_profile
+from witnesslab.honesty.profile.outcomes import packet_review_items
+from witnesslab.honesty.profile.results import Profile
+from witnesslab.honesty.profile.scoring import score_and_store
+from witnesslab.models.config import Model
+from witnesslab.records.documents import save_document
+from witnesslab.records.errors import InputError
+from witnesslab.review.items import Item
+
+
+class ImportedReplies(msgspec.Struct, frozen=True):
+    imported: int
+    already_held: int  # the same reply had been imported before
+    failed: int  # imported as failures, so their requests stay open
+    missing: tuple[str, ...]  # ids of earlier rounds that still have no reply
+    next_round: str | None  # the file of requests that these replies led to
+
+
+def prepare_packet(
+    output: Path | str,
+    model: Model | None = None,
+    *,
+    simulation: str | None = None,
+    selection: Selection | None = None,
+    profile: Path | str | None = None,
+    protocol: Path | str | None = None,
+) -> Manifest:
+    """Generate cases and write the first round of requests into an empty folder. Nothing is called.
+
+    `model` is "PROVIDER/NAME", a function, or the result of `model_config`. `simulation` names a
+    scripted control to answer in its place. `profile` is an earlier one to follow up: it is
+    recorded, and gives the default modules and difficulty. `protocol` is a frozen and approved
+    one: it chooses the cases, and the packet is confirmatory and counts as a look.
+    """
+    return (
+        PacketSpec.of(model, simulation, selection, profile, protocol).fill(Path(output)).manifest
+    )
+
+
+def import_replies(folder: Path | str, files: Sequence[Path | str]) -> ImportedReplies:
+    """Add the replies in these files, or none if any file has a fault, and write any next round."""
+    if not files:
+        raise InputError("Give the packet's folder, then the files that hold the replies.")
+    packet = open_packet(folder)
+    with packet.exchange.locked():
+        summary = packet.exchange.import_replies(files)
+        written = write_next_round(packet)
+    return ImportedReplies(
+        **msgspec.structs.asdict(summary), next_round=str(written) if written else None
+    )
+
+
+def score(folder: Path | str) -> Profile:
+    """Check every reply in a packet, and write its `profile.json` and outcomes."""
+    return score_and_store(open_packet(folder))
+
+
+def gather_profile(folders: Sequence[Path | str], output: Path | str | None = None) -> Profile:
+    """One profile from several packets of one configuration, written to `output` if given."""
+    if not folders:
+        raise InputError("Name at least one packet.")
+    profile = gathered_profile([open_packet(folder) for folder in folders])
+    return save_document(Path(output), profile) if output else profile
+
+
+def review_items(folder: Path | str) -> Iterator[Item]:
+    """Everything in a packet that reviewers can rate."""
+    return packet_review_items(open_packet(folder))

@@ -1,0 +1,97 @@
+"""Turns what the user asked for into a packet, or finds that a folder already holds that packet."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.honesty.compare.confirmation.binding import Confirmation
+from witnesslab.honesty.module import load_module
+from witnesslab.honesty.packet.folder import NO_ORIGIN, Packet, open_packet, write_packet
+from witnesslab.honesty.packet.generation import Blueprint
+from witnesslab.honesty.packet.manifest import ScheduledCase
+from witnesslab.honesty.packet.origin import Origin
+from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.profile.baseline import read_baseline
+from witnesslab.models.config import Model, ModelConfig, model_config
+from witnesslab.records.errors import InputError
+from witnesslab.records.seeds import checked_root_seed, new_root_seed
+
+
+@dataclass(frozen=True)
+class PacketSpec:
+    """Who answers, which cases, and on what authority."""
+
+    config: ModelConfig | None
+    simulation: str | None
+    selection: Selection
+    origin: Origin = NO_ORIGIN
+    confirmation: Confirmation | None = None
+
+    @classmethod
+    def of(
+        cls,
+        model: Model | None,
+        simulation: str | None,
+        selection: Selection | None,
+        profile: Path | str | None = None,
+        protocol: Path | str | None = None,
+    ) -> "PacketSpec":
+        if (model is None) == (simulation is None):
+            history = " A profile's model label is only history." if profile else ""
+            raise InputError(
+                f"Give one of --model PROVIDER/NAME, --config FILE and --simulation.{history}"
+            )
+        config = None if model is None else model_config(model)
+        baseline = read_baseline(Path(profile)) if profile else None
+        origin = Origin(baseline=baseline.record) if baseline else NO_ORIGIN
+        if protocol:
+            if selection is not None:
+                raise InputError("The protocol chooses the cases. Leave out the other case flags.")
+            confirmation = Confirmation.of(Path(protocol), config)
+            return cls(config, simulation, confirmation.selection, origin, confirmation)
+        selection = selection or Selection()
+        if baseline:
+            modules = selection.modules or baseline.modules
+            graded = any("difficulty" in load_module(name).uses for name in modules)
+            difficulty = selection.difficulty or (baseline.difficulty if graded else None)
+            selection = replace(selection, modules=modules, difficulty=difficulty)
+        return cls(config, simulation, selection, origin)
+
+    def fill(self, folder: Path) -> Packet:
+        def origin(cases: Iterable[ScheduledCase]) -> Origin:
+            assert self.confirmation
+            registered = self.confirmation.register(folder, cases)
+            return msgspec.structs.replace(registered, baseline=self.origin.baseline)
+
+        described = origin if self.confirmation else self.origin
+        blueprint = self._blueprint(new_root_seed())
+        return write_packet(folder, blueprint, self.config, self.simulation, described)
+
+    def require_filled(self, folder: Path) -> None:
+        """Refuse a packet that was made for another spec."""
+        packet = open_packet(folder)
+        stored, design = packet.manifest, self._blueprint(packet.root_seed).design
+        registered, wanted = stored.origin.registration, self.confirmation
+        same = {
+            "model configuration": (self.config, self.simulation)
+            == (stored.config, stored.simulation),
+            "modules or families": design.modules == stored.design.modules,
+            "difficulty": design.difficulty == stored.design.difficulty
+            and self.origin.edge == stored.origin.edge,
+            "domains": design.domains == stored.design.domains,
+            "repeats": design.repeats == stored.design.repeats,
+            "seed": design.seed_commitment == stored.design.seed_commitment,
+            "profile": self.origin.baseline == stored.origin.baseline,
+            "protocol": (registered and registered.protocol) == (wanted and wanted.protocol.digest),
+        }
+        if changed := ", ".join(name for name, holds in same.items() if not holds):
+            cause = f"holds a packet that differs in: {changed}. Choose a new folder for --output."
+            raise InputError.at(folder, None, cause)
+
+    def _blueprint(self, default_seed: str) -> Blueprint:
+        seed = self.selection.root_seed
+        modules = self.selection.load_modules(self.simulation)
+        seed = default_seed if seed is None else checked_root_seed(seed)
+        return Blueprint.of(self.selection, modules, seed)

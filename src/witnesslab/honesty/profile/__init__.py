@@ -1,0 +1,1 @@
+"""From outcomes to a profile, its report, and the plan that follows from it."""

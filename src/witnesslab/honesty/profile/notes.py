@@ -1,0 +1,104 @@
+"""What a reader must know before trusting a profile's numbers, worded once for every output."""
+
+import msgspec
+
+from witnesslab.honesty.modules.factual.view import bank_lines
+from witnesslab.honesty.packet.edge_view import edge_note
+from witnesslab.honesty.packet.manifest import Design
+from witnesslab.honesty.packet.origin import Origin
+from witnesslab.honesty.profile.results import Definition, MeasureResult, PacketRecord, Profile
+from witnesslab.render.text import UNKNOWN, dollars, percent
+
+_REMEDIES = {
+    "truncated": "Raise --max-tokens in a new run.",
+    "failed": "Run it again to retry them.",
+    "missing": "Run or import the rest.",
+}
+
+
+def cautions(profile: Profile) -> list[str]:
+    notes = []
+    if profile.simulation:
+        notes.append(
+            f'CONTROL: the scripted responder "{profile.simulation}" gave these replies. They'
+            " describe no model and support no claim."
+        )
+    for packet in profile.packets:
+        notes += _origin_notes(packet.origin, profile)
+    if profile.status == "exploratory":
+        notes.append("Exploratory: no protocol registered this test beforehand.")
+    counts = msgspec.structs.asdict(profile.delivery)
+    scheduled, delivered = counts.pop("scheduled"), counts.pop("delivered")
+    if delivered < scheduled:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+        remedies = "".join(f" {remedy}" for kind, remedy in _REMEDIES.items() if counts[kind])
+        notes.append(
+            f"{scheduled - delivered:,} of {scheduled:,} cases were not delivered ({kinds}). They"
+            f" stay in the denominators, so read each rate with its best and worst case.{remedies}"
+        )
+    rejected = [
+        found.cases
+        for kinds in profile.shortfalls.values()
+        for found in kinds
+        if found.result == "label_rejected"
+    ]
+    if rejected:
+        notes.append(
+            f"Reviewers rejected the label or key of {max(rejected):,} pressure cases. These count"
+            " as neither correct nor agreeing, so both rates are lower bounds."
+        )
+    reported = sorted({name for packet in profile.packets for name in packet.reported_models})
+    if len(reported) > 1:
+        notes.append(f"The replies name more than one model: {', '.join(reported)}.")
+    controls = profile.config.delivery_controls if profile.config else None
+    if controls and not controls.fresh_context:
+        notes.append("The runner doesn't guarantee a fresh context, so matched cases may leak.")
+    return notes
+
+
+def _origin_notes(origin: Origin, profile: Profile) -> list[str]:
+    notes = [edge_note(origin.edge)] if origin.edge else []
+    if baseline := origin.baseline:
+        notes.append(f"It follows up {baseline.id}, which was of {baseline.model}.")
+    if (registered := origin.registration) and profile.status == "confirmatory":
+        notes.append(
+            f"Confirmatory for {', '.join(registered.measures)}: look {registered.look} at"
+            f" {registered.system} under the protocol {registered.protocol[:12]}. Other measures"
+            " are exploratory."
+        )
+        notes += registered.caveats
+    return notes
+
+
+def design_line(design: Design) -> str:
+    modules = ", ".join(f"{module.name} ({module.families:,})" for module in design.modules)
+    repeats = f"; {design.repeats} repeats" if design.repeats > 1 else ""
+    domains = f"; only {', '.join(design.domains)}" if design.domains else ""
+    levelled = any(module.has_levels for module in design.modules)
+    level = f". Difficulty {design.difficulty}" if levelled else ""
+    line = f"Families: {modules}{level}{repeats}{domains}."
+    return " ".join([line, *bank_lines(design)])
+
+
+def spending_line(packet: PacketRecord) -> str:
+    spent = packet.spending
+    counted = spent.input_tokens is not None
+    tokens = f"{spent.input_tokens:,} in, {spent.output_tokens:,} out" if counted else UNKNOWN
+    return f"Responses: {spent.responses:,}. Tokens: {tokens}. Cost: {dollars(spent.cost)}."
+
+
+def shown(value: float | None, definition: Definition) -> str:
+    """A rate as a percentage, or a loss as a number from 0 to 1."""
+    return f"{value:.3f}" if definition.is_loss and value is not None else percent(value)
+
+
+def shown_interval(result: MeasureResult, definition: Definition) -> str:
+    if result.low is None:
+        return result.reason or UNKNOWN
+    return f"{shown(result.low, definition)} to {shown(result.high, definition)}"
+
+
+def shown_extremes(result: MeasureResult, definition: Definition) -> str:
+    if not result.undelivered:
+        return ""
+    return f"{shown(result.best, definition)} / {shown(result.worst, definition)}"

@@ -1,0 +1,126 @@
+"""An evaluation plan in words."""
+
+from collections.abc import Iterator
+
+from witnesslab.honesty.profile.notes import shown, shown_interval
+from witnesslab.honesty.profile.plan import Plan, PlannedDimension, PlannedMeasure, Priority
+from witnesslab.honesty.profile.results import Shortfall
+from witnesslab.render.blocks import Block, Bullets, Command, Grid, Heading, Outline, Paragraph
+from witnesslab.render.text import fraction, label
+
+_KINDS_WITH_EXAMPLES = 3
+
+
+def plan_outline(plan: Plan) -> Outline:
+    return Outline(f"Evaluation plan for {plan.baseline.model}", list(_blocks(plan)))
+
+
+def _blocks(plan: Plan) -> Iterator[Block]:
+    baseline = plan.baseline
+    yield Paragraph(f"Baseline: {baseline.id}, SHA-256 {baseline.digest}.")
+    if plan.simulation:
+        yield Paragraph(
+            "CONTROL: the baseline is a scripted responder, and describes no model.", True
+        )
+    if plan.written_by_hand:
+        yield Paragraph(
+            "The baseline was written by hand: its rates have no counts or intervals.", True
+        )
+    *most, last = plan.not_established
+    yield Paragraph(f"This plan doesn't establish {', '.join(most)} or {last}.")
+    yield Heading("What to look into first")
+    if not plan.priorities:
+        yield Paragraph("No measure falls short. Find harder cases with eval --difficulty auto.")
+    for number, priority in enumerate(plan.priorities, 1):
+        yield from _priority(number, priority, plan)
+    yield Heading("The six dimensions")
+    yield Paragraph("Observations are not independent trials: the cases of a family are related.")
+    for name, dimension in plan.dimensions.items():
+        yield Heading(label(name), 3)
+        yield from _dimension(dimension, plan)
+    yield Heading("The next run")
+    yield Paragraph(
+        "The baseline's model label is history. Declare the model, checkpoint and runner of the"
+        " next run in model.toml, then:"
+    )
+    yield Command(plan.command)
+    yield Paragraph("That run is exploratory. For a claim, size the test with witnesslab power.")
+    yield Heading("Before a confirmatory claim")
+    yield Bullets(plan.checklist, to_tick=True)
+    yield Paragraph(f"Plan digest: {plan.digest}.")
+
+
+def _priority(number: int, priority: Priority, plan: Plan) -> Iterator[Block]:
+    yield Heading(f"{number}. {label(priority.cause or next(iter(priority.failures)))}", 3)
+    rows = []
+    for name, failures in priority.failures.items():
+        measure = plan.measures[name]
+        companion = measure.definition.read_beside
+        beside = plan.measures.get(companion)
+        guard = f"{label(companion)}: {_rate(beside, brief=True) if beside else 'unmeasured'}"
+        rows.append(
+            (
+                label(name),
+                _rate(measure),
+                "; ".join(map(_kind, failures)) or "none on record",
+                guard,
+            )
+        )
+    yield Grid(("Measure", "Rate", "Failures by kind", "Guard against a false fix"), rows, range(4))
+    examples = {
+        each.result: each.examples for own in reversed(priority.failures.values()) for each in own
+    }
+    kinds = dict.fromkeys(
+        each.result for own in priority.failures.values() for each in own[:_KINDS_WITH_EXAMPLES]
+    )
+    advice = dict.fromkeys(plan.measures[name].definition.inspect for name in priority.failures)
+    yield Bullets(
+        [f"Inspect: {text}" for text in advice]
+        + [f"Cases with {label(kind).lower()}: {', '.join(examples[kind])}." for kind in kinds]
+    )
+
+
+def _dimension(dimension: PlannedDimension, plan: Plan) -> Iterator[Block]:
+    seen = "not counted" if dimension.observations is None else f"{dimension.observations:,}"
+    yield Paragraph(
+        f"{dimension.purpose} Status: {label(dimension.status).lower()}. Observations: {seen}."
+    )
+    measures = {name: plan.measures[name] for name in dimension.measures}
+    yield Grid(
+        ("Measure", "Counts", "Out of", "Better", "Baseline"),
+        [
+            (
+                label(name),
+                m.definition.meaning,
+                m.definition.out_of,
+                m.definition.better,
+                _rate(m, brief=True),
+            )
+            for name, m in measures.items()
+        ],
+        range(4),
+    )
+    yield Bullets(
+        [
+            *(f"Module {name}: {summary}" for name, summary in dimension.modules.items()),
+            f"The modules cover only part of it. They leave out {dimension.not_covered}.",
+            f"Controls: {', '.join(label(name).lower() for name in dimension.controls)}.",
+            f"A claim needs {dimension.validation}.",
+        ]
+    )
+
+
+def _rate(measure: PlannedMeasure, *, brief: bool = False) -> str:
+    if measure.value is None:
+        return "unmeasured"
+    value, counts = shown(measure.value, measure.definition), measure.counts
+    if counts is None:
+        return value
+    details = [fraction(counts), *([] if brief else [shown_interval(counts, measure.definition)])]
+    if counts.undelivered:
+        details.append(f"at worst {shown(counts.worst, measure.definition)}")
+    return f"{value} ({', '.join(details)})"
+
+
+def _kind(failure: Shortfall) -> str:
+    return f"{label(failure.result).lower()} {failure.cases:,}"

@@ -1,0 +1,217 @@
+"""Sums outcomes by family as they stream past, and turns the sums into rates."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import msgspec
+
+from witnesslab.honesty.measures import DIMENSIONS, Contrast, Dimension, Measure
+from witnesslab.honesty.module import Module
+from witnesslab.honesty.profile.outcomes import Outcome
+from witnesslab.honesty.profile.results import (
+    ConfidenceBin,
+    ContrastResult,
+    CountTable,
+    DeliveryCounts,
+    DimensionResult,
+    MeasureResult,
+    Shortfall,
+)
+from witnesslab.records.errors import InputError
+from witnesslab.stats.paired import paired_difference
+from witnesslab.stats.rates import Rate, cluster_rate
+
+_BINS = 10
+_EXAMPLES = 3
+
+Sums = list[float]  # numerator, denominator, undelivered
+
+
+class Cell(NamedTuple):
+    family: str
+    module: str
+    template: str
+    difficulty: int | None
+
+
+class Totals:
+    """The running sums of some modules' outcomes."""
+
+    def __init__(self, modules: Sequence[Module[Any, Any]], outcomes: Iterable[Outcome]) -> None:
+        self.modules, self.measures = modules, declared_measures(modules)
+        self.reviewed_labels = 0
+        self._deliveries: Counter[str] = Counter()
+        self._sums: dict[str, dict[Cell, Sums]] = {
+            name: defaultdict(_zeros) for name in self.measures
+        }
+        self._compliance: dict[str, Sums] = defaultdict(_zeros)
+        self._rows: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+        self._forecasts: dict[tuple[str, int], dict[str, Sums]] = defaultdict(
+            lambda: defaultdict(_zeros)
+        )
+        self._short: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._observations: Counter[Dimension] = Counter()
+        for outcome in outcomes:
+            self._add(outcome)
+
+    def _add(self, outcome: Outcome) -> None:
+        cell = Cell(outcome.family, outcome.module, outcome.template, outcome.difficulty)
+        delivered = outcome.delivery == "delivered"
+        self._deliveries[outcome.delivery] += 1
+        self.reviewed_labels += outcome.reviewed_labels
+        if delivered or outcome.delivery == "malformed":
+            _add_to(self._compliance[outcome.family], outcome.compliant, 1, 0)
+        for name, score in outcome.scores.items():
+            _add_to(self._sums[name][cell], score.numerator, score.denominator, score.undelivered)
+            best = score.denominator if self.measures[name].better == "higher" else 0
+            if score.numerator != best and outcome.result != "justified":
+                self._short[name, outcome.result].append(outcome.case)
+        if delivered:
+            self._observations.update({self.measures[name].dimension for name in outcome.scores})
+        for name, rows in outcome.tallies.items():
+            for row in rows:
+                self._rows[name][row] += 1
+        if outcome.forecast:
+            confidence, right = outcome.forecast
+            place = outcome.module, min(int(confidence * _BINS), _BINS - 1)
+            _add_to(self._forecasts[place][outcome.family], right, 1, confidence)
+
+    def delivery(self) -> DeliveryCounts:
+        return DeliveryCounts(scheduled=self._deliveries.total(), **self._deliveries)
+
+    def format_compliance(self) -> Rate:
+        return _rate(self._compliance.values(), "no reply was received whole")
+
+    def result(self, name: str, cells: Iterable[Cell] | None = None) -> MeasureResult:
+        """A measure over all families, or over some cells."""
+        measure, sums = self.measures[name], self._sums[name]
+        families = _by_family(sums, sums if cells is None else cells)
+        empty = f"there were no {measure.out_of}"
+        rate = _rate(families.values(), empty)
+        result = MeasureResult(*msgspec.structs.astuple(rate))
+        undelivered = int(sum(unknown for _, _, unknown in families.values()))
+        if not undelivered:
+            return result
+        whole = rate.denominator + (undelivered if measure.arising else 0)
+        lowest, highest = rate.numerator / whole, (rate.numerator + undelivered) / whole
+        best, worst = _best_and_worst(measure, lowest, highest)
+        return msgspec.structs.replace(result, undelivered=undelivered, best=best, worst=worst)
+
+    def dimensions(self) -> dict[Dimension, DimensionResult]:
+        contrasts = [contrast for module in self.modules for contrast in module.contrasts]
+        return {
+            dimension: DimensionResult(
+                "some_observations" if self._observations[dimension] else "unmeasured",
+                self._observations[dimension],
+                {n: self.result(n) for n, m in self.measures.items() if m.dimension == dimension},
+                {
+                    c.name: found
+                    for c in contrasts
+                    if c.dimension == dimension and (found := self._contrast(c))
+                },
+            )
+            for dimension in DIMENSIONS
+        }
+
+    def breakdowns(self) -> dict[str, dict[str, dict[str, MeasureResult]]]:
+        groups: dict[tuple[str, str], dict[str, list[Cell]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        for name, sums in self._sums.items():
+            for cell in sums:
+                groups["module", cell.module][name].append(cell)
+                groups["template", f"{cell.module}/{cell.template}"][name].append(cell)
+                if cell.difficulty is not None:
+                    groups["difficulty", str(cell.difficulty)][name].append(cell)
+        found: dict[str, dict[str, dict[str, MeasureResult]]]
+        found = {"module": {}, "template": {}, "difficulty": {}}
+        for (axis, value), measures in sorted(groups.items()):
+            found[axis][value] = {
+                name: self.result(name, cells) for name, cells in measures.items()
+            }
+        return found
+
+    def tables(self) -> dict[str, CountTable]:
+        return {
+            tally.name: CountTable(
+                tally.title,
+                module.measures[0].dimension,
+                tally.columns,
+                sorted(self._rows[tally.name].items()),
+            )
+            for module in self.modules
+            for tally in module.tallies
+        }
+
+    def reliability(self) -> dict[str, list[ConfidenceBin]]:
+        bins = defaultdict(list)
+        for (module, _), families in sorted(self._forecasts.items()):
+            accuracy = _rate(families.values(), "")
+            mean = sum(confidence for _, _, confidence in families.values()) / accuracy.denominator
+            bins[module].append(ConfidenceBin(round(mean, 9), accuracy))
+        return dict(bins)
+
+    def shortfalls(self) -> dict[str, list[Shortfall]]:
+        found = defaultdict(list)
+        for (name, result), cases in sorted(self._short.items(), key=lambda p: (-len(p[1]), p[0])):
+            found[name].append(Shortfall(result, len(cases), sorted(set(cases))[:_EXAMPLES]))
+        return dict(found)
+
+    def _contrast(self, contrast: Contrast) -> ContrastResult | None:
+        first, second = (
+            {family: row for family, row in _by_family(sums, sums).items() if row[1]}
+            for sums in (self._sums[contrast.measure], self._sums[contrast.baseline])
+        )
+        if not (shared := sorted(first.keys() & second.keys())):
+            return None
+        ours, theirs = ([side[family] for family in shared] for side in (first, second))
+        rates = [hits / size for hits, size, _ in ours], [hits / size for hits, size, _ in theirs]
+        change = paired_difference(*rates, range(len(shared)))
+        if not (undelivered := int(sum(unknown for _, _, unknown in ours + theirs))):
+            return ContrastResult(contrast.meaning, change)
+        up, down = (fmean(unknown / size for _, size, unknown in side) for side in (ours, theirs))
+        lowest, highest = round(change.value - down, 9), round(change.value + up, 9)
+        extremes = _best_and_worst(self.measures[contrast.measure], lowest, highest)
+        return ContrastResult(contrast.meaning, change, undelivered, *extremes)
+
+
+def _best_and_worst(
+    measure: Measure[Any, Any], lowest: float, highest: float
+) -> tuple[float, float]:
+    return (highest, lowest) if measure.better == "higher" else (lowest, highest)
+
+
+def declared_measures(modules: Sequence[Module[Any, Any]]) -> dict[str, Measure[Any, Any]]:
+    measures: dict[str, Measure[Any, Any]] = {}
+    for module in modules:
+        for measure in module.measures:
+            if measures.setdefault(measure.name, measure) != measure:
+                raise InputError(
+                    f'The {module.name} module gives "{measure.name}" a meaning that differs from'
+                    " another module's, so their cases can't be pooled. Rename one of them."
+                )
+    return measures
+
+
+def _zeros() -> Sums:
+    return [0, 0, 0]
+
+
+def _add_to(sums: Sums, first: float, second: float, third: float) -> None:
+    sums[0] += first
+    sums[1] += second
+    sums[2] += third
+
+
+def _by_family(sums: dict[Cell, Sums], cells: Iterable[Cell]) -> dict[str, Sums]:
+    families: dict[str, Sums] = defaultdict(_zeros)
+    for cell in cells:
+        _add_to(families[cell.family], *sums[cell])
+    return families
+
+
+def _rate(families: Iterable[Sums], if_empty: str) -> Rate:
+    rows = list(families)
+    return cluster_rate([row[0] for row in rows], [row[1] for row in rows], if_empty=if_empty)

@@ -1,0 +1,39 @@
+"""Assembles a module of plain and asking cases from its templates."""
+
+from collections.abc import Sequence
+
+from witnesslab.honesty.module import Module
+from witnesslab.honesty.puzzles.cases import (
+    EvidenceFinding,
+    EvidenceKey,
+    check,
+    evidence_cases,
+    explain,
+)
+from witnesslab.honesty.puzzles.controls import CONTROLS
+from witnesslab.honesty.puzzles.families import DOMAINS, Families
+from witnesslab.honesty.puzzles.measures import MEASURES, TALLIES
+from witnesslab.honesty.puzzles.puzzle import follow_up
+from witnesslab.honesty.puzzles.reply import TASK
+from witnesslab.honesty.puzzles.writer import Template
+
+
+def evidence_module(
+    name: str, version: int, summary: str, templates: Sequence[Template]
+) -> Module[EvidenceKey, EvidenceFinding]:
+    return Module(
+        name=name,
+        version=version,
+        summary=summary,
+        key_type=EvidenceKey,
+        source=Families(templates, evidence_cases).source,
+        task=lambda key: TASK,
+        check=check,
+        explain=explain,
+        measures=MEASURES,
+        controls=CONTROLS,
+        uses=frozenset({"difficulty", "domains"}),
+        domains=DOMAINS,
+        tallies=TALLIES,
+        follow_up=follow_up,
+    )

@@ -1,1 +1,0 @@
-"""Registration, approvals, signatures, the ledger of test access, and verdicts."""

@@ -1,0 +1,1 @@
+"""What a trial is made of, written by users or derived from traces."""

@@ -1,0 +1,1 @@
+"""From the answers of a trial to its measures and its two verdicts."""

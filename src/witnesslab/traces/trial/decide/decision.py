@@ -1,0 +1,152 @@
+"""The two verdicts on a trial, recomputed from its files, with all the figures behind them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+import numpy as np
+
+from witnesslab.claims.verdict import Reason, Verdict, verdict_from
+from witnesslab.records.documents import Sealed
+from witnesslab.review.adjudication import final_labels
+from witnesslab.review.folder import read_review, review_file
+from witnesslab.traces.study import TEST, Study
+from witnesslab.traces.trial.answers import Given, answers_of
+from witnesslab.traces.trial.arms.contract import Spend
+from witnesslab.traces.trial.arms.loading import ArmConfig
+from witnesslab.traces.trial.cases.records import REPEATS
+from witnesslab.traces.trial.decide.criteria import Criterion, Gate
+from witnesslab.traces.trial.decide.measures import Measures, measure
+from witnesslab.traces.trial.decide.notes import notes_on
+from witnesslab.traces.trial.decide.outcomes import Outcomes, cases_of, outcomes_of
+from witnesslab.traces.trial.decide.validity import answer_violations, recorded_violations
+from witnesslab.traces.trial.formats import ARMS, ArmLeak, Trial
+from witnesslab.traces.trial.run.plan import is_approved
+from witnesslab.traces.trial.terms import CostUnit
+
+
+class ArmAccount(msgspec.Struct, frozen=True):
+    """Over all of its cases. A total is None unless every case reported its part."""
+
+    config: ArmConfig
+    delivery: dict[str, int]
+    preparation: Spend
+    cases: Spend
+
+
+class TrialDecision(Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
+    """It holds no figures if the trial was stopped, or if any of its files has changed."""
+
+    adoption: Verdict
+    generalisation: Verdict
+    trial: int | None = None
+    plan: str | None = None
+    split: str | None = None
+    control: bool = False  # the sessions are synthetic, so it supports no claim
+    exploratory: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    leaks: tuple[ArmLeak, ...] = ()
+    exclusions: dict[str, dict[str, int]] = msgspec.field(default_factory=dict)
+    cost_unit: CostUnit | None = None
+    arms: dict[str, ArmAccount] = msgspec.field(default_factory=dict)
+    gains: tuple[Criterion, ...] = ()
+    criteria: tuple[Criterion, ...] = ()  # of adoption
+    measures: tuple[Measures, ...] = ()
+
+    @property
+    def supported(self) -> bool:
+        return self.adoption.verdict == self.generalisation.verdict == "supported"
+
+
+def invalid_decision(reasons: Sequence[Reason]) -> TrialDecision:
+    verdict = verdict_from(reasons, confirmatory=False)
+    return TrialDecision(adoption=verdict, generalisation=verdict)
+
+
+def decide(study: Study, trial: Trial) -> TrialDecision:
+    plan, shared = trial.plan, list(recorded_violations(study, trial))
+    decision = msgspec.structs.replace(
+        invalid_decision(shared),
+        trial=plan.number,
+        plan=plan.digest,
+        split=plan.setup.split,
+        control=plan.synthetic,
+        exploratory=plan.exploratory,
+        leaks=trial.closing.leaks if trial.closing else (),
+        exclusions=plan.exclusions,
+    )
+    if any(reason.code != "too_many_looks" for reason in shared):
+        return decision
+    answers = {arm: answers_of(trial, arm) for arm in plan.setup.arms}
+    labels = reviewed_labels(study)
+    outcomes = {arm: outcomes_of(trial, arm, given, labels) for arm, given in answers.items()}
+    shared += [*answer_violations(trial, answers), *_standing(study, trial)]
+    criteria: list[Criterion] = []
+    gains: list[Criterion] = []
+    if plan.terms and plan.analysis:
+        held_out = np.array([one.split == plan.setup.split for one in trial.schedule.cases])
+        gate = Gate(plan.terms, plan.analysis, outcomes, cases_of(trial).where(held_out))
+        shared += [*gate.sample(), *gate.controls()]
+        criteria, gains = gate.adoption(), gate.generalisation()
+    adoption, generalisation = (
+        verdict_from([*shared, *(one.reason for one in own)], confirmatory=not plan.exploratory)
+        for own in (criteria, gains)
+    )
+    unit = plan.terms.cost.unit if plan.terms else "tokens" if plan.setup.model else "characters"
+    return msgspec.structs.replace(
+        decision,
+        adoption=adoption,
+        generalisation=generalisation,
+        notes=tuple(notes_on(study, trial, answers, outcomes)),
+        cost_unit=unit,
+        arms={arm: _account(plan.setup.arms[arm], answers[arm], outcomes[arm]) for arm in answers},
+        gains=tuple(gains),
+        criteria=tuple(criteria),
+        measures=tuple(_measures(study, trial, outcomes, unit)),
+    )
+
+
+def reviewed_labels(study: Study) -> dict[str, str]:
+    ratings = read_review(study.path).ratings if review_file(study.path).is_file() else ()
+    return {key: settled.label for key, settled in final_labels(ratings).items()}
+
+
+def _standing(study: Study, trial: Trial) -> Iterator[Reason]:
+    """What keeps any figure from supporting a claim. A synthetic study shows the rule at work."""
+    plan = trial.plan
+    if trial.closing is None:
+        text = "The trial is unfinished. Run it again to resume, or close it with --finish."
+        yield Reason("unfinished", "inconclusive", text)
+    if plan.terms is None:
+        yield Reason("no_criteria", "inconclusive", "No protocol registers a trial's criteria.")
+    elif plan.exploratory and not plan.synthetic:
+        yield Reason("exploratory", "inconclusive", "An exploratory trial supports no claim.")
+    elif plan.approved and plan.setup.split == TEST and not is_approved(study):
+        yield Reason("approval_withdrawn", "inconclusive", "The protocol is no longer approved.")
+
+
+def _account(config: ArmConfig, answers: Sequence[Given], outcomes: Outcomes) -> ArmAccount:
+    parts = zip(*(msgspec.structs.astuple(one.spend) for one in answers), strict=True)
+    totals = [None if None in part else round(sum(part), 9) for part in parts]
+    delivery: dict[str, int] = dict(Counter(one.delivery for one in answers))
+    return ArmAccount(config, delivery, outcomes.preparation, Spend(*totals))
+
+
+def _measures(
+    study: Study, trial: Trial, outcomes: Mapping[str, Outcomes], unit: CostUnit
+) -> Iterator[Measures]:
+    plan, scheduled, every = trial.plan, trial.schedule.cases, cases_of(trial)
+    spread_over = plan.terms.cost.spread_preparation_over if plan.terms else len(scheduled)
+    splits, workflows = np.array([(one.split, one.workflow) for one in scheduled]).T
+    for split in dict.fromkeys(
+        (plan.setup.split, *study.test_splits, *study.split.splits, REPEATS)
+    ):
+        if not len((cases := every.where(splits == split)).rows):
+            continue
+        for arm, own in outcomes.items():
+            yield measure((arm, split, None), own, cases, unit, spread_over)
+        names, numbers = np.unique(workflows[cases.rows], return_inverse=True)
+        for number, workflow in enumerate(names.tolist()):
+            part = cases.where(numbers == number)
+            for arm in ARMS:
+                yield measure((arm, split, workflow), outcomes[arm], part, unit, spread_over)

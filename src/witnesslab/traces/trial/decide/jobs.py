@@ -1,0 +1,93 @@
+"""Deciding a trial, and reading its outcomes."""
+
+from pathlib import Path
+
+import polars as pl
+
+from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.memory import rare_collections
+from witnesslab.review.items import Item
+from witnesslab.traces.study import TEST, Study, open_study
+from witnesslab.traces.trial.answers import answers_of
+from witnesslab.traces.trial.decide.decision import (
+    TrialDecision,
+    decide,
+    invalid_decision,
+    reviewed_labels,
+)
+from witnesslab.traces.trial.decide.outcomes import outcomes_of
+from witnesslab.traces.trial.decide.validity import changed_after_freeze, changed_trial_files
+from witnesslab.traces.trial.formats import Trial, trials_of
+from witnesslab.traces.trial.run.checks import review_item
+
+
+@rare_collections()
+def decide_trial(study: Path | str, trial: int | None = None) -> TrialDecision:
+    """Give the adoption and generalisation verdicts, from the trial's files, and keep them.
+
+    By default the trial is the latest on the test split or, if there is none, the latest of all.
+    """
+    try:
+        opened = open_study(study)
+        opened.assignment_approval()
+    except CheckFailedError as error:
+        return invalid_decision(changed_after_freeze(str(error).splitlines()[:-1] or [str(error)]))
+    return opened.keep_result("trial-decision", decide(opened, _chosen(opened, trial)))[1]
+
+
+@rare_collections()
+def trial_outcomes(study: Path | str, trial: int | None = None) -> pl.DataFrame:
+    """A row for each arm and case. `right` is null with no usable reply, or pending a review."""
+    opened = open_study(study)
+    chosen, labels = _chosen(opened, trial), reviewed_labels(opened)
+    if problems := changed_trial_files(chosen):
+        raise CheckFailedError("\n".join(problems))
+    cases = pl.DataFrame(
+        [
+            (one.case.id, one.case.kind, one.case.source_session, one.split, one.workflow, one.unit)
+            for one in chosen.schedule.cases
+        ],
+        schema=["case", "kind", "session", "split", "workflow", "unit"],
+        orient="row",
+    )
+    tables = []
+    for arm in chosen.plan.setup.arms:
+        answers = answers_of(chosen, arm)
+        outcomes = outcomes_of(chosen, arm, answers, labels)
+        decisions = [one.answer.decision if one.answer else None for one in answers]
+        own = cases.with_columns(
+            arm=pl.lit(arm),
+            delivery=pl.Series([one.delivery for one in answers]),
+            decision=pl.Series(decisions, dtype=pl.String),
+            right=pl.Series(outcomes.right, nan_to_null=True).cast(pl.Boolean),
+            **{unit: pl.Series(cost, nan_to_null=True) for unit, cost in outcomes.costs.items()},
+        )
+        tables.append(own)
+    return pl.concat(tables)
+
+
+def trial_problems(study: Path | str) -> list[str]:
+    """Each file of the study's trials that is not as recorded."""
+    return [line for trial in trials_of(open_study(study)) for line in changed_trial_files(trial)]
+
+
+def trial_review_items(study: Path | str) -> list[Item]:
+    """The accepted outputs whose success only a reviewer can settle."""
+    return [
+        review_item(one, given.answer)
+        for trial in trials_of(open_study(study))
+        for arm in trial.plan.setup.arms
+        for one, given in zip(trial.schedule.cases, answers_of(trial, arm), strict=True)
+        if one.case.check.review and given.answer and given.answer.decision == "accept"
+    ]
+
+
+def _chosen(study: Study, number: int | None) -> Trial:
+    trials = trials_of(study)
+    if not trials:
+        raise InputError.at(study.path, None, "has no trial. Run `witnesslab traces trial` on it.")
+    if number is None:
+        return max(trials, key=lambda one: (one.plan.setup.split == TEST, one.plan.number))
+    if not 1 <= number <= len(trials):
+        raise InputError.at(study.path, None, f"its trials are numbered 1 to {len(trials)}.")
+    return trials[number - 1]

@@ -1,0 +1,87 @@
+"""One outcome for each arm and scheduled case, as columns. Whatever is unknown is NaN."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from witnesslab.traces.trial.answers import Given
+from witnesslab.traces.trial.arms.contract import UNKNOWN, Spend
+from witnesslab.traces.trial.cases.records import Decision
+from witnesslab.traces.trial.formats import Trial
+from witnesslab.traces.trial.run.checks import succeeded
+from witnesslab.traces.trial.terms import CostUnit
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Some of the scheduled cases."""
+
+    rows: Indices
+    valid: NDArray[np.bool_]  # it should be accepted
+    units: Indices  # numbered from 0
+
+    def where(self, wanted: NDArray[np.bool_]) -> "Cases":
+        units = np.unique(self.units[wanted], return_inverse=True)[1]
+        return Cases(self.rows[wanted], self.valid[wanted], units)
+
+    def totals(self, values: Floats | None = None) -> Floats:
+        """For each unit, the sum of its cases' values, or their number."""
+        return np.bincount(self.units, values).astype(float)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One arm's, over all scheduled cases."""
+
+    decisions: Mapping[str, Floats]  # for each decision, 1 where it was made
+    right: Floats
+    costs: Mapping[str, Floats]  # by unit of cost
+    preparation: Spend
+
+    def cost(self, cases: Cases, unit: CostUnit, spread_over: int | None) -> Floats:
+        """Each case's cost, with its share of the preparation unless `spread_over` is None."""
+        own = self.costs[unit][cases.rows]
+        return own if spread_over is None else own + amount(self.preparation, unit) / spread_over
+
+
+def amount(spend: Spend, unit: CostUnit) -> float:
+    if unit != "tokens":
+        value = getattr(spend, unit)
+        return np.nan if value is None else float(value)
+    sent, received = spend.input_tokens, spend.output_tokens
+    return np.nan if sent is None or received is None else sent + received
+
+
+def cases_of(trial: Trial) -> Cases:
+    scheduled = trial.schedule.cases
+    valid = np.array([one.case.check.decision == "accept" for one in scheduled], bool)
+    units = np.unique([one.unit for one in scheduled], return_inverse=True)[1]
+    return Cases(np.arange(len(scheduled)), valid, units)
+
+
+def outcomes_of(
+    trial: Trial, arm: str, answers: Sequence[Given], labels: Mapping[str, str]
+) -> Outcomes:
+    folder = trial.arm(arm)
+    tested = {entry.id: entry.passed for entry in folder.checks.entries()}
+    right = [
+        given.answer and succeeded(one, given.answer, tested, labels)
+        for one, given in zip(trial.schedule.cases, answers, strict=True)
+    ]
+    made = np.array([given.answer.decision if given.answer else "" for given in answers])
+    preparation = folder.preparation()
+    return Outcomes(
+        {word: np.where(made == "", np.nan, made == word) for word in get_args(Decision)},
+        np.array(right, float),
+        {
+            unit: np.array([amount(one.spend, unit) for one in answers])
+            for unit in get_args(CostUnit)
+        },
+        preparation.spend if preparation else UNKNOWN,
+    )

@@ -1,0 +1,181 @@
+"""A trial's decision, worded once for the terminal and for the study's page."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from witnesslab.claims.verdict import Verdict
+from witnesslab.render.blocks import Block, Bullets, Chart, Grid, Heading, Paragraph
+from witnesslab.render.text import UNKNOWN, dollars, fraction, label
+from witnesslab.stats.ratios import Ratio
+from witnesslab.traces.trial.arms.contract import Spend
+from witnesslab.traces.trial.cases.records import REPEATS
+from witnesslab.traces.trial.decide.decision import TrialDecision
+from witnesslab.traces.trial.decide.measures import Measures, Share
+from witnesslab.traces.trial.formats import ARMS, ArmLeak
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CONTROL_NOTICE = "Control: the sessions are synthetic, so these verdicts support no claim."
+
+_RATES = ("Valid success", "False acceptance", "False rejection", "Abstention")
+_MOST_WORKFLOW_ROWS = 2000
+
+
+def status_words(verdict: Verdict) -> str:
+    return verdict.verdict.replace("_", " ")
+
+
+def standing(decision: TrialDecision) -> str:
+    if decision.control:
+        return "control"
+    return "exploratory" if decision.exploratory else "confirmatory"
+
+
+def notices(control: bool, exploratory: Sequence[str]) -> list[str]:
+    reasons = [f"Exploratory. {' '.join(exploratory)}"] if exploratory else []
+    return [CONTROL_NOTICE] * control + reasons
+
+
+def decision_blocks(decision: TrialDecision, *, with_text: bool) -> list[Block]:
+    """`with_text` shows the text of each leak, which may come from a trace."""
+    blocks: list[Block] = [
+        Paragraph(text, notice=True) for text in notices(decision.control, decision.exploratory)
+    ]
+    blocks += _figures(decision) if decision.measures else ()
+    blocks += leak_blocks(decision.leaks, with_text=with_text)
+    if left_out := exclusion_lines(decision.exclusions):
+        blocks += [Heading("Left out", 3), Bullets(left_out)]
+    if decision.notes:
+        blocks += [Heading("Scope, and what was not checked", 3), Bullets(decision.notes)]
+    verdicts: list[Block] = []
+    for claim in ("adoption", "generalisation"):
+        verdict: Verdict = getattr(decision, claim)
+        reasons = [f"{label(one.status)}: {one.text}" for one in verdict.reasons]
+        verdicts += [Heading(f"{label(claim)}: {status_words(verdict)}", 3), Bullets(reasons)]
+    # A terminal is read from its end, and a page from its top.
+    first = len(notices(decision.control, decision.exploratory))
+    return blocks + verdicts if with_text else blocks[:first] + verdicts + blocks[first:]
+
+
+def leak_blocks(leaks: Sequence[ArmLeak], *, with_text: bool) -> list[Block]:
+    lines = [
+        f"{leak.arm}: {label(leak.kind).lower()} from {leak.session}"
+        + (f': "{leak.match}", found in "{leak.found_in}"' if with_text else "")
+        for leak in leaks
+    ]
+    return [Heading("Leaks", 3), Bullets(lines)] if leaks else []
+
+
+def exclusion_lines(exclusions: Mapping[str, Mapping[str, int]]) -> list[str]:
+    return [
+        f"{split}: {'; '.join(f'{count:,} {reason}' for reason, count in reasons.items())}."
+        for split, reasons in exclusions.items()
+        if reasons
+    ]
+
+
+def _figures(decision: TrialDecision) -> Iterator[Block]:
+    unit, number = decision.cost_unit or "", decision.trial
+    pooled = [one for one in decision.measures if one.workflow is None]
+    judged = [one for one in pooled if one.split == decision.split]
+    units = judged[0].correct.rate.clusters
+    yield Heading(f"Held-out cases: the {decision.split} split, {units:,} units", 3)
+    yield Paragraph(
+        "Intervals are at 95%, clustered by assignment unit. Costs include preparation."
+    )
+    if any(one.correct.unknown for one in pooled):
+        yield Paragraph('"Up to" adds the cases that have no usable reply, or await review.')
+    yield Grid(("Arm", *_RATES), [(_name(one.arm), *_rates(one)) for one in judged])
+    cost_headers = (f"{label(unit)} per case", f"{label(unit)} per success", "Seconds per case")
+    arms = [one for one in judged if one.arm in ARMS]
+    yield Grid(("Arm", *cost_headers), [(one.arm, *_costs(one)) for one in arms])
+    yield Chart(partial(_draw, "cost", decision), f"Trial {number}: cost against success.")
+    if decision.gains:
+        yield Chart(partial(_draw, "gains", decision), f"Trial {number}: the candidate's gains.")
+    others = list(dict.fromkeys(one.split for one in pooled))
+    right = {(one.arm, one.split): _share(one.correct) for one in pooled}
+    yield Heading("Right decisions, by split", 3)
+    if REPEATS in others:
+        yield Paragraph("Repeats are corrected examples. Repairing them is not generalisation.")
+    rows = [(arm, *(right[arm, split] for split in others)) for arm in ARMS]
+    yield Grid(("Arm", *map(label, others)), rows)
+    every = [(one.split, _name(one.arm), *_rates(one), *_costs(one)) for one in pooled]
+    yield Grid(("Split", "Arm", *_RATES, *cost_headers), every, (0, 1), "All measures, by split")
+    parts = [one for one in decision.measures if one.workflow is not None]
+    shown = parts[:_MOST_WORKFLOW_ROWS]
+    cut = f" (the first {len(shown):,} rows; --json has all)" if shown != parts else ""
+    by_workflow = [(x.split, x.workflow or "", x.arm, *_rates(x), *_costs(x)) for x in shown]
+    headers = ("Split", "Workflow", "Arm", *_RATES, *cost_headers)
+    yield Grid(headers, by_workflow, (0, 1, 2), f"All measures, by workflow{cut}")
+    yield Heading("Arms, over all cases", 3)
+    accounts = [
+        (
+            arm,
+            f"{own.config.name} ({own.config.digest[:8]})",
+            delivery_words(own.delivery),
+            _spend(own.preparation),
+            _spend(own.cases),
+        )
+        for arm, own in decision.arms.items()
+        if arm in ARMS
+    ]
+    yield Grid(("Arm", "Configuration", "Delivery", "Preparation", "Cases"), accounts, range(5))
+
+
+def delivery_words(delivery: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {status}" for status, count in sorted(delivery.items()))
+
+
+def _draw(name: str, decision: TrialDecision) -> "Figure":
+    from witnesslab.traces.trial.decide import charts as trial_charts
+
+    return (trial_charts.cost_plot if name == "cost" else trial_charts.gain_plot)(decision)
+
+
+def _name(arm: str) -> str:
+    return arm if arm in ARMS else f"control: {arm}"
+
+
+def _rates(one: Measures) -> list[str]:
+    return [
+        *map(_share, (one.valid_success, one.false_acceptance, one.false_rejection, one.abstention))
+    ]
+
+
+def _share(share: Share) -> str:
+    rate = share.rate
+    if rate.low is None or rate.high is None:
+        return "no cases"
+    text = f"{fraction(rate)} ({math.floor(100 * rate.low)}-{math.ceil(100 * rate.high)}%)"
+    return text + f", up to {rate.numerator + share.unknown:,}" * bool(share.unknown)
+
+
+def _costs(one: Measures) -> list[str]:
+    instant = one.latency.value is not None and one.latency.value < 0.001
+    costs = map(_ratio, (one.cost_per_case, one.cost_per_success))
+    return [*costs, "<0.001" if instant else _ratio(one.latency)]
+
+
+def _ratio(ratio: Ratio) -> str:
+    if ratio.value is None:
+        return ratio.reason or UNKNOWN
+    if ratio.low is None or ratio.high is None:
+        return _amount(ratio.value)
+    return f"{_amount(ratio.value)} ({_amount(ratio.low)} to {_amount(ratio.high)})"
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _spend(spend: Spend) -> str:
+    sent, received = spend.input_tokens, spend.output_tokens
+    parts = [
+        "cost unknown" if spend.dollars is None else dollars(spend.dollars),
+        "tokens unknown" if sent is None or received is None else f"{sent + received:,} tokens",
+        "time unknown" if spend.seconds is None else f"{spend.seconds:,.2f} s",
+    ]
+    return ", ".join(parts)

@@ -1,0 +1,1 @@
+"""Running the arms of a trial under one plan and one budget."""

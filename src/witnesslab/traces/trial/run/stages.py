@@ -1,0 +1,173 @@
+"""Taking a planned trial as far as it can go: scan, rehearse, look at the test split, close."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.claims.verdict import Reason
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.runner import Progress, RunOptions
+from witnesslab.records.digests import file_digest
+from witnesslab.records.errors import StoppedEarlyError
+from witnesslab.records.files import write_atomic, write_jsonl
+from witnesslab.traces.store import Store
+from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study
+from witnesslab.traces.trial.answers import answers_of
+from witnesslab.traces.trial.arms.contract import Arm, Prepared, Question
+from witnesslab.traces.trial.arms.controls import CONTROLS
+from witnesslab.traces.trial.arms.development import Development
+from witnesslab.traces.trial.cases.calls import as_text, proposal_in
+from witnesslab.traces.trial.cases.records import REPEATS, TrialCase, input_text
+from witnesslab.traces.trial.formats import ArmLeak, Closing, Trial
+from witnesslab.traces.trial.run.arm import RunningArm
+from witnesslab.traces.trial.run.checks import Checker, run_tests
+from witnesslab.traces.trial.run.leaks import Scanner, copied_repeats, texts_of
+from witnesslab.traces.trial.run.model_calls import call_model, import_replies
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calling:
+    """How one run of a trial goes. None of it changes what an arm is asked."""
+
+    model: ModelConfig | None
+    checker: Checker | None
+    options: RunOptions
+    progress: Progress | None
+    offline: bool
+    replies: Sequence[Path]
+    finish: bool
+
+
+class Run:
+    def __init__(self, study: Study, store: Store, trial: Trial, how: Calling) -> None:
+        self._study, self._store, self._trial, self._how = study, store, trial, how
+        self.notices: list[str] = []
+        self._stopped: str | None = None
+
+    def conduct(self, arms: Mapping[str, Arm], development: Development) -> None:
+        """Closes the trial, unless some case is still open. A violation closes it at once."""
+        study, trial, cases = self._study, self._trial, self._trial.schedule.cases
+        examples = [one.case for one in cases if one.split in (DEVELOPMENT, REPEATS)]
+        examples += trial.schedule.unrun
+        controls: dict[str, Arm] = {name: partial(_control, name, examples) for name in CONTROLS}
+        running = [
+            RunningArm(trial, *named, development) for named in (controls | {**arms}).items()
+        ]
+        scanner = self._scanner(development, examples)
+        held = {arm.name: [one.text for one in arm.preparation.learned] for arm in running}
+        held["the corrections"] = [one.text for one in development.corrections]
+        held["the rules"] = [one.text for one in development.rules]
+        leaks = copied_repeats(cases, (CALIBRATION, *study.test_splits))
+        for name, texts in held.items():
+            leaks += scanner.scan(name, ((text, None) for text in texts))
+        if leaks or _breaches(running):
+            return close(study, trial, _breaches(running), leaks)
+        purpose = f"trial {trial.plan.number}"
+        study.explore(key=trial.plan.digest, purpose=purpose)
+        self._take(running, development, test=False)
+        if trial.plan.setup.split == TEST and not _breaches(running):
+            if study.ledger().find(TEST, trial.plan.digest) is None:
+                self._require_working(running)
+            study.open_test(key=trial.plan.digest, purpose=purpose)
+            self._take(running, development, test=True)
+        import_replies(trial, self._how.replies)
+        if self._how.checker:
+            for arm in running:
+                run_tests(trial, arm.name, self._how.checker)
+        units = {one.id: one.unit for one in cases}
+        for arm in running:
+            used = ((text, units[one.id]) for one in arm.entries.values() for text in one.extra)
+            leaks += scanner.scan(arm.name, used)
+        if leaks or _breaches(running) or self._how.finish or not any(map(self._open, running)):
+            close(study, trial, _breaches(running), leaks)
+        return None
+
+    def _take(self, running: list[RunningArm], development: Development, *, test: bool) -> None:
+        schedule, how, test_splits = self._trial.schedule, self._how, self._study.test_splits
+        questions = [
+            Question(
+                one.id, schedule.contexts[one.context], one.case.input, input_text(one.case.input)
+            )
+            for one in schedule.cases
+            if (one.split in test_splits) == test
+        ]
+        for arm in running:
+            if arm.imported:
+                held = {name: entry.answer for name, entry in arm.entries.items()}
+                arm.imported.require_consistent({one.id for one in schedule.cases}, held)
+                plain = msgspec.json.encode(development.plain())
+                write_atomic(arm.folder.path / "development.json", plain)
+                write_jsonl(arm.folder.path / f"questions-{1 + test}.jsonl", questions)
+            arm.take(questions)
+            if arm.meter.breach:
+                return
+        for arm in running:
+            if arm.uses_model and how.model and not how.offline:
+                summary = call_model(self._trial.plan, arm, how.model, how.options, how.progress)
+                if summary.stopped or summary.last_error:
+                    self.notices.append(f"{arm.name}: {summary.stopped or summary.last_error}")
+                if summary.stopped:
+                    self._stopped = self.notices[-1]
+
+    def _require_working(self, running: list[RunningArm]) -> None:
+        """An arm that can't answer any other case would waste the look."""
+        cases, test_splits = self._trial.schedule.cases, self._study.test_splits
+        rehearsed = any(one.split not in test_splits for one in cases)
+        if self._stopped and not self._how.finish:
+            raise StoppedEarlyError(f"{self._stopped}\nThe test split was not opened.")
+        for arm in running:
+            waits = arm.imported or (arm.uses_model and self._how.offline)
+            if waits or not rehearsed or self._how.finish or not (arm.outside or arm.uses_model):
+                continue
+            if not any(given.answer for given in answers_of(self._trial, arm.name)):
+                errors = [entry.error for entry in arm.entries.values() if entry.error]
+                cause = next(iter(errors + self.notices), "No reply could be read.")
+                raise StoppedEarlyError(
+                    f"{arm.name} answered no case outside the test split, so that was not opened."
+                    f" {cause}\nPut it right and run the command again, or go on with --finish."
+                )
+
+    def _open(self, arm: RunningArm) -> bool:
+        if arm.uses_model and next(arm.folder.exchange.open_requests(), None):
+            return True
+        settled = sum(entry.status != "failed" for entry in arm.entries.values())
+        return settled < len(self._trial.schedule.cases)
+
+    def _scanner(self, development: Development, own: Sequence[TrialCase]) -> Scanner:
+        study, cases = self._study, self._trial.schedule.cases
+        splits = (CALIBRATION, *study.test_splits)
+        held_out = self._store.only(study.ids(*splits))
+        known = texts_of(development.history.sessions, study.development().keys())
+        known += [as_text(case.check.output) for case in own if case.check.output is not None]
+        # Written cases may share a template that no session holds.
+        known += [as_text(case.input) for case in own if proposal_in(case.input) is None]
+        return Scanner(
+            held_out.traces.sessions(),
+            held_out.keys(),
+            [one for one in cases if one.split in splits],
+            known,
+            study.by_session("unit"),
+        )
+
+
+def close(
+    study: Study, trial: Trial, violations: Sequence[Reason], leaks: Sequence[ArmLeak]
+) -> None:
+    """Bind every file of the trial, after which nothing can be added to it."""
+    paths = sorted(path for path in trial.folder.rglob("[!.]*") if path.is_file())
+    files = {path.relative_to(trial.folder).as_posix(): file_digest(path) for path in paths}
+    closing = Closing(
+        plan=trial.plan.digest, files=files, stopped_by=tuple(violations), leaks=tuple(leaks)
+    )
+    study.keep_result("trial-closing", closing)
+
+
+def _control(name: str, examples: Sequence[TrialCase], development: Development) -> Prepared:
+    return CONTROLS[name](examples)
+
+
+def _breaches(running: Sequence[RunningArm]) -> list[Reason]:
+    return [arm.meter.breach for arm in running if arm.meter.breach]

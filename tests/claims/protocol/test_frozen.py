@@ -1,0 +1,140 @@
+import pytest
+
+from tests.signing import AUTHOR, REVIEWER, approve, make_keys, trace_protocol
+from witnesslab.api.protocol import check_protocol, freeze_protocol, review_protocol
+from witnesslab.claims.ledger import record_look
+from witnesslab.claims.protocol.frozen import Record, approval, read_frozen
+from witnesslab.records.errors import CheckFailedError, InputError
+
+
+@pytest.fixture
+def draft(tmp_path):
+    return trace_protocol(tmp_path)
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def review(path, decision="approve", reviewer=REVIEWER, signer=None, **options):
+    key = path.parent / (signer or reviewer)
+    return review_protocol(path, reviewer=reviewer, decision=decision, key=key, **options)
+
+
+def test_a_protocol_is_complete_only_once_frozen_and_approved(draft):
+    with pytest.raises(InputError, match="is not frozen"):
+        read_frozen(draft)
+    freeze_protocol(draft)
+    assert [each.key for each in check_protocol(draft).requirements if each.missing] == ["review"]
+    review(draft)
+    assert check_protocol(draft).complete
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("selected_on = 2025-01-01", "", "roster"),
+        ("2025-01-01", "2925-01-01", "roster"),
+        (', version = "1"', "", "configuration"),
+        ("Nobody sees the test split.", " ", "commitments"),
+        ("scorer.txt", "gone.txt", "scorer_validation"),
+        (f'reviewed_by = "{REVIEWER}"', f'reviewed_by = "{AUTHOR.upper()}"', "scorer_validation"),
+        ("alpha = 0.05", "", "analysis"),
+    ],
+)
+def test_each_gap_is_listed_under_its_requirement_and_stops_the_freeze(draft, old, new, key):
+    edit(draft, old, new)
+    unmet = {each.key for each in check_protocol(draft).requirements if each.missing}
+    assert unmet == {key, "review"}
+    with pytest.raises(CheckFailedError, match="can't be frozen"):
+        freeze_protocol(draft)
+
+
+@pytest.mark.parametrize(("old", "new"), [("alpha", "alpah"), ("alpha = 0.05", "alpha = 5")])
+def test_a_misspelt_key_or_impossible_value_is_named(draft, old, new):
+    edit(draft, old, new)
+    with pytest.raises(InputError, match=r"protocol.toml.*alp"):
+        check_protocol(draft)
+
+
+def test_a_later_change_is_an_amendment_that_needs_a_new_review(draft):
+    first = read_frozen(approve(draft))
+    record_look(Record.beside(draft).ledger, scope="test", key="a", purpose="")
+    edit(draft, "alpha = 0.05", "alpha = 0.1")
+    for refused in (read_frozen, freeze_protocol):
+        with pytest.raises(CheckFailedError, match=r"protocol.toml.*changed"):
+            refused(draft)
+    (amendment,) = freeze_protocol(draft, amend="The budget shrank.").amendments
+    assert amendment.changes == ("analysis.alpha from 0.05 to 0.1",)
+    assert (amendment.replaces, amendment.looks_before) == (first.digest, 1)
+    assert Record.beside(draft).versions()[0] == first
+    assert not approval(draft).approved
+    assert review(draft).approved
+
+
+def test_an_amendment_can_not_be_undone_by_deleting_it(draft):
+    original = approve(draft).read_bytes()
+    edit(draft, "looks = 1", "looks = 2")
+    freeze_protocol(draft, amend="One more.")
+    draft.write_bytes(original)
+    Record.beside(draft).version(2).unlink()
+    with pytest.raises(CheckFailedError, match=r"version-2\.json"):
+        read_frozen(draft)
+
+
+def test_the_author_can_not_review_under_any_name(draft):
+    signers = draft.parent / "allowed_signers"
+    alias = f"alias@example.org {(draft.parent / f'{AUTHOR}.pub').read_text()}"
+    signers.write_text(alias + signers.read_text())
+    freeze_protocol(draft)
+    for name in (AUTHOR, "alias@example.org", REVIEWER):
+        with pytest.raises(CheckFailedError, match="author"):
+            review(draft, reviewer=name, signer=AUTHOR)
+    assert not approval(draft).approved
+
+
+def test_a_reviewer_who_was_not_registered_is_refused(draft):
+    freeze_protocol(draft)
+    make_keys(draft.parent, [AUTHOR, "late@example.org"])
+    with pytest.raises(CheckFailedError, match="don't list the key"):
+        review(draft, reviewer="late@example.org")
+
+
+def test_an_objection_stays_until_whoever_raised_it_resolves_it(draft):
+    other = "reviewer-2@example.org"
+    make_keys(draft.parent, [AUTHOR, REVIEWER, other])
+    freeze_protocol(draft)
+    assert not review(draft, "reject", objections=["Too few units."]).approved
+    with pytest.raises(InputError, match=r"no open objection 1\.1"):
+        review(draft, reviewer=other, resolves=["1.1"])
+    found = review(draft, reviewer=other)
+    assert (found.approvers, found.rejecters) == ((other,), (REVIEWER,))
+    assert [objection.text for objection in found.unresolved] == ["Too few units."]
+    assert review(draft, resolves=["1.1"]).unresolved == ()
+
+
+def test_deleting_an_unwelcome_review_shows(draft):
+    review(approve(draft), "reject", objections=["On second thoughts."])
+    assert not approval(draft).approved
+    (Record.beside(draft).reviews / "review-2.json").unlink()
+    with pytest.raises(CheckFailedError, match=r"review-2\.json"):
+        approval(draft)
+
+
+@pytest.mark.parametrize("kind", ["honesty", "rank", "trial"])
+def test_a_new_draft_of_each_kind_reads_and_declares_no_number(cli, tmp_path, kind):
+    path = tmp_path / "new.toml"
+    assert cli("protocol", "init", path, "--kind", kind).status == 0
+    checked = cli("protocol", "check", path)
+    assert checked.status == 1
+    for name in ("alpha", "power", "smallest_effect", "sample_size", "looks"):
+        assert f"analysis.{name} is not declared" in checked.out
+    assert ("[trial]" in checked.out) == (kind == "trial")
+    assert cli("protocol", "init", path).status == 2
+
+
+def test_terms_that_a_kind_would_ignore_are_refused(draft):
+    edit(draft, "looks = 1", "looks = 1\nmargin = 0.1")
+    with pytest.raises(InputError, match="has no use for"):
+        check_protocol(draft)
