@@ -19,7 +19,8 @@ def test_every_file_imports_as_the_format_of_its_folder(tmp_path, traces):
     folders = [traces / "formats" / name for name in plugin_names("reader")]
     done, store = imported(tmp_path, *filter(Path.is_dir, folders))
     assert {one.file.rpartition("/")[2] for one in done.skipped_files} == {"LICENSE"}
-    assert len(store.manifest.inputs) == 29
+    files = [path for folder in folders for path in folder.rglob("*.*") if path.is_file()]
+    assert len(store.manifest.inputs) == len(files)
     for one in store.manifest.inputs:
         assert f"/formats/{one.format}/" in one.path
 
