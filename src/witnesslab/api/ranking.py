@@ -1,29 +1,21 @@
 """Testing an error localiser against shortcuts, and what has to be exported or registered first."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
-from witnesslab.models.config import ModelConfig
 from witnesslab.models.runner import Progress, RunOptions
-from witnesslab.records.digests import digest_of, file_digest
-from witnesslab.records.errors import InputError
-from witnesslab.records.files import make_private_folder, require_replaceable_page, write_atomic
+from witnesslab.records.files import require_replaceable_page, write_atomic
 from witnesslab.records.memory import rare_collections
-from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
-from witnesslab.traces.ranking.assessment import Assessment
-from witnesslab.traces.ranking.candidates import Candidate, Plugin
-from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED, classifier, controls
-from witnesslab.traces.ranking.export import Export, write_export
-from witnesslab.traces.ranking.features import definition_digest, records_of
-from witnesslab.traces.ranking.ranker import Prediction, Ranker
+from witnesslab.traces.ranking.candidates import AnyCandidate, Candidate, as_candidate
+from witnesslab.traces.ranking.export import Export
+from witnesslab.traces.ranking.jobs import (
+    example_texts,
+    export_sessions,
+    score_candidate,
+    write_pinned_rules,
+)
 from witnesslab.traces.ranking.results import Ranking
-from witnesslab.traces.ranking.rules import ScoringRules, pinned, rules_text
-from witnesslab.traces.ranking.sources import RankDesign, RankSource, open_source, result_path
-from witnesslab.traces.ranking.variant_files import read_variants
-from witnesslab.traces.ranking.variants import Variant, generate, generator_digest
-from witnesslab.traces.sessions import Session
+from witnesslab.traces.ranking.rules import ScoringRules
+from witnesslab.traces.ranking.sources import RankDesign, result_path
 
 __all__ = [
     "Candidate",
@@ -34,8 +26,6 @@ __all__ = [
     "write_ranking_report",
     "write_ranking_rules",
 ]
-
-AnyCandidate = Candidate | Path | str | Plugin | ModelConfig | None
 
 
 @rare_collections()
@@ -53,40 +43,8 @@ def rank(
     it says. On a frozen study's test split it costs a look, unless the very same predictions were
     scored before. `run` and `progress` are for a model as the candidate.
     """
-    design, entry = design or RankDesign(), _entry(candidate)
-    if run and not (entry and isinstance(entry.given, ModelConfig)):
-        raise InputError("Options for calls need a model as the candidate.")
-    if entry is None and design.stress:
-        raise InputError("--stress needs a candidate.")
-    if entry is None and design.on_test:
-        raise InputError("Give a candidate, or --cross-validate K to run the controls alone.")
-    opened = open_source(Path(source), design)
-    notes, variants, ranker = list(opened.notes), [], None
-    answers: dict[str, Prediction] = {}
-    if entry:
-        # Whether it is online decides which variants are made, and features must cover those.
-        variants = _variants(opened, design, notes, prefixes=entry.is_online)
-        ranker = entry.ranker([*opened.layout.labelled.batch, *_changed(variants)], answers)
-    rankers = _rankers(ranker, opened.rulepack)
-    rules = _pinned(opened.rules, rankers, design)
-    if entry:
-        answers |= _answers(entry, opened, variants, notes, run, progress)
-    rules = msgspec.structs.replace(rules, target=opened.layout.labelled.target)
-    assessment = Assessment(opened.layout, rankers, variants, rules)
-    purpose = f"traces rank: {ranker.name if ranker else 'controls'}"
-    look = opened.record_look(assessment.digest, purpose)
-    shortfalls = opened.why_exploratory()
-    if not opened.tested and any(session.synthetic for session in opened.layout.labelled.batch):
-        notes.append("Some sessions are synthetic fixtures, so this result is a control.")
-    return opened.keep(
-        assessment.result(
-            opened.criteria(look),
-            confirmatory=not shortfalls,
-            notes=notes + [f"Exploratory. {' '.join(shortfalls)}"] * bool(shortfalls),
-            source=opened.digest,
-            look=look.digest,
-        )
-    )
+    entry, design = as_candidate(candidate), design or RankDesign()
+    return score_candidate(Path(source), entry, design, run, progress)
 
 
 def export_for_ranking(
@@ -100,24 +58,14 @@ def export_for_ranking(
 
     For an `online` candidate it adds sessions that are cut short.
     """
-    design = design or RankDesign()
-    opened = open_source(Path(source), design)
-    pinned(opened.rules, stress_digest=_stress_digest(design))
-    return write_export(Path(output), opened.layout, _variants(opened, design, [], prefixes=online))
+    return export_sessions(Path(source), Path(output), design or RankDesign(), online=online)
 
 
 def write_ranking_rules(
     path: Path | str, candidate: AnyCandidate = None, design: RankDesign | None = None
 ) -> ScoringRules:
     """Write scoring rules to edit and then freeze, pinning the features and the stress tests."""
-    design, entry = design or RankDesign(), _entry(candidate)
-    if Path(path).exists():
-        raise InputError.at(path, None, "exists already. Choose a new file for the rules.")
-    unpinned = msgspec.structs.replace(design.scoring_rules(), features_digest="", stress_digest="")
-    rankers = _rankers(entry.ranker([], {}) if entry else None, load_rulepack(design.rulepack))
-    rules = _pinned(unpinned, rankers, design)
-    write_atomic(Path(path), rules_text(rules))
-    return rules
+    return write_pinned_rules(Path(path), as_candidate(candidate), design or RankDesign())
 
 
 def write_ranking_report(
@@ -129,94 +77,9 @@ def write_ranking_report(
 ) -> Path:
     """Write a result's page, by default beside it. It holds trace text only with `show_text`."""
     from witnesslab.traces.ranking.page import ranking_page
-    from witnesslab.traces.ranking.shortcuts import content
-    from witnesslab.traces.store import open_store
-    from witnesslab.traces.study import is_study, open_study
 
-    texts = None
-    if show_text:
-        store = open_store(open_study(source).store_path if is_study(Path(source)) else source)
-        shown = store.traces.only(example.session for example in result.examples).sessions()
-        texts = {each.id: [content(step).strip() for step in each.steps] for each in shown}
+    texts = example_texts(Path(source), result) if show_text else None
     path = Path(output) if output else result_path(source, result).with_suffix(".html")
     require_replaceable_page(path)
     write_atomic(path, ranking_page(result, texts), private=True)
     return path
-
-
-def _entry(candidate: AnyCandidate) -> Candidate | None:
-    return candidate if isinstance(candidate, Candidate | None) else Candidate(candidate)
-
-
-def _rankers(candidate: Ranker | None, pack: Rulepack) -> dict[str, Ranker]:
-    rankers = {CANDIDATE: candidate} if candidate else {}
-    if candidate and candidate.features:
-        rankers[MATCHED] = classifier(MATCHED, candidate.features)
-    return rankers | {control.name: control for control in controls(pack)}
-
-
-def _pinned(rules: ScoringRules, rankers: dict[str, Ranker], design: RankDesign) -> ScoringRules:
-    from witnesslab.traces.ranking.batch import count_words
-
-    features = records_of(each for ranker in rankers.values() for each in ranker.features)
-    features_digest = digest_of([features, definition_digest(count_words)])
-    return pinned(rules, features_digest=features_digest, stress_digest=_stress_digest(design))
-
-
-def _stress_digest(design: RankDesign) -> str:
-    return digest_of([generator_digest(), design.stress and file_digest(Path(design.stress))])
-
-
-def _variants(
-    opened: RankSource, design: RankDesign, notes: list[str], *, prefixes: bool
-) -> list[Variant]:
-    batch, errors = opened.layout.labelled.batch, opened.layout.labelled.errors
-    sessions = {batch[index].id: batch[index] for index in opened.layout.held_out}
-    variants = generate(sessions.values(), opened.rules, prefixes=prefixes)
-    if design.stress:
-        labels = {batch[index].id: errors[index] for index in opened.layout.held_out}
-        own, others = read_variants(Path(design.stress), sessions, labels)
-        notes.append(f"Your own stress tests: {len(own):,} used, {others:,} of other sessions.")
-        variants += own
-    return variants
-
-
-def _changed(variants: Sequence[Variant]) -> list[Session]:
-    return [variant.session for variant in variants]
-
-
-def _answers(
-    entry: Candidate,
-    opened: RankSource,
-    variants: Sequence[Variant],
-    notes: list[str],
-    run: RunOptions | None,
-    progress: Progress | None,
-) -> dict[str, Prediction]:
-    """A file's or model's predictions. A plugin makes its own later, fold by fold."""
-    layout, batch, changed = opened.layout, opened.layout.labelled.batch, _changed(variants)
-    if isinstance(entry.given, ModelConfig):
-        from witnesslab.traces.ranking.prompted import ask_model
-
-        # Nobody needs to pay for a model's score on data that it isn't trained on here.
-        unasked = set(layout.folds[0].development) if opened.tested else set()
-        asked = [session for index, session in enumerate(batch) if index not in unasked]
-        make_private_folder(folder := opened.path / "replies" / digest_of(entry.given)[:12])
-        target = layout.labelled.target
-        answers, more = ask_model(asked + changed, target, entry.given, folder, run, progress)
-    elif entry.file:
-        answers, more = entry.read(entry.file, [*batch, *changed])
-    else:
-        return {}
-    name = entry.file or "The model"
-    if not any(answers.get(batch[index].id) is not None for index in layout.held_out):
-        wanted = batch[layout.held_out[0]].id
-        cause = f"has no prediction for any held-out session, such as {wanted}. {' '.join(more)}"
-        advice = " Use the ids that --export writes." if entry.file else ""
-        raise InputError.at(name, None, cause + advice)
-    limited = opened.tested and opened.tested.protocol
-    if limited and changed and not any(session.id in answers for session in changed):
-        cause = "scores no stress test, so it would spend a registered look on no verdict."
-        raise InputError.at(name, None, f"{cause} Score all the sessions that --export writes.")
-    notes += more
-    return answers

@@ -102,6 +102,13 @@ class Candidate:
         return given
 
 
+AnyCandidate = Candidate | Path | str | Plugin | ModelConfig | None
+
+
+def as_candidate(given: AnyCandidate) -> Candidate | None:
+    return given if isinstance(given, Candidate | None) else Candidate(given)
+
+
 def _file_of(given: object) -> Path | None:
     """A name is a file's if it ends in a suffix, which `module:NAME` and `file.py:NAME` don't."""
     if isinstance(given, str) and not (Path(given).suffix[1:].isalnum() or Path(given).is_file()):

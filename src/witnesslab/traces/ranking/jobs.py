@@ -1,0 +1,169 @@
+"""Scores a candidate and the controls, after pinning what the score depends on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from witnesslab.models.config import ModelConfig
+from witnesslab.models.runner import Progress, RunOptions
+from witnesslab.records.digests import digest_of, file_digest
+from witnesslab.records.errors import InputError
+from witnesslab.records.files import make_private_folder, write_atomic
+from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
+from witnesslab.traces.ranking.assessment import Assessment
+from witnesslab.traces.ranking.candidates import Candidate
+from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED, classifier, controls
+from witnesslab.traces.ranking.export import Export, write_export
+from witnesslab.traces.ranking.features import definition_digest, records_of
+from witnesslab.traces.ranking.ranker import Prediction, Ranker
+from witnesslab.traces.ranking.results import Ranking
+from witnesslab.traces.ranking.rules import ScoringRules, pinned, rules_text
+from witnesslab.traces.ranking.shortcuts import content
+from witnesslab.traces.ranking.sources import RankDesign, RankSource, open_source
+from witnesslab.traces.ranking.variant_files import read_variants
+from witnesslab.traces.ranking.variants import Variant, generate, generator_digest
+from witnesslab.traces.sessions import Session
+from witnesslab.traces.store import open_store
+from witnesslab.traces.study import is_study, open_study
+
+
+def score_candidate(
+    source: Path,
+    candidate: Candidate | None,
+    design: RankDesign,
+    run: RunOptions | None,
+    progress: Progress | None,
+) -> Ranking:
+    if run and not (candidate and isinstance(candidate.given, ModelConfig)):
+        raise InputError("Options for calls need a model as the candidate.")
+    if candidate is None and design.stress:
+        raise InputError("--stress needs a candidate.")
+    if candidate is None and design.on_test:
+        raise InputError("Give a candidate, or --cross-validate K to run the controls alone.")
+    opened = open_source(source, design)
+    notes, variants, ranker = list(opened.notes), [], None
+    answers: dict[str, Prediction] = {}
+    if candidate:
+        # Whether it is online decides which variants are made, and features must cover those.
+        variants = _variants(opened, design, notes, prefixes=candidate.is_online)
+        ranker = candidate.ranker([*opened.layout.labelled.batch, *_changed(variants)], answers)
+    rankers = _rankers(ranker, opened.rulepack)
+    rules = _pinned(opened.rules, rankers, design)
+    if candidate:
+        answers |= _answers(candidate, opened, variants, notes, run, progress)
+    rules = msgspec.structs.replace(rules, target=opened.layout.labelled.target)
+    assessment = Assessment(opened.layout, rankers, variants, rules)
+    purpose = f"traces rank: {ranker.name if ranker else 'controls'}"
+    look = opened.record_look(assessment.digest, purpose)
+    shortfalls = opened.why_exploratory()
+    if not opened.tested and any(session.synthetic for session in opened.layout.labelled.batch):
+        notes.append("Some sessions are synthetic fixtures, so this result is a control.")
+    return opened.keep(
+        assessment.result(
+            opened.criteria(look),
+            confirmatory=not shortfalls,
+            notes=notes + [f"Exploratory. {' '.join(shortfalls)}"] * bool(shortfalls),
+            source=opened.digest,
+            look=look.digest,
+        )
+    )
+
+
+def export_sessions(source: Path, output: Path, design: RankDesign, *, online: bool) -> Export:
+    opened = open_source(source, design)
+    pinned(opened.rules, stress_digest=_stress_digest(design))
+    return write_export(output, opened.layout, _variants(opened, design, [], prefixes=online))
+
+
+def write_pinned_rules(path: Path, candidate: Candidate | None, design: RankDesign) -> ScoringRules:
+    if path.exists():
+        raise InputError.at(path, None, "exists already. Choose a new file for the rules.")
+    unpinned = msgspec.structs.replace(design.scoring_rules(), features_digest="", stress_digest="")
+    rankers = _rankers(
+        candidate.ranker([], {}) if candidate else None, load_rulepack(design.rulepack)
+    )
+    rules = _pinned(unpinned, rankers, design)
+    write_atomic(path, rules_text(rules))
+    return rules
+
+
+def example_texts(source: Path, result: Ranking) -> dict[str, list[str]]:
+    """The text of each step of the sessions that a result's page shows."""
+    store = open_store(open_study(source).store_path if is_study(source) else source)
+    shown = store.traces.only(example.session for example in result.examples).sessions()
+    return {each.id: [content(step).strip() for step in each.steps] for each in shown}
+
+
+def _rankers(candidate: Ranker | None, pack: Rulepack) -> dict[str, Ranker]:
+    rankers = {CANDIDATE: candidate} if candidate else {}
+    if candidate and candidate.features:
+        rankers[MATCHED] = classifier(MATCHED, candidate.features)
+    return rankers | {control.name: control for control in controls(pack)}
+
+
+def _pinned(rules: ScoringRules, rankers: dict[str, Ranker], design: RankDesign) -> ScoringRules:
+    from witnesslab.traces.ranking.batch import count_words
+
+    features = records_of(each for ranker in rankers.values() for each in ranker.features)
+    features_digest = digest_of([features, definition_digest(count_words)])
+    return pinned(rules, features_digest=features_digest, stress_digest=_stress_digest(design))
+
+
+def _stress_digest(design: RankDesign) -> str:
+    return digest_of([generator_digest(), design.stress and file_digest(Path(design.stress))])
+
+
+def _variants(
+    opened: RankSource, design: RankDesign, notes: list[str], *, prefixes: bool
+) -> list[Variant]:
+    batch, errors = opened.layout.labelled.batch, opened.layout.labelled.errors
+    sessions = {batch[index].id: batch[index] for index in opened.layout.held_out}
+    variants = generate(sessions.values(), opened.rules, prefixes=prefixes)
+    if design.stress:
+        labels = {batch[index].id: errors[index] for index in opened.layout.held_out}
+        own, others = read_variants(Path(design.stress), sessions, labels)
+        notes.append(f"Your own stress tests: {len(own):,} used, {others:,} of other sessions.")
+        variants += own
+    return variants
+
+
+def _changed(variants: Sequence[Variant]) -> list[Session]:
+    return [variant.session for variant in variants]
+
+
+def _answers(
+    candidate: Candidate,
+    opened: RankSource,
+    variants: Sequence[Variant],
+    notes: list[str],
+    run: RunOptions | None,
+    progress: Progress | None,
+) -> dict[str, Prediction]:
+    """A file's or model's predictions. A plugin makes its own later, fold by fold."""
+    layout, batch, changed = opened.layout, opened.layout.labelled.batch, _changed(variants)
+    if isinstance(candidate.given, ModelConfig):
+        from witnesslab.traces.ranking.prompted import ask_model
+
+        # Nobody needs to pay for a model's score on data that it isn't trained on here.
+        unasked = set(layout.folds[0].development) if opened.tested else set()
+        asked = [session for index, session in enumerate(batch) if index not in unasked]
+        make_private_folder(folder := opened.path / "replies" / digest_of(candidate.given)[:12])
+        target = layout.labelled.target
+        answers, more = ask_model(asked + changed, target, candidate.given, folder, run, progress)
+    elif candidate.file:
+        answers, more = candidate.read(candidate.file, [*batch, *changed])
+    else:
+        return {}
+    name = candidate.file or "The model"
+    if not any(answers.get(batch[index].id) is not None for index in layout.held_out):
+        wanted = batch[layout.held_out[0]].id
+        cause = f"has no prediction for any held-out session, such as {wanted}. {' '.join(more)}"
+        advice = " Use the ids that --export writes." if candidate.file else ""
+        raise InputError.at(name, None, cause + advice)
+    limited = opened.tested and opened.tested.protocol
+    if limited and changed and not any(session.id in answers for session in changed):
+        cause = "scores no stress test, so it would spend a registered look on no verdict."
+        raise InputError.at(name, None, f"{cause} Score all the sessions that --export writes.")
+    notes += more
+    return answers
