@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from markupsafe import Markup
 
-from witnesslab.render.blocks import Outline, outline_html, print_outline
-from witnesslab.render.terminal import say
+from witnesslab.render.blocks import Outline
+from witnesslab.render.html import view_html
+from witnesslab.render.terminal import print_view, say
 
 if TYPE_CHECKING:
     from witnesslab.api.results import Result
@@ -89,4 +90,4 @@ def decision_view(decision: "TrialDecision") -> View:
 
 
 def _outline_view(outline: Outline) -> View:
-    return View(partial(outline_html, outline), partial(print_outline, outline))
+    return View(partial(view_html, outline), partial(print_view, outline))

@@ -11,7 +11,8 @@ from witnesslab.honesty.profile.plan_view import plan_outline
 from witnesslab.records.documents import require_same_format, write_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import write_atomic
-from witnesslab.render.blocks import Outline, outline_html, outline_markdown
+from witnesslab.render.blocks import Chart, Outline
+from witnesslab.render.markdown import view_markdown
 
 Result = Plan | Comparison | PowerAnalysis
 
@@ -25,7 +26,7 @@ def outline_of(result: Result) -> Outline:
 def save_result(result: Result, *paths: Path | str) -> None:
     """Write a result as .json, .md or .html, or its chart as .svg or .png."""
     outline, targets = outline_of(result), [Path(path) for path in paths]
-    kinds = [".json", ".md", ".html", *([".svg", ".png"] if outline.charts else [])]
+    kinds = [".json", ".md", ".html", *([".svg", ".png"] if outline.every(Chart) else [])]
     for path in targets:
         if path.suffix.lower() not in kinds:
             raise InputError.at(path, None, f"the name must end in one of {', '.join(kinds)}.")
@@ -36,10 +37,12 @@ def save_result(result: Result, *paths: Path | str) -> None:
             case ".json":
                 write_document(path, result)
             case ".md":
-                write_atomic(path, outline_markdown(outline))
+                write_atomic(path, view_markdown(outline))
             case ".html":
-                write_atomic(path, outline_html(outline))
+                from witnesslab.render.html import view_html
+
+                write_atomic(path, view_html(outline))
             case _:
                 from witnesslab.render.charts import save_chart
 
-                save_chart(outline.charts[0].draw(), path)
+                save_chart(outline.every(Chart)[0].draw(), path)

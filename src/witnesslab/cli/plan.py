@@ -5,7 +5,7 @@ from pathlib import Path
 from witnesslab.api.results import outline_of, save_result
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.honesty.profile import plan as plans
-from witnesslab.render.blocks import outline_markdown
+from witnesslab.render.markdown import view_markdown
 from witnesslab.render.terminal import say
 
 
@@ -26,4 +26,4 @@ def plan(profile: Path, /, *, output: tuple[Path, ...] = (), json: JsonFlag = Fa
     elif output:
         say(f"Wrote the plan {derived.digest[:12]} to {', '.join(map(str, output))}")
     else:
-        say(outline_markdown(outline_of(derived)).rstrip())
+        say(view_markdown(outline_of(derived)).rstrip())

@@ -7,8 +7,7 @@ from cyclopts import Parameter
 
 from witnesslab.api.results import Result, outline_of, save_result
 from witnesslab.cli.output import print_json
-from witnesslab.render.blocks import print_outline
-from witnesslab.render.terminal import say
+from witnesslab.render.terminal import print_view, say
 
 OutputFiles = Annotated[
     tuple[Path, ...],
@@ -20,7 +19,7 @@ def hand_over(result: Result, output: tuple[Path, ...], json: bool) -> None:
     save_result(result, *output)
     if json:
         return print_json(result)
-    print_outline(outline_of(result))
+    print_view(outline_of(result))
     for path in output:
         say(f"Wrote {path}")
     return None

@@ -1,15 +1,30 @@
-"""A document of plain blocks, worded once and shown as Markdown, HTML or terminal text."""
+"""What a view is made of. A result is worded once, as blocks, and every output shows those.
 
-import re
-from collections.abc import Callable, Sequence
+Blocks hold plain text and never markup. A terminal shows the gist, so it leaves out folds, details,
+charts and notes; a page and Markdown show everything that they can.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-from witnesslab.render.terminal import print_table, say
-from witnesslab.render.text import markdown_table, markdown_text, printable
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Style = Literal["", "strong", "muted", "code", "quote", "good", "warn", "bad"]
+
+
+@dataclass(frozen=True)
+class Span:
+    """A word or number with something attached to it."""
+
+    text: str
+    style: Style = ""
+    note: str = ""  # small print under it
+    bar: float | None = None  # from 0 to 1, drawn before it on a page
+
+
+Text = str | Span | tuple[str | Span, ...]
 
 
 @dataclass(frozen=True)
@@ -20,14 +35,17 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    text: str
+    text: Text
     notice: bool = False
 
 
 @dataclass(frozen=True)
 class Bullets:
-    items: Sequence[str]
+    items: Sequence[Text]
     to_tick: bool = False
+    most: int | None = None  # that a terminal shows
+    left_out: int = 0  # further items, which only the JSON has
+    searchable: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,11 +54,19 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Verbatim:
+    text: str
+
+
+@dataclass(frozen=True)
 class Grid:
     headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Text]]
     text_columns: Sequence[int] = (0,)
-    folded: str = ""  # a title under which a long table is tucked away; a terminal leaves it out
+    folded: str = ""  # short for a `Fold` of this title around the table
+    detail_columns: Sequence[int] = ()
+    most: int | None = None  # rows that a terminal shows
+    marked: Sequence[int] = ()  # rows that a page highlights
 
 
 @dataclass(frozen=True)
@@ -48,66 +74,125 @@ class Chart:
     """Drawn only for a page or an image, since matplotlib is slow to start."""
 
     draw: Callable[[], "Figure"]
-    caption: str
+    caption: str = ""
+    name: str = "chart"  # of its image files
 
 
-Block = Heading | Paragraph | Bullets | Command | Grid | Chart
+class Tile(NamedTuple):
+    title: str  # a page links it to the heading with the same words
+    figures: Sequence[tuple[str, Text]]  # each number, and what it is
 
 
 @dataclass(frozen=True)
-class Outline:
-    title: str
-    blocks: Sequence[Block]
+class Tiles:
+    tiles: Sequence[Tile]
+
+
+class Check(NamedTuple):
+    group: str
+    name: str
+    status: Literal["passed", "failed", "skipped"]
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What a gate judged: the test cases in JUnit, and a table elsewhere."""
+
+    checks: Sequence[Check]
+    notes: Sequence[str] = ()  # what a CI summary, which has only the checks, must say beside them
+    shown_as: Sequence["Block"] | None = None  # in place of the plain table
 
     @property
-    def charts(self) -> list[Chart]:
-        return [block for block in self.blocks if isinstance(block, Chart)]
+    def blocks(self) -> Sequence["Block"]:
+        if self.shown_as is not None:
+            return self.shown_as
+        styles: dict[str, Style] = {"passed": "good", "failed": "bad", "skipped": "warn"}
+        rows = [(c.group, c.name, Span(c.status, styles[c.status]), c.detail) for c in self.checks]
+        return [Grid(("Group", "Check", "Result", "Detail"), rows, range(4))]
 
 
-def outline_markdown(outline: Outline) -> str:
-    parts = map(_markdown, [Heading(outline.title, 1), *outline.blocks])
-    return "\n\n".join(filter(None, parts)) + "\n"
+@dataclass(frozen=True)
+class Explorer:
+    """Cases to filter and read on a page: a small index, and details that unpack on demand."""
+
+    listing: Mapping[str, object]
+    chunks: Sequence[str]
 
 
-def outline_html(outline: Outline) -> str:
-    from witnesslab.render.pages import render_page
-
-    figures = {}
-    if outline.charts:
-        from witnesslab.render.charts import inline_svg
-
-        figures = {chart.caption: inline_svg(chart.draw()) for chart in outline.charts}
-    blocks = [(type(block).__name__, block) for block in outline.blocks]
-    return render_page("outline.html", title=outline.title, blocks=blocks, figures=figures)
+@dataclass(frozen=True)
+class Fold:
+    title: Text
+    blocks: Sequence["Block"]
+    opened: bool = False
 
 
-def print_outline(outline: Outline) -> None:
-    say(outline.title, "bold")
-    for block in outline.blocks:
-        match block:
-            case Heading(text):
-                say(f"\n{text}", "bold")
-            case Paragraph(text, notice):
-                say(text, "yellow" if notice else "")
-            case Command(text):
-                say(f"  {text}")
-            case Bullets(items):
-                say("\n".join(f"- {item}" for item in items))
-            case Grid(headers, rows, text_columns, ""):
-                print_table(headers, rows, text_columns=text_columns)
+@dataclass(frozen=True)
+class Detail:
+    """Blocks that a page shows in place, and a terminal leaves out."""
+
+    blocks: Sequence["Block"]
 
 
-def _markdown(block: Block) -> str:
-    match block:
-        case Heading(text, level):
-            return f"{'#' * level} {markdown_text(text)}"
-        case Paragraph(text, notice):
-            return "> " * notice + markdown_text(text)
-        case Bullets(items, to_tick):
-            return "\n".join(f"- {'[ ] ' * to_tick}{markdown_text(item)}" for item in items)
-        case Command(text):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-            return f"{fence}sh\n{printable(text)}\n{fence}"
-        case Grid(headers, rows, _, title):
-            return f"{markdown_text(title)}\n\n".lstrip() + markdown_table(headers, rows)
-    return ""
+Block = (
+    Heading
+    | Paragraph
+    | Bullets
+    | Command
+    | Verbatim
+    | Grid
+    | Chart
+    | Tiles
+    | Checks
+    | Explorer
+    | Fold
+    | Detail
+)
+B = TypeVar("B", bound=Block)
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    blocks: Sequence[Block] = ()
+
+    def every(self, kind: type[B]) -> list[B]:
+        """The blocks of one kind, however deep they lie."""
+        return [block for block in _walk(self.blocks) if isinstance(block, kind)]
+
+
+Outline = View  # the former name, until the last view has moved
+
+
+def listed(title: str, items: Sequence[Text], most: int | None = None) -> list[Block]:
+    """A list under its heading, or nothing if it is empty."""
+    return [Heading(title, 3), Bullets(items, most=most)] if items else []
+
+
+def spans(text: Text) -> list[Span]:
+    parts = text if isinstance(text, tuple) else (text,)
+    return [part if isinstance(part, Span) else Span(part) for part in parts]
+
+
+def tile_lines(block: Tiles) -> list[Paragraph]:
+    """Tiles as sentences, for the outputs that have no layout."""
+    lines = []
+    for title, figures in block.tiles:
+        parts = [Span(f"{title}: ")]
+        for place, (number, meaning) in enumerate(figures):
+            parts += [Span("; " * bool(place) + f"{number} ".lstrip()), *spans(meaning)]
+        lines.append(Paragraph((*parts, ".")))
+    return lines
+
+
+def _walk(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        if isinstance(block, Fold | Detail | Checks):
+            yield from _walk(block.blocks)
+
+
+def print_outline(view: View) -> None:
+    from witnesslab.render.terminal import print_view
+
+    print_view(view)

@@ -15,6 +15,7 @@ from matplotlib.ticker import PercentFormatter
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import write_atomic
+from witnesslab.render.blocks import Chart, View
 
 BLUE, GREEN, RED, AMBER, GREY = "#1f5fa8", "#1a7047", "#b3362b", "#c98a00", "#8792a2"
 
@@ -88,6 +89,10 @@ def save_charts(figures: Mapping[str, Figure], folder: Path) -> list[Path]:
     for path, figure in paths.items():
         save_chart(figure, path)
     return list(paths)
+
+
+def save_view_charts(view: View, folder: Path) -> list[Path]:
+    return save_charts({each.name: each.draw() for each in view.every(Chart)}, folder)
 
 
 def _encoded(figure: Figure, kind: str) -> bytes:

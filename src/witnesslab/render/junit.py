@@ -3,19 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from witnesslab.claims.verdict import Verdict
 from witnesslab.records.files import require_replaceable, write_atomic
-from witnesslab.render.text import markdown_table, markdown_text, printable
+from witnesslab.render.blocks import (
+    Block,
+    Bullets,
+    Checks,
+    Paragraph,
+    Span,
+    Style,
+    View,
+)
+from witnesslab.render.blocks import Check as Check
+from witnesslab.render.markdown import view_markdown
+from witnesslab.render.text import label, printable
 
-
-class Check(NamedTuple):
-    group: str
-    name: str
-    status: Literal["passed", "failed", "skipped"]
-    detail: str = ""
+_STYLES: dict[str, Style] = {"supported": "good", "inconclusive": "warn"}
 
 
 def verdict_checks(claim: str, verdict: Verdict) -> list[Check]:
@@ -29,6 +34,23 @@ def verdict_checks(claim: str, verdict: Verdict) -> list[Check]:
         )
         for reason in verdict.reasons
     ]
+
+
+def verdict_block(claim: str, verdict: Verdict, notes: Sequence[str] = ()) -> Checks:
+    """A verdict's reasons, as a list to read and as a gate's checks."""
+    reasons = [
+        (Span(label(one.status), _STYLES.get(one.status, "bad")), f": {one.text}")
+        for one in verdict.reasons
+    ]
+    return Checks(verdict_checks(claim, verdict), notes, [Bullets(reasons)])
+
+
+def write_checks(view: View, *, junit: Path | None, summary: Path | None) -> None:
+    """Write a view's checks to the files that were asked for."""
+    found = view.every(Checks)
+    checks = [check for block in found for check in block.checks]
+    notes = [note for block in found for note in block.notes]
+    write_gate(view.title, checks, junit=junit, summary=summary, notes=notes)
 
 
 def write_gate(
@@ -77,16 +99,9 @@ def junit_xml(title: str, checks: Sequence[Check]) -> bytes:
 def gate_markdown(title: str, checks: Sequence[Check], notes: Sequence[str] = ()) -> str:
     counts = Counter(check.status for check in checks)
     tally = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
-    rows = [
-        (check.group, check.name, check.status, check.detail)
-        for check in sorted(checks, key=lambda check: check.status != "failed")
-    ]
-    blocks = [
-        f"## {markdown_text(title)}: {tally or 'no checks'}",
-        *map(markdown_text, notes),
-        markdown_table(("Group", "Check", "Result", "Detail"), rows),
-    ]
-    return "\n\n".join(blocks) + "\n\n"
+    failures_first = sorted(checks, key=lambda check: check.status != "failed")
+    blocks: list[Block] = [*map(Paragraph, notes), Checks(failures_first)]
+    return view_markdown(View(f"{title}: {tally or 'no checks'}", blocks), level=2) + "\n"
 
 
 def _xml_text(text: str) -> str:

@@ -1,15 +1,18 @@
-"""Terminal output in which users' and models' text is never read as markup."""
+"""A view in the terminal, where users' and models' text is never read as markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from witnesslab.render import blocks as b
 from witnesslab.render.text import printable
 
 _WIDTH_WHEN_PIPED = 120
+_QUOTED = 160  # characters
+_STYLES = {"strong": "bold", "good": "green", "warn": "yellow", "bad": "red"}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -26,6 +29,74 @@ def say(text: str = "", style: str = "") -> None:
 
 def warn(text: str) -> None:
     console(stderr=True).print(Text(printable(text), "yellow"), soft_wrap=True)
+
+
+def print_view(view: b.View) -> None:
+    out, after_table = console(), False
+    out.print(_line(b.Span(view.title, "strong")), soft_wrap=True)
+    for block in _gist(view.blocks):
+        if after_table or isinstance(block, b.Heading | b.Grid):
+            out.print()
+        after_table = isinstance(block, b.Grid)
+        for part in _parts(block):
+            out.print(part, soft_wrap=isinstance(part, Text))
+
+
+def _gist(blocks: Sequence[b.Block]) -> Iterator[b.Block]:
+    for block in blocks:
+        match block:
+            case b.Checks():
+                yield from _gist(block.blocks)
+            case b.Tiles():
+                yield from b.tile_lines(block)
+            case b.Fold() | b.Detail() | b.Chart() | b.Explorer():
+                pass
+            case b.Grid() if block.folded:
+                pass
+            case _:
+                yield block
+
+
+def _parts(block: b.Block) -> Iterator[Text | Table]:
+    match block:
+        case b.Heading(text):
+            yield _line(b.Span(text, "strong"))
+        case b.Paragraph(text, notice):
+            yield _line(text, "yellow" * notice)
+        case b.Command(text) | b.Verbatim(text):
+            yield _line(f"  {text}")
+        case b.Bullets(items):
+            shown = items[: block.most]
+            yield from (_line(("- ", *b.spans(item))) for item in shown)
+            if more := len(items) - len(shown) + block.left_out:
+                yield Text(f"  and {more:,} more; --json lists them all")
+        case b.Grid(_, rows):
+            yield _table(block)
+            if more := len(rows) - len(rows[: block.most]):
+                yield Text(f"and {more:,} more; --json lists them all")
+
+
+def _line(text: b.Text, style: str = "") -> Text:
+    line = Text(style=style)
+    for span in b.spans(text):
+        words = span.text
+        if span.style == "quote":
+            words = f"\n    > {' '.join(words.split())[:_QUOTED]}"
+        line.append(printable(words), _STYLES.get(span.style))
+    return line
+
+
+def _table(grid: b.Grid) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    columns = [at for at in range(len(grid.headers)) if at not in grid.detail_columns]
+    for at in columns:
+        left = at in grid.text_columns
+        table.add_column(
+            _line(grid.headers[at]), justify="left" if left else "right", overflow="fold"
+        )
+    for row in grid.rows[: grid.most]:
+        table.add_row(*(_line(row[at]) for at in columns if at < len(row)))
+    return table
 
 
 def print_table(

@@ -33,7 +33,7 @@ def cases(
     if json:
         print_json(derived)
     else:
-        from witnesslab.render.blocks import print_outline
+        from witnesslab.render.terminal import print_view
         from witnesslab.traces.trial.run.view import cases_outline
 
-        print_outline(cases_outline(derived))
+        print_view(cases_outline(derived))

@@ -24,8 +24,9 @@ def decide(
     trial
         The trial's number. By default, the latest on the test split, or else the latest of all.
     """
-    from witnesslab.render.blocks import Outline, print_outline
+    from witnesslab.render.blocks import Outline
     from witnesslab.render.junit import verdict_checks, write_gate
+    from witnesslab.render.terminal import print_view
     from witnesslab.traces.trial.decide.jobs import decide_trial
     from witnesslab.traces.trial.decide.view import decision_blocks, notices
 
@@ -38,5 +39,5 @@ def decide(
     if json:
         print_json(decision)
     else:
-        print_outline(Outline(title, decision_blocks(decision, with_text=True)))
+        print_view(Outline(title, decision_blocks(decision, with_text=True)))
     return 0 if decision.supported else 1
