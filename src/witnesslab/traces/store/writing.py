@@ -7,16 +7,12 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from witnesslab.records.documents import write_document
-from witnesslab.records.errors import InputError
 from witnesslab.records.files import make_private_folder, require_empty_folder, write_atomic
+from witnesslab.records.locks import LOCK, locked
 from witnesslab.traces.store.manifest import MANIFEST, StoreManifest
 from witnesslab.traces.store.reading import is_store, open_store, store_of
 from witnesslab.traces.store.tables import to_frame, to_parquet
-
-_LOCK = ".lock"
 
 
 class Change:
@@ -54,11 +50,11 @@ class Change:
 def changing(path: Path) -> Iterator[Change]:
     """Change a store, or make one. After an error it is as it was."""
     # The lock file marks a folder that an interrupted first import left behind.
-    fresh = not is_store(path) and not (path / _LOCK).exists()
+    fresh = not is_store(path) and not (path / LOCK).exists()
     if fresh:
         require_empty_folder(path)
         make_private_folder(path)
-    with _locked(path):
+    with locked(path, wait=False):
         change = Change(path)
         try:
             yield change
@@ -73,16 +69,3 @@ def changing(path: Path) -> Iterator[Change]:
             write_document(path / MANIFEST, manifest, private=True)
         for name in change.before.manifest.files.keys() - change.files.keys():
             (path / name).unlink()
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    lock = FileLock(path / _LOCK, timeout=0, mode=0o600)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError.at(path, None, "another command is writing to it. Wait for it.") from None
-    try:
-        yield
-    finally:
-        lock.release()

@@ -14,7 +14,7 @@ from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import Sealed, format_of, read_document, seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.traces.store import Store, is_store, open_store
-from witnesslab.traces.study.exposure import exposed_sessions, frozen_studies, record_exposure
+from witnesslab.traces.study.exposure import exposed_sessions, record_exposure
 from witnesslab.traces.study.formats import (
     ASSIGNMENT,
     CALIBRATION,
@@ -28,6 +28,7 @@ from witnesslab.traces.study.formats import (
     StudyManifest,
 )
 from witnesslab.traces.study.integrity import RESULT, changes
+from witnesslab.traces.study.withholding import without_held_back
 
 S = TypeVar("S", bound=Sealed)
 
@@ -218,17 +219,4 @@ def development_store(path: Path | str) -> Store:
     """
     if is_study(Path(path)):
         return open_study(path).development()
-    store = open_store(path)
-    for assignment in frozen_assignments(store).values():
-        withheld = assignment.filter(pl.col("split") != DEVELOPMENT)["session"]
-        store = store.only(set(store.traces.session_table()["id"]) - set(withheld))
-    return store
-
-
-def frozen_assignments(store: Store) -> dict[Path, pl.DataFrame]:
-    """The assignment of each frozen study of this store that is still in its place."""
-    return {
-        study: read_assignment(study)
-        for study in frozen_studies(store)
-        if (study / MANIFEST).is_file() and (study / ASSIGNMENT).is_file()
-    }
+    return without_held_back(open_store(path))

@@ -16,9 +16,11 @@ from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store import Store, open_store
 from witnesslab.traces.study import is_study, open_study
 from witnesslab.traces.study.formats import EXCLUDED
+from witnesslab.traces.study.withholding import without_held_back
 
 _EXCERPTED_LEAKS = 200
 _EXCERPT_CHARACTERS = 600
+_HELD = "(not shown: held back by a frozen study)"
 
 
 def audit_traces(
@@ -63,6 +65,8 @@ def audit_traces(
     if include_text and leakage and leakage.leaks:
         if study:
             study.prepare(key=digest_of(["audit", rule]), purpose="an audit that shows trace text")
+        else:
+            stores = list(map(without_held_back, stores))
         leakage = _with_excerpts(leakage, stores)
     return audit_of(grouping, leakage)
 
@@ -85,7 +89,9 @@ def _with_excerpts(leakage: Leakage, stores: list[Store]) -> Leakage:
     own = _openings(stores[-1], (leak.session for leak in leaks))
     other = _openings(stores[0], (leak.chain[-1].session for leak in leaks))
     shown = tuple(
-        replace(leak, excerpts=(own[leak.session], other.get(leak.chain[-1].session, "")))
+        replace(
+            leak, excerpts=(own.get(leak.session, _HELD), other.get(leak.chain[-1].session, _HELD))
+        )
         for leak in leaks
     )
     return replace(leakage, leaks=shown + leakage.leaks[_EXCERPTED_LEAKS:])

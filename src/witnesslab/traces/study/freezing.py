@@ -23,8 +23,9 @@ from witnesslab.traces.grouping.groups import (
 from witnesslab.traces.labels.rulepack import load_rulepack
 from witnesslab.traces.sessions import IdKind
 from witnesslab.traces.store import Store
+from witnesslab.traces.store.freezes import FREEZE
 from witnesslab.traces.study.access import Study
-from witnesslab.traces.study.exposure import record_freeze, relative_path
+from witnesslab.traces.study.exposure import relative_path
 from witnesslab.traces.study.formats import (
     COMMITMENT,
     EXCLUDED,
@@ -37,9 +38,9 @@ from witnesslab.traces.study.formats import (
     StudyManifest,
     Window,
 )
-from witnesslab.traces.study.integrity import FREEZE
 from witnesslab.traces.study.provenance import objections
 from witnesslab.traces.study.splitting import split_counts, with_failures, write_rows
+from witnesslab.traces.study.withholding import record_freeze
 
 _RECORDED = (
     *("id", "split", "group", "unit", "duplicate_group", "run", "parent", "task", "workflow"),

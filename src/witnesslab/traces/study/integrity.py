@@ -8,7 +8,7 @@ from witnesslab.records.digests import changed_files, digest_of
 from witnesslab.records.documents import read_document
 from witnesslab.traces.store import MANIFEST as STORE_MANIFEST
 from witnesslab.traces.store import Store
-from witnesslab.traces.study.exposure import store_ledger
+from witnesslab.traces.store.freezes import FREEZE, store_ledger
 from witnesslab.traces.study.formats import (
     COMMITMENT,
     LEDGER,
@@ -18,7 +18,7 @@ from witnesslab.traces.study.formats import (
     StudyManifest,
 )
 
-FREEZE, RESULT = "freeze", "result"
+RESULT = "result"
 
 
 def traces_digest(store: Store) -> str:

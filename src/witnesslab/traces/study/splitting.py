@@ -15,9 +15,10 @@ from witnesslab.traces.grouping.giants import grouping_notes
 from witnesslab.traces.grouping.groups import Grouping, entity_values, group_sessions
 from witnesslab.traces.labels.trusted import outcomes
 from witnesslab.traces.store import Store
-from witnesslab.traces.study.access import frozen_assignments, is_study
+from witnesslab.traces.store.freezes import store_ledger
+from witnesslab.traces.study.access import is_study
 from witnesslab.traces.study.assigning import assign
-from witnesslab.traces.study.exposure import exposed_sessions, relative_path, store_ledger
+from witnesslab.traces.study.exposure import exposed_sessions, relative_path
 from witnesslab.traces.study.formats import (
     ASSIGNMENT,
     EXCLUDED,
@@ -34,12 +35,14 @@ from witnesslab.traces.study.formats import (
 )
 from witnesslab.traces.study.holdouts import set_aside
 from witnesslab.traces.study.integrity import traces_digest
+from witnesslab.traces.study.withholding import Hold, holds_on
 
 
 def make_study(
     store: Store, path: Path, policy: SplitPolicy, exclusions: Mapping[str, str]
 ) -> Split:
     _require_unused(path)
+    holds = holds_on(store)
     grouping = group_sessions(store.traces, policy.rule)
     sessions = grouping.sessions.with_columns(group=grouping.names)
     sessions = set_aside(with_failures(sessions, store), policy, exclusions)
@@ -64,7 +67,7 @@ def make_study(
         exclusions=dict(reasons.iter_rows()),
         notes=(
             *notes,
-            *_reopened(sessions, store),
+            *_reopened(sessions, holds),
             *_warnings(sessions, policy, exposed),
             *grouping_notes(grouping),
         ),
@@ -125,16 +128,16 @@ def _links(grouping: Grouping) -> pl.DataFrame:
     return ties.group_by("tie", "kind", "value").agg("sessions").sort("tie").drop("tie")
 
 
-def _reopened(sessions: pl.DataFrame, store: Store) -> Iterator[str]:
+def _reopened(sessions: pl.DataFrame, holds: list[Hold]) -> Iterator[str]:
     """Say beforehand that using this study would spoil a frozen one."""
     opened = sessions.filter(pl.col("split").is_in(MAIN_SPLITS), pl.col("split") != TEST)["id"]
-    for study, assignment in frozen_assignments(store).items():
-        held_out = assignment.filter(pl.col("split").str.starts_with(TEST))["session"]
-        if count := len(set(held_out) & set(opened)):
+    for hold in holds:
+        if count := len(hold.test_sessions & set(opened)):
             yield (
-                f'{count:,} test sessions of the frozen study "{study.name}" are in development or'
-                " calibration here. Scoring this study will make that one's results exploratory."
-                " To avoid it, use the same options and seed, or --exclude them."
+                f'{count:,} test sessions of the frozen study "{hold.study.name}" are in'
+                " development or calibration here. Scoring this study will make that one's"
+                " results exploratory. To avoid it, use the same options and seed, or --exclude"
+                " them."
             )
 
 
