@@ -115,7 +115,7 @@ def test_ctrl_c_waits_for_calls_in_flight_and_a_second_run_is_kept_out(cli, prep
         folder = prepare(server.url)
         with start(folder, "--concurrency", 3) as process:
             wait_until(lambda: server.in_flight == 3)
-            assert "another run is writing" in cli("packet", "run", folder).err
+            assert "another command is writing" in cli("packet", "run", folder).err
             process.send_signal(signal.SIGINT)
             assert "Ctrl-C again" in process.stderr.readline()
             released.set()

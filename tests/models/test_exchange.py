@@ -63,7 +63,7 @@ def test_damage_before_the_last_line_is_named(exchange):
 def test_a_folder_has_one_writer(exchange):
     with exchange.locked(), ThreadPoolExecutor() as other:
         Exchange(exchange.folder).record([])
-        with pytest.raises(InputError, match="another run is writing"):
+        with pytest.raises(InputError, match="another command is writing"):
             other.submit(Exchange(exchange.folder).record, []).result()
 
 

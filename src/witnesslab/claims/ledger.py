@@ -14,6 +14,7 @@ import msgspec
 from witnesslab.records.digests import digest_of
 from witnesslab.records.documents import Sealed, read_document, write_document
 from witnesslab.records.errors import CheckFailedError
+from witnesslab.records.locks import locked
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -76,9 +77,7 @@ def record_look(
     Derive `key` from everything that shapes the result, so that resuming costs nothing and any
     change counts. With `limit`, a look past that many in the scope is refused and not recorded.
     """
-    from filelock import FileLock
-
-    with FileLock(path.with_name(f".{path.name}.lock")):
+    with locked(path, wait=True, is_file=True):
         ledger = read_ledger(path)
         if resumed := ledger.find(scope, key):
             return resumed

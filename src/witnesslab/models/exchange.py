@@ -1,7 +1,7 @@
 """A folder's requests, in rounds, and the journal of their responses."""
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import chain, count, takewhile
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from witnesslab.models.journal import Journal
 from witnesslab.models.messages import Request, Response
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.files import read_jsonl, write_jsonl
+from witnesslab.records.locks import locked
 
 JOURNAL_NAME = "responses.jsonl"
 
@@ -45,21 +46,8 @@ class Exchange:
         """The files whose digests bind the exchange: its rounds, then its journal if it has one."""
         return self.round_paths() + [path for path in [self.journal.path] if path.exists()]
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Be the folder's one writer. The lock can be nested, and ends with its process."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.folder.resolve() / ".lock", timeout=0, is_singleton=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            cause = "another run is writing to this folder. Wait for it, or stop it."
-            raise InputError.at(self.folder, None, cause) from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.folder, wait=False, nests=True)
 
     def add_round(self, requests: Iterable[Request]) -> Path | None:
         """Write the next round, whole or not at all. Without requests it writes nothing."""

@@ -9,6 +9,7 @@ import msgspec
 from witnesslab.records.documents import Sealed, read_document, write_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import make_private_folder
+from witnesslab.records.locks import locked
 from witnesslab.records.seeds import new_root_seed
 from witnesslab.review.items import Item, RaterRole, Rating
 
@@ -62,14 +63,12 @@ def is_unused(folder: Path) -> bool:
 @contextmanager
 def locked_review(folder: Path) -> Iterator[Review]:
     """The review in exactly this folder, or a new one, which nobody else changes meanwhile."""
-    from filelock import FileLock
-
     path = folder / "review.json"
     if not path.is_file():
         if not is_unused(folder):
             raise InputError.at(folder, None, "holds other files and no review. Use a new folder.")
         make_private_folder(folder)
-    with FileLock(folder / ".lock"):
+    with locked(folder, wait=True):
         yield read_document(path, Review) if path.is_file() else Review(seed=new_root_seed())
 
 

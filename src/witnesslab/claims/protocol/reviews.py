@@ -19,6 +19,7 @@ from witnesslab.claims.signatures import (
 from witnesslab.records.documents import Sealed, pretty_json, read_document, seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
+from witnesslab.records.locks import locked
 
 ReviewDecision = Literal["approve", "reject"]
 
@@ -89,12 +90,10 @@ def add_review(
     note: str = "",
 ) -> SignedReview:
     """Sign a review and add it to a folder of reviews. `signers` is an allowed_signers text."""
-    from filelock import FileLock
-
     if decision == "reject" and not objections:
         raise InputError("A rejection needs its reason. Give it as --objection.")
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
+    with locked(folder, wait=True):
         earlier = read_reviews(folder)
         own = {raised.id for raised in _unresolved(earlier) if raised.reviewer == reviewer}
         if foreign := sorted(set(resolves) - own):

@@ -1,28 +1,16 @@
 """The contract between the runner and a provider, and the look-up of providers by name."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
-import msgspec
-
-from witnesslab.models.config import ModelConfig
-from witnesslab.models.credentials import Redactor
-from witnesslab.models.messages import Request, Response
+from witnesslab.models.providers.connection import Call, Connection
+from witnesslab.models.settings import ModelConfig
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_plugin, plugin_names
 
+__all__ = ["DEFAULT_MAX_TOKENS", "Call", "Connection", "Provider", "is_callable", "provider_of"]
+
 # The output limit of a model that charges for tokens, or needs a limit, when the config has none.
 DEFAULT_MAX_TOKENS = 16_384
-
-# Makes one attempt, and raises `CallError` if no reply arrives. Retries are the runner's work.
-Call = Callable[[Request], Awaitable[Response]]
-
-
-class Connection(msgspec.Struct, frozen=True):
-    open: Callable[[], AbstractAsyncContextManager[Call]]  # entered once for each round
-    destination: str  # where calls go, without credentials
-    mask: Redactor = Redactor()  # knows this connection's credentials
 
 
 class Provider(Protocol):

@@ -4,11 +4,11 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import http_failure
 from witnesslab.models.messages import Request, Response, Usage
 from witnesslab.models.providers import DEFAULT_MAX_TOKENS
 from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
+from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
 

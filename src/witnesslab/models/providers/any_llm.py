@@ -12,7 +12,6 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.models.config import ModelConfig, keys_in_environment
 from witnesslab.models.credentials import Redactor, split_url
 from witnesslab.models.failures import CallError, Cause, http_failure, timed_out
 from witnesslab.models.messages import Request, Response
@@ -20,6 +19,7 @@ from witnesslab.models.options import MAX_CONCURRENCY
 from witnesslab.models.providers import Call, Connection
 from witnesslab.models.providers.compatible import chat_body, read_completion
 from witnesslab.models.providers.http import api_key, full_url
+from witnesslab.models.settings import ModelConfig, keys_in_environment
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import require_extra
 

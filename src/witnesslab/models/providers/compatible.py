@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
-from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import CallError, http_failure
 from witnesslab.models.messages import Request, Response, Usage
 from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
+from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 
 _OPENAI_MODEL = re.compile(r"(ft:)?(gpt-\d|o\d)")

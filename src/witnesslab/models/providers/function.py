@@ -9,19 +9,18 @@ from functools import partial
 
 import msgspec
 
-from witnesslab.models.config import (
+from witnesslab.models.credentials import Redactor
+from witnesslab.models.failures import CallError, Cause
+from witnesslab.models.functions import function_config, imported_function
+from witnesslab.models.messages import Request, Response
+from witnesslab.models.options import MAX_CONCURRENCY
+from witnesslab.models.providers.connection import Call, Connection
+from witnesslab.models.settings import (
     ModelConfig,
     ModelFunction,
     Sampling,
-    imported_function,
     keys_in_environment,
-    model_config,
 )
-from witnesslab.models.credentials import Redactor
-from witnesslab.models.failures import CallError, Cause
-from witnesslab.models.messages import Request, Response
-from witnesslab.models.options import MAX_CONCURRENCY
-from witnesslab.models.providers import Call, Connection
 from witnesslab.records.errors import InputError
 
 
@@ -70,7 +69,7 @@ async def _call(
 
 def _imported(config: ModelConfig) -> ModelFunction:
     function = imported_function(config.name)
-    found = model_config(function).checkpoint
+    found = function_config(function).checkpoint
     if config.checkpoint.startswith(f"{config.name}@") and found != config.checkpoint:
         raise InputError(f"The code of {config.name} has changed. Start a new run for it.")
     return function

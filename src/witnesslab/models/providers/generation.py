@@ -12,9 +12,9 @@ import transformers
 from llguidance import LLMatcher
 from transformers.utils import cached_file
 
-from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import CallError, Cause, timed_out
 from witnesslab.models.messages import Request, Response, Usage
+from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from witnesslab.models.config import ModelConfig, keys_in_environment
 from witnesslab.models.credentials import MASK, Redactor, split_url
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.providers import Call, Connection
+from witnesslab.models.settings import ModelConfig, keys_in_environment
 from witnesslab.records.errors import InputError
 
 if TYPE_CHECKING:

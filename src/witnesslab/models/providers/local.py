@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import CallError
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.providers import Call, Connection
+from witnesslab.models.settings import ModelConfig
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import require_extra
 

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from witnesslab.models.config import ModelConfig
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response, Usage
 from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
+from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
 
