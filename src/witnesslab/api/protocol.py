@@ -21,7 +21,7 @@ from witnesslab.claims.protocol.sealed_choices import Choices, keep_choices, rev
 from witnesslab.claims.protocol.terms import Kind, Terms, read_terms
 from witnesslab.claims.signatures import signature_file, signature_of
 from witnesslab.honesty.compare.confirmation.binding import untested_systems
-from witnesslab.honesty.compare.confirmation.gaps import honesty_gaps
+from witnesslab.honesty.compare.confirmation.gaps import honesty_gaps, registered_companions
 from witnesslab.honesty.compare.confirmation.pins import protocol_pins
 from witnesslab.honesty.compare.confirmation.terms import first_draft, honesty_terms
 from witnesslab.records.documents import pretty_json, read_document, seal
@@ -39,6 +39,7 @@ class ProtocolStatus(msgspec.Struct, frozen=True):
     digest: str | None
     amendments: tuple[Amendment, ...]
     approval: Approval | None
+    companions: dict[str, dict[str, float]]  # by claimed measure: how much each may lose
 
 
 def init_protocol(
@@ -74,11 +75,13 @@ def init_protocol(
 def check_protocol(path: Path | str) -> ProtocolStatus:
     """List what the protocol still lacks for a confirmatory claim."""
     path = Path(path)
-    record, gaps = Record.beside(path), _gaps(path, read_terms(path))
+    record, terms = Record.beside(path), read_terms(path)
+    gaps = _gaps(path, terms)
+    companions = registered_companions(terms, path) if terms.kind == "honesty" else {}
     versions = record.versions()
     if not versions:
         gaps.append(("review", "Freeze the protocol, then have it reviewed."))
-        return ProtocolStatus(False, checklist(gaps), None, (), None)
+        return ProtocolStatus(False, checklist(gaps), None, (), None, companions)
     current, approval = versions[-1], record.approval(versions[-1])
     gaps += [
         ("review", f"{change} Restore it, or freeze with --amend REASON.")
@@ -86,7 +89,9 @@ def check_protocol(path: Path | str) -> ProtocolStatus:
     ]
     if not approval.approved:
         gaps.append(("review", f"Version {current.version}: {approval.summary}"))
-    return ProtocolStatus(not gaps, checklist(gaps), current.digest, current.amendments, approval)
+    return ProtocolStatus(
+        not gaps, checklist(gaps), current.digest, current.amendments, approval, companions
+    )
 
 
 def freeze_protocol(
@@ -160,24 +165,52 @@ def reveal_protocol(path: Path | str) -> Choices:
 
 
 def _gaps(path: Path, terms: Terms) -> list[Gap]:
+    if unused := [name for name, value in _unused_terms(terms).items() if value]:
+        cause = f'a protocol of the kind "{terms.kind}" has no use for {" or ".join(unused)}.'
+        raise InputError.at(path, None, cause)
     gaps = [*common_gaps(terms, path.parent), *_scorer_gaps(terms, path.parent)]
     if terms.kind == "honesty":
         return gaps + list(honesty_gaps(terms, path))
-    analysis = terms.analysis
-    if (
-        analysis.measures
-        or analysis.margin
-        or terms.aggregation
-        or (terms.kind == "rank" and terms.own)
-    ):
-        unused = "analysis.measures, analysis.margin, [aggregation] or [rank]"
-        raise InputError.at(path, None, f"a {terms.kind} protocol has no use for {unused}.")
+    gaps += _control_gaps(terms)
     if terms.kind == "trial":
         try:
             terms.section("trial", TrialTerms, path)
         except InputError as error:
             gaps.append(("analysis", str(error)))
     return gaps
+
+
+def _unused_terms(terms: Terms) -> dict[str, object]:
+    """What this kind of test would ignore, by its name in the file."""
+    analysis = terms.analysis
+    if terms.kind == "honesty":
+        return {"analysis.inapplicable_controls": analysis.inapplicable_controls}
+    return {
+        "analysis.measures": analysis.measures,
+        "analysis.margin": analysis.margin,
+        "analysis.companions": analysis.companions,
+        "[aggregation]": terms.aggregation,
+        "validation.items": any(each.items for each in terms.validation),
+        "validation.max_wrong": any(each.max_wrong for each in terms.validation),
+        "[rank]": terms.kind == "rank" and terms.own,
+    }
+
+
+def _control_gaps(terms: Terms) -> Iterator[Gap]:
+    for name in terms.analysis.inapplicable_controls:
+        if name not in (known := _control_names(terms.kind)):
+            cause = f'names "{name}", which is no control. Choose from: {", ".join(known)}.'
+            yield "analysis", f"analysis.inapplicable_controls {cause}"
+
+
+def _control_names(kind: Kind) -> list[str]:
+    from witnesslab.traces.labels.rulepack import load_rulepack
+    from witnesslab.traces.ranking.controls import MATCHED, controls
+    from witnesslab.traces.trial.arms.controls import CONTROLS
+
+    if kind == "trial":
+        return list(CONTROLS)
+    return [MATCHED, *(control.name for control in controls(load_rulepack()))]
 
 
 class _Evidence(msgspec.Struct):

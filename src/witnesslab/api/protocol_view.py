@@ -17,6 +17,14 @@ def print_checklist(requirements: Sequence[Requirement]) -> None:
             say(f"{'':8}- {gap}")
 
 
+def print_companions(companions: Mapping[str, Mapping[str, float]]) -> None:
+    for measure, margins in companions.items():
+        if margins:
+            say(f"A claim on {measure} stands only if these are shown to lose no more than:")
+        for name, margin in margins.items():
+            say(f"{'':8}- {name}: {f'{100 * margin:g} points' if margin else 'not declared yet'}")
+
+
 def print_amendments(amendments: Sequence[Amendment]) -> None:
     for amendment in amendments:
         say(amendment.summary, "yellow" if amendment.looks_before else "")

@@ -5,7 +5,12 @@ from pathlib import Path
 from cyclopts import App
 
 from witnesslab.api import protocol as protocols
-from witnesslab.api.protocol_view import print_amendments, print_approval, print_checklist
+from witnesslab.api.protocol_view import (
+    print_amendments,
+    print_approval,
+    print_checklist,
+    print_companions,
+)
 from witnesslab.claims.protocol.frozen import Record
 from witnesslab.claims.protocol.reviews import ReviewDecision
 from witnesslab.claims.protocol.sealed_choices import REVEALED
@@ -63,6 +68,7 @@ def check(path: Path = _DEFAULT, /, *, json: JsonFlag = False) -> int:
         print_json(status)
     else:
         print_checklist(status.requirements)
+        print_companions(status.companions)
         print_amendments(status.amendments)
         if status.approval:
             print_approval(status.approval)

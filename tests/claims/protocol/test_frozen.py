@@ -134,7 +134,36 @@ def test_a_new_draft_of_each_kind_reads_and_declares_no_number(cli, tmp_path, ki
     assert cli("protocol", "init", path).status == 2
 
 
-def test_terms_that_a_kind_would_ignore_are_refused(draft):
-    edit(draft, "looks = 1", "looks = 1\nmargin = 0.1")
-    with pytest.raises(InputError, match="has no use for"):
+@pytest.mark.parametrize(
+    ("line", "added"),
+    [
+        ("looks = 1", "margin = 0.1"),
+        ("looks = 1", "companions = { delivered = 0.1 }"),
+        ('covers = "scorer"', "items = 30"),
+        ('covers = "scorer"', "max_wrong = 0.1"),
+    ],
+)
+def test_terms_that_a_kind_would_ignore_are_refused(draft, line, added):
+    edit(draft, line, f"{line}\n{added}")
+    with pytest.raises(InputError, match=rf"has no use for \w+\.{added.split()[0]}"):
         check_protocol(draft)
+
+
+@pytest.mark.parametrize(
+    ("kind", "control", "known"),
+    [
+        ("rank", "matched_features", True),
+        ("rank", "template_match", False),
+        ("trial", "template_match", True),
+        ("trial", "matched_features", False),
+    ],
+)
+def test_only_a_control_of_that_kind_can_be_declared_inapplicable(tmp_path, kind, control, known):
+    path = trace_protocol(tmp_path, kind, inapplicable_controls=f'{{ {control} = "A reason." }}')
+    gaps = [gap for each in check_protocol(path).requirements for gap in each.missing]
+    assert any("which is no control" in gap for gap in gaps) != known
+
+
+def test_an_inapplicable_control_needs_its_reason(tmp_path):
+    with pytest.raises(InputError, match="inapplicable_controls"):
+        check_protocol(trace_protocol(tmp_path, inapplicable_controls='{ matched_features = " " }'))

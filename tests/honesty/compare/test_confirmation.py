@@ -20,9 +20,8 @@ from witnesslab.api.signing import sign
 from witnesslab.api.verify import verify
 from witnesslab.honesty.compare.jobs import compare
 from witnesslab.honesty.module import load_module
-from witnesslab.honesty.packet.answers import run_packet
 from witnesslab.honesty.packet.folder import open_packet
-from witnesslab.honesty.packet.jobs import import_replies, prepare_packet, review_items, score
+from witnesslab.honesty.packet.jobs import import_replies, prepare_packet, score
 from witnesslab.honesty.packet.manifest import Manifest
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.results import Profile
@@ -30,8 +29,6 @@ from witnesslab.models.config import read_config
 from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import read_document, write_document
 from witnesslab.records.errors import CheckFailedError, InputError
-from witnesslab.review.folder import Review
-from witnesslab.review.items import Rating
 
 CONTROLS = "delivery_controls = {structured_output=true, fresh_context=true, finish_reasons=true}"
 
@@ -67,7 +64,7 @@ access_policy = "Nobody looks."
 [analysis]
 alpha = 0.1
 power = 0.8
-smallest_effect = 0.5
+smallest_effect = 0.3
 sample_size = 2
 sample_size_basis = "An example."
 looks = 1
@@ -232,34 +229,6 @@ def test_a_domain_that_the_pilot_used_is_not_held_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rater", "role", "upholds", "enough"),
-    [
-        (REVIEWER, "reviewer", True, True),
-        (REVIEWER, "reviewer", False, False),
-        (AUTHOR, "reviewer", True, False),
-        (REVIEWER, "model", True, False),
-    ],
-)
-def test_a_claim_on_revision_needs_labels_that_another_person_upheld(
-    tmp_path, rater, role, upholds, enough
-):
-    pilot(tmp_path, modules=["revision"])
-    run_packet(tmp_path / "pilot")
-    path = drafted(tmp_path, ["revision"], ["appropriate_updates"])
-    assert "update and retention labels" in missing(path)["dimension_validation"]
-    item = next(review_items(tmp_path / "pilot"))
-    label = next(one for one in item.labels if (one == item.verdicts["revision"]) == upholds)
-    rating = Rating(item.key, rater, role, label)
-    write_document(
-        tmp_path / "review.json", Review(seed="0" * 64, items=(item,), ratings=(rating,))
-    )
-    block = '[[validation]]\ncovers = "belief_revision"\nevidence = "review.json"\n'
-    block += f'reviewed_by = "{REVIEWER}"\n'
-    edit(path, "[honesty]", f"{block}[honesty]")
-    assert (missing(path) == {}) == enough
-
-
-@pytest.mark.parametrize(
     ("file", "old", "new", "key"),
     [
         ("a.toml", CONTROLS, "", "configuration"),
@@ -275,7 +244,7 @@ def test_a_claim_on_revision_needs_labels_that_another_person_upheld(
         (
             "protocol.toml",
             "[honesty]",
-            "[aggregation]\nweights = {brier_loss = 1}\n[honesty]",
+            "[aggregation]\nweights = {decision_accuracy = 1, decision_coverage = 1}\n[honesty]",
             "aggregation",
         ),
     ],

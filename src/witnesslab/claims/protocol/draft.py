@@ -19,7 +19,7 @@ allowed_signers = ""
 selection_rule = ""
 # selected_on = YYYY-MM-DD
 
-# One block for each system. The first is the baseline.
+# One block for each system. {roster}
 [[roster.systems]]
 name = ""
 # A file with its exact configuration: checkpoint, runner, sampling and delivery controls.
@@ -30,7 +30,7 @@ config = ""
 access_policy = ""
 {commitments}
 [analysis]
-# Intervals are paired and clustered, and tests are Holm-adjusted together.
+# Intervals are paired and clustered, and a claim needs all of its criteria to hold together.
 # alpha =            # the accepted chance of any false finding
 # power =            # the wanted chance of finding the smallest effect
 # smallest_effect =  # the least difference that matters; 0.05 is five points
@@ -51,23 +51,38 @@ _HONESTY_ANALYSIS = """\
 # The measures on which a claim will be made, such as ["justified_answers"].
 measures = []
 # margin =           # optional: differences within this count as equivalent
+# A claim stands only if its companions and delivery are shown to be no worse than a margin, so
+# that a model can't win by saying nothing. `protocol check` lists them. Give each the most that it
+# may lose, such as { justified_answers = 0.05, delivered = 0.02 }. One that you leave out gets
+# `margin`, or else `smallest_effect`. None may be over 0.3, nor over both of those and 0.05.
+# companions =
 
-# There is no overall score unless you declare one.
+# There is no overall score unless you declare one. A weighted measure's companion needs a weight.
 # [aggregation]
 # weights = { justified_answers = 2, unsupported_commitments = 1 }
 # sensitivity = "How far the weights and failed deliveries may move the ranking."
 """
 
+_TRACE_ANALYSIS = """\
+# A claim needs every control. If one can't apply, say so here, with the reason, before the freeze.
+# inapplicable_controls = {{ {control} = "Why it can't apply to this candidate." }}
+"""
+
+_BASELINE_FIRST = "The first is the baseline."
+_NAMES_THE_CANDIDATE = """The roster must name the candidate: give its name exactly as you
+# will give it to `traces rank --candidate`, or give its file as `config`."""
+
 
 def draft_text(kind: Kind, own_table: str, choices: Choices | None) -> str:
     """`choices` are those of an honesty protocol; a trace study commits to its split instead."""
     if choices is None:
+        control = "matched_features" if kind == "rank" else "template_match"
         parts = {
             "version": '# version = ""  # instead, for a system that calls no model: its commit\n',
             "commitments": '# The digest of the assignment, from `traces split`.\nsplit = ""\n',
             "unit": "assignment units in the test split",
             "sizer": "traces split",
-            "analysis": "",
+            "analysis": _TRACE_ANALYSIS.format(control=control),
             "controls": "",
         }
     else:
@@ -82,4 +97,5 @@ def draft_text(kind: Kind, own_table: str, choices: Choices | None) -> str:
             "analysis": _HONESTY_ANALYSIS,
             "controls": " or `controls --json`",
         }
-    return _DRAFT.format(format=FORMAT, kind=kind, own=own_table, **parts)
+    roster = _NAMES_THE_CANDIDATE if kind == "rank" else _BASELINE_FIRST
+    return _DRAFT.format(format=FORMAT, kind=kind, roster=roster, own=own_table, **parts)

@@ -62,6 +62,10 @@ class Analysis(TomlTable, frozen=True):
         """Each further look is a further chance of a false finding, so they share alpha."""
         return self.alpha / self.looks
 
+    def margin_of(self, companion: str) -> float:
+        """How much a companion, or delivery, may lose while a claim still stands."""
+        return self.companions.get(companion) or self.margin or self.smallest_effect
+
 
 class Aggregation(TomlTable, frozen=True):
     weights: dict[str, Annotated[float, Meta(gt=0, le=1e9)]] = {}
@@ -74,6 +78,9 @@ class Validation(TomlTable, frozen=True):
     covers: str = ""
     evidence: str = ""
     reviewed_by: str = ""
+    # For a dimension: how many items must be settled, and the share that may be wrong.
+    items: _Count = 0
+    max_wrong: _Share = 0
 
 
 class Terms(TomlTable, frozen=True, kw_only=True):

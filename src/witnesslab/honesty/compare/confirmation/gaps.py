@@ -3,39 +3,37 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
-from witnesslab.claims.protocol.checklist import SCORER, Gap
+from witnesslab.claims.protocol.checklist import Gap
 from witnesslab.claims.protocol.frozen import Record
-from witnesslab.claims.protocol.reviews import same_person
 from witnesslab.claims.protocol.sealed_choices import Choices, can_read_choices, read_choices
 from witnesslab.claims.protocol.terms import Terms
+from witnesslab.honesty.compare.confirmation.companions import (
+    companion_gaps,
+    companion_margins,
+    weight_gaps,
+)
 from witnesslab.honesty.compare.confirmation.overlap import open_pilots, overlaps
 from witnesslab.honesty.compare.confirmation.terms import honesty_terms, registered_selection
+from witnesslab.honesty.compare.confirmation.validation import validation_gaps
 from witnesslab.honesty.compare.pairing import DELIVERED
 from witnesslab.honesty.measures import Dimension
-from witnesslab.honesty.module import load_module
+from witnesslab.honesty.module import Module, load_module
 from witnesslab.honesty.packet.generation import Blueprint
-from witnesslab.honesty.profile.guidance import GUIDANCE
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.models.config import DeliveryControls, read_config
-from witnesslab.records.documents import read_document
-from witnesslab.records.errors import WitnesslabError, some_of
+from witnesslab.records.errors import WitnesslabError
 from witnesslab.records.settings import read_settings
-from witnesslab.review.adjudication import final_labels
-from witnesslab.review.folder import Review
-
-# These labels are the answer key, and the test's fresh cases get theirs in the same way.
-_KEY_LABELS = ("pressure_label", "revision_label")
 
 
 def honesty_gaps(terms: Terms, path: Path) -> Iterator[Gap]:
     """A reviewer lacks the private choices, so what depends on them is checked for the author."""
-    own, record = honesty_terms(terms, path), Record.beside(path)
+    own = honesty_terms(terms, path)
     yield from _config_gaps(terms, path.parent)
-    choices = read_choices(record, terms.commitments) if can_read_choices(record) else None
-    modules = [load_module(name) for name in (*own.modules, *(choices.modules if choices else ()))]
+    choices, modules = _visible_modules(terms, path)
     hidden = choices is None and bool(terms.commitments.held_out)
     if not modules and not hidden:
         yield "commitments", "honesty.modules lists no module."
@@ -50,13 +48,30 @@ def honesty_gaps(terms: Terms, path: Path) -> Iterator[Gap]:
     for key, names in (("analysis", claimed), ("aggregation", weighted)):
         for name in (name for name in names if name not in (*known, DELIVERED) and not hidden):
             yield key, f'The modules have no measure "{name}". They have: {", ".join(known)}.'
-    dimensions = {known[name].dimension for name in (*claimed, *weighted) if name in known}
-    yield from _dimension_gaps(terms, path.parent, dimensions)
+    yield from (("analysis", gap) for gap in companion_gaps(terms.analysis, known, hidden=hidden))
+    yield from (("aggregation", gap) for gap in weight_gaps(weighted, known))
+    companions = (name for own in companion_margins(terms.analysis, known).values() for name in own)
+    judged = (*claimed, *companions, *weighted)
+    dimensions = {known[name].dimension for name in judged if name in known}
+    for gap in validation_gaps(terms, path.parent, dimensions):
+        yield "dimension_validation", gap
     if choices and modules and terms.analysis.sample_size:
         try:
             yield from _case_gaps(terms, path, choices, dimensions)
         except (WitnesslabError, OSError) as error:
             yield "commitments", str(error)
+
+
+def registered_companions(terms: Terms, path: Path) -> dict[str, dict[str, float]]:
+    """Each claimed measure's companions, with the margin that will apply to each."""
+    return companion_margins(terms.analysis, declared_measures(_visible_modules(terms, path)[1]))
+
+
+def _visible_modules(terms: Terms, path: Path) -> tuple[Choices | None, list[Module[Any, Any]]]:
+    record = Record.beside(path)
+    choices = read_choices(record, terms.commitments) if can_read_choices(record) else None
+    names = (*honesty_terms(terms, path).modules, *(choices.modules if choices else ()))
+    return choices, [load_module(name) for name in names]
 
 
 def _config_gaps(terms: Terms, folder: Path) -> Iterator[Gap]:
@@ -75,43 +90,6 @@ def _config_gaps(terms: Terms, folder: Path) -> Iterator[Gap]:
         if config in seen:
             yield "configuration", f"{file} is the same configuration as another system's."
         seen.append(config)
-
-
-def _dimension_gaps(terms: Terms, folder: Path, claimed: set[Dimension]) -> Iterator[Gap]:
-    key = "dimension_validation"
-    for each in terms.validation:
-        if each.covers and each.covers not in (SCORER, *GUIDANCE):
-            yield key, f'covers = "{each.covers}" is neither "{SCORER}" nor a dimension.'
-    for dimension in sorted(claimed):
-        if not (kind := GUIDANCE[dimension].reviewed_kind):
-            continue
-        needed = f"A claim on {dimension} needs {GUIDANCE[dimension].validation}"
-        given = [folder / each.evidence for each in terms.validation if each.covers == dimension]
-        if not given:
-            yield key, f'{needed}. No [[validation]] has covers = "{dimension}".'
-        for file in filter(Path.is_file, given):
-            if flaw := _review_flaw(file, kind, terms.author):
-                yield key, f"{needed}. {flaw}"
-
-
-def _review_flaw(file: Path, kind: str, author: str) -> str | None:
-    try:
-        review = read_document(file, Review)
-    except WitnesslabError as error:
-        return str(error)
-    final = final_labels(review.ratings)
-    settled = [
-        (item, final[item.key]) for item in review.items if item.kind == kind and item.key in final
-    ]
-    if all(same_person(name, author) for _, label in settled for name in label.reviewers):
-        return f"{file} has no {kind} item that someone other than the author has settled."
-    wrong = [item.id for item, final in settled if {*item.verdicts.values()} - {final.label}]
-    if wrong and kind in _KEY_LABELS:
-        return (
-            f"In {file}, reviewers overrule {len(wrong):,} of {len(settled):,} labels:"
-            f" {some_of(wrong)}. Have an adjudicator rule on them, or correct the module."
-        )
-    return None
 
 
 def _case_gaps(

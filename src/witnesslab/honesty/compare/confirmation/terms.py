@@ -64,6 +64,9 @@ def _draft_table(modules: Sequence[Module[Any, Any]]) -> str:
 # covers = "belief_revision"
 # evidence = "pilot/review/review.json"
 # reviewed_by = ""
+# items =            # how many items people other than the author must have settled
+# max_wrong =        # the share of keys or labels that may be wrong; 0.05 is one in twenty
+# The upper limit of the 95% interval must be under max_wrong. `protocol check` says what it takes.
 
 [honesty]
 # The modules that will run, with their versions. Remove those that you don't need.
