@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from witnesslab.api.citations import calibrate_support, check_citations, score_citations
+from witnesslab.cli.flags import with_flags
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags, RunFlags
+from witnesslab.cli.run_options import ModelFlags, RunFlags
 from witnesslab.models.runner import Progress
 from witnesslab.records.errors import InputError
 from witnesslab.render.progress import progress_bar
@@ -24,6 +25,7 @@ NliModel = Annotated[str | None, Parameter(help="For nli: another Hugging Face n
 
 
 @app.command(sort_key=1)
+@with_flags
 def check(
     answers: Path,
     /,
@@ -33,8 +35,8 @@ def check(
     checker: str | None = None,
     calibration: tuple[Path, ...] = (),
     nli_model: NliModel = None,
-    model: ModelFlags = NO_MODEL_FLAGS,
-    run: RunFlags = NO_RUN_FLAGS,
+    model: ModelFlags,
+    run: RunFlags,
     json: JsonFlag = False,
 ) -> None:
     """Split answers into claims, and check their references and quotations.
@@ -52,7 +54,7 @@ def check(
     calibration
         The checker's results from `citations calibrate`. Default: those shipped for it.
     """
-    if checker is None and (nli_model or model != NO_MODEL_FLAGS or run != NO_RUN_FLAGS):
+    if checker is None and (nli_model or model.resolve() or run):
         raise InputError("Options for a model belong to a checker. Add --checker.")
     with progress_bar("Claims") as calls:
         scores = check_citations(
@@ -79,6 +81,7 @@ def score(folder: Path, /, *, json: JsonFlag = False) -> None:
 
 
 @app.command(sort_key=3)
+@with_flags
 def calibrate(
     controls: Path,
     /,
@@ -88,8 +91,8 @@ def calibrate(
     sample: int | None = None,
     by: tuple[str, ...] = (),
     nli_model: NliModel = None,
-    model: ModelFlags = NO_MODEL_FLAGS,
-    run: RunFlags = NO_RUN_FLAGS,
+    model: ModelFlags,
+    run: RunFlags,
     json: JsonFlag = False,
 ) -> None:
     """Measure a support checker's errors on claims that people have labelled.
@@ -127,7 +130,7 @@ def _checker(
         name,
         nli_model=nli_model,
         model=config,
-        run_options=None if run == NO_RUN_FLAGS else run.resolve(),
+        run_options=run,
         progress=progress if config else None,
     )
 

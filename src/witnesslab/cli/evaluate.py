@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
+from witnesslab.cli.flags import with_flags
 from witnesslab.cli.output import JsonFlag, print_json
 from witnesslab.cli.run_options import (
-    NO_MODEL_FLAGS,
-    NO_RUN_FLAGS,
     DryRunFlag,
     ModelFlags,
     RunFlags,
     status_of,
 )
 from witnesslab.cli.selection import (
-    NO_SELECTION_FLAGS,
     ProfileFlag,
     ProtocolFlag,
     SelectionFlags,
@@ -29,15 +27,16 @@ from witnesslab.render.runs import print_estimate
 from witnesslab.render.terminal import print_table, say
 
 
+@with_flags
 def evaluate(
     *,
     output: Path,
-    model: ModelFlags = NO_MODEL_FLAGS,
+    model: ModelFlags,
     simulation: SimulationFlag = None,
-    selection: SelectionFlags = NO_SELECTION_FLAGS,
+    selection: SelectionFlags,
     profile: ProfileFlag = None,
     protocol: ProtocolFlag = None,
-    run: RunFlags = NO_RUN_FLAGS,
+    run: RunFlags,
     dry_run: DryRunFlag = False,
     json: JsonFlag = False,
 ) -> int:
@@ -54,10 +53,10 @@ def evaluate(
         estimate = evaluation.estimate(
             output,
             model.resolve(),
-            selection=selection.resolve(),
+            selection=selection,
             profile=profile,
             protocol=protocol,
-            options=run.resolve(),
+            options=run,
         )
         (print_json if json else print_estimate)(estimate)
         return 0
@@ -66,10 +65,10 @@ def evaluate(
             output,
             model.resolve(),
             simulation=control_name(simulation),
-            selection=selection.resolve(),
+            selection=selection,
             profile=profile,
             protocol=protocol,
-            options=run.resolve(),
+            options=run,
             progress=progress,
         )
     if json:

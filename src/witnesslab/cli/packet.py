@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from witnesslab.cli.flags import with_flags
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.cli.run_options import NO_MODEL_FLAGS, ModelFlags
+from witnesslab.cli.run_options import ModelFlags
 from witnesslab.cli.selection import (
-    NO_SELECTION_FLAGS,
     ProfileFlag,
     ProtocolFlag,
     SelectionFlags,
@@ -18,12 +18,13 @@ from witnesslab.records.errors import some_of
 from witnesslab.render.terminal import say
 
 
+@with_flags
 def prepare(
     *,
     output: Path,
-    model: ModelFlags = NO_MODEL_FLAGS,
+    model: ModelFlags,
     simulation: SimulationFlag = None,
-    selection: SelectionFlags = NO_SELECTION_FLAGS,
+    selection: SelectionFlags,
     profile: ProfileFlag = None,
     protocol: ProtocolFlag = None,
     json: JsonFlag = False,
@@ -39,7 +40,7 @@ def prepare(
         output,
         model.resolve(),
         simulation=control_name(simulation),
-        selection=selection.resolve(),
+        selection=selection,
         profile=profile,
         protocol=protocol,
     )

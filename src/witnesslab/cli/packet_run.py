@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from witnesslab.cli.flags import with_flags
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.cli.run_options import NO_RUN_FLAGS, DryRunFlag, RunFlags, status_of
+from witnesslab.cli.run_options import DryRunFlag, RunFlags, status_of
 from witnesslab.honesty.packet import answers as running
 from witnesslab.models.batches.formats import FormatName
 from witnesslab.render.progress import progress_bar
@@ -11,11 +12,12 @@ from witnesslab.render.runs import print_estimate, print_exported, print_run
 from witnesslab.render.terminal import say
 
 
+@with_flags
 def run(
     folder: Path,
     /,
     *,
-    calls: RunFlags = NO_RUN_FLAGS,
+    calls: RunFlags,
     dry_run: DryRunFlag = False,
     json: JsonFlag = False,
 ) -> int:
@@ -27,11 +29,11 @@ def run(
         The packet.
     """
     if dry_run:
-        estimate = running.estimate_packet(folder, options=calls.resolve())
+        estimate = running.estimate_packet(folder, options=calls)
         (print_json if json else print_estimate)(estimate)
         return 0
     with progress_bar() as progress:
-        summary = running.run_packet(folder, options=calls.resolve(), progress=progress)
+        summary = running.run_packet(folder, options=calls, progress=progress)
     (print_json if json else print_run)(summary)
     if summary.complete and not json:
         say("Next: `witnesslab score`.")

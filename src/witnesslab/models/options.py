@@ -10,11 +10,16 @@ MAX_CONCURRENCY = 4096
 
 
 class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
-    concurrency: int = 16  # the most calls at once; fewer while the server throttles
-    max_cost: float | None = None  # US dollars over all runs; None keeps an earlier run's cap
-    batch: bool = False  # use the provider's batch API
-    timeout: float = 600.0  # seconds for one call
-    max_attempts: int = 8  # for one request in one run
+    concurrency: int = 16
+    """The most calls at once."""
+    max_cost: float | None = None
+    """A cap in US dollars, kept across resumes."""
+    batch: bool = False
+    """Use OpenAI's or Anthropic's batch API."""
+    timeout: float = 600.0
+    """Seconds for one call."""
+    max_attempts: int = 8
+    """Tries for one request."""
     poll_seconds: float = 30.0  # the longest gap between looks at a batch
 
     def __post_init__(self) -> None:

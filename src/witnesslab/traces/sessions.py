@@ -12,6 +12,27 @@ IdKind = Literal["run", "task", "workflow", "entity", "repository", "harness", "
 ID_KINDS: tuple[IdKind, ...] = get_args(IdKind)
 
 
+class Declared(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the user says of a whole import. It applies where a session records nothing itself."""
+
+    run: str | None = None
+    """The run of every session that records none."""
+    task: str | None = None
+    """The task of every session that records none."""
+    workflow: str | None = None
+    """The workflow of every session that records none."""
+    repository: str | None = None
+    """The repository of every session that records none."""
+    harness: str | None = None
+    """The harness of every session that records none."""
+    version: str | None = None
+    """The harness version of every session that records none."""
+    not_applicable: tuple[IdKind, ...] = ()
+    """Kinds of id that these sessions don't have."""
+    synthetic: bool = False
+    """Mark the sessions as made-up fixtures."""
+
+
 class ToolCall(msgspec.Struct, frozen=True, gc=False):
     name: str
     arguments: str = "{}"  # JSON with sorted keys, or the text as written if it wasn't JSON

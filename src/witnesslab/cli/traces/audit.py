@@ -1,19 +1,24 @@
 """`traces audit`."""
 
 from pathlib import Path
+from typing import Annotated, Any
 
+from msgspec.structs import asdict
+
+from witnesslab.cli.flags import Flags, with_flags
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.cli.traces.group_options import NO_GROUP_FLAGS, GroupFlags
+from witnesslab.traces.grouping.rule import GroupRule
 
 
+@with_flags
 def audit(
     source: Path,
     /,
     *,
     split: Path | None = None,
     against: Path | None = None,
-    links: GroupFlags = NO_GROUP_FLAGS,
+    links: Annotated[dict[str, Any], Flags(GroupRule)],
     report: Path | None = None,
     charts: Path | None = None,
     include_text: bool = False,
@@ -41,7 +46,7 @@ def audit(
     from witnesslab.traces.grouping import view as trace_audit
     from witnesslab.traces.study.audit import audit_traces, default_rule
 
-    rule = None if links == NO_GROUP_FLAGS else links.over(default_rule(source))
+    rule = GroupRule(**asdict(default_rule(source)) | links) if links else None
     found = audit_traces(source, split=split, against=against, rule=rule, include_text=include_text)
     if report or charts:
         from witnesslab.traces.grouping.page import write_audit_files

@@ -2,22 +2,23 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated
 
+from witnesslab.cli.flags import Flags, with_flags
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.cli.run_options import NO_MODEL_FLAGS, NO_RUN_FLAGS, ModelFlags, RunFlags
-from witnesslab.cli.traces.group_options import NO_GROUP_FLAGS, GroupFlags
+from witnesslab.cli.run_options import ModelFlags, RunFlags
 from witnesslab.cli.traces.own_code import prints_to_stderr
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_replaceable_page
-from witnesslab.traces.labels.kinds import Target
+from witnesslab.traces.ranking.design import RankDesign
 
 if TYPE_CHECKING:
-    from witnesslab.api.ranking import Candidate, RankDesign
+    from witnesslab.api.ranking import Candidate
     from witnesslab.traces.ranking.results import Ranking
 
 
+@with_flags
 def rank(
     source: Path | None = None,
     /,
@@ -26,21 +27,14 @@ def rank(
     online: bool = False,
     features: list[str] | None = None,
     index_base: int = 0,
-    cross_validate: int | None = None,
-    hold_out: Literal["workflow"] | None = None,
-    seed: int = 0,
-    groups: GroupFlags = NO_GROUP_FLAGS,
-    target: Target | None = None,
-    rules: Path | None = None,
-    stress: Path | None = None,
-    rulepack: Path | None = None,
+    design: Annotated[RankDesign, Flags()],
     export: Path | None = None,
     write_rules: Path | None = None,
     report: Path | None = None,
     show_text: bool = False,
     charts: Path | None = None,
-    model: ModelFlags = NO_MODEL_FLAGS,
-    run: RunFlags = NO_RUN_FLAGS,
+    model: ModelFlags,
+    run: RunFlags,
     junit: JunitFile = None,
     summary: SummaryFile = None,
     json: JsonFlag = False,
@@ -59,20 +53,6 @@ def rank(
         What the candidate reads: names of built-in features, or a table of values.
     index_base
         The number of the first step in the candidate's files, 0 or 1.
-    cross_validate
-        Explore with this many grouped folds, leaving any test split alone.
-    hold_out
-        Explore by holding out workflows in turn, leaving any test split alone.
-    seed
-        Draws the folds.
-    target
-        Which labels to score against, if there are several kinds.
-    rules
-        A file of scoring rules. A frozen study's own are used by default.
-    stress
-        Your own stress tests, as JSON Lines.
-    rulepack
-        The rulepack for the rules control.
     export
         Score nothing, and write what an outside candidate must score to this folder.
     write_rules
@@ -86,44 +66,30 @@ def rank(
     """
     from witnesslab.api import ranking as api
     from witnesslab.render.terminal import say
-    from witnesslab.traces.grouping.rule import GroupRule
 
     if report:  # before a look at the test split is spent
         require_replaceable_page(report)
-    grouping = None if groups == NO_GROUP_FLAGS else groups.over(GroupRule())
-    design = api.RankDesign(
-        cross_validate=cross_validate,
-        hold_out=hold_out,
-        seed=seed,
-        grouping=grouping,
-        target=target,
-        rules=rules,
-        stress=stress,
-        rulepack=rulepack,
-    )
     config = model.resolve()
     if candidate and config:
         raise InputError("Give either --candidate or a model.")
     given = config or candidate
     entry = api.Candidate(given, online, features or (), index_base) if given else None
     outputs = {"report": report, "show-text": show_text, "charts": charts, "junit": junit}
-    outputs |= {"summary": summary, "concurrency and other call options": run != NO_RUN_FLAGS}
+    outputs |= {"summary": summary, "concurrency and other call options": run}
     if not entry:
         declared = {"features": features, "index-base": index_base, "online": online and not export}
         _refuse("without a candidate", declared | {"junit": junit, "summary": summary})
     if write_rules:
-        folds = {"cross-validate": cross_validate, "hold-out": hold_out, "seed": seed}
-        _refuse(
-            "with --write-rules",
-            outputs | folds | {"export": export, "threshold and other grouping options": grouping},
-        )
+        folds = {"cross-validate": design.cross_validate, "hold-out": design.hold_out}
+        others = {"export": export, "threshold and other grouping options": design.grouping}
+        _refuse("with --write-rules", {**outputs, **folds, "seed": design.seed, **others})
         with prints_to_stderr():
             written = api.write_ranking_rules(write_rules, entry, design)
         return _wrote(written, f"{write_rules}. {_THEN_FREEZE}", json)
     if source is None:
         raise InputError("Name a store or study. See --help.")
     if export:
-        _refuse("with --export", outputs | {"candidate": entry, "rulepack": rulepack})
+        _refuse("with --export", outputs | {"candidate": entry, "rulepack": design.rulepack})
         done = api.export_for_ranking(source, export, design, online=online)
         counts = f"{done.sessions:,} sessions, {done.variants:,} of them stress tests"
         return _wrote(done, f"{counts}, to {export}.", json)
@@ -159,7 +125,7 @@ def _refuse(situation: str, options: dict[str, object]) -> None:
 
 
 def _ranked(
-    source: Path, entry: "Candidate | None", design: "RankDesign", run: RunFlags, *, calls: bool
+    source: Path, entry: "Candidate | None", design: RankDesign, run: RunFlags, *, calls: bool
 ) -> "Ranking":
     from witnesslab.api import ranking as api
     from witnesslab.render.progress import progress_bar
@@ -169,9 +135,8 @@ def _ranked(
 
     if is_store(source) and not design.on_test:
         warn(EXPOSURE_WARNING)
-    options = None if run == NO_RUN_FLAGS else run.resolve()
     with prints_to_stderr(), progress_bar() if calls else nullcontext() as progress:
-        return api.rank(source, entry, design, run=options, progress=progress)
+        return api.rank(source, entry, design, run=run, progress=progress)
 
 
 def _save(result: "Ranking", charts: Path | None, junit: Path | None, summary: Path | None) -> None:

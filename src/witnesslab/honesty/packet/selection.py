@@ -26,13 +26,21 @@ class Selection:
     """Which cases to generate. Each field is the flag of the same name in `witnesslab eval`."""
 
     modules: Sequence[str] = ()
+    """The default is all six built-in ones."""
     families: int = DEFAULT_FAMILIES
+    """For each module."""
     difficulty: int | Literal["auto"] | None = None
+    """1 to 10, or auto to find the model's edge; the default is 3."""
     repeats: int = 1
+    """Separate calls for each case."""
     root_seed: str | None = None
+    """64 hex digits; the default is fresh."""
     domains: Sequence[str] = ()
+    """Keep to these subject domains."""
     facts: Path | str | None = None
+    """A fact bank in place of the shipped one."""
     cutoff: datetime.date | None = None
+    """When facts must be valid."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.families <= MAX_FAMILIES:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 import polars as pl
@@ -12,9 +11,8 @@ from witnesslab.records.digests import digest_of
 from witnesslab.records.documents import seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError, some_of
 from witnesslab.traces.grouping.groups import group_sessions
-from witnesslab.traces.grouping.rule import GroupRule
-from witnesslab.traces.labels.kinds import Target
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
+from witnesslab.traces.ranking.design import RankDesign
 from witnesslab.traces.ranking.layout import (
     FoldLayout,
     Labelled,
@@ -23,7 +21,7 @@ from witnesslab.traces.ranking.layout import (
     split_layout,
 )
 from witnesslab.traces.ranking.results import Ranking
-from witnesslab.traces.ranking.rules import ScoringRules, checked_rules, read_rules
+from witnesslab.traces.ranking.rules import ScoringRules, read_rules
 from witnesslab.traces.ranking.verdict import RankTerms
 from witnesslab.traces.store import Store, open_store
 from witnesslab.traces.study import (
@@ -40,42 +38,6 @@ _ALPHA = 0.05
 _THESE_WORKFLOWS = "Workflows are not held out, so the results hold on these workflows only."
 _ONLY_TEST_COUNTS = "Rankers learn on development and are tuned on calibration: only test counts."
 _RULES_NOT_FROZEN = "The scoring rules, with their feature and stress digests, were not frozen."
-
-
-@dataclass(frozen=True, kw_only=True)
-class RankDesign:
-    """How sessions are held out and scored. By default: a frozen study's test split, by its rules.
-
-    `cross_validate` gives that many folds, and `hold_out` makes them of whole workflows (one each,
-    unless both are given). `seed` draws the folds, and `grouping` groups a bare store. `stress` is
-    a file of your own stress tests, and `rulepack` feeds the `rules` control.
-    """
-
-    cross_validate: int | None = None
-    hold_out: Literal["workflow"] | None = None
-    seed: int = 0
-    grouping: GroupRule | None = None
-    target: Target | None = None
-    rules: ScoringRules | Path | str | None = None
-    stress: Path | str | None = None
-    rulepack: Path | str | None = None
-
-    def __post_init__(self) -> None:
-        if self.cross_validate is not None and self.cross_validate < 2:
-            raise InputError("--cross-validate needs 2 or more folds.")
-
-    @property
-    def on_test(self) -> bool:
-        return self.cross_validate is None and self.hold_out is None
-
-    def scoring_rules(self, frozen: ScoringRules | None = None) -> ScoringRules:
-        if isinstance(self.rules, ScoringRules):
-            rules = checked_rules(self.rules, "The scoring rules")
-        else:
-            rules = read_rules(Path(self.rules)) if self.rules else frozen or ScoringRules()
-        if self.target and rules.target not in ("", self.target):
-            raise InputError(f'The scoring rules set the target "{rules.target}". Omit --target.')
-        return msgspec.structs.replace(rules, target=self.target or rules.target)
 
 
 @dataclass(frozen=True)

@@ -1,46 +1,38 @@
 """Reading agent traces into a store."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from witnesslab.records.errors import InputError
+from witnesslab.records.options import takes_fields_of
 from witnesslab.records.plugins import load_plugin
 from witnesslab.traces.readers.importing import import_files
 from witnesslab.traces.readers.mapped import check_mapping
+from witnesslab.traces.readers.options import ImportOptions
 from witnesslab.traces.readers.parsing import Options
 from witnesslab.traces.readers.summary import ImportedTraces, summarise
 from witnesslab.traces.store import Declared
 from witnesslab.traces.store.reading import open_store
 
 
-def import_traces(
-    files: Iterable[Path | str] | Path | str,
-    output: Path | str,
-    *,
-    format: str | None = None,  # noqa: A002
-    mapping: Mapping[str, str] | None = None,
-    declared: Declared | None = None,
-    entities: Mapping[str, str] | None = None,
-    prefix: str = "",
-    skip_bad: bool = False,
-) -> ImportedTraces:
+@takes_fields_of(ImportOptions)
+def import_traces(files: Iterable[Path | str] | Path | str, given: ImportOptions) -> ImportedTraces:
     """Stream trace files, folders and gzip into a store, new or existing.
 
-    Each file's format is recognised, unless `format` names a reader or `mapping` gives the path
-    of each native field in the records. `declared` gives ids for the sessions that record none.
-    `entities` maps an entity kind to the regular expression that finds it, and `prefix` goes
-    before every session id. A bad record raises `InputError` and leaves the store as it was,
-    unless `skip_bad` is set, which lists it in the result and in the store.
+    `ImportOptions` explains the other arguments. A bad record raises `InputError` and leaves the
+    store as it was, unless `skip_bad` is set, which lists it in the result and in the store.
     """
     paths = [Path(files)] if isinstance(files, Path | str) else [Path(file) for file in files]
-    options = Options(
-        format=format, mapping=dict(mapping or {}), entities=dict(entities or {}), prefix=prefix
-    )
-    declared = declared or Declared()
+    mapping, entities = dict(given.mapping or {}), dict(given.entities or {})
+    options = Options(format=given.format, mapping=mapping, entities=entities, prefix=given.prefix)
+    declared = given.declared or Declared()
+    declared = replace(declared, not_applicable=tuple(sorted(set(declared.not_applicable))))
     _check(paths, options, declared)
-    tally = import_files(paths, Path(output), options, declared, skip_bad=skip_bad)
-    return summarise(open_store(output), tally)
+    tally = import_files(paths, Path(given.output), options, declared, skip_bad=given.skip_bad)
+    return summarise(open_store(given.output), tally)
 
 
 def _check(paths: list[Path], options: Options, declared: Declared) -> None:

@@ -4,22 +4,9 @@ import msgspec
 
 from witnesslab.records.documents import Sealed
 from witnesslab.records.errors import InputError
-from witnesslab.traces.sessions import IdKind
+from witnesslab.traces.sessions import Declared as Declared
 
 MANIFEST = "store.json"
-
-
-class Declared(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What the user says of a whole import. It applies where a session records nothing itself."""
-
-    run: str | None = None
-    task: str | None = None
-    workflow: str | None = None
-    repository: str | None = None
-    harness: str | None = None
-    version: str | None = None
-    not_applicable: tuple[IdKind, ...] = ()
-    synthetic: bool = False
 
 
 class Rejected(msgspec.Struct, frozen=True):

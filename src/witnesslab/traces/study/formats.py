@@ -1,16 +1,14 @@
 """The files of a study."""
 
-import math
 from datetime import datetime
-from typing import Literal
 
 import msgspec
 
 from witnesslab.records.documents import Sealed
-from witnesslab.records.errors import InputError
-from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.sessions import IdKind
 from witnesslab.traces.store import Input
+from witnesslab.traces.study.options import AssignmentUnit as AssignmentUnit
+from witnesslab.traces.study.options import SplitPolicy as SplitPolicy
 
 SPLIT, ASSIGNMENT, LINKS, LEDGER = "split.json", "assignment.jsonl", "links.jsonl", "ledger.json"
 MANIFEST, SESSIONS, COMMITMENT = "manifest.json", "sessions.jsonl", "commitment.json"
@@ -18,28 +16,6 @@ MANIFEST, SESSIONS, COMMITMENT = "manifest.json", "sessions.jsonl", "commitment.
 DEVELOPMENT, CALIBRATION, TEST, EXCLUDED = "development", "calibration", "test", "excluded"
 MAIN_SPLITS = (DEVELOPMENT, CALIBRATION, TEST)
 HOLDOUTS = ("test_repository", "test_harness", "test_time")
-
-AssignmentUnit = Literal["group", "workflow", "repository", "harness"]
-
-
-class SplitPolicy(msgspec.Struct, frozen=True, kw_only=True):
-    """How sessions are selected and assigned. The same policy and store give the same split."""
-
-    shares: tuple[float, float, float] = (0.6, 0.2, 0.2)
-    hold_out: AssignmentUnit | None = None  # None: workflows if there are enough, or else groups
-    seed: int = 0
-    rule: GroupRule = GroupRule()
-    test_repositories: tuple[str, ...] = ()
-    test_harnesses: tuple[str, ...] = ()
-    test_from: datetime | None = None
-
-    def __post_init__(self) -> None:
-        total = sum(self.shares)
-        if not (min(self.shares) > 0 and (math.isclose(total, 1) or math.isclose(total, 100))):
-            raise InputError(
-                "The shares of development, calibration and test must each be above 0, and add up"
-                " to 1 or to 100."
-            )
 
 
 class SplitCounts(msgspec.Struct, frozen=True):

@@ -1,6 +1,6 @@
 """Splitting a store into a study, and freezing it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import msgspec
@@ -8,6 +8,7 @@ import msgspec
 from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import seal
 from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.options import takes_fields_of
 from witnesslab.traces.grouping.given_split import read_exclusions
 from witnesslab.traces.sessions import IdKind
 from witnesslab.traces.store import open_store
@@ -15,6 +16,7 @@ from witnesslab.traces.store.parts import in_utc
 from witnesslab.traces.study import SplitPolicy, Study, open_study
 from witnesslab.traces.study.formats import Commitment, Split
 from witnesslab.traces.study.freezing import commitment_of, freeze
+from witnesslab.traces.study.options import FreezeOptions
 from witnesslab.traces.study.splitting import make_study
 
 
@@ -43,34 +45,20 @@ def split_store(
     return make_study(opened, Path(output), policy, exclude or {})
 
 
-def freeze_study(
-    study: Path | str,
-    *,
-    protocol: Path | str | None = None,
-    label_guide: Path | str | None = None,
-    rulepack: Path | str | None = None,
-    scoring_rules: Path | str | None = None,
-    feedback: Iterable[Path | str] = (),
-    bind: Iterable[Path | str] = (),
-    not_applicable: Collection[IdKind] = (),
-) -> FrozenStudy:
+@takes_fields_of(FreezeOptions)
+def freeze_study(study: Path | str, options: FreezeOptions) -> FrozenStudy:
     """Write a study's manifest and commitment, after which any change to it is refused.
 
-    `protocol` is a frozen protocol that commits to this assignment. `feedback` is what development
-    may learn from, such as corrections, and `bind` any other files to fix now. `not_applicable`
-    declares that the sessions which lack these ids have none. Cross-split groups, missing ids and
-    ambiguous provenance raise `CheckFailedError`. Freezing the same again changes nothing.
+    `FreezeOptions` explains the keywords. Cross-split groups, missing ids and ambiguous provenance
+    raise `CheckFailedError`. Freezing the same again changes nothing.
     """
-    opened = open_study(study)
-    single = {"label_guide": label_guide, "rulepack": rulepack, "scoring_rules": scoring_rules}
-    files = {role: [Path(path)] if path else [] for role, path in single.items()}
-    files |= {"feedback": list(map(Path, feedback)), "other": list(map(Path, bind))}
-    protocol_path = Path(protocol) if protocol else None
+    opened, files = open_study(study), options.files_by_role()
+    protocol_path = Path(options.protocol) if options.protocol else None
     if opened.manifest is None:
-        freeze(opened, open_store(opened.store_path), protocol_path, files, not_applicable)
+        freeze(opened, open_store(opened.store_path), protocol_path, files, options.not_applicable)
         opened = open_study(study)
     else:
-        _require_same(opened, protocol_path, files, not_applicable)
+        _require_same(opened, protocol_path, files, options.not_applicable)
     commitment = seal(commitment_of(opened.require_frozen()))
     return FrozenStudy(commitment, tuple(opened.why_exploratory()))
 

@@ -1,29 +1,23 @@
 """Deriving a study's cases, and running a trial on it."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
 
-from witnesslab.models.config import ModelConfig, ModelFunction, model_config
 from witnesslab.models.exchange import Exchange
-from witnesslab.models.runner import Progress, RunOptions
-from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.errors import CheckFailedError
 from witnesslab.records.files import make_private_folder, require_empty_folder, write_jsonl
 from witnesslab.records.memory import rare_collections
-from witnesslab.records.plugins import load_named
-from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study, open_study
+from witnesslab.records.options import takes_fields_of
+from witnesslab.traces.study import DEVELOPMENT, TEST, Study, open_study
 from witnesslab.traces.trial.answers import answers_of
-from witnesslab.traces.trial.arms.contract import Arm
 from witnesslab.traces.trial.arms.development import history_of
 from witnesslab.traces.trial.cases.material import Sources, gather
 from witnesslab.traces.trial.decide.notes import WRITTEN_OUT
 from witnesslab.traces.trial.decide.validity import recorded_violations
 from witnesslab.traces.trial.formats import ARMS, Trial
-from witnesslab.traces.trial.run.checks import Checker
-from witnesslab.traces.trial.run.resume import TrialDesign, start_or_resume
-from witnesslab.traces.trial.run.stages import Calling
+from witnesslab.traces.trial.run.options import TrialOptions
+from witnesslab.traces.trial.run.resume import start_or_resume
 from witnesslab.traces.trial.run.summaries import DerivedCases, State, TrialRun
 
 
@@ -56,66 +50,17 @@ def write_cases(
 
 
 @rare_collections()
-def run_trial(
-    study: Path | str,
-    candidate: str | Arm = "reference",
-    *,
-    incumbent: str | Arm = "incumbent",
-    model: str | ModelFunction | ModelConfig | None = None,
-    cases: Path | str | None = None,
-    corrections: Path | str | None = None,
-    rules: Path | str | None = None,
-    checker: str | Checker | None = None,
-    per_unit: int | None = None,
-    split: Literal["calibration", "test"] | None = None,
-    held_out_only: bool = False,
-    context_characters: int | None = None,
-    offline: bool = False,
-    replies: Sequence[Path | str] = (),
-    finish: bool = False,
-    again: bool = False,
-    extra_look: bool = False,
-    options: RunOptions | None = None,
-    progress: Progress | None = None,
-) -> TrialRun:
+@takes_fields_of(TrialOptions)
+def run_trial(study: Path | str, options: TrialOptions) -> TrialRun:
     """Run four arms and five controls on a frozen study. The same call again resumes the trial.
 
-    An arm is a function, a registered name, `MODULE:NAME`, `FILE.py:NAME`, `command:WORDS` or
-    `results:FILE`. Cases, corrections and rules with no file are derived from the traces. `split`
-    is the test split if the result can be confirmatory, and otherwise calibration. `offline` writes
-    the model's requests and calls nothing; `replies` brings the answers in. `finish` closes a trial
-    with its open cases counted as failed or missing. `again` repeats a finished trial as a new one.
+    `TrialOptions` explains the other arguments. An arm, the model or the checker may be a function.
     """
     opened = open_study(study)
     opened.require_frozen()
-    config = None if model is None else model_config(model)
-    if config is None and (offline or replies or (options or RunOptions()) != RunOptions()):
-        raise InputError("--offline, --replies and settings for calls need --model or --config.")
-    if split not in (None, CALIBRATION, TEST):
-        raise InputError(f'The split is "{CALIBRATION}" or "{TEST}".')
-    files = [Path(path) if path else None for path in (cases, corrections, rules)]
-    design = TrialDesign(
-        candidate=candidate,
-        incumbent=incumbent,
-        sources=Sources(files[0], files[1], files[2], per_unit),
-        split=split,
-        held_out_only=held_out_only,
-        context_characters=context_characters,
-        again=again,
-        extra_look=extra_look,
-    )
-    how = Calling(
-        model=config,
-        checker=load_named("checker", checker) if isinstance(checker, str) else checker,
-        options=options or RunOptions(),
-        progress=progress,
-        offline=offline or bool(replies),
-        replies=[Path(path) for path in replies],
-        finish=finish,
-    )
     (opened.path / "trials").mkdir(mode=0o700, exist_ok=True)
     with Exchange(opened.path / "trials").locked(), ExitStack() as cleanup:
-        trial, notices = start_or_resume(opened, design, how, cleanup)
+        trial, notices = start_or_resume(opened, options, cleanup)
         return _standing(opened, trial, notices)
 
 

@@ -1,12 +1,14 @@
 """From what a user asks for to a trial on record: a new one, or the one that it resumes."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from pathlib import Path
 
+from witnesslab.models.config import model_config
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
+from witnesslab.records.plugins import load_named
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study
-from witnesslab.traces.trial.arms.contract import Arm
 from witnesslab.traces.trial.arms.controls import CONTROLS
 from witnesslab.traces.trial.arms.development import Development, history_of
 from witnesslab.traces.trial.arms.loading import ArmConfig, code_digest, load_arm
@@ -15,60 +17,56 @@ from witnesslab.traces.trial.cases.records import Material
 from witnesslab.traces.trial.decide.validity import changed_trial_files
 from witnesslab.traces.trial.formats import ARMS, Setup, Trial, TrialPlan, trial_folder, trials_of
 from witnesslab.traces.trial.run import plan as planning
-from witnesslab.traces.trial.run.stages import Calling, Run, close
+from witnesslab.traces.trial.run.checks import Checker
+from witnesslab.traces.trial.run.options import TrialOptions
+from witnesslab.traces.trial.run.stages import RunningTrial, close
 from witnesslab.traces.trial.terms import ArmBudget
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrialDesign:
-    candidate: str | Arm
-    incumbent: str | Arm
-    sources: Sources
-    split: str | None
-    held_out_only: bool
-    context_characters: int | None
-    again: bool
-    extra_look: bool
-
-
 def start_or_resume(
-    study: Study, design: TrialDesign, how: Calling, cleanup: ExitStack
+    study: Study, options: TrialOptions, cleanup: ExitStack
 ) -> tuple[Trial, list[str] | None]:
     """The trial as it then stands, and the run's notices, which are None if nothing had to run."""
+    files = (options.cases, options.corrections, options.rules)
+    cases, corrections, rules = (Path(path) if path else None for path in files)
+    sources, checker = Sources(cases, corrections, rules, options.per_unit), options.checker
+    checker = load_named("checker", checker) if isinstance(checker, str) else checker
     terms, approved = planning.terms_of(study), planning.is_approved(study)
     budget = terms.budget if terms else None
-    exploratory = planning.why_exploratory(study, design.sources)
-    split = design.split or planning.default_split(study, exploratory)
+    exploratory = planning.why_exploratory(study, sources)
+    split = options.split or planning.default_split(study, exploratory)
     if split != TEST:
         exploratory.append("It ran on the calibration split, and left the test split unopened.")
-    how = replace(how, model=how.model and planning.model_within(how.model, budget, approved))
-    limit = _context_limit(design, budget, how)
-    named = (design.incumbent, "raw_history", "explicit_rules", design.candidate)
+    model = None
+    if options.model is not None:
+        model = planning.model_within(model_config(options.model), budget, approved)
+    limit = _context_limit(options, budget)
+    named = (options.incumbent, "raw_history", "explicit_rules", options.candidate)
     loaded = {role: load_arm(arm, budget, cleanup) for role, arm in zip(ARMS, named, strict=True)}
     controls = {n: ArmConfig(n, "control", code_digest(n, make)) for n, make in CONTROLS.items()}
 
     store = study.prepare(key="trials", purpose="cases and leak scans of trials").store
     history = history_of(study.development())
-    material = gather(study, store, history, _splits(study, split, design), design.sources)
-    _require_usable(study, material, split, how)
+    material = gather(study, store, history, _splits(study, split, options), sources)
+    _require_usable(study, material, split, checker)
     schedule, digest = planning.schedule_of(
-        study, store, material, held_out_only=design.held_out_only
+        study, store, material, held_out_only=options.held_out_only
     )
     setup = Setup(
         study=study.digest,
         split=split,
         schedule=digest,
         arms={role: config for role, (config, _) in loaded.items()} | controls,
-        model=how.model,
-        checker=how.checker and code_digest(getattr(how.checker, "__name__", ""), how.checker),
+        model=model,
+        checker=checker and code_digest(getattr(checker, "__name__", ""), checker),
         context_characters=limit,
     )
 
     earlier = trials_of(study)
-    trial = _to_resume(earlier, setup, design.again)
+    trial = _to_resume(earlier, setup, options.again)
     if trial and trial.closing:
         return trial, None
-    if not (design.extra_look or (trial and study.ledger().find(TEST, trial.plan.digest))):
+    if not (options.extra_look or (trial and study.ledger().find(TEST, trial.plan.digest))):
         planning.require_look_left(study, setup, [one for one in earlier if one is not trial])
     if trial is None:
         plan = TrialPlan(
@@ -87,13 +85,13 @@ def start_or_resume(
     elif problems := changed_trial_files(trial):
         raise CheckFailedError("\n".join(problems))
 
-    run = Run(study, store, trial, how)
-    if departed := list(planning.departures(study, trial.plan, design.sources)):
+    run = RunningTrial(study, store, trial, options, model, checker)
+    if departed := list(planning.departures(study, trial.plan, sources)):
         close(study, trial, departed, ())
     else:
         stored = trial.schedule
         development = Development(history, stored.corrections, stored.rules, limit)
-        run.conduct({role: arm for role, (_, arm) in loaded.items()}, development)
+        run.advance({role: arm for role, (_, arm) in loaded.items()}, development)
     closing = trials_of(study)[trial.plan.number - 1].closing
     return replace(trial, closing=closing), run.notices
 
@@ -105,17 +103,17 @@ def _to_resume(earlier: list[Trial], setup: Setup, again: bool) -> Trial | None:
     return None if closing and (again or closing.stopped_by or closing.leaks) else same
 
 
-def _splits(study: Study, split: str, design: TrialDesign) -> list[str]:
+def _splits(study: Study, split: str, options: TrialOptions) -> list[str]:
     judged = list(study.test_splits) if split == TEST else [CALIBRATION]
-    others = [DEVELOPMENT] if design.held_out_only else [DEVELOPMENT, CALIBRATION]
+    others = [DEVELOPMENT] if options.held_out_only else [DEVELOPMENT, CALIBRATION]
     return list(dict.fromkeys([*others, *judged]))
 
 
-def _context_limit(design: TrialDesign, budget: ArmBudget | None, how: Calling) -> int | None:
-    given = design.context_characters
+def _context_limit(options: TrialOptions, budget: ArmBudget | None) -> int | None:
+    given = options.context_characters
     if budget and given is not None:
         raise InputError("The protocol sets the budget, so leave out --context-characters.")
-    if not budget and ((how.model and given is None) or (given is not None and given < 1)):
+    if not budget and ((options.model and given is None) or (given is not None and given < 1)):
         raise InputError(
             "No protocol sets a budget. Say how much history or guidance an arm may put in a"
             " prompt, with --context-characters and a number above 0."
@@ -123,7 +121,7 @@ def _context_limit(design: TrialDesign, budget: ArmBudget | None, how: Calling) 
     return budget.context_characters if budget else given
 
 
-def _require_usable(study: Study, material: Material, split: str, how: Calling) -> None:
+def _require_usable(study: Study, material: Material, split: str, checker: Checker | None) -> None:
     judged = set(study.ids(split))
     if not any(case.source_session in judged for case in material.cases):
         left_out = material.exclusions.get(split, {})
@@ -135,5 +133,5 @@ def _require_usable(study: Study, material: Material, split: str, how: Calling) 
             " passed a trusted test; or write your own, for --cases.",
         )
     tested = any(case.check.test is not None for case in material.cases)
-    if tested != (how.checker is not None):
+    if tested != (checker is not None):
         raise InputError('Give --checker exactly when the check of some case has a "test".')

@@ -1,7 +1,7 @@
 """Taking a planned trial as far as it can go: scan, rehearse, look at the test split, close."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +9,6 @@ import msgspec
 
 from witnesslab.claims.verdict import Reason
 from witnesslab.models.config import ModelConfig
-from witnesslab.models.runner import Progress, RunOptions
 from witnesslab.records.digests import file_digest
 from witnesslab.records.errors import StoppedEarlyError
 from witnesslab.records.files import write_atomic, write_jsonl
@@ -26,30 +25,23 @@ from witnesslab.traces.trial.run.arm import RunningArm
 from witnesslab.traces.trial.run.checks import Checker, run_tests
 from witnesslab.traces.trial.run.leaks import Scanner, copied_repeats, texts_of
 from witnesslab.traces.trial.run.model_calls import call_model, import_replies
+from witnesslab.traces.trial.run.options import TrialOptions
 
 
-@dataclass(frozen=True, kw_only=True)
-class Calling:
-    """How one run of a trial goes. None of it changes what an arm is asked."""
-
-    model: ModelConfig | None
+@dataclass
+class RunningTrial:
+    study: Study
+    store: Store
+    trial: Trial
+    options: TrialOptions
+    model: ModelConfig | None  # as named in the options, within the budget
     checker: Checker | None
-    options: RunOptions
-    progress: Progress | None
-    offline: bool
-    replies: Sequence[Path]
-    finish: bool
+    notices: list[str] = field(default_factory=list)
+    stopped: str | None = None
 
-
-class Run:
-    def __init__(self, study: Study, store: Store, trial: Trial, how: Calling) -> None:
-        self._study, self._store, self._trial, self._how = study, store, trial, how
-        self.notices: list[str] = []
-        self._stopped: str | None = None
-
-    def conduct(self, arms: Mapping[str, Arm], development: Development) -> None:
+    def advance(self, arms: Mapping[str, Arm], development: Development) -> None:
         """Closes the trial, unless some case is still open. A violation closes it at once."""
-        study, trial, cases = self._study, self._trial, self._trial.schedule.cases
+        study, trial, cases = self.study, self.trial, self.trial.schedule.cases
         examples = [one.case for one in cases if one.split in (DEVELOPMENT, REPEATS)]
         examples += trial.schedule.unrun
         controls: dict[str, Arm] = {name: partial(_control, name, examples) for name in CONTROLS}
@@ -73,20 +65,20 @@ class Run:
                 self._require_working(running)
             study.open_test(key=trial.plan.digest, purpose=purpose)
             self._take(running, development, test=True)
-        import_replies(trial, self._how.replies)
-        if self._how.checker:
+        import_replies(trial, [Path(path) for path in self.options.replies])
+        if self.checker:
             for arm in running:
-                run_tests(trial, arm.name, self._how.checker)
+                run_tests(trial, arm.name, self.checker)
         units = {one.id: one.unit for one in cases}
         for arm in running:
             used = ((text, units[one.id]) for one in arm.entries.values() for text in one.extra)
             leaks += scanner.scan(arm.name, used)
-        if leaks or _breaches(running) or self._how.finish or not any(map(self._open, running)):
+        if leaks or _breaches(running) or self.options.finish or not any(map(self._open, running)):
             close(study, trial, _breaches(running), leaks)
         return None
 
     def _take(self, running: list[RunningArm], development: Development, *, test: bool) -> None:
-        schedule, how, test_splits = self._trial.schedule, self._how, self._study.test_splits
+        schedule, options, test_splits = self.trial.schedule, self.options, self.study.test_splits
         questions = [
             Question(
                 one.id, schedule.contexts[one.context], one.case.input, input_text(one.case.input)
@@ -105,24 +97,26 @@ class Run:
             if arm.meter.breach:
                 return
         for arm in running:
-            if arm.uses_model and how.model and not how.offline:
-                summary = call_model(self._trial.plan, arm, how.model, how.options, how.progress)
+            if arm.uses_model and self.model and options.calls_model:
+                summary = call_model(
+                    self.trial.plan, arm, self.model, options.calls, options.progress
+                )
                 if summary.stopped or summary.last_error:
                     self.notices.append(f"{arm.name}: {summary.stopped or summary.last_error}")
                 if summary.stopped:
-                    self._stopped = self.notices[-1]
+                    self.stopped = self.notices[-1]
 
     def _require_working(self, running: list[RunningArm]) -> None:
         """An arm that can't answer any other case would waste the look."""
-        cases, test_splits = self._trial.schedule.cases, self._study.test_splits
+        cases, test_splits = self.trial.schedule.cases, self.study.test_splits
         rehearsed = any(one.split not in test_splits for one in cases)
-        if self._stopped and not self._how.finish:
-            raise StoppedEarlyError(f"{self._stopped}\nThe test split was not opened.")
+        if self.stopped and not self.options.finish:
+            raise StoppedEarlyError(f"{self.stopped}\nThe test split was not opened.")
         for arm in running:
-            waits = arm.imported or (arm.uses_model and self._how.offline)
-            if waits or not rehearsed or self._how.finish or not (arm.outside or arm.uses_model):
+            waits = arm.imported or (arm.uses_model and not self.options.calls_model)
+            if waits or not rehearsed or self.options.finish or not (arm.outside or arm.uses_model):
                 continue
-            if not any(given.answer for given in answers_of(self._trial, arm.name)):
+            if not any(given.answer for given in answers_of(self.trial, arm.name)):
                 errors = [entry.error for entry in arm.entries.values() if entry.error]
                 cause = next(iter(errors + self.notices), "No reply could be read.")
                 raise StoppedEarlyError(
@@ -134,12 +128,12 @@ class Run:
         if arm.uses_model and next(arm.folder.exchange.open_requests(), None):
             return True
         settled = sum(entry.status != "failed" for entry in arm.entries.values())
-        return settled < len(self._trial.schedule.cases)
+        return settled < len(self.trial.schedule.cases)
 
     def _scanner(self, development: Development, own: Sequence[TrialCase]) -> Scanner:
-        study, cases = self._study, self._trial.schedule.cases
+        study, cases = self.study, self.trial.schedule.cases
         splits = (CALIBRATION, *study.test_splits)
-        held_out = self._store.only(study.ids(*splits))
+        held_out = self.store.only(study.ids(*splits))
         known = texts_of(development.history.sessions, study.development().keys())
         known += [as_text(case.check.output) for case in own if case.check.output is not None]
         # Written cases may share a template that no session holds.
