@@ -58,7 +58,7 @@ from .traces.labels.jobs import add_test_results as add_test_results
 from .traces.labels.jobs import compile_traces as compile_traces
 from .traces.labels.jobs import evidence_overview as evidence_overview
 from .traces.labels.jobs import label_by_rules as label_by_rules
-from .traces.ranking.sources import RankDesign as RankDesign
+from .traces.ranking.design import RankDesign as RankDesign
 from .traces.readers.jobs import import_traces as import_traces
 from .traces.study.audit import audit_traces as audit_traces
 from .traces.study.jobs import freeze_study as freeze_study

@@ -10,7 +10,7 @@ from jupyter_client.manager import start_new_kernel
 SETUP = """
 import asyncio
 import witnesslab as w
-from witnesslab.traces.ranking.sources import RankDesign
+from witnesslab.traces.ranking.design import RankDesign
 
 asyncio.get_running_loop()
 selection = w.Selection(modules=["bounded"], families=6, root_seed="e5" * 32)

@@ -6,6 +6,7 @@ from witnesslab.models.runner import Progress, RunOptions
 from witnesslab.records.files import require_replaceable_page, write_atomic
 from witnesslab.records.memory import rare_collections
 from witnesslab.traces.ranking.candidates import AnyCandidate, Candidate, as_candidate
+from witnesslab.traces.ranking.design import RankDesign
 from witnesslab.traces.ranking.export import Export
 from witnesslab.traces.ranking.jobs import (
     example_texts,
@@ -15,7 +16,7 @@ from witnesslab.traces.ranking.jobs import (
 )
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.ranking.rules import ScoringRules
-from witnesslab.traces.ranking.sources import RankDesign, result_path
+from witnesslab.traces.ranking.sources import result_path
 
 __all__ = [
     "Candidate",

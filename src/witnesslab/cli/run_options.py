@@ -11,7 +11,6 @@ from witnesslab.models.config import ModelConfig, Sampling, model_config
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import RunSummary
 from witnesslab.records.errors import InputError, StoppedEarlyError
-from witnesslab.render.terminal import warn
 
 DryRunFlag = Annotated[
     bool, Parameter(name="--dry-run", help="Estimate requests, tokens and cost; call nothing.")
@@ -55,6 +54,8 @@ RunFlags = Annotated[RunOptions | None, Flags(group="Calls")]
 
 def status_of(run: RunSummary) -> int:
     """0, or 3 with the cause on stderr, which leaves stdout to the command's own result."""
+    from witnesslab.render.terminal import warn
+
     try:
         run.require_complete()
     except StoppedEarlyError as stop:

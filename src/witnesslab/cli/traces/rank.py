@@ -75,7 +75,7 @@ def rank(
     given = config or candidate
     entry = api.Candidate(given, online, features or (), index_base) if given else None
     outputs = {"report": report, "show-text": show_text, "charts": charts, "junit": junit}
-    outputs |= {"summary": summary, "concurrency and other call options": run}
+    outputs |= {"summary": summary, "concurrency and other call options": bool(run)}
     if not entry:
         declared = {"features": features, "index-base": index_base, "online": online and not export}
         _refuse("without a candidate", declared | {"junit": junit, "summary": summary})

@@ -12,7 +12,7 @@ from witnesslab.records.documents import seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError, some_of
 from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
-from witnesslab.traces.ranking.design import RankDesign
+from witnesslab.traces.ranking.design import RankDesign as RankDesign
 from witnesslab.traces.ranking.layout import (
     FoldLayout,
     Labelled,
