@@ -36,13 +36,19 @@ class RunState:
             self.budget = Budget(self.terms.max_cost, self.tally.paid, ledger)
         self.in_flight = 0
         self.stopping: str | None = None
+        self._at_cap = False
         self.error: InputError | None = None
         self.unsaved: list[Response] = []  # replies that the disk had no room for
         self._failed_here: set[str] = set()
 
     def summary(self) -> RunSummary:
         committed = self.budget.committed if self.budget else None
-        return replace(self.tally.summary(), committed=committed, stopped=self.stopping)
+        return replace(
+            self.tally.summary(),
+            committed=committed,
+            stopped=self.stopping,
+            stopped_at_cap=self._at_cap,
+        )
 
     def is_untried(self, request_id: str) -> bool:
         """Whether the request is open, and has not yet failed in this run."""
@@ -106,6 +112,7 @@ class RunState:
 
     def stop_at_cap(self, needed: float) -> None:
         assert self.budget
+        self._at_cap = self._at_cap or not self.stopping
         self.stop(
             f"The cost cap of ${self.budget.cap:g} is reached: ${self.budget.committed:.4f} is"
             f" spent or may have been billed, and the next call could cost up to ${needed:.4f} at"

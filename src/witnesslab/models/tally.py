@@ -36,6 +36,7 @@ class RunSummary(msgspec.Struct, frozen=True, kw_only=True):
     last_error: str | None
     committed: float | None = None  # under a cap: the cost, plus what may have been billed
     stopped: str | None = None  # why the run ended with work left
+    stopped_at_cap: bool = False  # whether the cost cap was that reason
 
     @property
     def replies(self) -> int:

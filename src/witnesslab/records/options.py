@@ -5,27 +5,25 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-Fields = ParamSpec("Fields")
-Record = TypeVar("Record")
-Subject = TypeVar("Subject")
-Result = TypeVar("Result")
+P = ParamSpec("P")
+T = TypeVar("T")
+S = TypeVar("S")
+R = TypeVar("R")
 
 
 def takes_fields_of(
-    record: Callable[Fields, Record],
-) -> Callable[
-    [Callable[[Subject, Record], Result]], Callable[Concatenate[Subject, Fields], Result]
-]:
+    record: Callable[P, T],
+) -> Callable[[Callable[[S, T], R]], Callable[Concatenate[S, P], R]]:
     """Turn `job(subject, options)` into `job(subject, ...)`, for callers and type checkers."""
 
-    def decorate(job: Callable[[Subject, Record], Result]) -> Callable[..., Result]:
+    def decorate(job: Callable[[S, T], R]) -> Callable[..., R]:
         own = inspect.signature(job)
         subject, _ = own.parameters.values()
         public = own.replace(parameters=[subject, *inspect.signature(record).parameters.values()])
-        build: Callable[..., Record] = record
+        build: Callable[..., T] = record
 
         @wraps(job)
-        def run(*arguments: Any, **keywords: Any) -> Result:
+        def run(*arguments: Any, **keywords: Any) -> R:
             given = public.bind(*arguments, **keywords).arguments
             return job(given.pop(subject.name), build(**given))
 

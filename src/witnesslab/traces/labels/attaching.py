@@ -14,6 +14,8 @@ from witnesslab.traces.store import Input, Store
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.writing import Change
 
+_ID_OR_FILE = "Use the full id, or name the trace file with --of"
+
 
 class Attached(msgspec.Struct, frozen=True):
     """What files of labels or test results added to a store."""
@@ -39,24 +41,21 @@ class SessionFinder:
         for name, source_id in rows.select("id", "source_id").drop_nulls().iter_rows():
             self._by_source_id[source_id].append(name)
 
-    def find(self, name: str) -> str:
+    def find(self, name: str, advice: str = _ID_OR_FILE) -> str:
         """The session's id. Raises ValueError unless the name fits exactly one."""
         found = [name] if name in self._ids else self._by_source_id.get(name)
         if not found:
             raise ValueError(f'the store has no session "{name}"')
         if len(found) > 1:
-            raise ValueError(
-                f'"{name}" fits {some_of(found, 3)}.'
-                " Use the full id, or name the trace file with --of"
-            )
+            raise ValueError(f'"{name}" fits {some_of(found, 3)}. {advice}')
         return found[0]
 
     def named_in(self, row: Row) -> str:
         """The id of the row's session, for a table that is refused whole and has no `--of`."""
         try:
-            return self.find(row.key("session"))
+            return self.find(row.key("session"), "Use the full id")
         except ValueError as error:
-            raise row.error(f"{str(error).partition(', or name')[0]}.") from None
+            raise row.error(f"{error}.") from None
 
 
 def rejected_row(row: Row, error: Exception) -> Rejected:

@@ -31,9 +31,10 @@ def call_model(
             caps.append(registered := max(budget.dollars - arm.meter.dollars, 0))
     options = replace(options, max_cost=min(caps, default=None), timeout=timeout)
     summary = run_exchange(arm.folder.exchange, model, options, progress=progress)
-    if summary.stopped and "--max-cost" in summary.stopped and registered == options.max_cost:
+    if budget and summary.stopped_at_cap and registered == options.max_cost:
+        cause = f"The next call could take this arm past its ${budget.dollars:g}."
         advice = "No flag raises the registered budget: --finish counts the rest as missing."
-        return replace(summary, stopped=f"{summary.stopped.partition(' Raise')[0]} {advice}")
+        return replace(summary, stopped=f"{cause} {advice}")
     return summary
 
 
