@@ -20,7 +20,7 @@ from witnesslab.traces.readers.discovery import (
     recognise,
     suffix_of,
 )
-from witnesslab.traces.readers.parsing import MAPPED, Options, ParsedPiece, parse_shard
+from witnesslab.traces.readers.parsing import MAPPED, ParsedPiece, ParseOptions, parse_shard
 from witnesslab.traces.readers.sharding import Planned, shards_of
 from witnesslab.traces.store.amending import amending
 from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
@@ -48,7 +48,7 @@ class ImportTally(msgspec.Struct):
 
 
 def import_files(
-    paths: Sequence[Path], store: Path, options: Options, declared: Declared, *, skip_bad: bool
+    paths: Sequence[Path], store: Path, options: ParseOptions, declared: Declared, *, skip_bad: bool
 ) -> ImportTally:
     tally = ImportTally()
     found = list(files_in(paths))
@@ -78,7 +78,7 @@ def import_files(
 def _plan(
     found: list[tuple[Path, bool]],
     change: Change,
-    options: Options,
+    options: ParseOptions,
     declared: Declared,
     tally: ImportTally,
     skip_bad: bool,

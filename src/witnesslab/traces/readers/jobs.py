@@ -12,7 +12,7 @@ from witnesslab.records.plugins import load_plugin
 from witnesslab.traces.readers.importing import import_files
 from witnesslab.traces.readers.mapped import check_mapping
 from witnesslab.traces.readers.options import ImportOptions
-from witnesslab.traces.readers.parsing import Options
+from witnesslab.traces.readers.parsing import ParseOptions
 from witnesslab.traces.readers.summary import ImportedTraces, summarise
 from witnesslab.traces.store import Declared
 from witnesslab.traces.store.reading import open_store
@@ -27,7 +27,9 @@ def import_traces(files: Iterable[Path | str] | Path | str, given: ImportOptions
     """
     paths = [Path(files)] if isinstance(files, Path | str) else [Path(file) for file in files]
     mapping, entities = dict(given.mapping or {}), dict(given.entities or {})
-    options = Options(format=given.format, mapping=mapping, entities=entities, prefix=given.prefix)
+    options = ParseOptions(
+        format=given.format, mapping=mapping, entities=entities, prefix=given.prefix
+    )
     declared = given.declared or Declared()
     declared = replace(declared, not_applicable=tuple(sorted(set(declared.not_applicable))))
     _check(paths, options, declared)
@@ -35,7 +37,7 @@ def import_traces(files: Iterable[Path | str] | Path | str, given: ImportOptions
     return summarise(open_store(given.output), tally)
 
 
-def _check(paths: list[Path], options: Options, declared: Declared) -> None:
+def _check(paths: list[Path], options: ParseOptions, declared: Declared) -> None:
     if not paths:
         raise InputError("Name at least one trace file or folder.")
     if options.format and options.mapping:

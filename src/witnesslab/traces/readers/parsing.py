@@ -20,7 +20,7 @@ MAPPED = "mapped"
 MAX_ID = 500
 
 
-class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class ParseOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The options that shape how a file is read."""
 
     format: str | None = None
@@ -46,14 +46,14 @@ class ParsedPiece(msgspec.Struct, frozen=True):
     rejected: list[tuple[int, Rejected]]
 
 
-def reader_for(name: str, options: Options) -> Reader:
+def reader_for(name: str, options: ParseOptions) -> Reader:
     if name == MAPPED:
         return mapped_reader(options.mapping)
     reader: Reader = load_plugin("reader", name)
     return reader
 
 
-def parse_shard(options: Options, units: list[FilePiece]) -> ParsedPiece:
+def parse_shard(options: ParseOptions, units: list[FilePiece]) -> ParsedPiece:
     found: dict[str, tuple[int, Recorded]] = {}
     repeats, rejected = [], []
     notes: Counter[str] = Counter()
@@ -79,7 +79,7 @@ def parse_shard(options: Options, units: list[FilePiece]) -> ParsedPiece:
 _SESSION = msgspec.json.Decoder(Session)
 
 
-def _finished(recorded: Recorded, place: str | None, options: Options) -> Recorded:
+def _finished(recorded: Recorded, place: str | None, options: ParseOptions) -> Recorded:
     # Records don't check their fields' types when built, and readers pass on what files hold.
     session = _SESSION.decode(msgspec.json.encode(recorded.session))
     _check(session, recorded)

@@ -11,7 +11,7 @@ import msgspec
 
 from witnesslab.records.errors import InputError
 from witnesslab.traces.readers.json_records import parse
-from witnesslab.traces.readers.parsing import FilePiece, Options, reader_for
+from witnesslab.traces.readers.parsing import FilePiece, ParseOptions, reader_for
 from witnesslab.traces.readers.reader import MISFITS, Reader, cause_of
 from witnesslab.traces.store.manifest import Rejected
 
@@ -29,7 +29,7 @@ class Planned(msgspec.Struct, frozen=True):
 
 
 def shards_of(
-    files: list[Planned], options: Options, scratch: Path, rejected: list[tuple[int, Rejected]]
+    files: list[Planned], options: ParseOptions, scratch: Path, rejected: list[tuple[int, Rejected]]
 ) -> Iterator[list[FilePiece]]:
     """Shards in file order. Records that can't be given to a session are added to `rejected`."""
     shard, size = [], 0
@@ -44,7 +44,7 @@ def shards_of(
 
 
 def _units(
-    files: list[Planned], options: Options, scratch: Path, rejected: list[tuple[int, Rejected]]
+    files: list[Planned], options: ParseOptions, scratch: Path, rejected: list[tuple[int, Rejected]]
 ) -> Iterator[FilePiece]:
     scattered: dict[str, list[Planned]] = {}
     for file in files:
