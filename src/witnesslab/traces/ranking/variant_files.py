@@ -11,7 +11,7 @@ from witnesslab.records.files import read_jsonl
 from witnesslab.traces.ranking.rules import StressKind
 from witnesslab.traces.ranking.variants import Variant, disguised
 from witnesslab.traces.readers.native import FIELDS, recorded_from
-from witnesslab.traces.readers.reader import MISFITS, Source, cause_of
+from witnesslab.traces.readers.reader import MISFITS, SessionRecords, cause_of
 from witnesslab.traces.sessions import Session
 
 
@@ -34,7 +34,7 @@ def read_variants(
                 others += 1
                 continue
             fields = {name: value for name, value in record.items() if name in FIELDS}
-            recorded = recorded_from(fields | {"id": source.id}, Source(str(path), []))
+            recorded = recorded_from(fields | {"id": source.id}, SessionRecords(str(path), []))
             read, given = recorded.session, recorded.labels[0].steps
             _check(header.kind, read, set(given), source, errors[source.id])
         except MISFITS as error:

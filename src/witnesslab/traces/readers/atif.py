@@ -7,7 +7,7 @@ from typing import Any
 
 from witnesslab.records.digests import digest_of
 from witnesslab.traces.readers.content import call_of, joined, role_of, text_of, total
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript
 from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store.parts import Recorded
@@ -27,7 +27,7 @@ def _pieces(record: Any, file: Path) -> Iterator[tuple[str, Any]]:
     yield key, {"order": int(continuation[1]) if continuation else 0, "trajectory": record}
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     pieces = sorted(source.each(lambda piece: piece), key=lambda piece: piece["order"])
     parts = [piece["trajectory"] for piece in pieces]
     source.note("ATIF continuations joined to their trajectory", len(parts) - 1)
@@ -43,7 +43,7 @@ def _read(source: Source) -> Iterator[Recorded]:
 
 
 def _sessions(
-    parts: list[dict[str, Any]], source: Source, run: str | None, parent: str | None
+    parts: list[dict[str, Any]], source: SessionRecords, run: str | None, parent: str | None
 ) -> Iterator[Recorded]:
     transcript = Transcript()
     own = [step for part in parts for step in part["steps"] if not step.get("is_copied_context")]
@@ -85,7 +85,7 @@ def _sessions(
             yield from _sessions([subagent], source, run, session.id)
 
 
-def _add_step(transcript: Transcript, step: dict[str, Any], source: Source) -> None:
+def _add_step(transcript: Transcript, step: dict[str, Any], source: SessionRecords) -> None:
     time = source.time(step.get("timestamp"))
     transcript.add(
         Step(

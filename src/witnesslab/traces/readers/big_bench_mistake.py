@@ -6,7 +6,7 @@ import msgspec
 
 from witnesslab.records.digests import digest_of
 from witnesslab.traces.labels.kinds import ErrorLabel
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store.parts import Recorded
 
@@ -27,7 +27,7 @@ class _Chain(msgspec.Struct):
     answer: str | None = None
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     chain = msgspec.convert(source.value, _Chain)
     session = source.named(
         Session(

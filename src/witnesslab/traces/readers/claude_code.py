@@ -6,7 +6,7 @@ from typing import Any
 
 from witnesslab.traces.readers.content import id_text, total
 from witnesslab.traces.readers.messages import tokens_of
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript, blocks_of, step_of
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.parts import Recorded
@@ -27,7 +27,7 @@ class _Chain:
 
 
 class _Log:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SessionRecords) -> None:
         self.source = source
         self.chains: dict[str, _Chain] = {}
         self.session_ids: dict[str, None] = {}
@@ -91,7 +91,7 @@ class _Log:
         return name
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     log = _Log(source)
     source.each(log.add)
     first = next(iter(log.session_ids), source.stem)

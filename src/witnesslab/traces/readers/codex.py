@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from witnesslab.traces.readers.content import first_of, id_text, repository_of, text_of, total
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript, is_response_item
 from witnesslab.traces.sessions import Role, Session, Step
 from witnesslab.traces.store.parts import Recorded
@@ -15,7 +15,7 @@ _INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instru
 
 
 class _Rollout:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SessionRecords) -> None:
         self.source = source
         self.items = Transcript()
         self.events: list[Step] = []
@@ -61,7 +61,7 @@ class _Rollout:
             self.totals.append(used)
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     rollout = _Rollout(source)
     source.each(rollout.add)
     meta, steps = rollout.meta, rollout.items.steps

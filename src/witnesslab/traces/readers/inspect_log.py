@@ -12,7 +12,7 @@ from witnesslab.traces.readers.json_records import (
     RawRecord,
     raw_records,
 )
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.parts import Recorded
@@ -26,13 +26,13 @@ def _records(path: Path) -> Iterator[RawRecord]:
     return archived_samples(path) if path.suffix.lower() == ".eval" else raw_records(path)
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     log = source.value
     for sample in log.get("samples") or ():
         yield _recorded(log["eval"], sample, source)
 
 
-def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: Source) -> Recorded:
+def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: SessionRecords) -> Recorded:
     transcript, attachments = Transcript(), sample.get("attachments") or {}
     for message in sample["messages"]:
         if isinstance(error := message.get("error"), dict):

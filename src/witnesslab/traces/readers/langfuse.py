@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from witnesslab.traces.readers.content import decoded, first_of, id_text
 from witnesslab.traces.readers.json_records import parse
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.spans import Span, messages_in, session_from
 from witnesslab.traces.sessions import Entity
 from witnesslab.traces.store.parts import Recorded
@@ -44,7 +44,7 @@ def _unwrapped(value: Any) -> Any:
     return value
 
 
-def _span(row: dict[str, Any], source: Source) -> Span:
+def _span(row: dict[str, Any], source: SessionRecords) -> Span:
     given, made = _unwrapped(row.get("input")), _unwrapped(row.get("output"))
     usage = first_of(row, "usageDetails", "usage_details") or row.get("usage") or {}
     # Cached and reasoning tokens have keys of their own, and the total covers them all.
@@ -72,7 +72,7 @@ def _span(row: dict[str, Any], source: Source) -> Span:
     )
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     trace: dict[str, Any] = {}
     spans = []
 

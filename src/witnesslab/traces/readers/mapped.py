@@ -19,7 +19,7 @@ from witnesslab.traces.readers.content import ROLES, decoded, id_text, known_rol
 from witnesslab.traces.readers.discovery import TABLES, suffix_of
 from witnesslab.traces.readers.json_records import RawRecord, raw_records
 from witnesslab.traces.readers.native import FIELDS, UNNAMED, recorded_from
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.store.parts import Recorded
 
 _STEP_FIELDS = (
@@ -141,7 +141,7 @@ def _step(mapping: Mapping, record: Any) -> dict[str, Any]:
 
 
 def _recorded(
-    mapping: Mapping, records: list[Any], steps: list[dict[str, Any]], source: Source
+    mapping: Mapping, records: list[Any], steps: list[dict[str, Any]], source: SessionRecords
 ) -> Recorded:
     if steps and not any(step.get("text") is not None or step.get("calls") for step in steps):
         raise ValueError(
@@ -189,7 +189,7 @@ def _agreed(path: str, values: list[Any]) -> Any:
     return values[0]
 
 
-def _read_session(mapping: Mapping, source: Source) -> Iterator[Recorded]:
+def _read_session(mapping: Mapping, source: SessionRecords) -> Iterator[Recorded]:
     _require_readable(record := source.value)
     listed = decoded(_at(record, mapping["steps"]))
     if not isinstance(listed, list):
@@ -198,7 +198,7 @@ def _read_session(mapping: Mapping, source: Source) -> Iterator[Recorded]:
     yield _recorded(own | mapping, [record], [_step(mapping, one) for one in listed], source)
 
 
-def _read_rows(mapping: Mapping, source: Source) -> Iterator[Recorded]:
+def _read_rows(mapping: Mapping, source: SessionRecords) -> Iterator[Recorded]:
     rows = source.each(lambda row: (row, _step(mapping, row)))
     if len(rows) < len(source.records):
         # The steps after a missing one would shift, and labels would point at the wrong ones.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from witnesslab.traces.readers.content import first_of, id_text, text_of, total
 from witnesslab.traces.readers.messages import is_message, tokens_of
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.swe_agent import instance_of, shell_call
 from witnesslab.traces.readers.transcript import Transcript, step_of
 from witnesslab.traces.sessions import Session
@@ -18,7 +18,7 @@ _COMMAND = re.compile(r"```(?:mswea_bash_command|bash)[^\S\n]*\n(.*?)\n```", re.
 _RETURN_CODE = re.compile(r'\s*(?:<returncode>|\{\s*"returncode": *)(-?\d+)')
 
 
-def _add(transcript: Transcript, message: dict[str, Any], source: Source) -> None:
+def _add(transcript: Transcript, message: dict[str, Any], source: SessionRecords) -> None:
     extra, role = message.get("extra") or {}, message.get("role")
     time = source.time(extra.get("timestamp") or message.get("timestamp"))
     if role == "exit":
@@ -44,7 +44,7 @@ def _add(transcript: Transcript, message: dict[str, Any], source: Source) -> Non
         transcript.add_message(message, time)
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     transcript = Transcript()
     usage = []
 

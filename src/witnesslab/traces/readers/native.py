@@ -14,7 +14,7 @@ from witnesslab.traces.readers.content import (
     text_of,
     time_of,
 )
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript, is_response_item
 from witnesslab.traces.sessions import Entity, IdKind, Session, Step
 from witnesslab.traces.store.parts import Recorded
@@ -65,7 +65,7 @@ _KNOWN = _CONTENT.union(
 )
 
 
-def recorded_from(record: Any, source: Source, system: str = "") -> Recorded:
+def recorded_from(record: Any, source: SessionRecords, system: str = "") -> Recorded:
     unnamed = isinstance(record, dict) and record.get("id") is UNNAMED
     line = msgspec.convert(record | {"id": ""} if unnamed else record, _Line, strict=False)
     for name in record.keys() - FIELDS:
@@ -105,7 +105,7 @@ def recorded_from(record: Any, source: Source, system: str = "") -> Recorded:
     return Recorded(session, line.key, _labels(line, session, positions), events)
 
 
-def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: Source) -> None:
+def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: SessionRecords) -> None:
     if isinstance(step, str):
         transcript.add(Step("assistant", step))
         return
@@ -121,7 +121,7 @@ def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: Source
         _add_full_step(transcript, step if step.keys() <= _KNOWN else _noted(step, source), source)
 
 
-def _noted(step: dict[str, Any], source: Source) -> dict[str, Any]:
+def _noted(step: dict[str, Any], source: SessionRecords) -> dict[str, Any]:
     unknown = sorted(step.keys() - _KNOWN)
     if _CONTENT.isdisjoint(step):
         raise ValueError(f'it has no "text". If "{unknown[0]}" holds it, say so with --map')
@@ -130,7 +130,7 @@ def _noted(step: dict[str, Any], source: Source) -> dict[str, Any]:
     return step
 
 
-def _add_full_step(transcript: Transcript, step: dict[str, Any], source: Source) -> None:
+def _add_full_step(transcript: Transcript, step: dict[str, Any], source: SessionRecords) -> None:
     get = step.get
     name, speaker = get("role"), get("speaker") or get("name")
     if not (isinstance(name, str) and name.strip()):
@@ -187,7 +187,7 @@ def _labels(line: _Line, session: Session, positions: list[int]) -> tuple[ErrorL
     return (ErrorLabel(session=session.id, target=line.error_target, steps=steps, labelled_by=by),)
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     yield recorded_from(source.value, source)
 
 

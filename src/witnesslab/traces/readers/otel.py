@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from witnesslab.traces.readers import otel_attributes as meaning
 from witnesslab.traces.readers.content import first_of, id_text
 from witnesslab.traces.readers.otel_attributes import Attributes
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.spans import Span, session_from
 from witnesslab.traces.sessions import Entity
 from witnesslab.traces.store.parts import Recorded
@@ -69,7 +69,7 @@ def _plain(value: Any) -> Any:
     return _attributes(inner) if kind.startswith("kvlist") else inner
 
 
-def _span(raw: dict[str, Any], source: Source) -> tuple[Span, Attributes]:
+def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[Span, Attributes]:
     listed = first_of(raw, "events", "span_events") or ()
     events = [(first_of(one, "name", "event_name") or "", _attributes(one)) for one in listed]
     own = _attributes(raw)
@@ -108,7 +108,7 @@ def _span(raw: dict[str, Any], source: Source) -> tuple[Span, Attributes]:
     return span, _attributes(raw.get("resource")) | own
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     found = source.each(lambda raw: _span(raw, source))
     session = session_from(_trace_id(source.value), [span for span, _ in found], source)
     if not session.steps and session.input_tokens is None:

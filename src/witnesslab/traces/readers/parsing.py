@@ -11,7 +11,7 @@ from witnesslab.records.plugins import load_plugin
 from witnesslab.traces.labels.kinds import check_step
 from witnesslab.traces.readers.json_records import RawRecord
 from witnesslab.traces.readers.mapped import mapped_reader
-from witnesslab.traces.readers.reader import MISFITS, Reader, Source, cause_of
+from witnesslab.traces.readers.reader import MISFITS, Reader, SessionRecords, cause_of
 from witnesslab.traces.sessions import Entity, Session
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.parts import Part, PartEntry, Recorded, build_part, entry_of
@@ -59,7 +59,7 @@ def parse_shard(options: ParseOptions, units: list[FilePiece]) -> ParsedPiece:
     notes: Counter[str] = Counter()
     readers = {name: reader_for(name, options) for name in {unit.format for unit in units}}
     for unit in units:
-        source = Source(unit.file, unit.records, unit.number, notes)
+        source = SessionRecords(unit.file, unit.records, unit.number, notes)
         place = unit.records[0][0] if unit.number else None
         try:
             read = [_finished(one, place, options) for one in readers[unit.format].read(source)]

@@ -23,7 +23,7 @@ MISFITS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, 
 
 
 @dataclass
-class Source:
+class SessionRecords:
     """The records of one session, or of one record that holds whole sessions."""
 
     file: str
@@ -79,7 +79,7 @@ class Reader:
 
     # Whether one of a file's first records is of this format.
     recognises: Callable[[Any], bool]
-    read: Callable[[Source], Iterable[Recorded]]
+    read: Callable[[SessionRecords], Iterable[Recorded]]
     # Whether, given that record, the whole file is one session.
     whole_file: Callable[[Any], bool] = lambda _: False
     # For sessions spread over records and files: the pieces of a record in a named file,

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from witnesslab.traces.readers.content import ROLES, arguments_of, decoded, first_of, text_of, total
-from witnesslab.traces.readers.reader import Source, has
+from witnesslab.traces.readers.reader import SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript, is_response_item
 from witnesslab.traces.sessions import Session, Step, ToolCall
 
@@ -54,7 +54,7 @@ def messages_in(value: Any, role: str) -> list[dict[str, Any]]:
     return [{"role": role, "content": value}]
 
 
-def session_from(name: str, found: list[Span], source: Source) -> Session:
+def session_from(name: str, found: list[Span], source: SessionRecords) -> Session:
     by_id = {span.id: span for span in found}
     source.note("spans exported twice, merged", len(found) - len(by_id))
     spans = sorted(by_id.values(), key=lambda span: span.start or _NEVER)
@@ -127,7 +127,7 @@ def _gist(step: Step) -> tuple[str, str]:
 class _Conversation:
     """Each model call repeats the history, so only what is new in it becomes a step."""
 
-    def __init__(self, spans: list[Span], source: Source) -> None:
+    def __init__(self, spans: list[Span], source: SessionRecords) -> None:
         self.source, self.transcript = source, Transcript()
         self.said: Counter[tuple[str, str]] = Counter()
         self.calls: set[tuple[str | None, str]] = set()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from witnesslab.traces.readers.content import arguments_of, decoded, id_text, text_of
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.sessions import Session, Step, ToolCall
 from witnesslab.traces.store.parts import Recorded
 
@@ -32,7 +32,7 @@ def _step(entry: dict[str, Any]) -> Step:
     )
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     run = source.value
     history = run.get("history") or []
     source.note(

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from witnesslab.traces.labels.kinds import reward_event
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript
 from witnesslab.traces.sessions import Entity, Session
 from witnesslab.traces.store.parts import Recorded
@@ -24,7 +24,7 @@ class _Run(msgspec.Struct):
     trial: int = 0
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     run = msgspec.convert(source.value, _Run)
     transcript = Transcript()
     for message in run.traj:

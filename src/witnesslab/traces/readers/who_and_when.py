@@ -5,7 +5,7 @@ from typing import Any
 
 from witnesslab.traces.labels.kinds import ErrorLabel, check_speaker, check_step
 from witnesslab.traces.readers.content import id_text, text_of
-from witnesslab.traces.readers.reader import Reader, Source, has
+from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.sessions import Entity, Role, Session, Step
 from witnesslab.traces.store.parts import Recorded
 
@@ -18,7 +18,7 @@ def _step(entry: dict[str, Any]) -> Step:
     return Step(_ROLES.get(speaker.lower(), "assistant"), text_of(entry["content"]), speaker)
 
 
-def _read(source: Source) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[Recorded]:
     run = source.value
     steps = tuple(map(_step, run["history"]))
     agents = {(step.speaker or "").partition(" (")[0] for step in steps if step.role != "user"}
