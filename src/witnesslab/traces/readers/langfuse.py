@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from witnesslab.traces.readers.content import decoded, first_of, id_text
 from witnesslab.traces.readers.json_records import parse
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.spans import Span, messages_in, session_from
+from witnesslab.traces.readers.spans import TraceSpan, messages_in, session_from
 from witnesslab.traces.sessions import Entity
 from witnesslab.traces.store.parts import Recorded
 
@@ -44,7 +44,7 @@ def _unwrapped(value: Any) -> Any:
     return value
 
 
-def _span(row: dict[str, Any], source: SessionRecords) -> Span:
+def _span(row: dict[str, Any], source: SessionRecords) -> TraceSpan:
     given, made = _unwrapped(row.get("input")), _unwrapped(row.get("output"))
     usage = first_of(row, "usageDetails", "usage_details") or row.get("usage") or {}
     # Cached and reasoning tokens have keys of their own, and the total covers them all.
@@ -53,7 +53,7 @@ def _span(row: dict[str, Any], source: SessionRecords) -> Span:
     is_model, is_tool = row["type"] == "GENERATION", row["type"] == "TOOL"
     # OpenAI's Responses API echoes the system prompt in its response.
     system = response.get("instructions") if isinstance(response := decoded(made), dict) else None
-    return Span(
+    return TraceSpan(
         id=row["id"],
         parent=first_of(row, "parentObservationId", "parent_observation_id"),
         kind="model" if is_model else "tool" if is_tool else "other",

@@ -11,7 +11,7 @@ from witnesslab.traces.readers import otel_attributes as meaning
 from witnesslab.traces.readers.content import first_of, id_text
 from witnesslab.traces.readers.otel_attributes import Attributes
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.spans import Span, session_from
+from witnesslab.traces.readers.spans import TraceSpan, session_from
 from witnesslab.traces.sessions import Entity
 from witnesslab.traces.store.parts import Recorded
 
@@ -69,7 +69,7 @@ def _plain(value: Any) -> Any:
     return _attributes(inner) if kind.startswith("kvlist") else inner
 
 
-def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[Span, Attributes]:
+def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[TraceSpan, Attributes]:
     listed = first_of(raw, "events", "span_events") or ()
     events = [(first_of(one, "name", "event_name") or "", _attributes(one)) for one in listed]
     own = _attributes(raw)
@@ -85,7 +85,7 @@ def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[Span, Attributes
         code.upper().endswith(("2", "ERROR")) or "error.type" in own or own.get("error") is True
     )
     name = first_of(own, "gen_ai.tool.name", "tool.name") or first_of(raw, "name", "operationName")
-    span = Span(
+    span = TraceSpan(
         id=_span_id(raw),
         parent=first_of(raw, "parentSpanId", "parent_span_id", "parent_id")
         or next(iter(parents), None),

@@ -16,7 +16,7 @@ _OPENING = 80
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-class Span(msgspec.Struct, kw_only=True):
+class TraceSpan(msgspec.Struct, kw_only=True):
     """A model's input and output are lists of messages. Any other span's are as recorded."""
 
     id: str
@@ -54,7 +54,7 @@ def messages_in(value: Any, role: str) -> list[dict[str, Any]]:
     return [{"role": role, "content": value}]
 
 
-def session_from(name: str, found: list[Span], source: SessionRecords) -> Session:
+def session_from(name: str, found: list[TraceSpan], source: SessionRecords) -> Session:
     by_id = {span.id: span for span in found}
     source.note("spans exported twice, merged", len(found) - len(by_id))
     spans = sorted(by_id.values(), key=lambda span: span.start or _NEVER)
@@ -82,7 +82,7 @@ def _is_message(value: Any) -> bool:
     return has(value, "role") or (isinstance(value, dict) and is_response_item(value))
 
 
-def _innermost(spans: list[Span], wanted: Callable[[Span], bool]) -> list[Span]:
+def _innermost(spans: list[TraceSpan], wanted: Callable[[TraceSpan], bool]) -> list[TraceSpan]:
     """The wanted spans that don't just wrap another. A model call inside a tool is a new call."""
     by_id = {span.id: span for span in spans}
     wrappers: set[str] = set()
@@ -127,7 +127,7 @@ def _gist(step: Step) -> tuple[str, str]:
 class _Conversation:
     """Each model call repeats the history, so only what is new in it becomes a step."""
 
-    def __init__(self, spans: list[Span], source: SessionRecords) -> None:
+    def __init__(self, spans: list[TraceSpan], source: SessionRecords) -> None:
         self.source, self.transcript = source, Transcript()
         self.said: Counter[tuple[str, str]] = Counter()
         self.calls: set[tuple[str | None, str]] = set()
@@ -159,7 +159,7 @@ class _Conversation:
                 msgspec.structs.replace(step, time=time, call_step=None, call_index=None)
             )
 
-    def _add_model(self, span: Span) -> None:
+    def _add_model(self, span: TraceSpan) -> None:
         here: Counter[tuple[str, str]] = Counter()
         for step, call_id in self.inputs[span.id]:
             here[key := _gist(step)] += 1
@@ -181,7 +181,9 @@ class _Conversation:
             else:
                 self._add(step, span.end, span.agent)
 
-    def _add_sent_result(self, step: Step, call_id: str | None, span: Span, unseen: bool) -> bool:
+    def _add_sent_result(
+        self, step: Step, call_id: str | None, span: TraceSpan, unseen: bool
+    ) -> bool:
         call = self.transcript.open_call(call_id, step.tool)
         if not (call if call_id or self.tools else unseen):
             return False
@@ -192,7 +194,7 @@ class _Conversation:
         self._remember(step)
         return True
 
-    def _add_tool(self, span: Span) -> None:
+    def _add_tool(self, span: TraceSpan) -> None:
         call = self.transcript.open_call(span.call_id, span.name)
         if call is None and self.answered_early[span.name]:
             self.answered_early[span.name] -= 1
