@@ -21,7 +21,7 @@ from witnesslab.traces.ranking.ranker import ErrorSteps, Ranker, Scorer, Scores
 from witnesslab.traces.ranking.rules import ScoringRules
 
 
-class Fold(NamedTuple):
+class SessionFold(NamedTuple):
     """Positions of sessions. `shown` are scored too, but only to be reported beside the rest."""
 
     development: Counts
@@ -48,7 +48,7 @@ def run_folds(
     rankers: dict[str, Ranker],
     batch: Batch,
     errors: ErrorSteps,
-    folds: Sequence[Fold],
+    folds: Sequence[SessionFold],
     variants: Batch,
     sources: Counts,
     rules: ScoringRules,
@@ -65,7 +65,7 @@ def run_folds(
         {name: [] for name in rankers},
     )
 
-    def run_fold(fold: Fold) -> None:
+    def run_fold(fold: SessionFold) -> None:
         scored = np.concatenate([fold.held_out, fold.shown])
         stressed = np.flatnonzero(np.isin(sources, fold.held_out))
         development = batch.take(fold.development)

@@ -14,7 +14,7 @@ from witnesslab.stats.ranking import Counts
 from witnesslab.traces.grouping.balance import MOST_WORKFLOW_STRATA, balanced_parts, counts_by_unit
 from witnesslab.traces.labels.kinds import Target
 from witnesslab.traces.ranking.batch import Batch
-from witnesslab.traces.ranking.contest import Fold
+from witnesslab.traces.ranking.contest import SessionFold
 from witnesslab.traces.ranking.ranker import ErrorSteps
 from witnesslab.traces.ranking.results import HoldoutKind
 from witnesslab.traces.store import Store
@@ -43,7 +43,7 @@ class FoldLayout:
     unit: str
     units: Counts  # each session's assignment unit
     splits: Sequence[str]  # each session's split, or the fold that holds it out
-    folds: Sequence[Fold]
+    folds: Sequence[SessionFold]
 
     def __post_init__(self) -> None:
         errors = self.labelled.errors
@@ -83,7 +83,7 @@ def split_layout(labelled: Labelled, unit: str, units: list[str], splits: list[s
     development, calibration, test = (
         np.flatnonzero(names == name) for name in (DEVELOPMENT, CALIBRATION, TEST)
     )
-    fold = Fold(development, calibration, test, shown=np.flatnonzero(names != TEST))
+    fold = SessionFold(development, calibration, test, shown=np.flatnonzero(names != TEST))
     return FoldLayout(labelled, "test", unit, _numbered(units), splits, [fold])
 
 
@@ -113,7 +113,9 @@ def fold_layout(
     for part in range(count or available):
         rest, shares = np.flatnonzero(parts != part), [1 - _CALIBRATION_SHARE, _CALIBRATION_SHARE]
         aside = _dealt(group_numbers[rest], failing[rest], shares, [seed, part]) == 1
-        folds.append(Fold(rest[~aside], rest[aside], np.flatnonzero(parts == part), rest[:0]))
+        folds.append(
+            SessionFold(rest[~aside], rest[aside], np.flatnonzero(parts == part), rest[:0])
+        )
     design: HoldoutKind = "cross_validation" if count else "workflow_holdout"
     return FoldLayout(labelled, design, unit, numbers, splits, folds)
 
