@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from witnesslab.models.batches.formats import FORMATS, BatchFile, ResultLine
-from witnesslab.models.batches.services import SERVICES, Ended
+from witnesslab.models.batches.services import SERVICES, FinishedBatch
 from witnesslab.models.batches.submissions import (
     Submission,
     marked_id,
@@ -138,7 +138,7 @@ class _BatchRun:
                 session.record(failed_response(name, absent))
         return True
 
-    async def _wait_for(self, batch_id: str) -> Ended:
+    async def _wait_for(self, batch_id: str) -> FinishedBatch:
         gap, look = _FIRST_POLL_SECONDS, partial(self._service.ended, batch_id)
         news = self._session.mask(f"Waiting for batch {batch_id}.")
         self._session.tally.news.append(f"{news} You can stop, and collect it by running again.")

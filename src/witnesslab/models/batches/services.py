@@ -20,7 +20,7 @@ T = TypeVar("T")
 _CLOCK_ALLOWANCE = 24 * 3600
 
 
-class Ended(msgspec.Struct, frozen=True):
+class FinishedBatch(msgspec.Struct, frozen=True):
     result_paths: list[str]
     problem: str | None = None  # why the batch as a whole was not run
 
@@ -34,7 +34,7 @@ class Service(Protocol):
     async def candidates(self, submission: Submission) -> list[str]:
         """The batches that may be this submission, whose answer we never saw."""
 
-    async def ended(self, batch_id: str) -> Ended | None:
+    async def ended(self, batch_id: str) -> FinishedBatch | None:
         """None while the batch is still running."""
 
 
@@ -80,13 +80,13 @@ class OpenAIService:
                 break
         return []
 
-    async def ended(self, batch_id: str) -> Ended | None:
+    async def ended(self, batch_id: str) -> FinishedBatch | None:
         batch = _read(await self._client.send("GET", f"/batches/{_part(batch_id)}"), _OpenAIBatch)
         if batch.status not in {"completed", "failed", "expired", "cancelled"}:
             return None
         files = filter(None, (batch.output_file_id, batch.error_file_id))
         problem = msgspec.json.encode(batch.errors).decode() if batch.status == "failed" else None
-        return Ended([f"/files/{_part(file)}/content" for file in files], problem)
+        return FinishedBatch([f"/files/{_part(file)}/content" for file in files], problem)
 
 
 class _AnthropicBatch(msgspec.Struct):
@@ -121,11 +121,11 @@ class AnthropicService:
                 found.append(batch.id)
         return found
 
-    async def ended(self, batch_id: str) -> Ended | None:
+    async def ended(self, batch_id: str) -> FinishedBatch | None:
         # Not its `results_url`: the key goes only to the address that the user named.
         path = f"{self._PATH}/{_part(batch_id)}"
         batch = _read(await self._client.send("GET", path), _AnthropicBatch)
-        return Ended([f"{path}/results"]) if batch.processing_status == "ended" else None
+        return FinishedBatch([f"{path}/results"]) if batch.processing_status == "ended" else None
 
 
 SERVICES: dict[str, type[OpenAIService] | type[AnthropicService]] = {
