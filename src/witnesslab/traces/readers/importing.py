@@ -21,7 +21,7 @@ from witnesslab.traces.readers.discovery import (
     suffix_of,
 )
 from witnesslab.traces.readers.parsing import MAPPED, ParsedPiece, ParseOptions, parse_shard
-from witnesslab.traces.readers.sharding import Planned, shards_of
+from witnesslab.traces.readers.sharding import PlannedFile, shards_of
 from witnesslab.traces.store.amending import amending
 from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
 from witnesslab.traces.store.parts import PartEntry, keeping
@@ -82,7 +82,7 @@ def _plan(
     declared: Declared,
     tally: ImportTally,
     skip_bad: bool,
-) -> list[Planned]:
+) -> list[PlannedFile]:
     shaping = digest_of(replace(options, format=None))[:16]
     seen = {(one.sha256, one.options): index for index, one in enumerate(change.inputs)}
     suffixes = SUFFIXES | TABLES if options.mapping else SUFFIXES
@@ -112,7 +112,7 @@ def _plan(
             Input(path=str(path), sha256=sha256, format=name, options=shaping, declared=declared)
         )
         tally.sources.append(source)
-        files.append(Planned(source, path, name, whole_file))
+        files.append(PlannedFile(source, path, name, whole_file))
     return files
 
 

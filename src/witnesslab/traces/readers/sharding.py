@@ -19,7 +19,7 @@ SHARD_CHARACTERS = 8 * 2**20
 MAX_SESSION = 2**30
 
 
-class Planned(msgspec.Struct, frozen=True):
+class PlannedFile(msgspec.Struct, frozen=True):
     """A file to read, with its index among the store's inputs."""
 
     source: int
@@ -29,7 +29,10 @@ class Planned(msgspec.Struct, frozen=True):
 
 
 def shards_of(
-    files: list[Planned], options: ParseOptions, scratch: Path, rejected: list[tuple[int, Rejected]]
+    files: list[PlannedFile],
+    options: ParseOptions,
+    scratch: Path,
+    rejected: list[tuple[int, Rejected]],
 ) -> Iterator[list[FilePiece]]:
     """Shards in file order. Records that can't be given to a session are added to `rejected`."""
     shard, size = [], 0
@@ -44,9 +47,12 @@ def shards_of(
 
 
 def _units(
-    files: list[Planned], options: ParseOptions, scratch: Path, rejected: list[tuple[int, Rejected]]
+    files: list[PlannedFile],
+    options: ParseOptions,
+    scratch: Path,
+    rejected: list[tuple[int, Rejected]],
 ) -> Iterator[FilePiece]:
-    scattered: dict[str, list[Planned]] = {}
+    scattered: dict[str, list[PlannedFile]] = {}
     for file in files:
         reader, name = reader_for(file.format, options), str(file.path)
         if reader.pieces:
@@ -72,7 +78,7 @@ def _bounded(records: Iterable[tuple[str, str]], file: str) -> list[tuple[str, s
 
 
 def _gathered(
-    files: list[Planned], reader: Reader, scratch: Path, rejected: list[tuple[int, Rejected]]
+    files: list[PlannedFile], reader: Reader, scratch: Path, rejected: list[tuple[int, Rejected]]
 ) -> Iterator[FilePiece]:
     """Bring each session's pieces together on disk, inside the store's private folder."""
     by_source = {file.source: file for file in files}
@@ -99,7 +105,7 @@ def _gathered(
 
 
 def _pieces(
-    files: list[Planned], reader: Reader, rejected: list[tuple[int, Rejected]]
+    files: list[PlannedFile], reader: Reader, rejected: list[tuple[int, Rejected]]
 ) -> Iterator[tuple[int, int, str, str]]:
     assert reader.pieces
     numbers: dict[str, int] = {}
