@@ -12,7 +12,7 @@ from witnesslab.traces.labels.cells import cause_in
 from witnesslab.traces.readers.reader import cause_of
 from witnesslab.traces.store import Input, Store
 from witnesslab.traces.store.manifest import Rejected
-from witnesslab.traces.store.writing import Change
+from witnesslab.traces.store.writing import StoreChange
 
 _ID_OR_FILE = "Use the full id, or name the trace file with --of"
 
@@ -64,7 +64,7 @@ def rejected_row(row: Row, error: Exception) -> Rejected:
 
 
 def record_input(
-    change: Change, path: Path, kind: str, options: object, rejected: list[Rejected]
+    change: StoreChange, path: Path, kind: str, options: object, rejected: list[Rejected]
 ) -> None:
     entry = Input(
         path=str(path),

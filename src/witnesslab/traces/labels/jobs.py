@@ -22,7 +22,7 @@ from witnesslab.traces.labels.rulepack import load_rulepack
 from witnesslab.traces.labels.rules import RuleLabel
 from witnesslab.traces.store import is_store, open_store
 from witnesslab.traces.store.amending import amending
-from witnesslab.traces.store.writing import Change
+from witnesslab.traces.store.writing import StoreChange
 from witnesslab.traces.study import development_store, is_study, open_study
 
 
@@ -141,7 +141,7 @@ def rule_excerpts(source: Path | str, each: int) -> list[Excerpt]:
 
 
 @contextmanager
-def _unfrozen(store: Path | str) -> Iterator[Change]:
+def _unfrozen(store: Path | str) -> Iterator[StoreChange]:
     if is_study(Path(store)):
         cause = "is a study, whose labels and test events are fixed. Add them to the store first."
         raise InputError.at(store, None, cause)

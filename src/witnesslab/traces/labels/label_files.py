@@ -21,7 +21,7 @@ from witnesslab.traces.readers.reader import MISFITS
 from witnesslab.traces.sessions import Step
 from witnesslab.traces.store import Store
 from witnesslab.traces.store.manifest import Rejected, refusal
-from witnesslab.traces.store.writing import Change
+from witnesslab.traces.store.writing import StoreChange
 
 _STEP_NAMES = ("steps", "error_step", "error_steps", "mistake_step", "mistake_index")
 _COLUMNS = (
@@ -54,7 +54,7 @@ class _Mark(msgspec.Struct, frozen=True):
 
 
 def attach_labels(
-    change: Change,
+    change: StoreChange,
     files: Sequence[Path],
     reading: Reading,
     finder: SessionFinder,

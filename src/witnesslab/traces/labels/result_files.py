@@ -18,13 +18,13 @@ from witnesslab.traces.labels.cells import SESSION, reward_in
 from witnesslab.traces.labels.kinds import TrustedEvent, reward_event
 from witnesslab.traces.readers.reader import cause_of
 from witnesslab.traces.store.manifest import Rejected, refusal
-from witnesslab.traces.store.writing import Change
+from witnesslab.traces.store.writing import StoreChange
 
 MAX_REPORT_BYTES = 256 * 2**20
 
 
 def attach_results(
-    change: Change,
+    change: StoreChange,
     files: Sequence[Path],
     finder: SessionFinder,
     session: str | None,

@@ -9,7 +9,7 @@ from witnesslab.traces.labels.attaching import Attached
 from witnesslab.traces.labels.kinds import ErrorLabel
 from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store import Store
-from witnesslab.traces.store.writing import Change
+from witnesslab.traces.store.writing import StoreChange
 
 KIND = "trace_label"
 NO_ERROR = "none"
@@ -27,7 +27,7 @@ def trace_items(store: Store) -> Iterator[Item]:
     return _items(store, "decisive" if imported == {"decisive"} else "first")
 
 
-def attach_reviewed(change: Change) -> Attached:
+def attach_reviewed(change: StoreChange) -> Attached:
     """Make the store's reviewed labels those that its review has settled."""
     store = change.before
     labels = [

@@ -25,7 +25,7 @@ from witnesslab.traces.readers.sharding import PlannedFile, shards_of
 from witnesslab.traces.store.amending import amending
 from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
 from witnesslab.traces.store.parts import PartEntry, keeping
-from witnesslab.traces.store.writing import Change
+from witnesslab.traces.store.writing import StoreChange
 
 _BYTES_WORTH_PROCESSES = 32 * 2**20
 _GZIP_RATIO = 6
@@ -77,7 +77,7 @@ def import_files(
 
 def _plan(
     found: list[tuple[Path, bool]],
-    change: Change,
+    change: StoreChange,
     options: ParseOptions,
     declared: Declared,
     tally: ImportTally,
@@ -116,7 +116,7 @@ def _plan(
     return files
 
 
-def _redeclare(change: Change, index: int, declared: Declared, path: Path) -> str:
+def _redeclare(change: StoreChange, index: int, declared: Declared, path: Path) -> str:
     """Add new declarations to a file that was imported before, and say what happened."""
     earlier = change.inputs[index]
     given = {name: value for name, value in msgspec.structs.asdict(declared).items() if value}
@@ -129,7 +129,7 @@ def _redeclare(change: Change, index: int, declared: Declared, path: Path) -> st
     return reason + ("" if merged == earlier.declared else "; its declared ids were updated")
 
 
-def _known_sessions(change: Change) -> dict[str, PartEntry]:
+def _known_sessions(change: StoreChange) -> dict[str, PartEntry]:
     store = change.before
     digests = store.scan("keys/keys").select("record_digest").collect()
     rows = store.traces.session_table().hstack(digests)
@@ -138,7 +138,7 @@ def _known_sessions(change: Change) -> dict[str, PartEntry]:
 
 
 def _merge(
-    parsed: ParsedPiece, known: dict[str, PartEntry], change: Change, tally: ImportTally
+    parsed: ParsedPiece, known: dict[str, PartEntry], change: StoreChange, tally: ImportTally
 ) -> None:
     tally.notes.update(parsed.notes)
     tally.rejected += parsed.rejected
@@ -164,7 +164,7 @@ def _merge(
         change.add_tables((parsed.part if whole else keeping(parsed.part, new)).tables)
 
 
-def _record_counts(change: Change, tally: ImportTally) -> None:
+def _record_counts(change: StoreChange, tally: ImportTally) -> None:
     rejected: dict[int, list[Rejected]] = {}
     for source, one in tally.rejected:
         rejected.setdefault(source, []).append(one)

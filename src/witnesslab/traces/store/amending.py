@@ -6,11 +6,11 @@ from pathlib import Path
 
 from witnesslab.records.errors import InputError
 from witnesslab.traces.store.freezes import freezes
-from witnesslab.traces.store.writing import Change, changing
+from witnesslab.traces.store.writing import StoreChange, changing
 
 
 @contextmanager
-def amending(path: Path) -> Iterator[Change]:
+def amending(path: Path) -> Iterator[StoreChange]:
     with changing(path) as change:
         yield change
         if change.altered and (frozen := freezes(change.before)):

@@ -15,7 +15,7 @@ from witnesslab.traces.store.reading import is_store, open_store, store_of
 from witnesslab.traces.store.tables import to_frame, to_parquet
 
 
-class Change:
+class StoreChange:
     """New parts and inputs, which no reader sees until the change is committed."""
 
     def __init__(self, path: Path) -> None:
@@ -47,7 +47,7 @@ class Change:
 
 
 @contextmanager
-def changing(path: Path) -> Iterator[Change]:
+def changing(path: Path) -> Iterator[StoreChange]:
     """Change a store, or make one. After an error it is as it was."""
     # The lock file marks a folder that an interrupted first import left behind.
     fresh = not is_store(path) and not (path / LOCK).exists()
@@ -55,7 +55,7 @@ def changing(path: Path) -> Iterator[Change]:
         require_empty_folder(path)
         make_private_folder(path)
     with locked(path, wait=False):
-        change = Change(path)
+        change = StoreChange(path)
         try:
             yield change
         except BaseException:
