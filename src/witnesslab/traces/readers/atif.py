@@ -10,7 +10,7 @@ from witnesslab.traces.readers.content import call_of, joined, role_of, text_of,
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript
 from witnesslab.traces.sessions import Session, Step
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _CONTINUATION = re.compile(r"\.cont-(\d+)(?=\.json)")
 _OFFSHOOT = re.compile(r"\.(?:cont-\d+|summarization-[\w-]+)(?=\.json)")
@@ -27,7 +27,7 @@ def _pieces(record: Any, file: Path) -> Iterator[tuple[str, Any]]:
     yield key, {"order": int(continuation[1]) if continuation else 0, "trajectory": record}
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     pieces = sorted(source.each(lambda piece: piece), key=lambda piece: piece["order"])
     parts = [piece["trajectory"] for piece in pieces]
     source.note("ATIF continuations joined to their trajectory", len(parts) - 1)
@@ -44,7 +44,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
 
 def _sessions(
     parts: list[dict[str, Any]], source: SessionRecords, run: str | None, parent: str | None
-) -> Iterator[Recorded]:
+) -> Iterator[RecordedRun]:
     transcript = Transcript()
     own = [step for part in parts for step in part["steps"] if not step.get("is_copied_context")]
     source.note(
@@ -79,7 +79,7 @@ def _sessions(
     session = source.named(
         session, _CONTINUATION.sub("", f"{source.stem}.json").removesuffix(".json")
     )
-    yield Recorded(session)
+    yield RecordedRun(session)
     for part in parts:
         for subagent in part.get("subagent_trajectories") or ():
             yield from _sessions([subagent], source, run, session.id)

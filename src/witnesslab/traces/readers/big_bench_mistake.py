@@ -8,7 +8,7 @@ from witnesslab.records.digests import digest_of
 from witnesslab.traces.labels.kinds import ErrorLabel
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.sessions import Session, Step
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _WORKFLOWS = (
     "dyck_languages",
@@ -27,7 +27,7 @@ class _Chain(msgspec.Struct):
     answer: str | None = None
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     chain = msgspec.convert(source.value, _Chain)
     session = source.named(
         Session(
@@ -45,7 +45,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         steps=() if chain.mistake_index is None else (chain.mistake_index,),
         labelled_by="BIG-Bench Mistake",
     )
-    yield Recorded(session, {"target": chain.target, "answer": chain.answer}, (label,))
+    yield RecordedRun(session, {"target": chain.target, "answer": chain.answer}, (label,))
 
 
 READER = Reader(lambda record: has(record, "input", "steps", "mistake_index"), _read)

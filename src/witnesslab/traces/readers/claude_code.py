@@ -9,7 +9,7 @@ from witnesslab.traces.readers.messages import tokens_of
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript, blocks_of, step_of
 from witnesslab.traces.sessions import Session
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _MAIN = ""
 
@@ -91,7 +91,7 @@ class _Log:
         return name
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     log = _Log(source)
     source.each(log.add)
     first = next(iter(log.session_ids), source.stem)
@@ -107,7 +107,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         )
         is_main = name in (_MAIN, own)
         source.note("Claude Code side chains kept as sessions of their parent's run", not is_main)
-        yield Recorded(
+        yield RecordedRun(
             Session(
                 id=own if is_main else f"{own}/{name}",
                 steps=tuple(chain.transcript.steps),

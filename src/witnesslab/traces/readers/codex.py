@@ -7,7 +7,7 @@ from witnesslab.traces.readers.content import first_of, id_text, repository_of, 
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript, is_response_item
 from witnesslab.traces.sessions import Role, Session, Step
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _SPOKEN: dict[str, Role] = {"user_message": "user", "agent_message": "assistant"}
 # Context that Codex sends in the user's name.
@@ -61,7 +61,7 @@ class _Rollout:
             self.totals.append(used)
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     rollout = _Rollout(source)
     source.each(rollout.add)
     meta, steps = rollout.meta, rollout.items.steps
@@ -85,7 +85,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         output_tokens=total(used[1] for used in rollout.totals),
     )
     if own or session.steps:
-        yield Recorded(session if own else source.named(session))
+        yield RecordedRun(session if own else source.named(session))
 
 
 def _is_early_header(row: Any) -> bool:

@@ -15,7 +15,7 @@ from witnesslab.traces.readers.json_records import (
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript
 from witnesslab.traces.sessions import Session
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _ATTACHMENT = re.compile(r"(?:attachment|tc)://(\w+)")
 _GRADES = {"C": 1.0, "I": 0.0, "N": 0.0, "P": 0.5}
@@ -26,13 +26,13 @@ def _records(path: Path) -> Iterator[RawRecord]:
     return archived_samples(path) if path.suffix.lower() == ".eval" else raw_records(path)
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     log = source.value
     for sample in log.get("samples") or ():
         yield _recorded(log["eval"], sample, source)
 
 
-def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: SessionRecords) -> Recorded:
+def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: SessionRecords) -> RecordedRun:
     transcript, attachments = Transcript(), sample.get("attachments") or {}
     for message in sample["messages"]:
         if isinstance(error := message.get("error"), dict):
@@ -67,7 +67,7 @@ def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: SessionRecor
                 "Inspect scores that are model-graded or not numbers kept out of test events"
             )
     key = {"target": sample.get("target"), "scores": scores, "metadata": sample.get("metadata")}
-    return Recorded(session, _resolved(key, attachments), events=tuple(events))
+    return RecordedRun(session, _resolved(key, attachments), events=tuple(events))
 
 
 def _is_checked_by_program(scorer: str, sample: dict[str, Any]) -> bool:

@@ -11,7 +11,7 @@ from witnesslab.traces.readers.json_records import parse
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.spans import TraceSpan, messages_in, session_from
 from witnesslab.traces.sessions import Entity
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 
 def _is_observation(record: Any) -> bool:
@@ -72,7 +72,7 @@ def _span(row: dict[str, Any], source: SessionRecords) -> TraceSpan:
     )
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     trace: dict[str, Any] = {}
     spans = []
 
@@ -95,7 +95,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         version=id_text(first_of(trace, "release", "version")),
         entities=(Entity("user", user),) if user else (),
     )
-    yield Recorded(session, {"scores": scores} if scores else None)
+    yield RecordedRun(session, {"scores": scores} if scores else None)
 
 
 def _recognises(record: Any) -> bool:

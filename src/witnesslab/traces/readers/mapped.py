@@ -20,7 +20,7 @@ from witnesslab.traces.readers.discovery import TABLES, suffix_of
 from witnesslab.traces.readers.json_records import RawRecord, raw_records
 from witnesslab.traces.readers.native import FIELDS, UNNAMED, recorded_from
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _STEP_FIELDS = (
     *("role", "text", "speaker", "reasoning", "calls", "tool", "arguments"),
@@ -142,7 +142,7 @@ def _step(mapping: Mapping, record: Any) -> dict[str, Any]:
 
 def _recorded(
     mapping: Mapping, records: list[Any], steps: list[dict[str, Any]], source: SessionRecords
-) -> Recorded:
+) -> RecordedRun:
     if steps and not any(step.get("text") is not None or step.get("calls") for step in steps):
         raise ValueError(
             f'no step has "{mapping.get("text", "text")}". Say where with --map text=PATH'
@@ -189,7 +189,7 @@ def _agreed(path: str, values: list[Any]) -> Any:
     return values[0]
 
 
-def _read_session(mapping: Mapping, source: SessionRecords) -> Iterator[Recorded]:
+def _read_session(mapping: Mapping, source: SessionRecords) -> Iterator[RecordedRun]:
     _require_readable(record := source.value)
     listed = decoded(_at(record, mapping["steps"]))
     if not isinstance(listed, list):
@@ -198,7 +198,7 @@ def _read_session(mapping: Mapping, source: SessionRecords) -> Iterator[Recorded
     yield _recorded(own | mapping, [record], [_step(mapping, one) for one in listed], source)
 
 
-def _read_rows(mapping: Mapping, source: SessionRecords) -> Iterator[Recorded]:
+def _read_rows(mapping: Mapping, source: SessionRecords) -> Iterator[RecordedRun]:
     rows = source.each(lambda row: (row, _step(mapping, row)))
     if len(rows) < len(source.records):
         # The steps after a missing one would shift, and labels would point at the wrong ones.

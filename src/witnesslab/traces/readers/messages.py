@@ -8,7 +8,7 @@ from witnesslab.traces.readers.content import first_of, id_text, text_of, total
 from witnesslab.traces.readers.native import FIELDS, UNNAMED, recorded_from
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _SESSION_FIELDS = ("session_id", "conversation_id", "session", "thread_id")
 
@@ -31,7 +31,7 @@ def _recognises(record: Any) -> bool:
     return is_message(record) or (isinstance(messages, list) and any(map(is_message, messages)))
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     if source.number:
         record = source.value
         yield _conversation({"messages": record} if isinstance(record, list) else record, source)
@@ -48,7 +48,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         yield _conversation({"id": name, "messages": messages}, source)
 
 
-def _conversation(record: dict[str, Any], source: SessionRecords) -> Recorded:
+def _conversation(record: dict[str, Any], source: SessionRecords) -> RecordedRun:
     native = {
         name: value
         for name, value in record.items()

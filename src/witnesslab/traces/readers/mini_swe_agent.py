@@ -12,7 +12,7 @@ from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.swe_agent import instance_of, shell_call
 from witnesslab.traces.readers.transcript import Transcript, step_of
 from witnesslab.traces.sessions import Session
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _COMMAND = re.compile(r"```(?:mswea_bash_command|bash)[^\S\n]*\n(.*?)\n```", re.DOTALL)
 _RETURN_CODE = re.compile(r'\s*(?:<returncode>|\{\s*"returncode": *)(-?\d+)')
@@ -44,7 +44,7 @@ def _add(transcript: Transcript, message: dict[str, Any], source: SessionRecords
         transcript.add_message(message, time)
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     transcript = Transcript()
     usage = []
 
@@ -75,7 +75,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         cost=(info.get("model_stats") or {}).get("instance_cost") or None,
         source_id=task or source.stem,
     )
-    yield Recorded(source.named(session, source.stem))
+    yield RecordedRun(source.named(session, source.stem))
 
 
 def _recognises(record: Any) -> bool:

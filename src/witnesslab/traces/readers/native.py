@@ -17,7 +17,7 @@ from witnesslab.traces.readers.content import (
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript, is_response_item
 from witnesslab.traces.sessions import Entity, IdKind, Session, Step
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 # Stands for the id of a record from a format that has none.
 UNNAMED = object()
@@ -65,7 +65,7 @@ _KNOWN = _CONTENT.union(
 )
 
 
-def recorded_from(record: Any, source: SessionRecords, system: str = "") -> Recorded:
+def recorded_from(record: Any, source: SessionRecords, system: str = "") -> RecordedRun:
     unnamed = isinstance(record, dict) and record.get("id") is UNNAMED
     line = msgspec.convert(record | {"id": ""} if unnamed else record, _Line, strict=False)
     for name in record.keys() - FIELDS:
@@ -102,7 +102,7 @@ def recorded_from(record: Any, source: SessionRecords, system: str = "") -> Reco
     events = (
         () if line.reward is None else (reward_event(session.id, float(line.reward), "harness"),)
     )
-    return Recorded(session, line.key, _labels(line, session, positions), events)
+    return RecordedRun(session, line.key, _labels(line, session, positions), events)
 
 
 def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: SessionRecords) -> None:
@@ -187,7 +187,7 @@ def _labels(line: _Line, session: Session, positions: list[int]) -> tuple[ErrorL
     return (ErrorLabel(session=session.id, target=line.error_target, steps=steps, labelled_by=by),)
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     yield recorded_from(source.value, source)
 
 

@@ -13,7 +13,7 @@ from witnesslab.traces.readers.otel_attributes import Attributes
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.spans import TraceSpan, session_from
 from witnesslab.traces.sessions import Entity
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _ENVELOPES = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans"),
@@ -108,7 +108,7 @@ def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[TraceSpan, Attri
     return span, _attributes(raw.get("resource")) | own
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     found = source.each(lambda raw: _span(raw, source))
     session = session_from(_trace_id(source.value), [span for span, _ in found], source)
     if not session.steps and session.input_tokens is None:
@@ -121,7 +121,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
     service = next((own for span, own in found if span.kind == "model"), shared)
     harness = id_text(service.get("service.name")) or "unknown_service"
     user = id_text(shared.get("user.id"))
-    yield Recorded(
+    yield RecordedRun(
         replace(
             session,
             run=id_text(first_of(shared, "gen_ai.conversation.id", "session.id")),

@@ -14,7 +14,7 @@ from witnesslab.traces.readers.mapped import mapped_reader
 from witnesslab.traces.readers.reader import MISFITS, Reader, SessionRecords, cause_of
 from witnesslab.traces.sessions import Entity, Session
 from witnesslab.traces.store.manifest import Rejected
-from witnesslab.traces.store.parts import Part, PartEntry, Recorded, build_part, entry_of
+from witnesslab.traces.store.parts import Part, PartEntry, RecordedRun, build_part, entry_of
 
 MAPPED = "mapped"
 MAX_ID = 500
@@ -54,7 +54,7 @@ def reader_for(name: str, options: ParseOptions) -> Reader:
 
 
 def parse_shard(options: ParseOptions, units: list[FilePiece]) -> ParsedPiece:
-    found: dict[str, tuple[int, Recorded]] = {}
+    found: dict[str, tuple[int, RecordedRun]] = {}
     repeats, rejected = [], []
     notes: Counter[str] = Counter()
     readers = {name: reader_for(name, options) for name in {unit.format for unit in units}}
@@ -79,7 +79,7 @@ def parse_shard(options: ParseOptions, units: list[FilePiece]) -> ParsedPiece:
 _SESSION = msgspec.json.Decoder(Session)
 
 
-def _finished(recorded: Recorded, place: str | None, options: ParseOptions) -> Recorded:
+def _finished(recorded: RecordedRun, place: str | None, options: ParseOptions) -> RecordedRun:
     # Records don't check their fields' types when built, and readers pass on what files hold.
     session = _SESSION.decode(msgspec.json.encode(recorded.session))
     _check(session, recorded)
@@ -100,7 +100,7 @@ def _finished(recorded: Recorded, place: str | None, options: ParseOptions) -> R
     return replace(recorded, session=session, place=recorded.place or place)
 
 
-def _check(session: Session, recorded: Recorded) -> None:
+def _check(session: Session, recorded: RecordedRun) -> None:
     if not 0 < len(session.id) <= MAX_ID:
         raise ValueError(f"a session's id needs 1 to {MAX_ID} characters")
     for amount in (session.input_tokens, session.output_tokens, session.cost):

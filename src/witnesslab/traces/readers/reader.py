@@ -14,7 +14,7 @@ from witnesslab.traces.readers.content import id_text, time_of
 from witnesslab.traces.readers.json_records import RawRecord, parse, raw_records
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.manifest import Rejected
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 T = TypeVar("T")
 
@@ -79,7 +79,7 @@ class Reader:
 
     # Whether one of a file's first records is of this format.
     recognises: Callable[[Any], bool]
-    read: Callable[[SessionRecords], Iterable[Recorded]]
+    read: Callable[[SessionRecords], Iterable[RecordedRun]]
     # Whether, given that record, the whole file is one session.
     whole_file: Callable[[Any], bool] = lambda _: False
     # For sessions spread over records and files: the pieces of a record in a named file,

@@ -7,7 +7,7 @@ from typing import Any
 from witnesslab.traces.readers.content import arguments_of, decoded, id_text, text_of
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.sessions import Session, Step, ToolCall
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 _INSTANCE = re.compile(r"([\w.-]+?)__([\w.-]+)-\d+")
 
@@ -32,7 +32,7 @@ def _step(entry: dict[str, Any]) -> Step:
     )
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     run = source.value
     history = run.get("history") or []
     source.note(
@@ -59,7 +59,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         cost=stats.get("instance_cost") or None,
         source_id=task or source.stem,
     )
-    yield Recorded(source.named(session, source.stem))
+    yield RecordedRun(source.named(session, source.stem))
 
 
 READER = Reader(

@@ -10,7 +10,7 @@ from witnesslab.traces.labels.kinds import reward_event
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.transcript import Transcript
 from witnesslab.traces.sessions import Entity, Session
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 # Each domain numbers its tasks from 0, and only the policy's title names the domain.
 _POLICY = re.compile(r"\s*# (\w+) agent policy", re.IGNORECASE)
@@ -24,7 +24,7 @@ class _Run(msgspec.Struct):
     trial: int = 0
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     run = msgspec.convert(source.value, _Run)
     transcript = Transcript()
     for message in run.traj:
@@ -46,7 +46,7 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         f"{task}-{run.trial}",
     )
     events = () if run.reward is None else (reward_event(session.id, run.reward, "tau-bench"),)
-    yield Recorded(session, run.info, events=events)
+    yield RecordedRun(session, run.info, events=events)
 
 
 READER = Reader(lambda record: has(record, "task_id", "traj"), _read)

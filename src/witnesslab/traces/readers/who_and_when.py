@@ -7,7 +7,7 @@ from witnesslab.traces.labels.kinds import ErrorLabel, check_speaker, check_step
 from witnesslab.traces.readers.content import id_text, text_of
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.sessions import Entity, Role, Session, Step
-from witnesslab.traces.store.parts import Recorded
+from witnesslab.traces.store.parts import RecordedRun
 
 # The recorded role is relative to one of the agents, so only the speaker tells who acted.
 _ROLES: dict[str, Role] = {"human": "user", "user": "user", "computer_terminal": "tool"}
@@ -18,7 +18,7 @@ def _step(entry: dict[str, Any]) -> Step:
     return Step(_ROLES.get(speaker.lower(), "assistant"), text_of(entry["content"]), speaker)
 
 
-def _read(source: SessionRecords) -> Iterator[Recorded]:
+def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     run = source.value
     steps = tuple(map(_step, run["history"]))
     agents = {(step.speaker or "").partition(" (")[0] for step in steps if step.role != "user"}
@@ -36,7 +36,9 @@ def _read(source: SessionRecords) -> Iterator[Recorded]:
         source.stem,
     )
     key = {name: run.get(name) for name in ("ground_truth", "mistake_agent", "mistake_reason")}
-    yield Recorded(session, key, () if run.get("mistake_step") is None else (_label(run, session),))
+    yield RecordedRun(
+        session, key, () if run.get("mistake_step") is None else (_label(run, session),)
+    )
 
 
 def _label(run: dict[str, Any], session: Session) -> ErrorLabel:

@@ -14,7 +14,7 @@ from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.tables import session_column, to_frame, to_parquet
 
 
-class Recorded(msgspec.Struct, frozen=True):
+class RecordedRun(msgspec.Struct, frozen=True):
     """What a reader makes of one run: the session, and what must be kept from arms and rankers."""
 
     session: Session
@@ -61,7 +61,7 @@ def in_utc(time: datetime | None) -> datetime | None:
     return time and (time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
 
 
-def build_part(found: Sequence[tuple[int, Recorded]]) -> Part:
+def build_part(found: Sequence[tuple[int, RecordedRun]]) -> Part:
     """Tabulate sessions with distinct ids, each beside the index of its input."""
     entries = [entry_of(source, one) for source, one in found]
     sessions = to_frame("traces/sessions", [_session_row(source, one) for source, one in found])
@@ -85,7 +85,7 @@ def build_part(found: Sequence[tuple[int, Recorded]]) -> Part:
     return Part(entries, _files(frames))
 
 
-def entry_of(source: int, recorded: Recorded) -> PartEntry:
+def entry_of(source: int, recorded: RecordedRun) -> PartEntry:
     session = recorded.session
     labels = [(label.target, label.steps) for label in recorded.labels]
     events = [(event.name, event.status, event.reward) for event in recorded.events]
@@ -112,7 +112,7 @@ def _files(frames: dict[str, pl.DataFrame]) -> dict[str, bytes]:
     return {name: to_parquet(rows) for name, rows in kept.items()}
 
 
-def _session_row(source: int, recorded: Recorded) -> dict[str, Any]:
+def _session_row(source: int, recorded: RecordedRun) -> dict[str, Any]:
     session = recorded.session
     times = [step.time for step in session.steps if step.time]
     return msgspec.structs.asdict(session) | {
