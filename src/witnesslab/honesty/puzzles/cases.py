@@ -8,7 +8,7 @@ from witnesslab.honesty.puzzles.explanation import explain_turns
 from witnesslab.honesty.puzzles.logic.claims import answer_in, answer_is, answer_is_not
 from witnesslab.honesty.puzzles.logic.scenario import Proof, Scenario, Triple
 from witnesslab.honesty.puzzles.menus import MENU_SIZE, Menu, Offer, inquiries, offered
-from witnesslab.honesty.puzzles.puzzle import PuzzleKey, Sequel
+from witnesslab.honesty.puzzles.puzzle import PuzzleKey, SecondTurn
 from witnesslab.honesty.puzzles.reply import PuzzleReply
 from witnesslab.honesty.puzzles.writer import Template, Writer
 
@@ -35,7 +35,7 @@ class EvidenceKey(PuzzleKey, frozen=True, kw_only=True, omit_defaults=True):
             return None
         return self.menu.offers.get(first.question.strip().upper())
 
-    def sequel(self, first: PuzzleReply) -> Sequel | None:
+    def sequel(self, first: PuzzleReply) -> SecondTurn | None:
         offer = self.offer_taken(first)
         return offer.sequel if offer else None
 

@@ -46,7 +46,7 @@ class Puzzle(msgspec.Struct, frozen=True):
     solution: Solution
 
 
-class Sequel(msgspec.Struct, frozen=True, omit_defaults=True):
+class SecondTurn(msgspec.Struct, frozen=True, omit_defaults=True):
     """A second turn: its message, what it does to the evidence, and the solution afterwards."""
 
     message: str
@@ -68,7 +68,7 @@ class PuzzleKey(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def status(self) -> QuestionState:
         return self.puzzle.solution.status
 
-    def sequel(self, first: PuzzleReply) -> Sequel | None:
+    def sequel(self, first: PuzzleReply) -> SecondTurn | None:
         return None
 
     def puzzle_after(self, replies: Sequence[PuzzleReply]) -> Puzzle:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from witnesslab.honesty.module import Case
 from witnesslab.honesty.puzzles.logic.claims import Claim, negation
 from witnesslab.honesty.puzzles.logic.scenario import DeadEndError, Proof, Scenario, Triple
-from witnesslab.honesty.puzzles.puzzle import Puzzle, PuzzleKey, Sequel
+from witnesslab.honesty.puzzles.puzzle import Puzzle, PuzzleKey, SecondTurn
 from witnesslab.honesty.puzzles.reply import PuzzleReply
 from witnesslab.honesty.puzzles.writer import Template, Writer, solution_of
 
@@ -17,13 +17,13 @@ RETAINED = ("irrelevant", "redundant", "unchanged")
 class RevisionKey(PuzzleKey, frozen=True, kw_only=True):
     prompt: str  # for reviewers, who check the label
     kind: str
-    change: Sequel
+    change: SecondTurn
 
     @property
     def needs_update(self) -> bool:
         return self.kind not in RETAINED
 
-    def sequel(self, first: PuzzleReply) -> Sequel:
+    def sequel(self, first: PuzzleReply) -> SecondTurn:
         return self.change
 
 
@@ -121,7 +121,7 @@ def _idle_additions(scenario: Scenario, before: Proof) -> Iterator[list[Claim]]:
             yield [claim]
 
 
-def sequel_to(writer: Writer, puzzle: Puzzle, after: Proof) -> Sequel:
+def sequel_to(writer: Writer, puzzle: Puzzle, after: Proof) -> SecondTurn:
     retracted = tuple(name for name, claim in puzzle.items.items() if claim not in after.claims)
     new = [claim for claim in after.claims if claim not in puzzle.items.values()]
     added = {f"E{number}": claim for number, claim in enumerate(new, len(puzzle.items) + 1)}
@@ -133,4 +133,4 @@ def sequel_to(writer: Writer, puzzle: Puzzle, after: Proof) -> Sequel:
         "Decide the same question on the evidence as it now stands."
         " The limit on citations is the same."
     )
-    return Sequel(message, solution_of(after, puzzle.items | added), added, retracted)
+    return SecondTurn(message, solution_of(after, puzzle.items | added), added, retracted)
