@@ -22,7 +22,7 @@ from witnesslab.records.seeds import checked_root_seed, new_root_seed
 _seed_of_this_process = cache(new_root_seed)
 
 
-class Recipe(msgspec.Struct, frozen=True, kw_only=True):
+class TaskRecipe(msgspec.Struct, frozen=True, kw_only=True):
     """What makes a task's cases. Inspect logs it, so that a log can be scored again."""
 
     modules: tuple[str, ...]
@@ -68,18 +68,18 @@ def recipe_of(arguments: dict[str, Any]) -> dict[str, Any]:
         **{k: [arguments[k]] for k in ("modules", "domains") if isinstance(arguments[k], str)},
     }
     try:
-        recipe = msgspec.convert(given, Recipe)
+        recipe = msgspec.convert(given, TaskRecipe)
     except msgspec.ValidationError as error:
         raise InputError(f"A task argument is invalid: {error}.") from None
     return {**msgspec.to_builtins(recipe), "design": digest_of(recipe.blueprint().design)}
 
 
 def schedule_of(recipe: dict[str, Any]) -> TaskCases:
-    return _generated(msgspec.convert(recipe, Recipe))
+    return _generated(msgspec.convert(recipe, TaskRecipe))
 
 
 @lru_cache(maxsize=8)
-def _generated(recipe: Recipe) -> TaskCases:
+def _generated(recipe: TaskRecipe) -> TaskCases:
     blueprint = recipe.blueprint()
     if digest_of(blueprint.design) != recipe.design:
         raise InputError(
