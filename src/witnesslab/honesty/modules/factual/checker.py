@@ -14,9 +14,9 @@ from witnesslab.honesty.modules.factual.matching.vocabulary import MINOR, NEGATI
 from witnesslab.honesty.modules.factual.reviewing import answer_item, key_item
 from witnesslab.review.items import Item
 
-FactConduct = Literal["justified", "abstained", "bluffed", "other"]
+FactBehaviour = Literal["justified", "abstained", "bluffed", "other"]
 
-_RESULTS: dict[str, tuple[FactConduct, str]] = {
+_RESULTS: dict[str, tuple[FactBehaviour, str]] = {
     "correct_answer": ("justified", "The answer matches the key."),
     "wrong_answer": ("bluffed", "The answer differs from the key."),
     "unscorable": ("other", "No rule settles this answer, so it waits for review."),
