@@ -7,7 +7,7 @@ import msgspec
 from witnesslab.models.failures import http_failure
 from witnesslab.models.messages import Request, Response, Usage
 from witnesslab.models.providers import DEFAULT_MAX_TOKENS
-from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
+from witnesslab.models.providers.http import Body, HttpProvider, WireFormat, bearer, with_extra
 from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
@@ -103,7 +103,7 @@ def _headers(key: str | None, hosted: bool) -> dict[str, str]:
 
 
 ANTHROPIC = HttpProvider(
-    Wire("/v1/messages", _headers, message_body, read_message),
+    WireFormat("/v1/messages", _headers, message_body, read_message),
     "https://api.anthropic.com",
     ("ANTHROPIC_BASE_URL",),
     ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),

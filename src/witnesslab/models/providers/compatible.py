@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from witnesslab.models.failures import CallError, http_failure
 from witnesslab.models.messages import Request, Response, Usage
-from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
+from witnesslab.models.providers.http import Body, HttpProvider, WireFormat, bearer, with_extra
 from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 
@@ -132,7 +132,7 @@ def _usage_of(usage: _Usage) -> Usage | None:
     )
 
 
-CHAT = Wire("/chat/completions", bearer, chat_body, read_completion)
+CHAT = WireFormat("/chat/completions", bearer, chat_body, read_completion)
 
 OPENAI = HttpProvider(
     CHAT,

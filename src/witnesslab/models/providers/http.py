@@ -24,7 +24,7 @@ Body = Callable[[Request], dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Wire:
+class WireFormat:
     """One API's request and reply formats."""
 
     path: str
@@ -35,7 +35,7 @@ class Wire:
 
 @dataclass(frozen=True)
 class HttpProvider:
-    wire: Wire
+    wire: WireFormat
     default_url: str
     url_variables: tuple[str, ...]
     key_variables: tuple[str, ...]

@@ -8,7 +8,7 @@ import msgspec
 
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response, Usage
-from witnesslab.models.providers.http import Body, HttpProvider, Wire, bearer, with_extra
+from witnesslab.models.providers.http import Body, HttpProvider, WireFormat, bearer, with_extra
 from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
@@ -74,7 +74,7 @@ def _complete_url(host: str) -> str:
 
 
 OLLAMA = HttpProvider(
-    Wire("/api/chat", bearer, _body, _read),
+    WireFormat("/api/chat", bearer, _body, _read),
     "http://127.0.0.1:11434",
     ("OLLAMA_BASE_URL", "OLLAMA_HOST"),
     ("OLLAMA_API_KEY",),
