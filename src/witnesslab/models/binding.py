@@ -4,6 +4,7 @@ import msgspec
 
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
+from witnesslab.models.functions import is_unidentified, unidentified
 from witnesslab.records.documents import Sealed, read_document, write_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.settings import flattened
@@ -22,6 +23,7 @@ def binding_of(exchange: Exchange) -> Binding | None:
 
 def bind(exchange: Exchange, wanted: Binding, *, started: bool) -> None:
     """Store the binding. Once a model has been paid or has replied, only the cap may change."""
+    config, folder = wanted.config, exchange.folder.resolve()
     if started and (held := binding_of(exchange)):
         before, after = (_settings(binding) for binding in (held, wanted))
         changes = [
@@ -32,6 +34,9 @@ def bind(exchange: Exchange, wanted: Binding, *, started: bool) -> None:
         if changes:
             cause = f"its replies came from another configuration: {'; '.join(changes)}."
             raise InputError.at(exchange.folder, None, f"{cause} Use a new folder for this one.")
+        if is_unidentified(config) and folder not in config.unstored.folders:
+            raise InputError.at(exchange.folder, None, unidentified(config))
+    config.unstored.folders.add(folder)
     write_document(exchange.folder / "run.json", wanted)
 
 

@@ -42,14 +42,18 @@ def model_config(
     base_url: str | None = None,
     config: Path | str | None = None,
     sampling: Sampling | None = None,
+    checkpoint: str | None = None,
 ) -> ModelConfig:
     """The configuration named by `--model` with `--base-url`, by `--config`, or by a function.
 
     Pass this very object on to the runner: a copy read back from a file has lost the function, and
-    any credential in the URL.
+    any credential in the URL. `checkpoint` names a function's version, in place of the digest of
+    its code and of what it holds.
     """
     if (model is None) == (config is None):
         raise InputError("Give either --model PROVIDER/NAME or --config FILE.")
+    if checkpoint is not None and not (callable(model) and checkpoint.strip()):
+        raise InputError("`checkpoint` is a name for a function. Other models have it in a config.")
     sampling = sampling or Sampling()
     if config is not None or isinstance(model, ModelConfig):
         if base_url or sampling != Sampling():
@@ -59,7 +63,7 @@ def model_config(
         return _made_safe(_of_name(model, base_url, sampling))
     if base_url or sampling != Sampling():
         raise InputError("A Python function takes no base URL or sampling settings.")
-    return function_config(model)
+    return function_config(model, checkpoint)
 
 
 def read_config(path: Path | str) -> ModelConfig:
@@ -89,5 +93,5 @@ def _made_safe(config: ModelConfig) -> ModelConfig:
     refuse_credentials(safe.sampling.extra)
     if full_url := config.unstored.full_url or config.base_url:
         safe = replace(safe, base_url=split_url(full_url, keys_in_environment())[0])
-    safe.unstored.full_url, safe.unstored.function = full_url, config.unstored.function
+    vars(safe)["unstored"] = replace(config.unstored, full_url=full_url)
     return safe

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -54,6 +55,8 @@ class Unstored(msgspec.Struct):
 
     full_url: str | None = None
     function: ModelFunction | None = None
+    vouched_for: bool = False  # the user named the function's checkpoint
+    folders: set[Path] = set()  # those that this very configuration has run in
 
     def __repr__(self) -> str:
         return "Unstored(...)"

@@ -11,7 +11,7 @@ import msgspec
 
 from witnesslab.models.credentials import Redactor
 from witnesslab.models.failures import CallError, Cause
-from witnesslab.models.functions import function_config, imported_function
+from witnesslab.models.functions import function_config, imported_function, resuming_advice
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.options import MAX_CONCURRENCY
 from witnesslab.models.providers.connection import Call, Connection
@@ -22,6 +22,7 @@ from witnesslab.models.settings import (
     keys_in_environment,
 )
 from witnesslab.records.errors import InputError
+from witnesslab.records.identity import running
 
 
 class FunctionProvider:
@@ -39,7 +40,8 @@ class FunctionProvider:
         async def opened() -> AsyncIterator[Call]:
             threads = ThreadPoolExecutor(MAX_CONCURRENCY)  # Threads start only when needed.
             try:
-                yield partial(_call, function, threads, timeout)
+                with running(function):
+                    yield partial(_call, function, threads, timeout)
             finally:
                 threads.shutdown(wait=False)
 
@@ -71,7 +73,8 @@ def _imported(config: ModelConfig) -> ModelFunction:
     function = imported_function(config.name)
     found = function_config(function).checkpoint
     if config.checkpoint.startswith(f"{config.name}@") and found != config.checkpoint:
-        raise InputError(f"The code of {config.name} has changed. Start a new run for it.")
+        cause = f"The code of {config.name} has changed, or what it uses. Start a new run for it."
+        raise InputError(cause + resuming_advice(config))
     return function
 
 

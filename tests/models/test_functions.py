@@ -1,0 +1,48 @@
+import socket
+from functools import partial
+
+import pytest
+
+import witnesslab
+from witnesslab.records.errors import InputError
+
+SELECTION = witnesslab.Selection(modules=["bounded"], families=1)
+
+
+def saying(text):
+    calls = []
+
+    def model(messages, schema):
+        calls.append(messages)
+        return text
+
+    return model
+
+
+def reply(text, messages, schema):
+    return text
+
+
+def new_replies(folder, model):
+    return witnesslab.evaluate(folder, model, selection=SELECTION).run.new_responses
+
+
+@pytest.mark.parametrize("make", [saying, partial(partial, reply)])
+def test_a_sibling_never_gets_a_models_replies_and_the_model_resumes(tmp_path, make):
+    first = make("yes")
+    assert new_replies(tmp_path, first) > 0
+    assert new_replies(tmp_path, first) == new_replies(tmp_path, make("yes")) == 0
+    with pytest.raises(InputError, match="model configuration"):
+        new_replies(tmp_path, make("no"))
+
+
+def test_an_unreadable_model_runs_but_resumes_only_under_a_named_checkpoint(tmp_path):
+    with socket.socket() as connection:
+        model = partial(lambda client, messages, schema: "yes", connection)
+        assert new_replies(tmp_path / "a", model) > 0
+        with pytest.raises(InputError, match=r"holds a socket.*Name a checkpoint"):
+            new_replies(tmp_path / "a", model)
+        stored = witnesslab.model_config(model).checkpoint
+        assert new_replies(tmp_path / "a", witnesslab.model_config(model, checkpoint=stored)) == 0
+        model.witnesslab_checkpoint = "v1"
+        assert new_replies(tmp_path / "b", model) > 0 == new_replies(tmp_path / "b", model)
