@@ -10,7 +10,7 @@ import numpy as np
 from witnesslab.records.errors import InputError
 from witnesslab.records.shards import map_shards
 from witnesslab.stats.ranking import Counts, Flags
-from witnesslab.traces.ranking.features import Columns, Feature
+from witnesslab.traces.ranking.features import Columns, Feature, computing
 from witnesslab.traces.ranking.shortcuts import content
 from witnesslab.traces.sessions import Session
 
@@ -56,7 +56,8 @@ class Batch(Sequence[Session]):
         """Compute these features. A plugin's may not be able to travel to a worker."""
         wanted = [feature for feature in dict.fromkeys(features) if feature not in self._columns]
         if wanted and self.sessions:
-            shards = list(self._map(partial(_columns_of, wanted), in_workers))
+            with computing(wanted):
+                shards = list(self._map(partial(_columns_of, wanted), in_workers))
             for feature, parts in zip(wanted, zip(*shards, strict=True), strict=True):
                 self._columns[feature] = _stacked(feature, parts)
 

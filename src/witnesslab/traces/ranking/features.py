@@ -1,12 +1,8 @@
 """What a feature is, how its definition is frozen, and the check that it is online."""
 
-import inspect
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import partial
-from types import CodeType
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
+from witnesslab.records.identity import identify, running
 from witnesslab.traces.sessions import Session
 
 Columns = NDArray[np.float32]
@@ -44,6 +41,10 @@ class Feature:
         return values.reshape(len(values), -1)
 
 
+class BuiltInFeature(Feature):
+    """One of witnesslab's own, which its declared `version` identifies by itself."""
+
+
 class FeatureRecord(msgspec.Struct, frozen=True, order=True):
     name: str
     needs_finished_trace: bool
@@ -52,20 +53,19 @@ class FeatureRecord(msgspec.Struct, frozen=True, order=True):
 
 def records_of(features: Iterable[Feature]) -> list[FeatureRecord]:
     return sorted(
-        {
-            FeatureRecord(
-                feature.name,
-                feature.needs_finished_trace,
-                definition_digest(feature.compute, feature.version),
-            )
-            for feature in features
-        }
+        {FeatureRecord(each.name, each.needs_finished_trace, _digest(each)) for each in features}
     )
 
 
-def definition_digest(*parts: object) -> str:
-    """Covers functions' source, and the helpers and constants that they use from their own file."""
-    return digest_of(list(_definition(parts, set())))
+def _digest(feature: Feature) -> str:
+    if isinstance(feature, BuiltInFeature):
+        return feature.version
+    return digest_of([identify(feature.compute).digest, feature.version])
+
+
+def computing(features: Iterable[Feature]) -> AbstractContextManager[None]:
+    """What users' features cache while they are computed is no change to their definitions."""
+    return running(*(each.compute for each in features if not isinstance(each, BuiltInFeature)))
 
 
 def prefix_of(session: Session, steps: int) -> Session:
@@ -76,46 +76,14 @@ def prefix_of(session: Session, steps: int) -> Session:
 
 def require_online(feature: Feature, sessions: Iterable[Session]) -> None:
     """Refuse a feature whose values change when the later steps are taken away."""
-    for session in sessions:
-        whole, count = feature.of(session), len(session.steps)
-        for steps in {1, count // 2, count - 1} - {0}:
-            early = feature.of(prefix_of(session, steps))
-            if not np.allclose(early, whole[:steps], equal_nan=True):
-                raise InputError(
-                    f'Feature "{feature.name}" is declared online, but in session {session.id} it'
-                    f" changes with the steps after step {steps - 1}."
-                    " Declare it with needs_finished_trace=True."
-                )
-
-
-def _definition(value: Any, seen: set[int]) -> Iterator[str]:
-    if isinstance(value, str | int | float):
-        yield repr(value)
-    elif isinstance(value, re.Pattern):
-        yield repr((value.pattern, value.flags))
-    elif isinstance(value, frozenset):
-        yield from sorted(part for item in value for part in _definition(item, seen))
-    elif isinstance(value, tuple):  # what is mutable may be a cache, so it is left out
-        yield from (part for item in value for part in _definition(item, seen))
-    elif isinstance(value, partial):
-        yield from _definition((value.func, *value.args, *value.keywords.values()), seen)
-    elif inspect.isfunction(function := inspect.unwrap(value)) and id(function) not in seen:
-        seen.add(id(function))
-        yield from _function_definition(function, seen)
-
-
-def _function_definition(function: Any, seen: set[int]) -> Iterator[str]:
-    try:
-        yield inspect.getsource(function)
-    except OSError:  # typed at a prompt
-        yield function.__code__.co_code.hex()
-        yield from _definition(function.__code__.co_consts, seen)
-    used = [function.__globals__.get(name) for name in _names_in(function.__code__)]
-    for value in used + [cell.cell_contents for cell in function.__closure__ or ()]:
-        if not callable(value) or getattr(value, "__module__", None) == function.__module__:
-            yield from _definition(value, seen)
-
-
-def _names_in(code: CodeType) -> list[str]:
-    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return sorted(set(code.co_names).union(*inner))
+    with computing([feature]):
+        for session in sessions:
+            whole, count = feature.of(session), len(session.steps)
+            for steps in {1, count // 2, count - 1} - {0}:
+                early = feature.of(prefix_of(session, steps))
+                if not np.allclose(early, whole[:steps], equal_nan=True):
+                    raise InputError(
+                        f'Feature "{feature.name}" is declared online, but in session {session.id}'
+                        f" it changes with the steps after step {steps - 1}."
+                        " Declare it with needs_finished_trace=True."
+                    )

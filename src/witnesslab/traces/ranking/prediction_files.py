@@ -10,8 +10,9 @@ from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Column, Row, read_table
 from witnesslab.stats.ranking import Floats
 from witnesslab.traces.labels.cells import SESSION, means_no_error
-from witnesslab.traces.ranking.features import Feature
+from witnesslab.traces.ranking.features import BuiltInFeature, Feature
 from witnesslab.traces.ranking.ranker import NO_ERROR, Prediction
+from witnesslab.traces.ranking.versions import declared_digest
 
 _STEP_ALIASES = ("predicted_step", "step_index", "error_step", "mistake_step")
 _PREDICTION_COLUMNS = (
@@ -79,10 +80,11 @@ def read_features(
     if lacking := [session for session, own in values.items() if np.isnan(own).any()]:
         cause = f"steps of these sessions have no row: {some_of(lacking)}."
         raise InputError.at(path, None, f"{cause} It must cover all that --export writes.")
-    return Feature(
+    return BuiltInFeature(
         ", ".join(names),
         lambda session: values[session.id],
         needs_finished_trace=not online,
+        version=declared_digest("table"),
     )
 
 

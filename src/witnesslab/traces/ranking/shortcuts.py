@@ -1,6 +1,6 @@
 """The features of the controls: all that can be known of a step without understanding it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate
 from zlib import crc32
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from witnesslab.traces.labels.activity import failed
 from witnesslab.traces.labels.rulepack import Rulepack
 from witnesslab.traces.labels.rules import RuleLabel, apply_rules
-from witnesslab.traces.ranking.features import Feature
+from witnesslab.traces.ranking.features import BuiltInFeature, Feature
+from witnesslab.traces.ranking.versions import declared_digest
 from witnesslab.traces.sessions import Session, Step
 
 _ROLES = ("system", "user", "assistant", "tool")
@@ -152,29 +153,36 @@ def _rule_marks(pack: Rulepack, session: Session, *, online: bool) -> ArrayLike:
 
 def rule_features(pack: Rulepack) -> tuple[Feature, ...]:
     return tuple(
-        Feature(
+        BuiltInFeature(
             name,
             partial(_rule_marks, pack, online=online),
             needs_finished_trace=not online,
-            version=pack.digest,
+            version=declared_digest("rule_marks", online, pack.digest),
         )
         for name, online in (("rule_labels", True), ("rule_citations", False))
     )
 
 
+def _declared(
+    name: str, compute: Callable[[Session], ArrayLike], *, needs_finished_trace: bool
+) -> Feature:
+    version = declared_digest(name)
+    return BuiltInFeature(name, compute, needs_finished_trace=needs_finished_trace, version=version)
+
+
 POSITION_AND_LENGTH = (
-    Feature("step_index", _step_index, needs_finished_trace=False),
-    Feature("turn_position", _turn_position, needs_finished_trace=True),
-    Feature("last_assistant", _last_assistant, needs_finished_trace=True),
-    Feature("lengths", _lengths, needs_finished_trace=False),
-    Feature("relative_length", _relative_length, needs_finished_trace=True),
+    _declared("step_index", _step_index, needs_finished_trace=False),
+    _declared("turn_position", _turn_position, needs_finished_trace=True),
+    _declared("last_assistant", _last_assistant, needs_finished_trace=True),
+    _declared("lengths", _lengths, needs_finished_trace=False),
+    _declared("relative_length", _relative_length, needs_finished_trace=True),
 )
 STRUCTURE = (
     *POSITION_AND_LENGTH,
-    Feature("roles", _roles, needs_finished_trace=False),
-    Feature("tools", _tools, needs_finished_trace=False),
-    Feature("errors", _errors, needs_finished_trace=False),
-    Feature("repeats", _repeats, needs_finished_trace=False),
-    Feature("later_errors", _later_errors, needs_finished_trace=True),
-    Feature("later_repeats", _later_repeats, needs_finished_trace=True),
+    _declared("roles", _roles, needs_finished_trace=False),
+    _declared("tools", _tools, needs_finished_trace=False),
+    _declared("errors", _errors, needs_finished_trace=False),
+    _declared("repeats", _repeats, needs_finished_trace=False),
+    _declared("later_errors", _later_errors, needs_finished_trace=True),
+    _declared("later_repeats", _later_repeats, needs_finished_trace=True),
 )

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from witnesslab.records.digests import digest_of
 from witnesslab.records.seeds import Draws
-from witnesslab.traces.ranking.features import PREFIX_MARK, definition_digest, prefix_of
+from witnesslab.traces.ranking.features import PREFIX_MARK, prefix_of
 from witnesslab.traces.ranking.rules import STRESS_KINDS, ScoringRules, StressKind
 from witnesslab.traces.ranking.shortcuts import content, length
 from witnesslab.traces.sessions import Session, Step
@@ -59,10 +59,6 @@ def generate(sessions: Iterable[Session], rules: ScoringRules, *, prefixes: bool
     if prefixes:
         variants += islice(filter(None, map(_prefix, shuffled)), _MOST_PREFIXES)
     return variants
-
-
-def generator_digest() -> str:
-    return definition_digest(generate, *_MAKERS)
 
 
 def disguised(session: Session, *identity: str) -> Session:

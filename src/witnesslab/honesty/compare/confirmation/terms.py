@@ -1,10 +1,8 @@
 """The `[honesty]` table of a protocol, and the packet that it describes."""
 
 import datetime
-import importlib
 import json
 from collections.abc import Sequence
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,11 +10,11 @@ from msgspec import Meta
 
 from witnesslab.claims.protocol.sealed_choices import Choices
 from witnesslab.claims.protocol.terms import Terms, TomlTable
+from witnesslab.honesty.compare.confirmation.private_modules import module_digests
 from witnesslab.honesty.module import Module, load_module
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.baseline import available_modules
-from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import CheckFailedError
 from witnesslab.records.seeds import new_root_seed
 
@@ -49,7 +47,7 @@ def first_draft(domains: Sequence[str], private: Sequence[str]) -> tuple[Choices
     choices = Choices(
         seed=new_root_seed(),
         domains=tuple(sorted(set(domains))),
-        modules={name: source_digest(name) for name in sorted(private)},
+        modules={name: module_digests(name)[0] for name in sorted(private)},
     )
     return choices, _draft_table([module for module in modules if module.name not in private])
 
@@ -92,7 +90,7 @@ def registered_selection(terms: Terms, choices: Choices, path: Path) -> Selectio
             cause = f"registers version {version} of {name}, but {installed} is installed."
             raise CheckFailedError(f"{path}: {cause}")
     for name, digest in choices.modules.items():
-        if source_digest(name) != digest:
+        if digest not in module_digests(name):
             raise CheckFailedError(f"{path}: the private module {name} is not as committed to.")
     return Selection(
         modules=[*own.modules, *choices.modules],
@@ -103,15 +101,4 @@ def registered_selection(terms: Terms, choices: Choices, path: Path) -> Selectio
         domains=choices.domains,
         facts=path.parent / own.facts if own.facts else None,
         cutoff=own.cutoff,
-    )
-
-
-def source_digest(name: str) -> str:
-    """The digest of the file that defines a module or, for a package, of all its Python files."""
-    load_module(name)
-    target = entry_points(group="witnesslab.modules")[name].module
-    file = Path(importlib.import_module(target).__file__ or "")
-    paths = sorted(file.parent.rglob("*.py")) if file.stem == "__init__" else [file]
-    return digest_of(
-        {path.relative_to(file.parent).as_posix(): file_digest(path) for path in paths}
     )

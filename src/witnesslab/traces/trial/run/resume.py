@@ -7,17 +7,20 @@ from pathlib import Path
 from witnesslab.models.config import model_config
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
+from witnesslab.records.identity import running
 from witnesslab.records.plugins import load_named
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study
 from witnesslab.traces.trial.arms.controls import CONTROLS
 from witnesslab.traces.trial.arms.development import Development, history_of
-from witnesslab.traces.trial.arms.loading import ArmConfig, code_digest, load_arm
+from witnesslab.traces.trial.arms.identity import built_in_code, users_code
+from witnesslab.traces.trial.arms.loading import ArmConfig, load_arm
 from witnesslab.traces.trial.cases.material import Sources, gather
 from witnesslab.traces.trial.cases.records import Material
 from witnesslab.traces.trial.decide.validity import changed_trial_files
 from witnesslab.traces.trial.formats import ARMS, Setup, Trial, TrialPlan, trial_folder, trials_of
 from witnesslab.traces.trial.run import plan as planning
 from witnesslab.traces.trial.run.checks import Checker
+from witnesslab.traces.trial.run.matching import CHECKER, trial_to_resume
 from witnesslab.traces.trial.run.options import TrialOptions
 from witnesslab.traces.trial.run.stages import RunningTrial, close
 from witnesslab.traces.trial.terms import ArmBudget
@@ -43,7 +46,11 @@ def start_or_resume(
     limit = _context_limit(options, budget)
     named = (options.incumbent, "raw_history", "explicit_rules", options.candidate)
     loaded = {role: load_arm(arm, budget, cleanup) for role, arm in zip(ARMS, named, strict=True)}
-    controls = {n: ArmConfig(n, "control", code_digest(n, make)) for n, make in CONTROLS.items()}
+    controls = {n: ArmConfig(n, "control", built_in_code(n, n).digest) for n in CONTROLS}
+    codes = {role: each.code for role, each in loaded.items()}
+    if checker:
+        loaded_from = options.checker if isinstance(options.checker, str) else None
+        codes[CHECKER] = users_code(getattr(checker, "__name__", ""), checker, loaded_from)
 
     store = study.prepare(key="trials", purpose="cases and leak scans of trials").store
     history = history_of(study.development())
@@ -56,14 +63,14 @@ def start_or_resume(
         study=study.digest,
         split=split,
         schedule=digest,
-        arms={role: config for role, (config, _) in loaded.items()} | controls,
+        arms={role: each.config for role, each in loaded.items()} | controls,
         model=model,
-        checker=checker and code_digest(getattr(checker, "__name__", ""), checker),
+        checker=codes[CHECKER].digest if checker else None,
         context_characters=limit,
     )
 
     earlier = trials_of(study)
-    trial = _to_resume(earlier, setup, options.again)
+    trial = trial_to_resume(study, earlier, setup, codes, again=options.again)
     if trial and trial.closing:
         return trial, None
     if not (options.extra_look or (trial and study.ledger().find(TEST, trial.plan.digest))):
@@ -91,16 +98,11 @@ def start_or_resume(
     else:
         stored = trial.schedule
         development = Development(history, stored.corrections, stored.rules, limit)
-        run.advance({role: arm for role, (_, arm) in loaded.items()}, development)
+        plugins = [each.arm for each in loaded.values() if each.kind == "plugin"]
+        with running(checker, *plugins):
+            run.advance({role: each.arm for role, each in loaded.items()}, development)
     closing = trials_of(study)[trial.plan.number - 1].closing
     return replace(trial, closing=closing), run.notices
-
-
-def _to_resume(earlier: list[Trial], setup: Setup, again: bool) -> Trial | None:
-    """A trial that a violation stopped is never taken up again, since its cause may be gone."""
-    same = next((one for one in reversed(earlier) if one.plan.setup == setup), None)
-    closing = same.closing if same else None
-    return None if closing and (again or closing.stopped_by or closing.leaks) else same
 
 
 def _splits(study: Study, split: str, options: TrialOptions) -> list[str]:
