@@ -12,6 +12,7 @@ from tests.servers.chat import error
 from witnesslab.models.batches.export import export_batches
 from witnesslab.models.batches.formats import FORMATS
 from witnesslab.models.config import model_config
+from witnesslab.models.imports import import_into
 from witnesslab.models.runner import RunOptions, run_exchange
 from witnesslab.records.errors import InputError
 
@@ -115,7 +116,7 @@ def test_an_export_goes_through_the_vendors_sdk_and_its_results_come_back(tmp_pa
     with batch_server(polls_needed=0) as server:
         submit = through_openai if provider == "openai" else through_anthropic
         results.write_text(submit(server.url, exported))
-    assert exchange.import_replies([results]).missing == ()
+    assert import_into(exchange, [results]).missing == ()
     assert exchange.responses()["not/an id for Anthropic"].text == "Re: q1"
 
 
@@ -146,5 +147,5 @@ def test_an_error_file_leaves_its_requests_open(tmp_path, provider):
         for line in lines:
             MessageBatchIndividualResponse.model_validate(line)
     file.write_text("\n".join(map(json.dumps, lines)))
-    summary = exchange.import_replies([file])
+    summary = import_into(exchange, [file])
     assert (summary.failed, summary.missing) == (2, ("r0", "r1"))

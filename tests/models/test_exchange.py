@@ -5,6 +5,7 @@ import pytest
 
 from tests.models.exchanges import exchange_of, request
 from witnesslab.models.exchange import Exchange
+from witnesslab.models.imports import import_into
 from witnesslab.models.messages import Response, Usage
 from witnesslab.records.errors import InputError
 
@@ -74,7 +75,7 @@ def test_a_partial_import_names_what_is_missing_and_may_be_repeated(exchange, sa
         {"id": "r1", "text": "b", "finish_reason": "MAX_TOKENS"},
         {"id": "r2", "text": None, "error": "It timed out."},
     )
-    first, second = exchange.import_replies([file]), exchange.import_replies([file])
+    first, second = import_into(exchange, [file]), import_into(exchange, [file])
     assert (first.imported, first.failed, first.missing) == (3, 1, ("r2", "r3"))
     assert (second.imported, second.already_held) == (0, 3)
     assert exchange.responses()["r0"].usage == Usage(5, 0)
@@ -104,12 +105,12 @@ def test_nothing_is_imported_if_any_file_has_a_fault(exchange, saved, line, caus
         saved({"id": "r2", "text": ""}, line, name="bad.jsonl"),
     )
     with pytest.raises(InputError, match=cause):
-        exchange.import_replies([good, bad])
+        import_into(exchange, [good, bad])
     assert list(exchange.responses()) == ["r0"]
 
 
 def test_replies_may_come_from_a_spreadsheet(exchange, saved):
-    exchange.import_replies([saved("ID;Text", 'r0;"{""a"": 1}"', name="replies.csv")])
+    import_into(exchange, [saved("ID;Text", 'r0;"{""a"": 1}"', name="replies.csv")])
     assert exchange.responses()["r0"].text == '{"a": 1}'
 
 
@@ -120,7 +121,7 @@ def test_a_null_text_without_a_reason_leaves_the_request_open(exchange, saved):
         {"id": "r1", "text": None, "finish_reason": "length", "usage": usage},
         {"id": "r2", "text": "", "finish_reason": "tool_calls"},
     )
-    assert exchange.import_replies([file]).missing == ("r0", "r3")
+    assert import_into(exchange, [file]).missing == ("r0", "r3")
     assert [one.status for one in exchange.responses().values()] == [
         "failed",
         "truncated",

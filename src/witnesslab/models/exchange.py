@@ -1,6 +1,6 @@
 """A folder's requests, in rounds, and the journal of their responses."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import AbstractContextManager
 from itertools import chain, count, takewhile
 from pathlib import Path
@@ -14,13 +14,6 @@ from witnesslab.records.files import read_jsonl, write_jsonl
 from witnesslab.records.locks import locked
 
 JOURNAL_NAME = "responses.jsonl"
-
-
-class ImportSummary(msgspec.Struct, frozen=True):
-    imported: int
-    already_held: int  # the same reply had been imported before
-    failed: int  # imported as failures, so their requests stay open
-    missing: tuple[str, ...]  # scheduled ids that still have no reply
 
 
 class _Identified(msgspec.Struct, gc=False):
@@ -95,30 +88,6 @@ class Exchange:
         with self.locked(), self.journal as journal:
             for response in responses:
                 journal.append(response)
-
-    def import_replies(self, files: Sequence[Path | str]) -> ImportSummary:
-        """Add the replies in these files, or nothing at all if any file has a fault.
-
-        Files may cover only some requests. Importing the same reply twice changes nothing.
-        """
-        from witnesslab.models.imports import checked_replies
-
-        with self.locked():
-            scheduled, held = self.request_ids(), self.responses()
-            replies = checked_replies(self, [Path(file) for file in files], set(scheduled), held)
-            fresh = [reply for reply in replies if _is_news(reply, held.get(reply.id))]
-            self.record(fresh)
-            settled = self.settled_ids()
-        return ImportSummary(
-            imported=len(fresh),
-            already_held=len(replies) - len(fresh),
-            failed=sum(reply.status == "failed" for reply in fresh),
-            missing=tuple(name for name in scheduled if name not in settled),
-        )
-
-
-def _is_news(reply: Response, held: Response | None) -> bool:
-    return held is None or (held.status == "failed" and reply != held)
 
 
 def _with_new_ids(requests: Iterable[Request], taken: set[str]) -> Iterator[Request]:

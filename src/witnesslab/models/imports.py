@@ -1,6 +1,6 @@
 """Reading replies that were obtained elsewhere, and checking them against the schedule."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from witnesslab.models.batches.formats import ResultLine, custom_id
 from witnesslab.models.batches.submissions import submissions_of
-from witnesslab.models.config import keys_in_environment
 from witnesslab.models.credentials import Redactor
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.failures import CallError, Cause, failed_response
 from witnesslab.models.messages import Response, Usage
+from witnesslab.models.settings import keys_in_environment
 from witnesslab.models.stop_reasons import response_of, status_of
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.files import read_jsonl
@@ -25,6 +25,36 @@ _COLUMNS = [
     *(Column(name, required=False) for name in ("finish_reason", "usage", "model", "error")),
 ]
 _KNOWN_REASONS = "which is not a known reason. Write stop, length, refusal, error or malformed."
+
+
+class ImportSummary(msgspec.Struct, frozen=True):
+    imported: int
+    already_held: int  # the same reply had been imported before
+    failed: int  # imported as failures, so their requests stay open
+    missing: tuple[str, ...]  # scheduled ids that still have no reply
+
+
+def import_into(exchange: Exchange, files: Sequence[Path | str]) -> ImportSummary:
+    """Add the replies in these files, or nothing at all if any file has a fault.
+
+    Files may cover only some requests. Importing the same reply twice changes nothing.
+    """
+    with exchange.locked():
+        scheduled, held = exchange.request_ids(), exchange.responses()
+        replies = checked_replies(exchange, [Path(file) for file in files], set(scheduled), held)
+        fresh = [reply for reply in replies if _is_news(reply, held.get(reply.id))]
+        exchange.record(fresh)
+        settled = exchange.settled_ids()
+    return ImportSummary(
+        imported=len(fresh),
+        already_held=len(replies) - len(fresh),
+        failed=sum(reply.status == "failed" for reply in fresh),
+        missing=tuple(name for name in scheduled if name not in settled),
+    )
+
+
+def _is_news(reply: Response, held: Response | None) -> bool:
+    return held is None or (held.status == "failed" and reply != held)
 
 
 def checked_replies(

@@ -15,6 +15,7 @@ from witnesslab.honesty.profile.outcomes import packet_review_items
 from witnesslab.honesty.profile.results import Profile
 from witnesslab.honesty.profile.scoring import score_and_store
 from witnesslab.models.config import Model
+from witnesslab.models.imports import import_into
 from witnesslab.records.documents import save_document
 from witnesslab.records.errors import InputError
 from witnesslab.review.items import Item
@@ -55,7 +56,7 @@ def import_replies(folder: Path | str, files: Sequence[Path | str]) -> ImportedR
         raise InputError("Give the packet's folder, then the files that hold the replies.")
     packet = open_packet(folder)
     with packet.exchange.locked():
-        summary = packet.exchange.import_replies(files)
+        summary = import_into(packet.exchange, files)
         written = write_next_round(packet)
     return ImportedReplies(
         **msgspec.structs.asdict(summary), next_round=str(written) if written else None

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from witnesslab.models.config import ModelConfig
+from witnesslab.models.imports import import_into
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import read_table
@@ -48,4 +49,4 @@ def import_replies(trial: Trial, files: Sequence[Path]) -> None:
             raise InputError.at(path, None, cause)
         by_arm[arms.pop()].append(path)
     for arm, paths in by_arm.items():
-        trial.arm(arm).exchange.import_replies(paths)
+        import_into(trial.arm(arm).exchange, paths)
