@@ -28,7 +28,7 @@ def released(tmp_path, monkeypatch):
 
 
 def trials():
-    return len(list(Path("study/trials").iterdir()))
+    return len(list(Path("study/trials").glob("trial-*")))
 
 
 def edit(name, old, new):

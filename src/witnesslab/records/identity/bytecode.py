@@ -22,7 +22,7 @@ def outline(part: object) -> object:
 
 @lru_cache(maxsize=1024)
 def uses_of(code: CodeType) -> Uses:
-    read, named, imports = set(), set(), []
+    read, named, imports = set[str](), set[str](), []
     for block in _blocks(code):
         steps = [step for step in dis.get_instructions(block) if step.opname != "EXTENDED_ARG"]
         named.update(block.co_names)

@@ -77,7 +77,7 @@ def users_code(name: str, code: object, loaded_from: str | None) -> TrialCode:
 
 def command_code(shown: str, files: list[Path]) -> TrialCode:
     """A program and its script, with the user's modules that a Python script imports."""
-    digests, helpers = list(map(file_digest, files)), {}
+    digests, helpers = list(map(file_digest, files)), dict[str, Path]()
     for script in (path for path in files if path.suffix == ".py"):
         helpers |= imported_sources(script, "", beside=script.resolve().parent)
     first = digest_of([shown, digests])
