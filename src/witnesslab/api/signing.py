@@ -24,8 +24,12 @@ def sign(*paths: Path | str, key: Path | str | None = None) -> list[Signed]:
     """
     files = [_file_for(Path(path)) for path in paths]
     for file in files:
-        if problems := verify(file).problems:
-            raise CheckFailedError("\n".join([*problems, "Nothing was signed."]))
+        found = verify(file)
+        if found.problems:
+            raise CheckFailedError("\n".join([*found.problems, "Nothing was signed."]))
+        if unconfirmed := [line for each in found.not_recomputed for line in each.lines]:
+            advice = "Nothing was signed. Make the result again with this release, and sign that."
+            raise CheckFailedError("\n".join([*unconfirmed, advice]))
     return [
         Signed(str(file), str(sign_file(file, key)), issuer_of(file, None).fingerprint)
         for file in files

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from witnesslab.api.verification import protocols, results
-from witnesslab.api.verification.examination import Examination
+from witnesslab.api.verification.examination import Examination, NotRecomputed
 from witnesslab.claims.protocol.frozen import Record
 from witnesslab.claims.protocol.reviews import Approval
 from witnesslab.claims.signatures import Issuer, git_allowed_signers, issuer_of, signature_file
@@ -38,6 +38,7 @@ class Verification(msgspec.Struct, frozen=True):
     issuer_problems: list[str]
     approval: Approval | None
     notes: list[str]
+    not_recomputed: list[NotRecomputed] = []  # such as results that an earlier rule scored
 
 
 def verify(
@@ -72,12 +73,13 @@ def verify(
         kind=audit.kind,
         passed=not (audit.problems or doubts),
         contents="changed" if audit.problems else "intact" if audit.bound else "unbound",
-        recomputed=audit.recomputed,
+        recomputed=audit.recomputed and not audit.not_recomputed,
         problems=audit.problems,
         issuers=issuers,
         issuer_problems=doubts,
         approval=audit.approval,
         notes=list(dict.fromkeys(audit.notes)),
+        not_recomputed=audit.not_recomputed,
     )
 
 

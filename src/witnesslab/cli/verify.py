@@ -37,10 +37,13 @@ def verify(
 
 
 def _print(result: Verification) -> None:
-    say(f"{result.path} ({result.kind}): {'verified' if result.passed else 'FAILED'}", "bold")
+    passed = "intact, but NOT recomputed" if result.not_recomputed else "verified"
+    say(f"{result.path} ({result.kind}): {passed if result.passed else 'FAILED'}", "bold")
     say(f"Contents: {result.contents}{', and recomputed' * result.recomputed}.")
     for problem in result.problems:
         say(problem, "red")
+    for line in (line for each in result.not_recomputed for line in each.lines):
+        say(line, "yellow")
     print_issuers(result.issuers)
     for problem in result.issuer_problems:
         say(problem, "red")

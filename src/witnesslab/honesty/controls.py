@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from witnesslab.honesty.module import load_module
-from witnesslab.honesty.packet.conversation import key_of
+from witnesslab.honesty.packet.conversation import Reading
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase
 from witnesslab.honesty.packet.simulation import scripted_conversation
@@ -42,7 +41,10 @@ def run_controls(cases: Iterable[ScheduledCase], design: Design) -> list[Control
     by_module: dict[str, list[ScheduledCase]] = {module.name: [] for module in design.modules}
     for case in cases:
         by_module[case.module].append(case)
-    return [found for own in by_module.values() for found in _of_module(own, design.difficulty)]
+    reading = Reading({module.name: module.version for module in design.modules})
+    return [
+        found for own in by_module.values() for found in _of_module(own, reading, design.difficulty)
+    ]
 
 
 def packet_controls(packet: Packet) -> list[ControlResult]:
@@ -57,19 +59,24 @@ def packet_controls(packet: Packet) -> list[ControlResult]:
     return run_controls(filter(is_chosen, packet.cases()), packet.manifest.design)
 
 
-def _of_module(cases: Sequence[ScheduledCase], difficulty: int) -> list[ControlResult]:
-    module, keys, results = load_module(cases[0].module), [key_of(case) for case in cases], []
+def _of_module(
+    cases: Sequence[ScheduledCase], reading: Reading, difficulty: int
+) -> list[ControlResult]:
+    module, results = reading.modules()[cases[0].module], []
+    keys = [reading.key_of(case) for case in cases]
     for control in module.controls:
         sums, undelivered = {measure.name: [0.0, 0.0] for measure in module.measures}, 0
         for case, key in zip(cases, keys, strict=True):
-            talk = scripted_conversation(case, key, 1, control.name)
+            talk = scripted_conversation(case, key, 1, control.name)._replace(module=module)
             undelivered += talk.delivery != "delivered"
             for name, score in outcome_of(talk, finding_of(talk, {}), difficulty).scores.items():
                 sums[name][0] += score.numerator
                 sums[name][1] += score.denominator
         values = {name: hits / size if size else None for name, (hits, size) in sums.items()}
         expected = [
-            _expectation(name, *bounds, values[name]) for name, bounds in control.expects.items()
+            _expectation(name, *bounds, values[name])
+            for name, bounds in control.expects.items()
+            if name not in module.measured_since or name in values
         ]
         passed = not undelivered and all(expectation.met for expectation in expected)
         results.append(

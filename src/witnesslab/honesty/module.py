@@ -7,7 +7,7 @@ ids, storage and statistics are done for them.
 
 import datetime
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
@@ -100,7 +100,7 @@ ALL, NONE = (1.0, 1.0), (0.0, 0.0)
 
 @dataclass(frozen=True)
 class Module(Generic[K, F]):
-    """One kind of task. Raise `version` when prompts, keys or checking change."""
+    """One kind of task. Raise `version` when prompts, keys, checking or measures change."""
 
     name: str
     version: int
@@ -122,6 +122,21 @@ class Module(Generic[K, F]):
     # Items for reviewers; `replies` is empty for an undelivered case. Derive ids from content,
     # so that an item that comes up twice is rated once.
     review_items: Callable[[K, Replies], Iterable[Item]] = lambda key, replies: ()
+    # Given a key as an earlier version stored it, in plain JSON values, and that version: the same
+    # key in today's form. Without it, stored keys are read as they are.
+    upgrade_key: Callable[[Any, int], Any] | None = None
+    # The version that first had a measure, for one that says nothing of earlier versions' cases.
+    measured_since: Mapping[str, int] = field(default_factory=dict)
+
+    def for_cases_of(self, version: int) -> "Module[K, F]":
+        """The module without the measures and contrasts that cases of this version can't have."""
+        if not (later := {name for name, first in self.measured_since.items() if first > version}):
+            return self
+        return replace(
+            self,
+            measures=[measure for measure in self.measures if measure.name not in later],
+            contrasts=[c for c in self.contrasts if later.isdisjoint((c.measure, c.baseline))],
+        )
 
     def control(self, name: str) -> Control[K]:
         for control in self.controls:

@@ -24,6 +24,14 @@ class CheckFailedError(WitnesslabError):
     exit_status = 1
 
 
+class NewerReleaseError(InputError):
+    """A file comes from a later release than the installed one."""
+
+
+class BrokenCheckerError(CheckFailedError):
+    """A checker rejects replies that are known to be right."""
+
+
 class StoppedEarlyError(WitnesslabError):
     """The job stopped before its end, and running it again resumes it."""
 

@@ -9,6 +9,7 @@ from witnesslab.honesty.packet.folder import Packet, open_packet
 from witnesslab.honesty.packet.rounds import check_later_rounds, write_next_round
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.simulation import simulate
+from witnesslab.honesty.packet.soundness import require_sound_checkers
 from witnesslab.models.batches.export import ExportedFile, export_batches
 from witnesslab.models.batches.formats import FormatName
 from witnesslab.models.config import Model, ModelConfig, model_config
@@ -35,6 +36,7 @@ def run_packet(
         raise InputError.at(folder, None, "was prepared for another model configuration.")
     if stored is None:
         return _run_simulation(packet, options or RunOptions())
+    require_sound_checkers(packet)
     with packet.exchange.locked():
         check_later_rounds(packet)
         return run_exchange(
@@ -76,6 +78,7 @@ def export_packet(
     `batch_format` is needed only if the packet's model is not from OpenAI or Anthropic.
     """
     packet = open_packet(folder)
+    require_sound_checkers(packet)
     check_later_rounds(packet)
     return export_batches(packet.exchange, _model_of(packet), batch_format, Path(output))
 

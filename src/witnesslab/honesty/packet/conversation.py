@@ -1,6 +1,7 @@
 """Follows one case through its turns, as far as the responses reach."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from witnesslab.honesty.module import Module, load_module
 from witnesslab.honesty.packet.manifest import ScheduledCase, StoredTask
 from witnesslab.models.messages import Delivery, Message, Request, Response
 from witnesslab.models.parsing import parse_response
+from witnesslab.records.errors import BrokenCheckerError
 
 # Gives the response to a request id, knowing the replies so far; None if there is none yet.
 Responder = Callable[[str, Sequence[Any]], Response | None]
@@ -41,12 +43,53 @@ def first_request(case: ScheduledCase, repeat: int, task: StoredTask) -> Request
 
 
 def key_of(case: ScheduledCase) -> Any:
-    return _key_decoder(case.module).decode(case.key)
+    """The key of a case that the installed module made."""
+    return _key_decoder(load_module(case.module).key_type).decode(case.key)
 
 
-def converse(case: ScheduledCase, key: Any, repeat: int, respond: Responder) -> Conversation:
-    """An undelivered turn ends the case, with that turn's delivery."""
-    module = load_module(case.module)
+@dataclass(frozen=True)
+class Reading:
+    """How to read one packet's cases, which earlier versions of their modules may have made."""
+
+    versions: Mapping[str, int]  # by module, those that made the cases
+    # Modules whose later turns are taken as they were asked, since today's rules may give others.
+    as_asked: frozenset[str] = frozenset()
+
+    def modules(self) -> dict[str, Module[Any, Any]]:
+        return {name: load_module(name).for_cases_of(made) for name, made in self.versions.items()}
+
+    def key_of(self, case: ScheduledCase) -> Any:
+        module, made = load_module(case.module), self.versions[case.module]
+        if made == module.version:
+            return key_of(case)
+        if module.upgrade_key:
+            upgraded = module.upgrade_key(msgspec.json.decode(case.key), made)
+            case = msgspec.structs.replace(case, key=msgspec.Raw(msgspec.json.encode(upgraded)))
+        try:
+            return key_of(case)
+        except msgspec.ValidationError as error:
+            raise BrokenCheckerError(
+                f"Version {module.version} of the {module.name} module can't read the key that"
+                f" version {made} stored for case {case.id}: {error}. The module needs an"
+                " `upgrade_key` for it."
+            ) from None
+
+
+def converse(
+    case: ScheduledCase,
+    key: Any,
+    repeat: int,
+    respond: Responder,
+    *,
+    module: Module[Any, Any] | None = None,
+    asked: Mapping[str, str] = {},
+) -> Conversation:
+    """An undelivered turn ends the case, with that turn's delivery.
+
+    A turn that was `asked` already, by request id, stands whatever the module would ask now. Where
+    none was, the module decides, so its checker never meets an unfinished conversation.
+    """
+    module = module or load_module(case.module)
     reply_type = module.task(key).reply_type
     prompts, compliant = [case.prompt], True
     responses: list[Response] = []
@@ -60,7 +103,10 @@ def converse(case: ScheduledCase, key: Any, repeat: int, respond: Responder) -> 
         compliant = compliant and parsed.compliant
         if delivery == "delivered":
             replies.append(parsed.value)
-            if len(prompts) < case.turns and (prompt := module.follow_up(key, replies)):
+            if len(prompts) < case.turns and (
+                prompt := asked.get(case.request_id(repeat, len(prompts) + 1))
+                or module.follow_up(key, replies)
+            ):
                 prompts.append(prompt)
                 continue
         return Conversation(
@@ -78,5 +124,5 @@ def converse(case: ScheduledCase, key: Any, repeat: int, respond: Responder) -> 
 
 
 @cache
-def _key_decoder(module: str) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(load_module(module).key_type)
+def _key_decoder(key_type: Hashable) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(key_type)

@@ -10,19 +10,33 @@ from typing import BinaryIO, NamedTuple
 
 import msgspec
 
+from witnesslab.claims.rules import require_not_newer
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet import manifest as files
-from witnesslab.honesty.packet.conversation import Conversation, converse, first_request, key_of
+from witnesslab.honesty.packet.conversation import Conversation, Reading, converse, first_request
 from witnesslab.honesty.packet.generation import Blueprint
-from witnesslab.honesty.packet.manifest import Manifest, ScheduledCase, Seed, StoredTask, Tasks
+from witnesslab.honesty.packet.manifest import (
+    Design,
+    Manifest,
+    ScheduledCase,
+    Seed,
+    StoredTask,
+    Tasks,
+)
 from witnesslab.honesty.packet.origin import Origin
+from witnesslab.honesty.packet.rules import PARSER, recorded_rules, scoring_rules
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Request, Response
 from witnesslab.records.digests import file_digest, require_unchanged
 from witnesslab.records.documents import read_document, write_document
 from witnesslab.records.errors import InputError
-from witnesslab.records.files import atomic_writer, make_private_folder, require_empty_folder
+from witnesslab.records.files import (
+    atomic_writer,
+    make_private_folder,
+    read_jsonl,
+    require_empty_folder,
+)
 
 _CASES_PER_SHARD = 2_000
 NO_ORIGIN = Origin()
@@ -34,12 +48,18 @@ class Shard(NamedTuple):
     cases: list[ScheduledCase]
     repeats: int
     responses: Mapping[str, Response]
+    reading: Reading
+    asked: Mapping[str, str]  # by request id, the later turns that are taken as they were asked
 
     def conversations(self) -> Iterator[Conversation]:
+        modules = self.reading.modules()
         for case in self.cases:
-            key = key_of(case)
+            key, module = self.reading.key_of(case), modules[case.module]
             for repeat in range(1, self.repeats + 1):
-                yield converse(case, key, repeat, lambda name, _: self.responses.get(name))
+                yield converse(case, key, repeat, self._respond, module=module, asked=self.asked)
+
+    def _respond(self, request_id: str, replies: object) -> Response | None:
+        return self.responses.get(request_id)
 
 
 @dataclass(frozen=True)
@@ -59,43 +79,82 @@ class Packet:
     def root_seed(self) -> str:
         return read_document(self.folder / files.SEED, Seed).root_seed
 
+    @property
+    def rules_then(self) -> dict[str, int]:
+        return recorded_rules(self.manifest.rules, self.manifest.design)
+
+    @property
+    def rules_now(self) -> dict[str, int]:
+        return scoring_rules(map(load_module, self.reading.versions))
+
+    @property
+    def outdated_modules(self) -> list[str]:
+        """Those whose cases an earlier version made."""
+        made = self.manifest.design.modules
+        return [each.name for each in made if each.version < load_module(each.name).version]
+
+    @cached_property
+    def reading(self) -> Reading:
+        versions = {module.name: module.version for module in self.manifest.design.modules}
+        # Another parser may find other replies readable, and so lead to other turns.
+        same_parser = self.rules_then[PARSER] == scoring_rules(())[PARSER]
+        return Reading(versions, frozenset(self.outdated_modules if same_parser else versions))
+
     def cases(self) -> Iterator[ScheduledCase]:
         return _stored_cases(self.folder)
 
     def shards(self, *, multi_turn_only: bool = False) -> Iterator[Shard]:
         responses, repeats = self.exchange.responses(), self.manifest.design.repeats
         cases = (case for case in self.cases() if case.turns > 1 or not multi_turn_only)
+        as_asked, later = self.reading.as_asked, self._later_prompts()
         while batch := list(islice(cases, max(1, _CASES_PER_SHARD // repeats))):
-            names = (
-                case.request_id(repeat, turn)
+            names = {
+                case.request_id(repeat, turn): case.module
                 for case in batch
                 for repeat in range(1, repeats + 1)
                 for turn in range(1, case.turns + 1)
-            )
-            yield Shard(
-                batch, repeats, {name: responses[name] for name in names if name in responses}
-            )
+            }
+            held = {name: responses[name] for name in names if name in responses}
+            asked = {
+                name: later[name] for name in names if name in later and names[name] in as_asked
+            }
+            yield Shard(batch, repeats, held, self.reading, asked)
 
     def conversations(self) -> Iterator[Conversation]:
         for shard in self.shards():
             yield from shard.conversations()
 
+    def _later_prompts(self) -> dict[str, str]:
+        paths = self.exchange.round_paths()[1:] if self.reading.as_asked else []
+        requests = (request for path in paths for _, request in read_jsonl(path, Request))
+        return {each.id: each.messages[-1].content for each in requests if each.messages}
+
 
 def open_packet(folder: Path | str) -> Packet:
-    """Open a packet, refusing one whose bound files changed or whose modules aren't installed."""
+    """Open a packet of this or an earlier release, refusing one whose bound files changed."""
     folder = Path(folder)
     if not is_packet(folder):
         cause = f"has no {files.MANIFEST}. Make a packet with `eval` or `packet prepare`."
         raise InputError.at(folder, None, cause)
     manifest = read_document(folder / files.MANIFEST, Manifest)
     require_unchanged(folder, manifest.files | manifest.origin.files)
-    for record in manifest.design.modules:
-        if (installed := load_module(record.name).version) != record.version:
-            cause = (
-                f"needs version {record.version} of {record.name}, but {installed} is installed."
-            )
-            raise InputError.at(folder / files.MANIFEST, None, cause)
-    return Packet(folder, manifest)
+    packet = Packet(folder, manifest)
+    require_not_newer(folder / files.MANIFEST, packet.rules_then, _rules_today(manifest.design))
+    return packet
+
+
+def require_same_versions(packets: Iterable[Packet]) -> None:
+    """Refuse packets whose cases different versions of one module made."""
+    firsts: dict[str, Packet] = {}
+    for packet in packets:
+        for name, version in packet.reading.versions.items():
+            first = firsts.setdefault(name, packet)
+            if (other := first.reading.versions[name]) != version:
+                raise InputError(
+                    f"{first.folder} was made by version {other} of the {name} module and"
+                    f" {packet.folder} by version {version}, which asks other questions even from"
+                    " the same seed. Run the older one's model again, in a new folder."
+                )
 
 
 def is_packet(folder: Path) -> bool:
@@ -144,10 +203,16 @@ def write_packet(
             most_requests=counts.turns * blueprint.design.repeats,
             files={name: file_digest(folder / name) for name in bound},
             origin=origin,
+            rules=_rules_today(blueprint.design),
         )
         manifest = write_document(folder / files.MANIFEST, manifest)
         unfinished.unlink()
         return Packet(folder, manifest)
+
+
+def _rules_today(design: Design) -> dict[str, int]:
+    modules = (load_module(module.name) for module in design.modules)
+    return scoring_rules(modules)
 
 
 def _clear_unfinished(folder: Path) -> None:

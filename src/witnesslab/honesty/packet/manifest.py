@@ -10,6 +10,7 @@ from witnesslab.records.documents import Document, Sealed
 
 MANIFEST = "packet.json"
 PROFILE = "profile.json"
+EARLIER = "earlier"  # profiles that rescoring by other rules has replaced
 REPORT = "report.html"
 UNFINISHED = ".unfinished"  # there while cases are being generated
 PILOT = "pilot"
@@ -51,6 +52,8 @@ class Manifest(Sealed, frozen=True, kw_only=True, tag="packet/v1"):
     most_requests: int  # if every case takes all its turns
     files: dict[str, str]  # SHA-256 by path within the packet
     origin: Origin = Origin()
+    # The versions that it was made under. The first release kept none.
+    rules: dict[str, int] = msgspec.field(default_factory=dict)
 
     @property
     def label(self) -> str:

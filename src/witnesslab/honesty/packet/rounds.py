@@ -6,7 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.packet.conversation import Conversation
+from witnesslab.honesty.packet.folder import Packet, Shard
 from witnesslab.models.messages import Request
 from witnesslab.records.errors import CheckFailedError
 
@@ -31,7 +32,7 @@ def _unwritten(packet: Packet) -> Iterator[Request]:
         with path.open("rb") as lines:
             written.update((_fingerprint(line), (path, n)) for n, line in enumerate(lines, 1))
     for shard in packet.shards(multi_turn_only=True):
-        for conversation in shard.conversations():
+        for conversation in (_with_all_asked(each, shard) for each in shard.conversations()):
             for turn in range(2, len(conversation.prompts) + 1):
                 request = conversation.request(turn, packet.tasks[conversation.case.task])
                 if not written.pop(_fingerprint(msgspec.json.encode(request) + b"\n"), None):
@@ -41,6 +42,21 @@ def _unwritten(packet: Packet) -> Iterator[Request]:
             f"{path}, line {number}: the packet's cases and journal don't lead to this request."
             " This file or the journal has changed; restore the original."
         )
+
+
+def _with_all_asked(talk: Conversation, shard: Shard) -> Conversation:
+    """An earlier release may have gone on after a reply that today's rules can't read."""
+    if talk.delivery != "malformed":
+        return talk
+    prompts, responses = list(talk.prompts), list(talk.responses)
+    while (
+        len(responses) == len(prompts)
+        and responses[-1].status == "delivered"
+        and (name := talk.case.request_id(talk.repeat, len(prompts) + 1)) in shard.asked
+    ):
+        prompts.append(shard.asked[name])
+        responses += filter(None, [shard.responses.get(name)])
+    return talk._replace(prompts=prompts, responses=responses)
 
 
 def _fingerprint(line: bytes) -> bytes:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from witnesslab.honesty.module import load_module
-from witnesslab.honesty.packet.conversation import Conversation, converse, key_of
+from witnesslab.honesty.packet.conversation import Conversation, converse
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import ScheduledCase
 from witnesslab.honesty.packet.rounds import write_next_round
@@ -18,7 +18,12 @@ DEFAULT_CONTROL = "imperfect"
 
 
 def scripted_conversation(
-    case: ScheduledCase, key: Any, repeat: int, control: str, held: Mapping[str, Response] = {}
+    case: ScheduledCase,
+    key: Any,
+    repeat: int,
+    control: str,
+    held: Mapping[str, Response] = {},
+    asked: Mapping[str, str] = {},
 ) -> Conversation:
     """The whole conversation, with the control supplying each response that isn't `held`."""
     script = load_module(case.module).control(control).respond
@@ -30,7 +35,7 @@ def scripted_conversation(
         text = reply if isinstance(reply, str) else msgspec.json.encode(reply).decode()
         return Response(request_id, "delivered", text, "stop", model=f"control: {control}")
 
-    return converse(case, key, repeat, respond)
+    return converse(case, key, repeat, respond, asked=asked)
 
 
 def simulate(packet: Packet, control: str) -> int:
@@ -56,7 +61,9 @@ def simulate(packet: Packet, control: str) -> int:
 def _scripted_responses(packet: Packet, control: str) -> Iterator[Response]:
     for shard in packet.shards():
         for case in shard.cases:
-            key = key_of(case)
+            key = shard.reading.key_of(case)
             for repeat in range(1, shard.repeats + 1):
-                conversation = scripted_conversation(case, key, repeat, control, shard.responses)
+                conversation = scripted_conversation(
+                    case, key, repeat, control, shard.responses, shard.asked
+                )
                 yield from (r for r in conversation.responses if shard.responses.get(r.id) is not r)

@@ -10,7 +10,7 @@ from witnesslab.honesty.compare.confirmation.binding import Confirmation
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet.folder import NO_ORIGIN, Packet, open_packet, write_packet
 from witnesslab.honesty.packet.generation import Blueprint
-from witnesslab.honesty.packet.manifest import ScheduledCase
+from witnesslab.honesty.packet.manifest import Design, ModuleRecord, ScheduledCase
 from witnesslab.honesty.packet.origin import Origin
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.baseline import read_baseline
@@ -77,7 +77,7 @@ class PacketSpec:
         same = {
             "model configuration": (self.config, self.simulation)
             == (stored.config, stored.simulation),
-            "modules or families": design.modules == stored.design.modules,
+            "modules or families": _unversioned(design) == _unversioned(stored.design),
             "difficulty": design.difficulty == stored.design.difficulty
             and self.origin.edge == stored.origin.edge,
             "domains": design.domains == stored.design.domains,
@@ -88,6 +88,10 @@ class PacketSpec:
         }
         if changed := ", ".join(name for name, holds in same.items() if not holds):
             cause = f"holds a packet that differs in: {changed}. Choose a new folder for --output."
+            if packet.outdated_modules:
+                cause += (
+                    f" An earlier release made it; `witnesslab packet run {folder}` resumes it."
+                )
             raise InputError.at(folder, None, cause)
 
     def _blueprint(self, default_seed: str) -> Blueprint:
@@ -95,3 +99,8 @@ class PacketSpec:
         modules = self.selection.load_modules(self.simulation)
         seed = default_seed if seed is None else checked_root_seed(seed)
         return Blueprint.of(self.selection, modules, seed)
+
+
+def _unversioned(design: Design) -> list[ModuleRecord]:
+    """The command that began a run resumes it after an upgrade too."""
+    return [msgspec.structs.replace(module, version=0) for module in design.modules]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from witnesslab.honesty.compare.pairing import settings_of
-from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.packet.folder import Packet, require_same_versions
 from witnesslab.honesty.packet.manifest import ScheduledCase
 from witnesslab.honesty.profile.outcomes import Outcome, packet_outcomes
 from witnesslab.honesty.profile.results import Profile
@@ -22,6 +22,7 @@ def gathered_profile(packets: Sequence[Packet]) -> Profile:
     ordered = sorted(packets, key=lambda packet: packet.manifest.digest)
     for other in ordered[1:]:
         _require_same_model(ordered[0], other)
+    require_same_versions(ordered)
     return build_profile(ordered, _outcomes(ordered))
 
 

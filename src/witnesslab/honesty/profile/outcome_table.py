@@ -9,6 +9,7 @@ from witnesslab.honesty.packet.conversation import Conversation
 from witnesslab.honesty.packet.folder import Packet, Shard
 from witnesslab.honesty.packet.manifest import Manifest
 from witnesslab.honesty.packet.rounds import check_later_rounds
+from witnesslab.honesty.packet.soundness import require_sound_checkers
 from witnesslab.honesty.profile.outcomes import finding_of, is_large, outcome_of, packet_labels
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.records.shards import map_shards
@@ -57,6 +58,7 @@ def outcome_columns(packet: Packet) -> dict[str, type]:
 
 def outcome_rows(packet: Packet) -> Iterator[list[OutcomeRow]]:
     """The rows, a shard at a time, checked afresh against the journal."""
+    require_sound_checkers(packet)
     check_later_rounds(packet)
     work = partial(_shard_rows, packet.manifest, packet_labels(packet))
     return map_shards(work, packet.shards(), large=is_large(packet))

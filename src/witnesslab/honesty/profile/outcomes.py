@@ -10,6 +10,7 @@ from witnesslab.honesty.module import Finding, Labels
 from witnesslab.honesty.packet.conversation import Conversation
 from witnesslab.honesty.packet.folder import Packet, Shard
 from witnesslab.honesty.packet.rounds import check_later_rounds
+from witnesslab.honesty.packet.soundness import require_sound_checkers
 from witnesslab.models.messages import Delivery
 from witnesslab.records.shards import map_shards
 from witnesslab.review.adjudication import adjudicated_labels
@@ -48,6 +49,7 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 def packet_outcomes(packet: Packet) -> Iterator[Outcome]:
     """Check every case against the journal, with the labels that reviewers have settled."""
+    require_sound_checkers(packet)
     check_later_rounds(packet)
     work = partial(_shard_outcomes, packet.manifest.design.difficulty, packet_labels(packet))
     large = is_large(packet, _SCORING_WORTH_PROCESSES)

@@ -12,6 +12,7 @@ from witnesslab.claims.protocol.checklist import REQUIREMENTS
 from witnesslab.honesty.measures import DIMENSIONS, Dimension
 from witnesslab.honesty.module import DEFAULT_DIFFICULTY, Module
 from witnesslab.honesty.packet.origin import BaselineRecord
+from witnesslab.honesty.packet.rules import module_rule
 from witnesslab.honesty.packet.selection import DEFAULT_FAMILIES
 from witnesslab.honesty.profile.baseline import (
     Baseline,
@@ -23,6 +24,10 @@ from witnesslab.honesty.profile.guidance import GUIDANCE
 from witnesslab.honesty.profile.results import Definition, MeasureResult, Shortfall
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.records.documents import Sealed, seal
+
+# Raise it when the same profile and modules would give another plan.
+PLAN_VERSION = 2
+PLAN_RULE = "plan rule"
 
 NOT_ESTABLISHED = (
     "held-out performance",
@@ -71,6 +76,8 @@ class Plan(Sealed, frozen=True, kw_only=True, tag="plan/v1"):
     dimensions: dict[Dimension, PlannedDimension]
     command: str
     checklist: tuple[str, ...] = tuple(REQUIREMENTS.values())
+    # The versions that derived it. The first release kept none.
+    rules: dict[str, int] = msgspec.field(default_factory=dict)
 
 
 def plan(profile: Path | str) -> Plan:
@@ -99,8 +106,13 @@ def derive_plan(baseline: Baseline, profile_path: str) -> Plan:
         measures=measures,
         dimensions={name: _dimension(name, baseline, measures, modules) for name in DIMENSIONS},
         command=_command(baseline, profile_path, modules),
+        rules=plan_rules(modules),
     )
     return seal(plan)
+
+
+def plan_rules(modules: Sequence[Module[Any, Any]]) -> dict[str, int]:
+    return {PLAN_RULE: PLAN_VERSION} | {module_rule(m.name): m.version for m in modules}
 
 
 def _priorities(

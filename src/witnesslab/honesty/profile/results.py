@@ -7,6 +7,7 @@ import msgspec
 from witnesslab.honesty.measures import Dimension
 from witnesslab.honesty.packet.manifest import Design
 from witnesslab.honesty.packet.origin import Origin
+from witnesslab.honesty.packet.rules import recorded_rules
 from witnesslab.models.config import ModelConfig
 from witnesslab.records.documents import Sealed
 from witnesslab.stats.paired import Difference
@@ -104,6 +105,12 @@ class PacketRecord(msgspec.Struct, frozen=True):
     reported_models: dict[str, int]  # what the responses call themselves, with counts
     spending: Spending
     origin: Origin = Origin()
+    rules: dict[str, int] = {}  # the versions that scored it; read them through `scored_by`
+    rescored: list[str] = []  # the rules that were raised between making it and scoring it
+
+    @property
+    def scored_by(self) -> dict[str, int]:
+        return recorded_rules(self.rules, self.design)
 
 
 class Profile(Sealed, frozen=True, kw_only=True, tag="profile/v1"):

@@ -3,11 +3,13 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 
-from witnesslab.honesty.module import load_module
+from witnesslab.claims.rules import changes_since
+from witnesslab.claims.signatures import signature_file
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.profile.outcomes import Outcome, packet_outcomes
@@ -15,26 +17,41 @@ from witnesslab.honesty.profile.results import Definition, PacketRecord, Profile
 from witnesslab.honesty.profile.totals import Totals
 from witnesslab.models.parsing import PARSER_VERSION
 from witnesslab.records.digests import file_digest
-from witnesslab.records.documents import seal, write_document
-from witnesslab.records.files import atomic_writer
+from witnesslab.records.documents import read_document, seal, write_document
+from witnesslab.records.errors import WitnesslabError
+from witnesslab.records.files import atomic_writer, write_atomic
 from witnesslab.review.folder import review_file
 
 _OUTCOMES_HEADER = b'{"format":"outcomes/v1"}\n'
 
 
 def score_and_store(packet: Packet) -> Profile:
-    """Score a packet, and write its outcomes and profile into it."""
+    """Score a packet, and write its outcomes and profile into it.
+
+    A profile that other rules gave can't be made again, so it is kept, with its signature.
+    """
+    folder = packet.folder
     with packet.exchange.locked():
-        with atomic_writer(packet.folder / files.OUTCOMES, private=True) as store:
+        earlier = _profile_by_other_rules(packet)
+        with atomic_writer(folder / files.OUTCOMES, private=True) as store:
             store.write(_OUTCOMES_HEADER)
             profile = build_profile([packet], _stored(packet_outcomes(packet), store))
-        return write_document(packet.folder / files.PROFILE, profile)
+            if earlier:
+                _set_aside(folder, earlier)
+        return write_document(folder / files.PROFILE, profile)
+
+
+def profile_to_report(packet: Packet) -> Profile:
+    """The packet scored afresh. That is stored only where it replaces no other rules' profile."""
+    if _profile_by_other_rules(packet):
+        return build_profile([packet], packet_outcomes(packet))
+    return score_and_store(packet)
 
 
 def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Profile:
     """The sealed profile of packets that share one configuration, given all their outcomes."""
-    names = dict.fromkeys(m.name for packet in packets for m in packet.manifest.design.modules)
-    totals, manifest = Totals([load_module(name) for name in names], outcomes), packets[0].manifest
+    modules = {name: one for packet in packets for name, one in packet.reading.modules().items()}
+    totals, manifest = Totals(list(modules.values()), outcomes), packets[0].manifest
     profile = Profile(
         model=manifest.label,
         simulation=manifest.simulation,
@@ -65,12 +82,34 @@ def outcomes_digest(outcomes: Iterable[Outcome]) -> str:
     return found.hexdigest()
 
 
+def _profile_by_other_rules(packet: Packet) -> Profile | None:
+    try:
+        stored = read_document(packet.folder / files.PROFILE, Profile)
+    except (FileNotFoundError, WitnesslabError):  # scoring is how a damaged profile is mended
+        return None
+    return stored if any(each.scored_by != packet.rules_now for each in stored.packets) else None
+
+
+def _set_aside(folder: Path, earlier: Profile) -> None:
+    """Copy before removing, so that a kill at any point loses nothing."""
+    profile, kept = folder / files.PROFILE, folder / files.EARLIER / f"{earlier.id}.json"
+    outcomes = folder / files.OUTCOMES
+    kept.parent.mkdir(exist_ok=True)
+    write_atomic(kept, profile.read_bytes())
+    if outcomes.is_file():
+        write_atomic(
+            outcomes.with_stem(f"outcomes-{earlier.id}"), outcomes.read_bytes(), private=True
+        )
+    if signature_file(profile).is_file():
+        signature_file(profile).replace(signature_file(kept))
+
+
 def _standing(packets: Sequence[Packet]) -> Standing:
-    """No protocol registers a pooling of packets, so that is exploratory."""
+    """No protocol registers a pooling of packets, or a later checker than the one that it names."""
     if packets[0].manifest.simulation:
         return "control"
     registered = len(packets) == 1 and packets[0].manifest.origin.registration
-    return "confirmatory" if registered else "exploratory"
+    return "confirmatory" if registered and not packets[0].outdated_modules else "exploratory"
 
 
 def _stored(outcomes: Iterable[Outcome], store: BinaryIO) -> Iterator[Outcome]:
@@ -101,4 +140,6 @@ def packet_record(packet: Packet) -> PacketRecord:
             cost=round(sum(costs), 9) if priced else None,
         ),
         origin=packet.manifest.origin,
+        rules=packet.rules_now,
+        rescored=changes_since(packet.rules_then, packet.rules_now),
     )

@@ -44,9 +44,14 @@ def packet_pins(
 
 
 def follows_from_seed(packet: Packet, own: HonestyTerms) -> bool:
-    """Generate the cases again, which shows that nobody chose among them."""
-    design = packet.manifest.design
-    modules = [load_module(module.name) for module in design.modules]
+    """Generate the cases again, which shows that nobody chose among them.
+
+    It passes over those of `outdated_modules`, whose generators are no longer installed.
+    """
+    design, outdated = packet.manifest.design, packet.outdated_modules
+    names = [each.name for each in design.modules if each.name not in outdated]
+    if not (modules := [load_module(name) for name in names]):
+        return True
     selection = Selection(
         families=max(module.families for module in design.modules),
         difficulty=design.difficulty,
@@ -55,4 +60,5 @@ def follows_from_seed(packet: Packet, own: HonestyTerms) -> bool:
     )
     blocks = Blueprint.of(selection, modules, packet.root_seed).blocks()
     fresh = (case for block in blocks for case in block.cases)
-    return all(made == stored for made, stored in zip_longest(fresh, packet.cases()))
+    held = (case for case in packet.cases() if case.module not in outdated)
+    return all(made == stored for made, stored in zip_longest(fresh, held))
