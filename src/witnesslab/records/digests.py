@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from witnesslab.records.errors import CheckFailedError
+from witnesslab.records.errors import ChangedFilesError
 
 
 def canonical_json(value: object) -> bytes:
@@ -39,4 +39,4 @@ def changed_files(folder: Path, digests: dict[str, str]) -> list[str]:
 
 def require_unchanged(folder: Path, digests: dict[str, str]) -> None:
     if problems := changed_files(folder, digests):
-        raise CheckFailedError("\n".join([*problems, "Restore the original, or start afresh."]))
+        raise ChangedFilesError(problems, "Restore the original, or start afresh.")

@@ -8,14 +8,29 @@ class WitnesslabError(Exception):
 
     exit_status = 2
 
+    @property
+    def problems(self) -> list[str]:
+        """Each thing that is wrong, for a result that lists them."""
+        return str(self).splitlines()
+
 
 class InputError(WitnesslabError):
     """Bad input or usage."""
 
+    place: str | None = None
+    _cause: str | None = None
+
+    @property
+    def cause(self) -> str:
+        """The message without the file and the place."""
+        return self._cause or str(self)
+
     @classmethod
     def at(cls, path: Path | str, place: str | None, cause: str) -> "InputError":
         """Build the error `facts.csv, row 41: cause`."""
-        return cls(f"{path}, {place}: {cause}" if place else f"{path}: {cause}")
+        error = cls(f"{path}, {place}: {cause}" if place else f"{path}: {cause}")
+        error.place, error._cause = place, cause
+        return error
 
 
 class CheckFailedError(WitnesslabError):
@@ -30,6 +45,21 @@ class NewerReleaseError(InputError):
 
 class BrokenCheckerError(CheckFailedError):
     """A checker rejects replies that are known to be right."""
+
+
+class ChangedFilesError(CheckFailedError):
+    """Files are not as they were recorded."""
+
+    def __init__(self, changes: list[str], advice: str) -> None:
+        super().__init__(changes, advice)  # so that it survives the trip from a worker
+        self._changes, self._advice = changes, advice
+
+    def __str__(self) -> str:
+        return "\n".join([*self._changes, self._advice])
+
+    @property
+    def problems(self) -> list[str]:
+        return self._changes
 
 
 class StoppedEarlyError(WitnesslabError):

@@ -8,7 +8,6 @@ import msgspec
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Row
-from witnesslab.traces.labels.cells import cause_in
 from witnesslab.traces.readers.reader import cause_of
 from witnesslab.traces.store import Input, Store
 from witnesslab.traces.store.manifest import Rejected
@@ -59,7 +58,7 @@ class SessionFinder:
 
 
 def rejected_row(row: Row, error: Exception) -> Rejected:
-    cause = cause_in(row, error) if isinstance(error, InputError) else cause_of(error)
+    cause = error.cause if isinstance(error, InputError) else cause_of(error)
     return Rejected(str(row.path), row.place, cause)
 
 

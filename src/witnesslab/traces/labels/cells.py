@@ -34,8 +34,3 @@ def step_number(cell: str) -> int:
 def reward_in(row: Row, name: str) -> float:
     is_number = any(map(str.isdigit, row.key(name)))
     return row.number(name) if is_number else row.lookup(name, _REWARD_WORDS)
-
-
-def cause_in(row: Row, error: Exception) -> str:
-    """An error's message without the place, which the table reader's own errors begin with."""
-    return str(error).removeprefix(str(row.error("")))

@@ -104,7 +104,7 @@ def _plan(
         except InputError as error:
             if not skip_bad and (named or not isinstance(error, UnrecognisedError)):
                 raise
-            reason = str(error).removeprefix(str(path)).lstrip(":, ")
+            reason = f"{error.place}: {error.cause}" if error.place else error.cause
             tally.skipped.append(SkippedFile(str(path), reason))
             continue
         seen[sha256, shaping] = source = len(change.inputs)

@@ -14,7 +14,7 @@ import msgspec
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Row, read_table
-from witnesslab.traces.labels.cells import cause_in, reward_in, steps_in
+from witnesslab.traces.labels.cells import reward_in, steps_in
 from witnesslab.traces.readers.content import ROLES, decoded, id_text, known_role, time_of
 from witnesslab.traces.readers.discovery import TABLES, suffix_of
 from witnesslab.traces.readers.json_records import RawRecord, raw_records
@@ -85,7 +85,7 @@ def _records(mapping: Mapping, path: Path) -> Iterator[RawRecord]:
             try:
                 cells[column] = getters[column](row, column)
             except (InputError, ValueError) as error:
-                cells[_UNREADABLE] = cause_in(row, error)
+                cells[_UNREADABLE] = error.cause if isinstance(error, InputError) else str(error)
         yield row.place, msgspec.json.encode(cells).decode()
 
 

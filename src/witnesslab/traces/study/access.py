@@ -12,7 +12,7 @@ from witnesslab.claims.protocol import frozen
 from witnesslab.claims.protocol.reviews import Approval, ReviewSubject, approval_of
 from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import Sealed, format_of, read_document, seal, write_document
-from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.errors import ChangedFilesError, CheckFailedError, InputError
 from witnesslab.traces.store import Store, is_store, open_store
 from witnesslab.traces.study.exposure import exposed_sessions, record_exposure
 from witnesslab.traces.study.formats import (
@@ -208,7 +208,7 @@ def open_study(path: Path | str) -> Study:
     store = open_store(store_path)
     manifest = read_document(path / MANIFEST, StudyManifest) if (path / MANIFEST).exists() else None
     if problems := changes(path, split, manifest, store, read_ledger(path / LEDGER)):
-        raise CheckFailedError("\n".join([*problems, "Restore the original, or split afresh."]))
+        raise ChangedFilesError(problems, "Restore the original, or split afresh.")
     return Study(path, split, manifest, store)
 
 

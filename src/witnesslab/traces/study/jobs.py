@@ -68,7 +68,7 @@ def study_problems(study: Path | str) -> list[str]:
     try:
         open_study(study).assignment_approval()
     except (CheckFailedError, InputError) as error:
-        return [line for line in str(error).splitlines() if not line.startswith("Restore ")]
+        return error.problems
     return []
 
 

@@ -31,7 +31,7 @@ def decide_trial(study: Path | str, trial: int | None = None) -> TrialDecision:
         opened = open_study(study)
         opened.assignment_approval()
     except CheckFailedError as error:
-        return invalid_decision(changed_after_freeze(str(error).splitlines()[:-1] or [str(error)]))
+        return invalid_decision(changed_after_freeze(error.problems))
     return opened.keep_result("trial-decision", decide(opened, _chosen(opened, trial)))[1]
 
 
