@@ -51,4 +51,4 @@ class Examination:
         except (StoppedEarlyError, NewerReleaseError, BrokenCheckerError):
             raise  # the fault is in this installation, and says nothing about the contents
         except WitnesslabError as error:
-            self.problems += [line for line in str(error).splitlines() if line not in self.problems]
+            self.problems += [line for line in error.problems if line not in self.problems]
