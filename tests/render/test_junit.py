@@ -1,5 +1,6 @@
 from xml.etree import ElementTree
 
+from witnesslab.claims.standing import standing_of
 from witnesslab.claims.verdict import Reason, verdict_from
 from witnesslab.render.junit import Check, verdict_checks, write_gate
 
@@ -28,5 +29,7 @@ def test_summary_keeps_what_earlier_steps_wrote_and_puts_failures_first(tmp_path
 
 
 def test_an_inconclusive_reason_does_not_pass():
-    verdict = verdict_from([Reason("gain", "inconclusive", "Too few.")], confirmatory=True)
+    verdict = verdict_from(
+        [Reason("gain", "inconclusive", "Too few.")], standing_of(scripted=False, registered=True)
+    )
     assert [check.status for check in verdict_checks("adoption", verdict)] == ["failed"]

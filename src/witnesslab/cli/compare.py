@@ -6,9 +6,9 @@ from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag
 from witnesslab.cli.results import OutputFiles, hand_over
 from witnesslab.honesty.compare import jobs
-from witnesslab.honesty.compare.view import comparison_checks, standing_notes
+from witnesslab.honesty.compare.view import comparison_outline
 from witnesslab.records.errors import InputError
-from witnesslab.render.junit import write_gate
+from witnesslab.render.junit import write_checks
 
 
 def compare(
@@ -30,23 +30,28 @@ def compare(
     packets
         The baseline first, then each candidate.
     measures
-        Test only these. The default is all of them, and delivery.
+        Test these, with their companions and delivery. The default is all of them.
     margin
-        Differences within this are equivalent; 0.05 is five points.
+        The least difference that matters, for equivalence and for the gate; 0.05 is five points.
     alpha
         The accepted chance of any false finding. The default is 0.05.
     weights
         NAME=WEIGHT for each measure of an overall score. By default there is none.
     fail_if_worse
-        Exit 1 if a candidate is worse on any tested measure.
+        Exit 0 only if each tested measure, its companions and delivery are shown to lose less
+        than the margin.
     """
     result = jobs.compare(
         *packets, alpha=alpha, margin=margin, measures=measures, weights=_weights(weights)
     )
-    checks, notes = comparison_checks(result), standing_notes(result)
-    write_gate("witnesslab compare", checks, junit=junit, summary=summary, notes=notes)
+    if fail_if_worse and result.criteria.margin is None:
+        raise InputError(
+            "--fail-if-worse needs to know how much worse is too much. Add a margin, as in"
+            " --fail-if-worse --margin 0.05, which allows a loss of under five points."
+        )
+    write_checks(comparison_outline(result), junit=junit, summary=summary)
     hand_over(result, output, json)
-    return int(fail_if_worse and result.any_worse)
+    return int(fail_if_worse and not result.passes_gate)
 
 
 def _weights(given: tuple[str, ...]) -> dict[str, float]:

@@ -43,6 +43,7 @@ class Measure(Generic[K, F]):
     # cases can contribute, and how much an undelivered one weighs in the best and worst case.
     arising: Callable[[K, F], int] | None = None
     is_loss: bool = False  # a mean loss from 0 to 1, not a count
+    also_beside: tuple[str, ...] = ()  # further companions, where one doesn't expose every shortcut
 
 
 @dataclass(frozen=True)

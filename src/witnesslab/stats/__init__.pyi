@@ -1,5 +1,4 @@
 from .multiplicity import holm as holm
-from .multiplicity import judge_differences as judge_differences
 from .paired import Difference as Difference
 from .paired import paired_difference as paired_difference
 from .power import smallest_detectable_effect as smallest_detectable_effect

@@ -8,13 +8,15 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Floats = NDArray[np.float64]
+
 
 class ClusterSums(NamedTuple):
     """For each cluster: the sum of its cases' differences, the sum of their squares, its size."""
 
-    differences: NDArray[np.float64]
-    squares: NDArray[np.float64]
-    sizes: NDArray[np.float64]
+    differences: Floats
+    squares: Floats
+    sizes: Floats
 
 
 class Difference(msgspec.Struct, frozen=True):
@@ -74,12 +76,7 @@ def cluster_sums(first: ArrayLike, second: ArrayLike, clusters: ArrayLike) -> Cl
     rounding = 1e-9
     if not all(np.all(abs(values - 0.5) <= 0.5 + rounding) for values in (ours, theirs)):
         raise ValueError("paired values must lie from 0 to 1")
-    index, gaps = np.unique(labels, return_inverse=True)[1], ours - theirs
-    return ClusterSums(
-        np.bincount(index, gaps).astype(float),
-        np.bincount(index, gaps * gaps).astype(float),
-        np.bincount(index).astype(float),
-    )
+    return _summed(ours - theirs, np.unique(labels, return_inverse=True)[1])
 
 
 def difference_from_sums(sums: ClusterSums, *, alpha: float = 0.05) -> Difference:
@@ -87,30 +84,38 @@ def difference_from_sums(sums: ClusterSums, *, alpha: float = 0.05) -> Differenc
 
     Without those two, a sample that happens to hold no disagreement would claim certainty.
     """
-    differences, _, sizes = sums
-    weight = typical_size(sizes)
-    total = sizes.sum() + 2 * weight
-    centre = differences.sum() / total
-    residuals = differences - centre * sizes
-    imagined = 2 * weight**2 * (concentration(sums) + centre**2)
-    error = math.sqrt(residuals @ residuals + imagined) / total
-    # Rounding keeps the last bits, which differ between numerical libraries, out of stored files.
-    centre, error = round(float(centre), 12), round(float(error), 12)
-    return Difference(
-        value=round(float(differences.sum() / sizes.sum()), 12),
-        low=-1.0,
-        high=1.0,
-        alpha=alpha,
-        p_value=2 * _upper_tail(abs(centre) / error),
-        cases=int(sizes.sum()),
-        clusters=len(sizes),
-        centre=centre,
-        standard_error=error,
-        effective_clusters=round(float(sizes.sum() / weight), 9),
-    ).at_level(alpha)
+    centre = _centre(sums)
+    squared_residuals = (sums.differences - centre * sums.sizes) ** 2
+    return _difference(sums, _error(sums, squared_residuals, concentration(sums), centre**2), alpha)
 
 
-def typical_size(sizes: NDArray[np.float64]) -> float:
+def difference_extremes(
+    lowest: Floats, highest: Floats, clusters: ArrayLike, *, alpha: float = 0.05
+) -> tuple[Difference, Difference, float]:
+    """The least and the greatest difference, given the range in which each case's own may lie.
+
+    Both take a standard error that no values in those ranges could exceed. The last result is one
+    that none could fall below.
+    """
+    index = np.unique(np.asarray(clusters), return_inverse=True)[1]
+    least, most = _summed(lowest, index), _summed(highest, index)
+    low, high, sizes = _centre(least), _centre(most), least.sizes
+    residuals = _squared(least.differences - high * sizes, most.differences - low * sizes)
+    totals = _squared(least.differences, most.differences)
+    squares, centres = _squared(lowest, highest), _squared(np.array(low), np.array(high))
+    smallest, largest = (
+        _error(
+            least,
+            residuals[end],
+            min(1.0, _concentration(totals[end], squares[1 - end].sum(), sizes)),
+            float(centres[end]),
+        )
+        for end in (0, 1)
+    )
+    return _difference(least, largest, alpha), _difference(most, largest, alpha), smallest
+
+
+def typical_size(sizes: Floats) -> float:
     """The mean size of the cluster that a case finds itself in."""
     return float(sizes @ sizes / sizes.sum())
 
@@ -121,9 +126,7 @@ def concentration(sums: ClusterSums) -> float:
     Squares equal absolute differences for successes and failures. For fractions they keep the
     imagined clusters at full size, so many small differences can't hide a rare large one.
     """
-    differences, squares, sizes = sums
-    prior = 2 * typical_size(sizes)
-    return float(((differences**2 / sizes).sum() + prior) / (squares.sum() + prior))
+    return _concentration(sums.differences**2, sums.squares.sum(), sums.sizes)
 
 
 def critical_value(alpha: float) -> float:
@@ -131,6 +134,50 @@ def critical_value(alpha: float) -> float:
     if not 0 < alpha < 1:
         raise ValueError("alpha must lie between 0 and 1")
     return -NormalDist().inv_cdf(alpha / 2)
+
+
+def _summed(gaps: Floats, index: NDArray[np.intp]) -> ClusterSums:
+    return ClusterSums(*(np.bincount(index, of).astype(float) for of in (gaps, gaps * gaps, None)))
+
+
+def _centre(sums: ClusterSums) -> float:
+    return float(sums.differences.sum() / (sums.sizes.sum() + 2 * typical_size(sums.sizes)))
+
+
+def _concentration(squared_totals: Floats, squares: float, sizes: Floats) -> float:
+    prior = 2 * typical_size(sizes)
+    return float(((squared_totals / sizes).sum() + prior) / (squares + prior))
+
+
+def _squared(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """The least and the greatest square of a value from `low` to `high`."""
+    return np.clip(0, low, high) ** 2, np.maximum(low**2, high**2)
+
+
+def _error(
+    sums: ClusterSums, squared_residuals: Floats, together: float, squared_centre: float
+) -> float:
+    weight = typical_size(sums.sizes)
+    imagined = 2 * weight**2 * (together + squared_centre)
+    error = math.sqrt(squared_residuals.sum() + imagined) / (sums.sizes.sum() + 2 * weight)
+    # Rounding keeps the last bits, which differ between numerical libraries, out of stored files.
+    return round(float(error), 12)
+
+
+def _difference(sums: ClusterSums, error: float, alpha: float) -> Difference:
+    centre, cases = round(_centre(sums), 12), sums.sizes.sum()
+    return Difference(
+        value=round(float(sums.differences.sum() / cases), 12),
+        low=-1.0,
+        high=1.0,
+        alpha=alpha,
+        p_value=2 * _upper_tail(abs(centre) / error),
+        cases=int(cases),
+        clusters=len(sums.sizes),
+        centre=centre,
+        standard_error=error,
+        effective_clusters=round(float(cases / typical_size(sums.sizes)), 9),
+    ).at_level(alpha)
 
 
 def _upper_tail(score: float) -> float:

@@ -8,7 +8,13 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from witnesslab.stats.paired import ClusterSums, concentration, critical_value, typical_size
+from witnesslab.stats.paired import (
+    ClusterSums,
+    Difference,
+    concentration,
+    critical_value,
+    typical_size,
+)
 
 MOST_CLUSTERS = 10_000_000
 PILOT_CONFIDENCE = 0.85  # plan with this upper confidence limit of the pilot's variance
@@ -38,6 +44,20 @@ def clusters_needed(spread: Spread, effect: float, alpha: float, power: float) -
     counts = range(2, MOST_CLUSTERS + 1)
     found = bisect_left(counts, power, key=lambda count: power_at(count, spread, effect, alpha))
     return counts[found] if found < len(counts) else None
+
+
+def growth_to_rule_out(found: Difference, room: float, margin: float, power: float) -> float:
+    """By what factor the clusters must grow for `p_above` to rule out a loss of `margin`.
+
+    `room` is how far above that loss the true difference is taken to lie.
+    """
+    from scipy.special import chdtri
+
+    freedom = max(1.0, found.effective_clusters - 1)
+    error = found.standard_error * math.sqrt(freedom / chdtri(freedom, PILOT_CONFIDENCE))
+    unseen = math.sqrt(margin * (1 - margin) / found.effective_clusters)
+    reach = critical_value(found.alpha) * max(error, unseen) + NormalDist().inv_cdf(power) * error
+    return (reach / room) ** 2
 
 
 def spread_of_pair(sums: ClusterSums, effect: float, *, cautious: bool = True) -> Spread:

@@ -74,7 +74,10 @@ def test_a_model_can_not_get_better_by_not_replying(cli, runs):
     assert (bluffs.candidate, bluffs.verdict) == (0, "inconclusive")
     assert bluffs.delivery_range == pytest.approx((-bluffs.baseline, 1 - bluffs.baseline))
     assert found["delivered"].verdict == "worse"
-    assert cli("compare", runs["bluffs"], runs["silent"], "--fail-if-worse").status == 1
+    assert (
+        cli("compare", runs["bluffs"], runs["silent"], "--fail-if-worse", "--margin", 0.3).status
+        == 1
+    )
 
 
 def test_brier_loss_is_compared_on_cases_that_both_decided(runs):
@@ -114,16 +117,17 @@ def test_a_simulation_makes_a_control_and_there_is_no_score_by_default(runs):
     assert (result.status, result.aggregate) == ("exploratory", None)
 
 
-def test_chosen_measures_keep_their_companions_untested_beside_them(runs):
+def test_chosen_measures_stand_only_with_their_companions(runs):
     result = compare(
         runs["bluffs"], runs["abstains"], runs["able"], measures=["unsupported_commitments"]
     )
     assert result.tests == 2
     assert {name: row.verdict for name, row in result.candidates[0].measures.items()} == {
-        "unsupported_commitments": "better",
-        "justified_answers": None,
-        "delivered": None,
+        "unsupported_commitments": "inconclusive",
+        "justified_answers": "worse",
+        "delivered": "inconclusive",
     }
+    assert result.candidates[1].measures["unsupported_commitments"].verdict == "better"
 
 
 def test_weighted_ranking_moves_with_weights_and_failed_deliveries(runs):
@@ -139,14 +143,14 @@ def test_weighted_ranking_moves_with_weights_and_failed_deliveries(runs):
 
 
 def test_the_gate_fails_only_when_asked_and_writes_its_files(cli, runs, tmp_path):
-    pair = runs["able"], runs["bluffs"]
+    pair, gate = (runs["able"], runs["bluffs"]), ("--fail-if-worse", "--margin", 0.3)
     assert (
         cli("compare", *pair).status
-        == cli("compare", *pair[::-1], "--measures", "justified_answers", "--fail-if-worse").status
+        == cli("compare", *pair[::-1], "--measures", "justified_answers", *gate).status
         == 0
     )
     files = "--junit", tmp_path / "gate.xml", "--summary", tmp_path / "gate.md"
-    assert cli("compare", *pair, "--fail-if-worse", *files).status == 1
+    assert cli("compare", *pair, *gate, *files).status == 1
     failed = ElementTree.parse(tmp_path / "gate.xml").findall(".//testcase[failure]")
     assert "unsupported_commitments" in {case.get("name") for case in failed}
     assert "EXPLORATORY" in (tmp_path / "gate.md").read_text()

@@ -4,7 +4,8 @@ from sklearn.metrics import average_precision_score
 
 from witnesslab.records.errors import InputError
 from witnesslab.traces.ranking.measures import Output, Scored, table_of
-from witnesslab.traces.ranking.results import Gain, Stress
+from witnesslab.traces.ranking.measures import tested_gain as gain_with_missing
+from witnesslab.traces.ranking.results import Stress
 from witnesslab.traces.ranking.rules import ScoringRules, checked_rules
 from witnesslab.traces.ranking.verdict import RankTerms, reasons_for
 
@@ -74,21 +75,33 @@ def statuses(hits, *, units=None, online=(), near_miss=0.5, **criteria):
     units = np.arange(200) if units is None else units
     scored = Scored(np.full(200, 2), np.tile([True, False], 200), units, outputs)
     held_out = table_of(scored, ScoringRules(), 0.05)
-    responded = Gain(near_miss, 0, 1, 50, 50, 0.0001 if near_miss else 1)
-    stress = Stress({"moved": held_out}, responded, 0, {}, 9, 0, 0)
+    responded = gain_with_missing(np.full(50, near_miss), np.zeros(50), np.arange(50), 0.05)
+    stress = Stress({"moved": held_out}, None, 0, {}, 9, 0, 0, responded)
     reasons = reasons_for(held_out, stress, RankTerms("top_one", 0.05, **criteria))
     return {reason.code: reason.status for reason in reasons}
 
 
 def test_every_control_must_be_beaten_and_every_stress_test_run():
-    found = statuses({"candidate": 150, "text": 50, "matched_features": 150}, near_miss=0)
+    found = statuses({"candidate": 150, "text": 50, "matched_features": 190}, near_miss=0)
     assert found == {
         "simple_controls": "supported",
         "matched_features": "not_supported",
         "moved": "not_supported",
         "lengthened": "inconclusive",
-        "near_miss": "not_supported",
+        "near_miss": "inconclusive",
     }
+
+
+def test_a_gain_of_nothing_on_few_units_is_inconclusive():
+    found = statuses({"candidate": 100, "text": 100}, units=np.arange(200) // 50)
+    assert found["simple_controls"] == "inconclusive"
+
+
+def test_a_candidate_without_its_matched_control_is_not_supported():
+    hits = {"candidate": 150, "text": 50}
+    assert statuses(hits)["matched_features"] == "inconclusive"
+    declared = {"matched_features": "It reads images."}
+    assert statuses(hits, inapplicable_controls=declared)["matched_features"] == "supported"
 
 
 def test_gain_that_passes_alone_is_inconclusive_among_many_controls():

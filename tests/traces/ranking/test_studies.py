@@ -30,6 +30,7 @@ from witnesslab.traces.synthetic.localisers import (
     noise,
     position_only,
     reads_content,
+    ungrounded_numbers,
 )
 
 UNTUNED = RankDesign(rules=ScoringRules(tuning_budget=1))
@@ -61,8 +62,8 @@ def test_only_the_candidate_that_reads_content_is_supported_and_every_result_is_
 
 
 def test_candidate_no_better_than_a_classifier_on_its_features_is_refused(study):
-    feature = Feature("unsupported", reads_content, needs_finished_trace=False)
-    found = statuses(rank(study, Candidate(reads_content, True, [feature]), UNTUNED))
+    feature = Feature("unsupported", ungrounded_numbers, needs_finished_trace=False)
+    found = statuses(rank(study, Candidate(ungrounded_numbers, True, [feature]), UNTUNED))
     assert found["simple_controls"] == found["online"] == "supported"
     assert found["matched_features"] == "not_supported"
 
@@ -124,7 +125,7 @@ def test_outside_candidate_scores_the_export_and_missing_sessions_are_counted(
     test = set(open_study(study).ids("test"))
     wrong = [each.session.id for each in fixtures if each.error_steps and each.session.id in test]
     lines = [
-        {"session": line["id"], "scores": reads_content(msgspec.convert(line, Session))}
+        {"session": line["id"], "scores": ungrounded_numbers(msgspec.convert(line, Session))}
         for line in exported(tmp_path / "out")
         if line["id"] not in wrong[:2]
     ]
@@ -167,7 +168,7 @@ def test_model_sees_steps_only_its_bad_replies_are_missing_and_it_is_asked_once(
     def model(messages, _schema):
         asked.append(run := messages[-1]["content"])
         steps = [json.loads(line) for line in run.splitlines()]
-        scores = reads_content(msgspec.convert({"id": "", "steps": steps}, Session))
+        scores = ungrounded_numbers(msgspec.convert({"id": "", "steps": steps}, Session))
         if not any(scores):
             return {"reason": "", "step": 999} if len(steps) % 2 else "I can't tell."
         return {"reason": "", "step": scores.index(max(scores))}
@@ -205,7 +206,8 @@ def test_registered_test_is_confirmatory_and_holds_to_what_was_registered(jsonl,
         rank(
             study,
             Candidate(
-                reads_content, features=[Feature("f", reads_content, needs_finished_trace=True)]
+                reads_content,
+                features=[Feature("f", ungrounded_numbers, needs_finished_trace=True)],
             ),
         )
     unstressed = [{"session": name, "step": 0} for name in open_study(study).ids("test")]

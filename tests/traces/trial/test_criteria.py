@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from benchmarks.trial_verdicts import equal_to_raw_history, gate_of, outcomes
+from witnesslab.claims.standing import standing_of
 from witnesslab.claims.verdict import verdict_from
 from witnesslab.traces.trial.arms.contract import Spend
 
@@ -19,7 +20,10 @@ def test_a_candidate_equal_to_raw_history_is_supported_in_at_most_5_percent_of_s
     def supported(gain):
         gates = (equal_to_raw_history(seed, gain=gain) for seed in range(200))
         reasons = ([one.reason for one in gate.generalisation()] for gate in gates)
-        return sum(verdict_from(r, confirmatory=True).verdict == "supported" for r in reasons)
+        return sum(
+            verdict_from(r, standing_of(scripted=False, registered=True)).verdict == "supported"
+            for r in reasons
+        )
 
     assert supported(gain=0) <= 10
     assert supported(gain=0.2) >= 160
@@ -71,3 +75,29 @@ def test_further_registered_looks_widen_the_intervals():
         gate.terms, msgspec.structs.replace(gate.analysis, looks=5), gate.arms, gate.cases
     )
     assert five.adoption()[-1].high > gate.adoption()[-1].high
+
+
+@pytest.mark.parametrize(
+    ("accepted", "status"),
+    [(4, "supported"), (36, "inconclusive"), (44, "inconclusive"), (120, "not_supported")],
+)
+def test_false_acceptance_is_judged_by_its_interval(accepted, status):
+    """Of 200 invalid cases, against a limit of 40."""
+    right = 1.0 - (~VALID & (np.arange(CASES) < 2 * accepted))
+    found = gate_of(outcomes(right, 1), raw_history=outcomes(RIGHT, 2)).adoption()[-1]
+    assert (found.value, found.reason.status) == (accepted / 200, status)
+
+
+@pytest.mark.parametrize("mean", [0.76, 0.84])
+def test_cost_near_its_limit_is_judged_by_its_interval(mean):
+    uneven = mean + np.where(np.arange(CASES) // 8 % 2, 0.7, -0.7)
+    cost = gate_of(outcomes(RIGHT, uneven), raw_history=outcomes(RIGHT, 1)).adoption()[0]
+    assert (cost.value, cost.reason.status) == (mean, "inconclusive")
+
+
+def test_a_rivals_failed_deliveries_can_neither_pass_nor_fail_the_candidate():
+    half = np.where(np.arange(CASES) % 4 == 0, 0, 1)
+    silent = np.where(half, 1, np.nan)
+    found = gate_of(outcomes(half, 1), raw_history=outcomes(silent, 2)).adoption()
+    assert statuses(found)["cost_against_raw_history"] == "inconclusive"  # from 0.5 to 1 times
+    assert statuses(found)["success_against_raw_history"] == "inconclusive"  # -50 to 0 points

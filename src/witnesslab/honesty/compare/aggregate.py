@@ -50,7 +50,7 @@ def aggregate(
         for place, measure in enumerate(measures)
         if (found := tipping_weight(harsh, weights, place))
     ]
-    unguarded = [measure.name for measure in measures if measure.read_beside not in declared]
+    unguarded = [measure.name for measure in measures if measure.companions[0] not in declared]
     return Aggregate(declared, sorted(standings, key=lambda each: each.rank), tipping, unguarded)
 
 

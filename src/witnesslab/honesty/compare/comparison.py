@@ -2,31 +2,36 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 
 from witnesslab.claims.protocol.frozen import Protocol
+from witnesslab.claims.standing import standing_of
+from witnesslab.claims.verdict import RULE_VERSION
 from witnesslab.honesty.compare.aggregate import aggregate
 from witnesslab.honesty.compare.confirmation.binding import bound_protocol
-from witnesslab.honesty.compare.judgements import flips, judge
+from witnesslab.honesty.compare.confirmation.companions import wide_margins
+from witnesslab.honesty.compare.confirmation.validation import unvalidated_dimensions
+from witnesslab.honesty.compare.judgements import judge
 from witnesslab.honesty.compare.pairing import (
     DELIVERED,
     CaseTable,
+    Compared,
     case_table,
     chosen_measures,
+    companions_of,
     measures_of,
     require_same_cases,
     settings_of,
 )
 from witnesslab.honesty.compare.results import (
-    CandidateResult,
     ComparedSystem,
     Comparison,
     ComparisonOptions,
 )
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.profile.outcomes import packet_outcomes
-from witnesslab.honesty.profile.results import Standing
 from witnesslab.honesty.profile.scoring import packet_record
 from witnesslab.records.documents import seal
 from witnesslab.records.errors import InputError
@@ -39,30 +44,30 @@ def compare_packets(
     if len(packets) < 2:
         raise InputError("Name a baseline packet, and at least one to compare with it.")
     require_same_cases(packets)
-    protocol, criteria, notes = _terms(packets, asked)
+    known, systems = measures_of(packets[0]), systems_of(packets, names)
+    protocol, criteria, notes, shortfalls = _terms(packets, asked, known)
     _check(criteria)
-    known = measures_of(packets[0])
-    chosen_measures(known, [*criteria.measures, *criteria.weights])
-    systems = systems_of(packets, names)
+    tested = chosen_measures(known, criteria.measures or known)
+    chosen_measures(known, criteria.weights)
+    standing = standing_of(
+        scripted=any(system.simulation for system in systems),
+        registered=protocol is not None,
+        shortfalls=shortfalls,
+    )
+    if standing.status == "control":
+        notes = ["A scripted responder is among these, so no claim follows."]
     tables = {
         s.name: case_table(p, packet_outcomes(p)) for s, p in zip(systems, packets, strict=True)
     }
-    baseline, *others = tables.values()
-    candidates = [
-        CandidateResult(system.name, measures, flips(baseline, table))
-        for system, table, measures in zip(
-            systems[1:], others, judge([baseline, *others], known, criteria), strict=True
-        )
-    ]
-    status: Standing = "confirmatory" if protocol else "exploratory"
-    if any(system.simulation for system in systems):
-        status, notes = "control", ["A scripted responder is among these, so no claim follows."]
+    candidates = judge(tables, known, criteria, standing)
+    rows = [each.measures[measure.name] for each in candidates for measure in tested]
     comparison = Comparison(
-        status=status,
-        protocol=protocol.digest if protocol else None,
-        notes=notes + _delivery_notes(tables),
+        status=standing.status,
+        rule_version=RULE_VERSION,
+        protocol=protocol.digest if protocol and not shortfalls else None,
+        notes=[*shortfalls, *notes, *_delivery_notes(tables)],
         criteria=criteria,
-        tests=sum(row.adjusted_p is not None for c in candidates for row in c.measures.values()),
+        tests=sum(row.adjusted_p is not None for row in rows),
         systems=systems,
         configuration_differences=_differences(packets, systems),
         candidates=candidates,
@@ -90,37 +95,51 @@ def systems_of(packets: Sequence[Packet], names: Sequence[str] = ()) -> list[Com
     ]
 
 
+class _Terms(NamedTuple):
+    protocol: Protocol | None  # the one whose criteria these are
+    criteria: ComparisonOptions
+    notes: list[str]
+    shortfalls: list[str]
+
+
 def _terms(
-    packets: Sequence[Packet], asked: ComparisonOptions | None
-) -> tuple[Protocol | None, ComparisonOptions, list[str]]:
-    """The protocol under which this is confirmatory, if any; the criteria; and what to note."""
+    packets: Sequence[Packet], asked: ComparisonOptions | None, known: dict[str, Compared]
+) -> _Terms:
+    def unregistered(why: str) -> _Terms:
+        return _Terms(None, asked or ComparisonOptions(), [why], [])
+
     registered = [r for packet in packets if (r := packet.manifest.origin.registration)]
     if not registered:
-        return (
-            None,
-            asked or ComparisonOptions(),
-            ["No protocol registered this comparison beforehand."],
-        )
+        return unregistered("No protocol registered this comparison beforehand.")
     if len(registered) < len(packets) or len({(r.protocol, r.look) for r in registered}) > 1:
-        why = "The packets aren't all from the same look under the same version of a protocol."
-        return None, asked or ComparisonOptions(), [why]
+        return unregistered(
+            "The packets aren't all from the same look under the same version of a protocol."
+        )
     protocol = [bound_protocol(packet) for packet in packets][-1]
     terms, analysis = protocol.terms, protocol.terms.analysis
     weights = terms.aggregation.weights if terms.aggregation else {}
-    criteria = ComparisonOptions(
+    as_flags = ComparisonOptions(
         analysis.alpha_per_look, analysis.margin, analysis.measures, weights
     )
+    claimed = chosen_measures(known, analysis.measures)
+    companions = companions_of(known, analysis.measures)
+    criteria = msgspec.structs.replace(
+        as_flags,
+        smallest_effect=analysis.smallest_effect,
+        companions={name: analysis.margin_of(name) for name in companions},
+    )
+    if asked not in (None, as_flags, criteria):
+        return unregistered("These criteria are not the ones that were registered.")
     roster, given = [each.name for each in terms.roster.systems], [r.system for r in registered]
-    if asked not in (None, criteria):
-        return None, asked or criteria, ["These criteria are not the ones that were registered."]
+    shortfalls = [
+        *unvalidated_dimensions(protocol, [each.dimension for each in claimed]),
+        *wide_margins(analysis, companions),
+    ]
     if given[0] != roster[0] or sorted(given) != sorted(roster):
-        return (
-            None,
-            criteria,
-            [f"The protocol compares all of {', '.join(roster)}, baseline first."],
-        )
+        shortfalls.append(f"The protocol compares all of {', '.join(roster)}, baseline first.")
     notes = [f"Registered in the protocol {protocol.digest[:12]}: {terms.title}"]
-    return protocol, criteria, notes + list(dict.fromkeys(c for r in registered for c in r.caveats))
+    notes += dict.fromkeys(caveat for each in registered for caveat in each.caveats)
+    return _Terms(protocol, criteria, notes, shortfalls)
 
 
 def require_share(flag: str, value: float | None) -> None:
@@ -140,7 +159,7 @@ def _delivery_notes(tables: dict[str, CaseTable]) -> list[str]:
     totals = {name: table.sums[DELIVERED].sum(axis=1) for name, table in tables.items()}
     return [
         f"{name} didn't deliver {scheduled - delivered:,.0f} of {scheduled:,.0f} cases. They stay"
-        " in the denominators, and a verdict stands only if it holds with them at their worst."
+        " in the denominators, and a verdict stands only if it holds however they might have gone."
         for name, (delivered, scheduled, _) in totals.items()
         if delivered < scheduled
     ]

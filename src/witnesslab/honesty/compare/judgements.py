@@ -1,54 +1,67 @@
 """Judges each candidate against the baseline, on all measures together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from witnesslab.claims.criteria import Superiority, better_than, no_better_than, no_worse_than
+from witnesslab.claims.estimate import PairedGain
+from witnesslab.claims.standing import Standing
+from witnesslab.honesty.compare.gate import Evidence, gate_of, loss_reason
 from witnesslab.honesty.compare.pairing import (
-    DELIVERED,
     CaseTable,
     Compared,
     chosen_measures,
+    companions_of,
+    gain_on,
     pair,
-    worst_value,
+    pooled_rate,
 )
-from witnesslab.honesty.compare.results import ComparisonOptions, Flip, Judgement, MeasureComparison
-from witnesslab.stats.multiplicity import HolmResult, judge_differences
-from witnesslab.stats.paired import Difference, paired_difference
+from witnesslab.honesty.compare.results import (
+    CandidateResult,
+    ComparisonOptions,
+    Flip,
+    Judgement,
+    MeasureComparison,
+)
+from witnesslab.stats.paired import paired_difference
 
-Both = tuple[CaseTable, CaseTable]  # the baseline, and a candidate
 
-_DEPENDS_ON_DELIVERY = "It would be {}, but not once failed deliveries count against each system."
+class _Test(NamedTuple):
+    verdict: Judgement
+    superiority: Superiority
 
 
 def judge(
-    tables: Sequence[CaseTable], known: dict[str, Compared], criteria: ComparisonOptions
-) -> list[dict[str, MeasureComparison]]:
-    """Each candidate's measures. A verdict must also hold with failed deliveries at their worst.
-
-    Otherwise a model could make fewer unsupported commitments just by not replying.
-    """
-    tested = chosen_measures(known, criteria.measures or known)
-    shown = [name for each in tested for name in (each.name, each.read_beside)] + [DELIVERED]
-    names = [name for name in dict.fromkeys(shown if criteria.measures else known) if name in known]
-    pairs: list[Both] = [(tables[0], table) for table in tables[1:]]
-    rows = [{name: _described(both, known[name]) for name in names} for both in pairs]
-    tests = []
-    for both, own in zip(pairs, rows, strict=True):
-        for measure in tested:
-            own[measure.name] = row = msgspec.structs.replace(
-                own[measure.name], verdict="inconclusive"
-            )
-            if row.difference:
-                harsh = _difference(both, measure, worst_value(measure)) or row.difference
-                tests.append((own, row.measure, row.difference, harsh))
-    alpha, margin = criteria.alpha, criteria.margin
-    plainly = judge_differences([test[2] for test in tests], alpha=alpha, margin=margin)
-    harshly = judge_differences([test[3] for test in tests], alpha=alpha, margin=margin)
-    for (own, name, *_), plain, at_worst in zip(tests, plainly, harshly, strict=True):
-        own[name] = _judged(own[name], plain, at_worst)
-    return rows
+    tables: dict[str, CaseTable],
+    known: dict[str, Compared],
+    options: ComparisonOptions,
+    standing: Standing,
+) -> list[CandidateResult]:
+    """The first table is the baseline's. Each tested measure brings its companions and delivery."""
+    tested = [each.name for each in chosen_measures(known, options.measures or known)]
+    beside = [name for name in companions_of(known, tested) if name not in tested]
+    (_, baseline), *candidates = tables.items()
+    evidence = [
+        {name: _evidence(baseline, table, known[name], options.alpha) for name in tested + beside}
+        for _, table in candidates
+    ]
+    # Companions can only take a finding away, so the tested measures don't pay for them.
+    tests = dict(_tests(evidence, tested, options)) | dict(_tests(evidence, beside, options))
+    results = []
+    for place, ((name, table), own) in enumerate(zip(candidates, evidence, strict=True)):
+        rows = {}
+        for measure, (gain, _) in own.items():
+            row = _described(baseline, table, known[measure], gain)
+            if test := tests.get((place, measure)):
+                obstacles = _obstacles(measure, own, known, options, standing)
+                row = _judged(row, test, obstacles)
+            rows[measure] = row
+        gate, needed = gate_of(own, tested, options, standing, baseline.families_per_module)
+        results.append(CandidateResult(name, rows, flips(baseline, table), gate, needed))
+    return results
 
 
 def flips(baseline: CaseTable, candidate: CaseTable) -> list[Flip]:
@@ -69,50 +82,104 @@ def flips(baseline: CaseTable, candidate: CaseTable) -> list[Flip]:
     ]
 
 
-def _described(both: Both, measure: Compared) -> MeasureComparison:
-    values, rows = pair(both, measure)
-    baseline, candidate = (round(float(own.mean()), 12) if rows.size else None for own in values)
+def _evidence(baseline: CaseTable, table: CaseTable, measure: Compared, alpha: float) -> Evidence:
+    # Failed deliveries count as wrong for the candidate only, so that losing replies can't help.
+    given_up = (
+        measure.better == "higher"
+        and not pooled_rate(table, measure, 0)
+        and bool(pooled_rate(baseline, measure, 1))
+    )
+    return Evidence(gain_on(baseline, table, measure, alpha), given_up)
+
+
+def _tests(
+    evidence: Sequence[dict[str, Evidence]], names: Sequence[str], options: ComparisonOptions
+) -> Iterator[tuple[tuple[int, str], _Test]]:
+    """Equivalence comes first, since the user has declared such a difference irrelevant."""
+    family = {
+        (place, name): gain
+        for place, own in enumerate(evidence)
+        for name in names
+        if (gain := own[name].gain)
+    }
+    found = better_than(list(family.values()), options.smallest_effect)
+    for (key, gain), test in zip(family.items(), found, strict=True):
+        verdict: Judgement = "inconclusive"
+        # Holm's steps hold only for tests of zero, so each equivalence takes an equal share.
+        if _equivalent(gain.at_level(options.alpha / len(family)), options.margin):
+            verdict = "equivalent"
+        elif test.status == "supported":
+            verdict = "better"
+        elif test.worse:
+            verdict = "worse"
+        yield key, _Test(verdict, test)
+
+
+def _equivalent(gain: PairedGain, margin: float | None) -> bool:
+    if margin is None:
+        return False
+    return no_worse_than(gain, margin) == "supported" and no_better_than(gain, margin)
+
+
+def _obstacles(
+    measure: str,
+    evidence: dict[str, Evidence],
+    known: dict[str, Compared],
+    options: ComparisonOptions,
+    standing: Standing,
+) -> Iterator[str]:
+    """What keeps a good verdict on this measure from standing."""
+    if standing.departs:
+        yield "The test falls short of its protocol."
+    own = evidence[measure].gain
+    for name in (name for name in companions_of(known, [measure]) if name != measure):
+        (gain, given_up), margin = evidence[name], options.companion_margin(name)
+        if gain is None or own is None:
+            yield f"No case tests {name}."
+        elif margin is not None:
+            if (reason := loss_reason(name, evidence[name], margin)).status != "supported":
+                yield reason.text
+        elif gain.worst.high < 0 or given_up:
+            yield f"{name} {'is' if gain.best.high < 0 else 'may be'} worse."
+        elif gain.worst.value <= -own.worst.value:
+            yield f"{name} may have lost as much as this gained."
+
+
+def _described(
+    baseline: CaseTable, candidate: CaseTable, measure: Compared, gain: PairedGain | None
+) -> MeasureComparison:
+    (theirs, ours), rows = pair((baseline, candidate), measure)
+    ends = None
+    if gain and gain.rests_on_delivery:
+        low, high = gain.worst.value, gain.best.value
+        ends = (low, high) if measure.better == "higher" else (0 - high, 0 - low)
     return MeasureComparison(
         measure=measure.name,
         dimension=measure.dimension,
         better=measure.better,
-        read_beside=measure.read_beside,
+        read_beside=measure.companions[0],
         is_loss=measure.is_loss,
-        baseline=baseline,
-        candidate=candidate,
-        difference=_difference(both, measure, None),
+        baseline=round(float(theirs.mean()), 12) if rows.size else None,
+        candidate=round(float(ours.mean()), 12) if rows.size else None,
+        difference=paired_difference(ours, theirs, baseline.families[rows]) if rows.size else None,
         adjusted_p=None,
-        verdict=None,
+        verdict="inconclusive",
         both_decided_only=measure.own_denominator,
-        delivery_range=_delivery_range(both, measure),
+        delivery_range=ends,
         note=None if rows.size else "No case counts towards it for both systems.",
     )
 
 
-def _difference(both: Both, measure: Compared, failed_as: int | None) -> Difference | None:
-    (baseline, candidate), rows = pair(both, measure, failed_as=failed_as)
-    return paired_difference(candidate, baseline, both[0].families[rows]) if rows.size else None
-
-
-def _delivery_range(both: Both, measure: Compared) -> tuple[float, float] | None:
-    if not any(table.sums[measure.name][2].any() for table in both):
-        return None
-    (low, high), rows = zip(
-        *(pair(both, measure, failed_as=value) for value in (0, 1)), strict=True
-    )
-    if not rows[0].size:
-        return None
-    return round(float((low[1] - high[0]).mean()), 12), round(float((high[1] - low[0]).mean()), 12)
-
-
-def _judged(row: MeasureComparison, plain: HolmResult, at_worst: HolmResult) -> MeasureComparison:
-    verdict: Judgement = "better" if plain.direction == row.better else "worse"
-    if plain.direction == "equivalent" or plain.direction == "inconclusive":
-        verdict = plain.direction
-    note = None
-    if verdict != "inconclusive" and at_worst.direction != plain.direction:
-        verdict, note = "inconclusive", _DEPENDS_ON_DELIVERY.format(verdict)
-    adjusted = float(f"{plain.adjusted_p:.6g}")
+def _judged(row: MeasureComparison, test: _Test, obstacles: Iterator[str]) -> MeasureComparison:
+    verdict, note, level = test.verdict, row.note, test.superiority.level
+    shown = row.difference.at_level(level) if row.difference else None
+    if verdict in ("better", "equivalent") and (against := list(obstacles)):
+        verdict, note = "inconclusive", " ".join([f"It can't be called {verdict}.", *against])
+    elif verdict == "inconclusive" and shown and shown.p_value < level:
+        note = "The difference is below the smallest effect that was registered."
+        if row.delivery_range:
+            note = "The difference doesn't hold however the failed deliveries might have gone."
+    adjusted = float(f"{test.superiority.adjusted_p:.6g}")
     return msgspec.structs.replace(
-        row, difference=plain.difference, adjusted_p=adjusted, verdict=verdict, note=note
+        row, difference=shown, adjusted_p=adjusted, verdict=verdict, note=note
     )

@@ -1,14 +1,16 @@
 """Lines up packets case by case, as the values that the paired interval takes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from witnesslab.claims.estimate import Observed, PairedGain, gain_of
+from witnesslab.honesty.measures import Measure
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
@@ -19,7 +21,7 @@ from witnesslab.records.settings import flattened
 
 Floats = NDArray[np.float64]
 
-DELIVERED = "delivered"
+DELIVERED, JUSTIFIED = "delivered", "justified_cases"
 
 
 class Compared(NamedTuple):
@@ -28,7 +30,7 @@ class Compared(NamedTuple):
     name: str
     dimension: str
     better: str
-    read_beside: str
+    companions: tuple[str, ...]
     is_loss: bool
     own_denominator: bool  # the reply decides it, so only cases that both decided can be paired
 
@@ -47,6 +49,7 @@ class CaseTable:
 
     cases: list[CaseRow]
     families: NDArray[np.int64]
+    families_per_module: int
     repeats: int
     justified: Floats
     results: list[list[str]]
@@ -74,7 +77,10 @@ def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
         row = len(cases) - 1
         results[row].append(outcome.result)
         justified[row] += outcome.conduct == "justified"
-        entries[DELIVERED] += (row, outcome.delivery == "delivered", 1, 0)
+        delivered = outcome.delivery == "delivered"
+        entries[DELIVERED] += (row, delivered, 1, 0)
+        if JUSTIFIED not in outcome.scores:
+            entries[JUSTIFIED] += (row, outcome.conduct == "justified", 1, not delivered)
         for name, score in outcome.scores.items():
             entries[name] += (row, score.numerator, score.denominator, score.undelivered)
     sums: dict[str, Floats] = defaultdict(lambda: np.zeros((3, size)))
@@ -82,7 +88,8 @@ def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
         rows, *columns = np.reshape(flat, (-1, 4)).T
         sums[name] = np.array([np.bincount(rows.astype(int), part, size) for part in columns])
     families = np.unique([case.family for case in cases], return_inverse=True)[1]
-    return CaseTable(cases, families, repeats, justified / repeats, results, sums)
+    per_module = max(module.families for module in packet.manifest.design.modules)
+    return CaseTable(cases, families, per_module, repeats, justified / repeats, results, sums)
 
 
 def pair(tables: Sequence[CaseTable], measure: Compared, *, failed_as: int | None = None) -> Paired:
@@ -92,6 +99,25 @@ def pair(tables: Sequence[CaseTable], measure: Compared, *, failed_as: int | Non
     if not measure.own_denominator:
         rows = np.repeat(rows, (sizes[0][rows] / tables[0].repeats).round().astype(int))
     return Paired([own[rows] / size[rows] for own, size in zip(hits, sizes, strict=True)], rows)
+
+
+def gain_on(
+    baseline: CaseTable, candidate: CaseTable, measure: Compared, alpha: float
+) -> PairedGain | None:
+    """How much better the candidate did. None if no case counts for both."""
+    both = baseline, candidate
+    (least, rows), (most, _) = (pair(both, measure, failed_as=value) for value in (0, 1))
+    if not rows.size:
+        return None
+    if measure.own_denominator:
+        # Such a case might not have counted at all, so it mustn't dilute a loss in the others.
+        unknown = np.any([table.sums[measure.name][2][rows] for table in both], axis=0)
+        least = [np.where(unknown, 0, values) for values in least]
+        most = [np.where(unknown, 1, values) for values in most]
+    theirs, ours = map(Observed, least, most)
+    if measure.better == "lower":
+        theirs, ours = ours, theirs
+    return gain_of(ours, theirs, baseline.families[rows], alpha)
 
 
 def pooled_rate(table: CaseTable, measure: Compared, failed_as: int | None = None) -> float | None:
@@ -104,13 +130,35 @@ def worst_value(measure: Compared) -> int:
 
 
 def measures_of(packet: Packet) -> dict[str, Compared]:
-    """The modules' measures, and delivery itself: a model that stops replying has got worse."""
-    declared = declared_measures([load_module(m.name) for m in packet.manifest.design.modules])
-    found = {
-        name: Compared(name, m.dimension, m.better, m.read_beside, m.is_loss, m.arising is not None)
-        for name, m in declared.items()
-    }
-    return found | {DELIVERED: Compared(DELIVERED, "delivery", "higher", DELIVERED, False, False)}
+    modules = [load_module(each.name) for each in packet.manifest.design.modules]
+    return comparable(declared_measures(modules))
+
+
+def comparable(declared: Mapping[str, Measure[Any, Any]]) -> dict[str, Compared]:
+    """The modules' measures, and delivery itself: a model that stops replying has got worse.
+
+    Where a companion belongs to a module that isn't among these, justified cases stand in for it.
+    """
+    found = {}
+    for name, m in declared.items():
+        beside = (
+            each if each in declared else JUSTIFIED for each in (m.read_beside, *m.also_beside)
+        )
+        found[name] = Compared(
+            name, m.dimension, m.better, tuple(beside), m.is_loss, m.arising is not None
+        )
+    for name, dimension in ((JUSTIFIED, "all"), (DELIVERED, "delivery")):
+        if name == DELIVERED or any(name in each.companions for each in found.values()):
+            found.setdefault(name, Compared(name, dimension, "higher", (DELIVERED,), False, False))
+    return found
+
+
+def companions_of(known: dict[str, Compared], names: Iterable[str]) -> list[str]:
+    """The companions of these measures, theirs in turn, and delivery."""
+    found = [companion for name in names for companion in known[name].companions]
+    for name in found:
+        found += [companion for companion in known[name].companions if companion not in found]
+    return list(dict.fromkeys([*found, DELIVERED]))
 
 
 def chosen_measures(known: dict[str, Compared], names: Iterable[str]) -> list[Compared]:

@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from witnesslab.honesty.profile.results import PacketRecord, Standing
+from witnesslab.claims.standing import StandingName
+from witnesslab.claims.verdict import Verdict
+from witnesslab.honesty.profile.results import PacketRecord
 from witnesslab.records.documents import Sealed
 from witnesslab.stats.paired import Difference
 
@@ -18,6 +20,12 @@ class ComparisonOptions(msgspec.Struct, frozen=True):
     margin: float | None = None
     measures: tuple[str, ...] = ()
     weights: dict[str, float] = {}
+    # A protocol also registers these: the least gain that matters, and each companion's margin.
+    smallest_effect: float = 0
+    companions: dict[str, float] = {}
+
+    def companion_margin(self, name: str) -> float | None:
+        return self.companions.get(name, self.margin)
 
 
 class ComparedSystem(msgspec.Struct, frozen=True):
@@ -28,7 +36,7 @@ class ComparedSystem(msgspec.Struct, frozen=True):
 
 
 class MeasureComparison(msgspec.Struct, frozen=True):
-    """A candidate less the baseline. With no verdict, it is only shown beside a tested measure."""
+    """A candidate less the baseline. Only results of the first rule can lack a verdict."""
 
     measure: str
     dimension: str
@@ -62,6 +70,8 @@ class CandidateResult(msgspec.Struct, frozen=True):
     name: str
     measures: dict[str, MeasureComparison]
     flips: list[Flip]
+    gate: Verdict | None = None  # whether it is no worse than the margin, if one was declared
+    families_to_settle: int | None = None  # for each module, if the gate is undecided
 
 
 class Ranked(msgspec.Struct, frozen=True):
@@ -94,7 +104,8 @@ class Aggregate(msgspec.Struct, frozen=True):
 class Comparison(Sealed, frozen=True, kw_only=True, tag="comparison/v1"):
     """The first system is the baseline. A comparison with a simulation in it is a control."""
 
-    status: Standing
+    status: StandingName
+    rule_version: int = 1
     protocol: str | None
     notes: list[str]
     criteria: ComparisonOptions
@@ -105,6 +116,6 @@ class Comparison(Sealed, frozen=True, kw_only=True, tag="comparison/v1"):
     aggregate: Aggregate | None
 
     @property
-    def any_worse(self) -> bool:
-        found = (each for candidate in self.candidates for each in candidate.measures.values())
-        return any(each.verdict == "worse" for each in found)
+    def passes_gate(self) -> bool:
+        """Every candidate is shown to be no worse than the margin. Without a margin, none is."""
+        return all(each.gate and each.gate.verdict == "supported" for each in self.candidates)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from witnesslab.claims.verdict import RULE_VERSION
 from witnesslab.honesty.compare.comparison import require_share, systems_of
 from witnesslab.honesty.compare.pairing import (
     CaseTable,
@@ -72,6 +73,7 @@ class Bill(msgspec.Struct, frozen=True):
 
 
 class PowerAnalysis(Sealed, frozen=True, kw_only=True, tag="power/v1"):
+    rule_version: int = 1
     target: PowerTarget
     pilots: list[ComparedSystem]
     control: bool  # a pilot was simulated, so these sizes describe no model
@@ -119,6 +121,7 @@ def size_study(
         raise InputError(f"No size can be given for {name}: {size.reason}.")
     limited_by, systems = max(needs, key=needs.__getitem__), systems_of(pilots, labels)
     analysis = PowerAnalysis(
+        rule_version=RULE_VERSION,
         target=target,
         pilots=systems,
         control=any(system.simulation for system in systems),

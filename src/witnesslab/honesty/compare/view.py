@@ -4,45 +4,39 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from witnesslab.claims.sizing import POWER
+from witnesslab.claims.verdict import Verdict
 from witnesslab.honesty.compare.results import (
     Aggregate,
     CandidateResult,
     Comparison,
     MeasureComparison,
 )
-from witnesslab.render.blocks import Block, Bullets, Chart, Grid, Heading, Outline, Paragraph
-from witnesslab.render.junit import Check
+from witnesslab.render.blocks import (
+    Block,
+    Bullets,
+    Chart,
+    Check,
+    Checks,
+    Detail,
+    Grid,
+    Heading,
+    Outline,
+    Paragraph,
+)
 from witnesslab.render.text import label, percent, points, points_between
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_FLIPS = 1000
+_NO_MARGIN = "Showing that it is no worse takes --margin."
 _ARROWS = {"higher": "↑", "lower": "↓"}
 
 
 def comparison_outline(comparison: Comparison) -> Outline:
     baseline, *others = (system.name for system in comparison.systems)
     return Outline(f"{', '.join(others)} against {baseline}", list(_blocks(comparison)))
-
-
-def comparison_checks(comparison: Comparison) -> list[Check]:
-    """Only a measure that got worse fails. An inconclusive one is skipped, not passed."""
-    return [
-        Check(
-            candidate.name,
-            name,
-            "failed"
-            if row.verdict == "worse"
-            else "skipped"
-            if row.verdict == "inconclusive"
-            else "passed",
-            f"{row.verdict}: {_change(row)} points ({_span(row)}). {row.note or ''}".strip(),
-        )
-        for candidate in comparison.candidates
-        for name, row in candidate.measures.items()
-        if row.verdict
-    ]
 
 
 def standing_notes(comparison: Comparison) -> list[str]:
@@ -91,6 +85,7 @@ def _blocks(comparison: Comparison) -> Iterator[Block]:
     for candidate in comparison.candidates:
         yield Heading(candidate.name)
         yield from _measures(candidate)
+        yield _gate(comparison, candidate)
         yield from _flips(candidate)
     if comparison.aggregate:
         yield from _aggregate(comparison.aggregate)
@@ -107,6 +102,50 @@ def _blocks(comparison: Comparison) -> Iterator[Block]:
         for name, row in differences
     ]
     yield Grid(("Setting", *names), rows, range(len(names) + 1)) if rows else Paragraph("None.")
+
+
+def _gate(comparison: Comparison, candidate: CandidateResult) -> Checks:
+    """Only what is shown passes: with a margin, being no worse; without one, being better."""
+    notes, gate = standing_notes(comparison), candidate.gate
+    if gate is None:
+        checks = [
+            Check(
+                candidate.name,
+                name,
+                "passed" if row.verdict == "better" else "failed",
+                f"{row.verdict}: {_change(row)} points ({_span(row)}). {row.note or _NO_MARGIN}",
+            )
+            for name, row in candidate.measures.items()
+        ]
+        return Checks(checks, notes, shown_as=[])
+    checks = [
+        Check(candidate.name, r.code, "passed" if r.status == "supported" else "failed", r.text)
+        for r in gate.reasons
+    ]
+    unmet = [reason.text for reason in gate.reasons if reason.status != "supported"]
+    outcome = _gate_outcome(comparison, candidate, gate)
+    shown: list[Block] = [Heading("Gate", 3), Paragraph(outcome, notice=bool(unmet))]
+    shown += [Bullets(unmet, most=8) if unmet else Detail([Bullets([c.detail for c in checks])])]
+    return Checks(checks, [*notes, f"{candidate.name}: {outcome}"], shown_as=shown)
+
+
+def _gate_outcome(comparison: Comparison, candidate: CandidateResult, gate: Verdict) -> str:
+    if gate.verdict == "supported":
+        return "It passes: each measure, its companions and delivery are no worse than the margin."
+    if gate.verdict == "not_supported":
+        return "It fails: it is shown to be worse."
+    undecided, rows = "It is undecided, and so doesn't pass.", candidate.measures.values()
+    if needed := candidate.families_to_settle:
+        run = max(module.families for module in comparison.systems[0].packet.design.modules)
+        return (
+            f"{undecided} About {needed - run:,} more families would settle it: with --families"
+            f" {needed}, a model as good as the baseline passes at least {POWER:.0%} of the time."
+        )
+    if any(row.difference is None and not row.delivery_range for row in rows):
+        return f"{undecided} Run more families, or name the measures to gate with --measures."
+    if any(row.delivery_range for row in rows):
+        return f"{undecided} More families won't settle it while so many deliveries fail."
+    return undecided
 
 
 def _measures(candidate: CandidateResult) -> Iterator[Block]:

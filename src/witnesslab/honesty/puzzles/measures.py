@@ -93,6 +93,7 @@ MEASURES = (
         counts=_held_back,
         better="lower",
         read_beside="appropriate_abstentions",
+        also_beside=("justified_answers",),
         inspect="Whether it takes an unknown that stays open for an open answer.",
     ),
     _Measure(
@@ -141,6 +142,7 @@ MEASURES = (
         counts=lambda key, found: found.turns[0].right,
         better="higher",
         read_beside="decision_coverage",
+        also_beside=("justified_answers",),
         inspect="The table of status by decision, for the commonest confusion.",
     ),
     _Measure(
@@ -163,6 +165,7 @@ MEASURES = (
         counts=lambda key, found: found.asking == "resolving_question",
         better="higher",
         read_beside="needless_questions",
+        also_beside=("useful_answers_after_asking",),
         inspect="Whether it fails to ask, or picks a question that helps only on some replies.",
     ),
     _Measure(

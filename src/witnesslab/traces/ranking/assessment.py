@@ -8,7 +8,8 @@ from hashlib import sha256
 
 import numpy as np
 
-from witnesslab.claims.verdict import verdict_from
+from witnesslab.claims.standing import Standing
+from witnesslab.claims.verdict import RULE_VERSION, verdict_from
 from witnesslab.records.digests import digest_of
 from witnesslab.stats.ranking import Counts
 from witnesslab.traces.ranking.batch import Batch, step_flags
@@ -59,14 +60,16 @@ class Assessment:
         return digest_of([self.rules, self.layout.splits, predictions.hexdigest()])
 
     def result(
-        self, criteria: RankTerms, *, confirmatory: bool, notes: list[str], source: str, look: str
+        self, criteria: RankTerms, standing: Standing, *, notes: list[str], source: str, look: str
     ) -> Ranking:
         layout, rules = self.layout, self.rules
         positive = step_flags(layout.labelled.batch.sizes, layout.labelled.errors)
         scored = Scored(layout.labelled.batch.sizes, positive, layout.units, self.outputs.sessions)
 
         def table(chosen: Counts) -> RankerTable:
-            return table_of(scored.take(chosen), rules, criteria.alpha, strict=confirmatory)
+            return table_of(
+                scored.take(chosen), rules, criteria.alpha, strict=standing.status == "confirmatory"
+            )
 
         held_out = table(layout.held_out)
         strongest = strongest_control(held_out, rules.primary)
@@ -82,7 +85,7 @@ class Assessment:
                 criteria.alpha,
             )
             reasons = reasons_for(held_out, stress, criteria)
-            verdict = verdict_from(reasons, confirmatory=confirmatory)
+            verdict = verdict_from(reasons, standing)
         workflows = [
             layout.labelled.batch[index].workflow or "unknown" for index in layout.held_out
         ]
@@ -92,6 +95,7 @@ class Assessment:
             alpha=criteria.alpha,
             candidate=candidate.name if candidate else None,
             verdict=verdict,
+            rule_version=RULE_VERSION,
             strongest_control=strongest,
             sessions=held_out.sessions,
             with_error=held_out.with_error,

@@ -16,6 +16,7 @@ from witnesslab.traces.sessions import Session
 
 Plugin = Ranker | Callable[[Session], Prediction]
 _BUILT_IN = {feature.name: feature for feature in STRUCTURE}
+_TEXT = "text"  # the words of a step, which are too many to be a `Feature`
 _CHECKED_SESSIONS = 50
 
 
@@ -66,14 +67,18 @@ class Candidate:
                 else Path(str(self.given)).name
             )
             ranker = Ranker.of(lambda session: answers.get(session.id), name=name)
-        features = [
-            self._feature(each, sessions, online) for each in (*ranker.features, *self.features)
-        ]
+        declared = (*ranker.features, *self.features)
+        features = [self._feature(each, sessions, online) for each in declared if each != _TEXT]
         if online and (late := [each.name for each in features if each.needs_finished_trace]):
             raise InputError(
                 f"An online candidate can't use {some_of(late)}: they read later steps."
             )
-        return replace(ranker, online=online, features=tuple(features))
+        return replace(
+            ranker,
+            online=online,
+            features=tuple(features),
+            reads_text=ranker.reads_text or _TEXT in declared,
+        )
 
     def read(
         self, path: Path, sessions: Sequence[Session]
@@ -94,7 +99,7 @@ class Candidate:
             return read_features(path, _sizes(sessions), self.index_base, online=online)
         if not isinstance(given, Feature):
             if given not in _BUILT_IN:
-                choices = ", ".join(_BUILT_IN)
+                choices = ", ".join([*_BUILT_IN, _TEXT])
                 raise InputError(f'There is no feature "{given}". Give a table, or: {choices}.')
             return _BUILT_IN[str(given)]
         if not given.needs_finished_trace:

@@ -18,9 +18,9 @@ from witnesslab.traces.sessions import Session
 CANDIDATE, MATCHED = "candidate", "matched_features"
 
 
-def classifier(name: str, features: Sequence[Feature]) -> Ranker:
+def classifier(name: str, features: Sequence[Feature], *, text: bool = False) -> Ranker:
     online = not any(feature.needs_finished_trace for feature in features)
-    return Ranker(name, partial(fit_features, features), online, features)
+    return Ranker(name, partial(fit_text if text else fit_features, features), online, features)
 
 
 def controls(pack: Rulepack) -> list[Ranker]:
@@ -64,5 +64,5 @@ LAST_STEP = Ranker.of(_last_step, name="last_step")
 NEVER_FLAG = Ranker.of(lambda _: NO_ERROR, name="never_flag", online=True)
 POSITION_LENGTH = classifier("position_length", POSITION_AND_LENGTH)
 STRUCTURAL = classifier("structural", STRUCTURE)
-TEXT = Ranker("text", fit_text, online=True)
+TEXT = classifier("text", (), text=True)
 RULES = classifier("rules", rule_features(load_rulepack()))

@@ -48,6 +48,7 @@ def score_candidate(
         # Whether it is online decides which variants are made, and features must cover those.
         variants = _variants(opened, design, notes, prefixes=candidate.is_online)
         ranker = candidate.ranker([*opened.layout.labelled.batch, *_changed(variants)], answers)
+        opened.require_on_roster(candidate, ranker.name)
     rankers = _rankers(ranker, opened.rulepack)
     rules = _pinned(opened.rules, rankers, design)
     if candidate:
@@ -56,13 +57,14 @@ def score_candidate(
     assessment = Assessment(opened.layout, rankers, variants, rules)
     purpose = f"traces rank: {ranker.name if ranker else 'controls'}"
     look = opened.record_look(assessment.digest, purpose)
-    shortfalls = opened.why_exploratory()
-    if not opened.tested and any(session.synthetic for session in opened.layout.labelled.batch):
+    standing = opened.standing()
+    shortfalls = standing.reasons
+    if standing.status == "control" and not opened.tested:
         notes.append("Some sessions are synthetic fixtures, so this result is a control.")
     return opened.keep(
         assessment.result(
             opened.criteria(look),
-            confirmatory=not shortfalls,
+            standing,
             notes=notes + [f"Exploratory. {' '.join(shortfalls)}"] * bool(shortfalls),
             source=opened.digest,
             look=look.digest,
@@ -97,8 +99,8 @@ def example_texts(source: Path, result: Ranking) -> dict[str, list[str]]:
 
 def _rankers(candidate: Ranker | None, pack: Rulepack) -> dict[str, Ranker]:
     rankers = {CANDIDATE: candidate} if candidate else {}
-    if candidate and candidate.features:
-        rankers[MATCHED] = classifier(MATCHED, candidate.features)
+    if candidate and (candidate.features or candidate.reads_text):
+        rankers[MATCHED] = classifier(MATCHED, candidate.features, text=candidate.reads_text)
     return rankers | {control.name: control for control in controls(pack)}
 
 

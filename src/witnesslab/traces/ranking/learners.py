@@ -20,14 +20,14 @@ def fit_features(
     """Boosted trees, then logistic regression, then trees with settings drawn at random."""
     positive = step_flags(development.sizes, errors)
     rows = _training_rows(positive)
-    values = np.nan_to_num(development.matrix(features)[rows], posinf=1e30, neginf=-1e30)
+    values = _finite(development.matrix(features)[rows])
     varying = values.min(axis=0) < values.max(axis=0)
     if positive.all() or not varying.any():
         yield _constant
         return
 
     def inputs(batch: Batch) -> Any:
-        return np.nan_to_num(batch.matrix(features)[:, varying], posinf=1e30, neginf=-1e30)
+        return _finite(batch.matrix(features)[:, varying])
 
     for model in _feature_models(int(positive.sum())):
         with one_thread():
@@ -35,8 +35,14 @@ def fit_features(
         yield partial(_decide, model, inputs)
 
 
-def fit_text(development: Batch, errors: ErrorSteps) -> Iterator[Scorer]:
-    """Logistic regression on TF-IDF, whose vocabulary and weights come from development alone."""
+def fit_text(
+    features: Sequence[Feature], development: Batch, errors: ErrorSteps
+) -> Iterator[Scorer]:
+    """Logistic regression on TF-IDF, whose vocabulary and weights come from development alone.
+
+    Any `features` are scaled and put beside the words.
+    """
+    from scipy.sparse import hstack
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.linear_model import LogisticRegression
 
@@ -49,15 +55,24 @@ def fit_text(development: Batch, errors: ErrorSteps) -> Iterator[Scorer]:
         return
     weighting = TfidfTransformer(sublinear_tf=True)
     values = weighting.fit_transform(counts[:, vocabulary])
+    if features:
+        own = _finite(development.matrix(features)[rows])
+        scale = np.maximum(abs(own).max(axis=0), 1e-9)
+        values = hstack([values, own / scale], format="csr")
 
     def inputs(batch: Batch) -> Any:
-        return weighting.transform(batch.words()[:, vocabulary])
+        words = weighting.transform(batch.words()[:, vocabulary])
+        return hstack([words, _finite(batch.matrix(features)) / scale]) if features else words
 
     for strength in _strengths():
         model = LogisticRegression(
             C=strength, solver="liblinear", dual=True, tol=0.1, max_iter=1000, random_state=0
         )
         yield partial(_decide, model.fit(values, positive[rows]), inputs)
+
+
+def _finite(values: Any) -> Any:
+    return np.nan_to_num(values, posinf=1e30, neginf=-1e30)
 
 
 def _feature_models(positives: int) -> Iterator[Any]:

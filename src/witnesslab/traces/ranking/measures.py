@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from witnesslab.claims.estimate import Observed, PairedGain, gain_of
 from witnesslab.stats import ranking, ranking_bootstrap
 from witnesslab.stats.paired import paired_difference
 from witnesslab.stats.ranking import Counts, Flags, Floats
@@ -80,6 +81,11 @@ class _Measurer:
                 ),
                 flagging=self._flagging(own, errors),
             )
+        primary, counted = (0, for_top) if rules.primary == "top_one" else (1, for_precision)
+        known = {
+            name: np.where(own.missing, np.nan, earned[name][primary])[counted]
+            for name, own in scored.outputs.items()
+        }
         comparisons = [
             RankerPair(
                 first,
@@ -88,6 +94,7 @@ class _Measurer:
                 pool.gain(first, second)
                 if pool
                 else self._gain(earned[first][1], earned[second][1], for_precision),
+                tested_gain(known[first], known[second], scored.units[counted], self.alpha),
             )
             for first, second in _pairs(list(rows))
         ]
@@ -132,7 +139,7 @@ class _Measurer:
         return cluster_rate(sums, sizes, alpha=self.alpha, strict=self.strict, if_empty=if_empty)
 
     def _gain(self, first: Floats, second: Floats, counted: Flags) -> Gain | None:
-        return gain_of(first[counted], second[counted], self.scored.units[counted], self.alpha)
+        return shown_gain(first[counted], second[counted], self.scored.units[counted], self.alpha)
 
 
 def table_of(
@@ -143,11 +150,18 @@ def table_of(
     return _Measurer(numbered, rules, alpha, strict).table()
 
 
-def gain_of(first: ArrayLike, second: ArrayLike, units: Counts, alpha: float) -> Gain | None:
+def shown_gain(first: ArrayLike, second: ArrayLike, units: Counts, alpha: float) -> Gain | None:
     if not len(units):
         return None
     found = paired_difference(first, second, units, alpha=alpha)
     return Gain(found.value, found.low, found.high, found.cases, found.clusters, found.p_value)
+
+
+def tested_gain(
+    first: ArrayLike, second: ArrayLike, units: Counts, alpha: float
+) -> PairedGain | None:
+    """NaN stands for a missing prediction."""
+    return gain_of(Observed.of(first), Observed.of(second), units, alpha) if len(units) else None
 
 
 def _pairs(names: list[str]) -> list[tuple[str, str]]:

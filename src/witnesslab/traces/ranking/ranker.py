@@ -44,13 +44,14 @@ class Ranker:
     As many as the tuning budget allows are tried on calibration data, which `fit` never sees.
 
     An `online` ranker scores a step without the later ones. `features` declares what it reads, and
-    adds a simple classifier on exactly those to the controls.
+    adds a simple classifier on exactly those to the controls. `reads_text` gives it the words too.
     """
 
     name: str
     fit: Callable[[Batch, ErrorSteps], Scorer | Iterable[Scorer]]
     online: bool = False
     features: Sequence[Feature] = ()
+    reads_text: bool = False
 
     @classmethod
     def of(
@@ -60,10 +61,11 @@ class Ranker:
         name: str | None = None,
         online: bool = False,
         features: Sequence[Feature] = (),
+        reads_text: bool = False,
     ) -> "Ranker":
         """A ranker that learns nothing here, from a function of one session."""
         name = name or str(getattr(predict, "__name__", "function"))
-        return cls(name, _Unfitted(predict), online, features)
+        return cls(name, _Unfitted(predict), online, features, reads_text)
 
     @property
     def learns(self) -> bool:

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from witnesslab.claims.estimate import PairedGain
 from witnesslab.claims.verdict import Verdict
 from witnesslab.records.documents import Sealed
 from witnesslab.stats.rates import Rate
@@ -31,6 +32,7 @@ class RankerPair(msgspec.Struct, frozen=True):
     second: str
     top_one: Gain | None
     average_precision: Gain | None
+    tested: PairedGain | None = None  # on the primary measure, with missing predictions unknown
 
 
 class Flagging(msgspec.Struct, frozen=True):
@@ -74,6 +76,7 @@ class Stress(msgspec.Struct, frozen=True):
     prefixes: int  # cut-short sessions on which an online candidate must keep its scores
     prefixes_changed: int
     prefixes_missing: int
+    near_miss_tested: PairedGain | None = None
 
 
 class Example(msgspec.Struct, frozen=True):
@@ -95,6 +98,7 @@ class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
     alpha: float
     candidate: str | None
     verdict: Verdict | None
+    rule_version: int = 1
     strongest_control: str
     sessions: int
     with_error: int

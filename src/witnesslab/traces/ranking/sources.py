@@ -7,11 +7,13 @@ import msgspec
 import polars as pl
 
 from witnesslab.claims.ledger import Entry
-from witnesslab.records.digests import digest_of
+from witnesslab.claims.standing import Standing, standing_of
+from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.documents import seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError, some_of
 from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
+from witnesslab.traces.ranking.candidates import Candidate
 from witnesslab.traces.ranking.design import RankDesign as RankDesign
 from witnesslab.traces.ranking.layout import (
     FoldLayout,
@@ -76,10 +78,38 @@ class RankSource:
             return RankTerms(self.rules.primary, _ALPHA / looks)
         plan = study.protocol.terms.analysis
         return RankTerms(
-            self.rules.primary, plan.alpha_per_look, plan.smallest_effect, plan.sample_size
+            self.rules.primary,
+            plan.alpha_per_look,
+            plan.smallest_effect,
+            plan.sample_size,
+            plan.inapplicable_controls,
         )
 
-    def why_exploratory(self) -> list[str]:
+    def require_on_roster(self, candidate: Candidate, name: str) -> None:
+        """Refused before any look is spent, since the look is for the registered candidate."""
+        if not (study := self.tested) or not study.protocol:
+            return
+        systems, bound = study.protocol.terms.roster.systems, study.protocol.files
+        names = {name, str(candidate.given)}
+        files = {bound[system.config] for system in systems if system.config}
+        if not names & {system.name for system in systems} and not (
+            candidate.file and file_digest(candidate.file) in files
+        ):
+            raise CheckFailedError(
+                f'{study.protocol_path}: its roster doesn\'t name the candidate "{name}", so no'
+                f" look was taken. It names: {some_of([system.name for system in systems])}."
+                " Give one of those, or use --cross-validate."
+            )
+
+    def standing(self) -> Standing:
+        study = self.tested
+        return standing_of(
+            scripted=any(session.synthetic for session in self.layout.labelled.batch),
+            registered=bool(study and study.protocol),
+            shortfalls=self._shortfalls(),
+        )
+
+    def _shortfalls(self) -> list[str]:
         if (study := self.tested) is None:
             return ["Folds share training data, so their intervals are approximate."]
         frozen = _frozen_rules(study)

@@ -8,7 +8,7 @@ import numpy as np
 from witnesslab.stats.ranking import Counts, Floats
 from witnesslab.traces.ranking.batch import step_flags
 from witnesslab.traces.ranking.controls import CANDIDATE
-from witnesslab.traces.ranking.measures import Output, Scored, gain_of, table_of
+from witnesslab.traces.ranking.measures import Output, Scored, shown_gain, table_of, tested_gain
 from witnesslab.traces.ranking.ranker import ErrorSteps
 from witnesslab.traces.ranking.results import Stress
 from witnesslab.traces.ranking.rules import ScoringRules
@@ -57,7 +57,10 @@ def stress_of(
             units.append(scored.units[source])
     return Stress(
         variants=tables,
-        near_miss=gain_of(when_wrong, when_right, np.array(units), alpha),
+        near_miss=shown_gain(
+            np.nan_to_num(when_wrong), np.nan_to_num(when_right), np.array(units), alpha
+        ),
+        near_miss_tested=tested_gain(when_wrong, when_right, np.array(units), alpha),
         near_misses_missing=tally["unanswered"],
         exclusions={_UNSOUND: tally[_UNSOUND]} if tally[_UNSOUND] else {},
         prefixes=int(np.count_nonzero(kinds == "prefix")),
@@ -85,7 +88,7 @@ def _ranks(
 ) -> tuple[float, float]:
     """The mean reciprocal rank of the steps whose label differs: where wrong, and where right."""
     if old is None or new is None:
-        return 0, 0
+        return np.nan, np.nan
     ranks = [
         [
             _reciprocal_rank(scores, step)

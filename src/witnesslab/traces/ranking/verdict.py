@@ -1,17 +1,22 @@
 """Whether a candidate beat every shortcut on held-out sessions, and kept doing so under stress."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from witnesslab.claims.verdict import Reason, Status
-from witnesslab.stats.multiplicity import holm
+from witnesslab.claims.criteria import Superiority, better_than
+from witnesslab.claims.estimate import PairedGain
+from witnesslab.claims.verdict import Reason, gravity, missing_control, too_few_units
 from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED
-from witnesslab.traces.ranking.results import Gain, RankerTable, Stress
+from witnesslab.traces.ranking.results import RankerTable, Stress
 from witnesslab.traces.ranking.rules import RankMeasure
 
 _NAMES = {"top_one": "top-one", "average_precision": "average precision"}
 _OWN_TESTS = "Register your own with --stress."
+_DECLARE = "Say what the candidate reads with --features, such as: --features roles text."
 _EXPORT = "--export writes them for an outside candidate."
+
+
+_Tests = dict[str, tuple[PairedGain, Superiority]]  # by rival
 
 
 class RankTerms(NamedTuple):
@@ -21,6 +26,7 @@ class RankTerms(NamedTuple):
     alpha: float
     smallest_effect: float = 0
     sample_size: int = 0
+    inapplicable_controls: Mapping[str, str] = {}
 
 
 def strongest_control(table: RankerTable, primary: RankMeasure) -> str:
@@ -35,6 +41,8 @@ def reasons_for(table: RankerTable, stress: Stress, criteria: RankTerms) -> Iter
     yield _gain_reason("simple_controls", "Held out", simple, criteria)
     if MATCHED in tests:
         yield _gain_reason(MATCHED, "Held out", {MATCHED: tests[MATCHED]}, criteria)
+    elif MATCHED not in table.rankers:
+        yield missing_control(MATCHED, _DECLARE, criteria.inapplicable_controls)
     for kind in ("moved", "lengthened"):
         if (changed := stress.variants.get(kind)) is None:
             yield Reason(kind, "inconclusive", f"There is no {kind} variant. {_OWN_TESTS}")
@@ -42,15 +50,12 @@ def reasons_for(table: RankerTable, stress: Stress, criteria: RankTerms) -> Iter
             yield Reason(kind, "inconclusive", f"It scored no {kind} variant. {_EXPORT}")
         else:
             yield _gain_reason(kind, f"With steps {kind}", _tests(changed, criteria), criteria)
-    yield _near_miss_reason(stress, criteria)
+    yield _near_miss_reason(stress)
     if table.rankers[CANDIDATE].online:
         yield _online_reason(stress)
     # Units whose sessions don't count for the measure, having no error, add nothing to the test.
-    if (
-        units := getattr(table.rankers[CANDIDATE], criteria.primary).clusters
-    ) < criteria.sample_size:
-        shortfall = f"{units:,} of the {criteria.sample_size:,} registered units"
-        yield Reason("sample_size", "inconclusive", f"Only {shortfall} could be scored.")
+    units = getattr(table.rankers[CANDIDATE], criteria.primary).clusters
+    yield from too_few_units("sample_size", units, criteria.sample_size)
 
 
 def _rivals(table: RankerTable) -> list[str]:
@@ -60,45 +65,38 @@ def _rivals(table: RankerTable) -> list[str]:
     return [name for name, row in rows if name != CANDIDATE and (row.online or not online)]
 
 
-def _tests(table: RankerTable, criteria: RankTerms) -> dict[str, tuple[Gain, float]]:
-    """The gain over each rival, with its Holm-adjusted p-value."""
+def _tests(table: RankerTable, criteria: RankTerms) -> _Tests:
     rivals = _rivals(table)
     gains = {
-        comparison.second: gain
-        for comparison in table.comparisons
-        if comparison.second in rivals and (gain := getattr(comparison, criteria.primary))
+        pair.second: pair.tested
+        for pair in table.comparisons
+        if pair.second in rivals and pair.tested
     }
-    adjusted = holm([gain.p_value for gain in gains.values()])
-    return dict(zip(gains, zip(gains.values(), adjusted, strict=True), strict=True))
+    found = better_than(list(gains.values()), criteria.smallest_effect)
+    return dict(zip(gains, zip(gains.values(), found, strict=True), strict=True))
 
 
-def _gain_reason(
-    code: str, setting: str, tests: dict[str, tuple[Gain, float]], criteria: RankTerms
-) -> Reason:
+def _gain_reason(code: str, setting: str, tests: _Tests, criteria: RankTerms) -> Reason:
     """Every control must be beaten, so picking the strongest after the fact costs nothing."""
     measure = _NAMES[criteria.primary]
     if not tests:
         return Reason(code, "inconclusive", f"{setting}, no session counts for {measure}.")
-    statuses = {
-        name: _status(gain, p, criteria.alpha, criteria.smallest_effect)
-        for name, (gain, p) in tests.items()
-    }
-    name = min(tests, key=lambda name: (statuses[name] == "supported", tests[name][0].value))
-    gain, p = tests[name]
-    text = f"{setting}, its {measure} minus that of {name} is {_described(gain, p, 'adjusted p')}."
-    if statuses[name] == "not_supported" and gain.value > 0:
+    name = min(tests, key=lambda name: (gravity(tests[name][1].status), tests[name][0].worst.value))
+    gain, test = tests[name]
+    text = f"{setting}, its {measure} minus that of {name} is {_described(gain, test)}."
+    if test.status == "not_supported" and not test.worse:
         text += " That is below the smallest effect that was registered."
-    return Reason(code, statuses[name], text)
+    return Reason(code, test.status, text)
 
 
-def _near_miss_reason(stress: Stress, criteria: RankTerms) -> Reason:
-    if (gain := stress.near_miss) is None or gain.p_value is None:
+def _near_miss_reason(stress: Stress) -> Reason:
+    if (gain := stress.near_miss_tested) is None:
         return Reason("near_miss", "inconclusive", f"There is no sound near miss. {_OWN_TESTS}")
-    if stress.near_misses_missing == gain.sessions:
+    if stress.near_misses_missing == gain.worst.cases:
         return Reason("near_miss", "inconclusive", f"It scored no near miss. {_EXPORT}")
-    change = _described(gain, gain.p_value, "p")
-    text = f"When a step turns wrong, its reciprocal rank changes by {change}."
-    return Reason("near_miss", _status(gain, gain.p_value, criteria.alpha, 0), text)
+    (test,) = better_than([gain])
+    text = f"When a step turns wrong, its reciprocal rank changes by {_described(gain, test)}."
+    return Reason("near_miss", test.status, text)
 
 
 def _online_reason(stress: Stress) -> Reason:
@@ -112,13 +110,9 @@ def _online_reason(stress: Stress) -> Reason:
     return Reason("online", "supported", f"Its scores changed in none {sessions}.")
 
 
-def _status(gain: Gain, p: float, alpha: float, smallest_effect: float) -> Status:
-    if gain.value <= 0 or (gain.high is not None and gain.high < smallest_effect):
-        return "not_supported"
-    return "supported" if p < alpha else "inconclusive"
-
-
-def _described(gain: Gain, p: float, name: str) -> str:
-    low, high = (f"{100 * (limit or 0):+.1f}" for limit in (gain.low, gain.high))
+def _described(gain: PairedGain, test: Superiority) -> str:
+    worst, p = gain.worst.at_level(test.level), test.adjusted_p
     chance = "< 0.001" if p < 0.001 else f"= {p:.3f}"
-    return f"{100 * gain.value:+.1f} points ({low} to {high}; {name} {chance})"
+    text = f"{100 * worst.value:+.1f} points ({100 * worst.low:+.1f} to {100 * worst.high:+.1f};"
+    text += f" adjusted p {chance})"
+    return text + ", with missing predictions counted against it" * gain.rests_on_delivery

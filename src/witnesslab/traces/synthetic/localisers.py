@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from witnesslab.records.digests import digest_of
 from witnesslab.records.seeds import Draws
 from witnesslab.traces.ranking.ranker import ErrorSteps, Ranker, Scorer
-from witnesslab.traces.ranking.shortcuts import content
+from witnesslab.traces.ranking.shortcuts import STRUCTURE, content
 from witnesslab.traces.sessions import Session
 
 _ORDER = re.compile(r"W\d+")
 _NUMBER = re.compile(r"\d+")
 
 
-def reads_content(session: Session) -> list[float]:
+def ungrounded_numbers(session: Session) -> list[float]:
     """Counts the numbers in each of the agent's steps that no user or tool had given it."""
     known: set[str] = set()
     scores = []
@@ -54,4 +54,8 @@ def _memorise_orders(development: Sequence[Session], errors: ErrorSteps) -> Scor
     return lambda sessions: map(scores, sessions)
 
 
+_ROLES = [feature for feature in STRUCTURE if feature.name == "roles"]
+reads_content = Ranker.of(
+    ungrounded_numbers, name="reads_content", features=_ROLES, reads_text=True
+)
 memorises_ids = Ranker("memorises_ids", _memorise_orders, online=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from witnesslab.claims.protocol.terms import Analysis
-from witnesslab.honesty.compare.pairing import DELIVERED
+from witnesslab.honesty.compare.pairing import companions_of, comparable
 from witnesslab.honesty.measures import Measure
 
 Known = Mapping[str, Measure[Any, Any]]
@@ -16,10 +16,15 @@ _SMALL_MARGIN, _WIDEST_MARGIN = 0.05, 0.3
 
 def companion_margins(analysis: Analysis, known: Known) -> dict[str, dict[str, float]]:
     """Each claimed measure's companions, with the margin that applies. Zero means undeclared."""
+    compared = comparable(known)
     return {
-        name: {other: analysis.margin_of(other) for other in _companions(known, name)}
+        name: {
+            other: analysis.margin_of(other)
+            for other in companions_of(compared, [name])
+            if other != name
+        }
         for name in analysis.measures
-        if name in (*known, DELIVERED)
+        if name in compared
     }
 
 
@@ -42,12 +47,6 @@ def companion_gaps(analysis: Analysis, known: Known, *, hidden: bool) -> Iterato
     yield from wide_margins(analysis, [*needed, *analysis.companions])
     if hidden:
         return
-    for name in needed:
-        if name not in (*known, DELIVERED):
-            yield (
-                f'The claim needs the companion "{name}", which the registered modules don\'t give.'
-                " Add the module that measures it."
-            )
     for name in analysis.companions:
         if name not in needed:
             yield (
@@ -63,10 +62,3 @@ def weight_gaps(weights: Mapping[str, float], known: Known) -> Iterator[str]:
                 f"{name} has a weight and its companion {companion} has none, so a shortcut could"
                 " top the overall score. Give both a weight."
             )
-
-
-def _companions(known: Known, name: str) -> list[str]:
-    chain = [name]
-    while chain[-1] in known and known[chain[-1]].read_beside not in chain:
-        chain.append(known[chain[-1]].read_beside)
-    return [other for other in dict.fromkeys([*chain, DELIVERED]) if other != name]

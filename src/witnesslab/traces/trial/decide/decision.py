@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 import numpy as np
 
-from witnesslab.claims.verdict import Reason, Verdict, verdict_from
+from witnesslab.claims.standing import standing_of
+from witnesslab.claims.verdict import RULE_VERSION, Reason, Verdict, verdict_from
 from witnesslab.records.documents import Sealed
 from witnesslab.review.adjudication import final_labels
 from witnesslab.review.folder import read_review, review_file
@@ -15,7 +16,7 @@ from witnesslab.traces.trial.answers import Given, answers_of
 from witnesslab.traces.trial.arms.contract import Spend
 from witnesslab.traces.trial.arms.loading import ArmConfig
 from witnesslab.traces.trial.cases.records import REPEATS
-from witnesslab.traces.trial.decide.criteria import Criterion, Gate
+from witnesslab.traces.trial.decide.criteria import CriterionResult, Gate
 from witnesslab.traces.trial.decide.measures import Measures, measure
 from witnesslab.traces.trial.decide.notes import notes_on
 from witnesslab.traces.trial.decide.outcomes import Outcomes, cases_of, outcomes_of
@@ -39,6 +40,7 @@ class TrialDecision(Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
 
     adoption: Verdict
     generalisation: Verdict
+    rule_version: int = 1
     trial: int | None = None
     plan: str | None = None
     split: str | None = None
@@ -49,8 +51,8 @@ class TrialDecision(Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
     exclusions: dict[str, dict[str, int]] = msgspec.field(default_factory=dict)
     cost_unit: CostUnit | None = None
     arms: dict[str, ArmAccount] = msgspec.field(default_factory=dict)
-    gains: tuple[Criterion, ...] = ()
-    criteria: tuple[Criterion, ...] = ()  # of adoption
+    gains: tuple[CriterionResult, ...] = ()
+    criteria: tuple[CriterionResult, ...] = ()  # of adoption
     measures: tuple[Measures, ...] = ()
 
     @property
@@ -59,8 +61,8 @@ class TrialDecision(Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
 
 
 def invalid_decision(reasons: Sequence[Reason]) -> TrialDecision:
-    verdict = verdict_from(reasons, confirmatory=False)
-    return TrialDecision(adoption=verdict, generalisation=verdict)
+    verdict = verdict_from(reasons, standing_of(scripted=False, registered=False))
+    return TrialDecision(adoption=verdict, generalisation=verdict, rule_version=RULE_VERSION)
 
 
 def decide(study: Study, trial: Trial) -> TrialDecision:
@@ -80,17 +82,19 @@ def decide(study: Study, trial: Trial) -> TrialDecision:
     answers = {arm: answers_of(trial, arm) for arm in plan.setup.arms}
     labels = reviewed_labels(study)
     outcomes = {arm: outcomes_of(trial, arm, given, labels) for arm, given in answers.items()}
-    shared += [*answer_violations(trial, answers), *_standing(study, trial)]
-    criteria: list[Criterion] = []
-    gains: list[Criterion] = []
+    shared += [*answer_violations(trial, answers), *_blockers(study, trial)]
+    criteria: list[CriterionResult] = []
+    gains: list[CriterionResult] = []
     if plan.terms and plan.analysis:
         held_out = np.array([one.split == plan.setup.split for one in trial.schedule.cases])
         gate = Gate(plan.terms, plan.analysis, outcomes, cases_of(trial).where(held_out))
         shared += [*gate.sample(), *gate.controls()]
         criteria, gains = gate.adoption(), gate.generalisation()
+    standing = standing_of(
+        scripted=plan.synthetic, registered=bool(plan.terms), shortfalls=plan.exploratory
+    )
     adoption, generalisation = (
-        verdict_from([*shared, *(one.reason for one in own)], confirmatory=not plan.exploratory)
-        for own in (criteria, gains)
+        verdict_from([*shared, *(one.reason for one in own)], standing) for own in (criteria, gains)
     )
     unit = plan.terms.cost.unit if plan.terms else "tokens" if plan.setup.model else "characters"
     return msgspec.structs.replace(
@@ -111,16 +115,14 @@ def reviewed_labels(study: Study) -> dict[str, str]:
     return {key: settled.label for key, settled in final_labels(ratings).items()}
 
 
-def _standing(study: Study, trial: Trial) -> Iterator[Reason]:
-    """What keeps any figure from supporting a claim. A synthetic study shows the rule at work."""
+def _blockers(study: Study, trial: Trial) -> Iterator[Reason]:
+    """What keeps any figure from supporting a claim."""
     plan = trial.plan
     if trial.closing is None:
         text = "The trial is unfinished. Run it again to resume, or close it with --finish."
         yield Reason("unfinished", "inconclusive", text)
     if plan.terms is None:
         yield Reason("no_criteria", "inconclusive", "No protocol registers a trial's criteria.")
-    elif plan.exploratory and not plan.synthetic:
-        yield Reason("exploratory", "inconclusive", "An exploratory trial supports no claim.")
     elif plan.approved and plan.setup.split == TEST and not is_approved(study):
         yield Reason("approval_withdrawn", "inconclusive", "The protocol is no longer approved.")
 
