@@ -1,0 +1,73 @@
+import pytest
+
+from tests.signing import AUTHOR, REVIEWER, make_keys
+from witnesslab.claims.signatures import (
+    Issuer,
+    git_allowed_signers,
+    issuer_of,
+    sign_file,
+    signature_file,
+)
+from witnesslab.records.errors import InputError
+
+
+@pytest.fixture
+def signers(tmp_path):
+    return make_keys(tmp_path).read_text()
+
+
+@pytest.fixture
+def note(tmp_path, signers):
+    (tmp_path / "note").write_text("A plan.")
+    sign_file(tmp_path / "note", tmp_path / AUTHOR)
+    return tmp_path / "note"
+
+
+def test_only_the_listed_owner_of_the_key_is_the_issuer(note, signers):
+    found = issuer_of(note, signers, [REVIEWER])
+    assert (found.status, found.principals) == ("verified", (AUTHOR,))
+    assert found.fingerprint.startswith("SHA256:")
+    assert issuer_of(note, None, [AUTHOR]) == Issuer("unlisted", (), found.fingerprint)
+
+
+def test_a_changed_file_or_stray_bytes_make_a_signature_invalid(note, signers):
+    signature = signature_file(note).read_bytes()
+    signature_file(note).write_bytes(signature + b"x")
+    assert issuer_of(note, signers).status == "invalid"
+    signature_file(note).write_bytes(signature)
+    note.write_text("Another plan.")
+    assert issuer_of(note, signers).status == "invalid"
+    signature_file(note).unlink()
+    assert issuer_of(note, signers).status == "unsigned"
+
+
+def test_a_signature_is_replaced_only_by_its_own_key(note):
+    sign_file(note, note.parent / AUTHOR)
+    with pytest.raises(InputError, match="another key's signature"):
+        sign_file(note, note.parent / REVIEWER)
+
+
+@pytest.mark.parametrize(("key", "cause"), [("gone", "not a key file"), ("note", "can't sign")])
+def test_what_is_no_key_signs_nothing(note, key, cause):
+    with pytest.raises(InputError, match=cause):
+        sign_file(note, note.parent / key)
+
+
+def test_the_key_and_signers_come_from_git_if_it_has_them(note, signers, monkeypatch):
+    config = note.parent / "gitconfig"
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.chdir(note.parent)
+    assert git_allowed_signers() is None
+    with pytest.raises(InputError, match=r"git has no user\.signingKey"):
+        sign_file(note)
+    config.write_text(f'[user]\nsigningKey = {AUTHOR}\n[gpg "ssh"]\nallowedSignersFile = listed\n')
+    assert git_allowed_signers().name == "listed"
+    assert issuer_of(sign_file(note).with_suffix(""), signers).principals == (AUTHOR,)
+
+
+def test_without_ssh_keygen_the_error_says_what_to_install(note, signers, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert git_allowed_signers() is None
+    with pytest.raises(InputError, match="Install the OpenSSH client"):
+        issuer_of(note, signers)
