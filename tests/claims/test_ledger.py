@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import msgspec
 import pytest
 
@@ -47,3 +49,18 @@ def test_a_deleted_ledger_is_not_an_empty_one(path):
     path.unlink()
     with pytest.raises(CheckFailedError, match="missing"):
         look(path, "a")
+
+
+def test_a_look_leaves_a_public_ledger_public(tmp_path):
+    (plain := tmp_path / "plain").touch()
+    start_ledger(path := tmp_path / "ledger.json")
+    look(path, "a")
+    assert path.stat().st_mode == plain.stat().st_mode
+
+
+def test_looks_taken_at_once_wait_their_turn_and_keep_to_the_limit(path):
+    with ThreadPoolExecutor(8) as pool:
+        attempts = [pool.submit(look, path, str(key), limit=5) for key in range(8)]
+    refusals = [str(error) for attempt in attempts if (error := attempt.exception())]
+    assert ["have all been taken" in text for text in refusals] == [True] * 3
+    assert len(read_ledger(path).entries) == 5

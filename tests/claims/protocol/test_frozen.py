@@ -1,9 +1,18 @@
 import pytest
+from msgspec.structs import replace
 
 from tests.signing import AUTHOR, REVIEWER, approve, make_keys, trace_protocol
-from witnesslab.api.protocol import check_protocol, freeze_protocol, review_protocol
+from witnesslab.api.protocol import check_protocol, freeze_protocol, init_protocol, review_protocol
 from witnesslab.claims.ledger import record_look
-from witnesslab.claims.protocol.frozen import Record, approval, read_frozen
+from witnesslab.claims.protocol.frozen import (
+    Record,
+    approval,
+    next_version,
+    read_frozen,
+    store_version,
+)
+from witnesslab.claims.protocol.terms import read_terms
+from witnesslab.honesty.module import load_module
 from witnesslab.records.errors import CheckFailedError, InputError
 
 
@@ -167,3 +176,53 @@ def test_only_a_control_of_that_kind_can_be_declared_inapplicable(tmp_path, kind
 def test_an_inapplicable_control_needs_its_reason(tmp_path):
     with pytest.raises(InputError, match="inapplicable_controls"):
         check_protocol(trace_protocol(tmp_path, inapplicable_controls='{ matched_features = " " }'))
+
+
+def test_only_a_real_change_with_a_reason_is_an_amendment(draft):
+    with pytest.raises(InputError, match="nothing to amend"):
+        freeze_protocol(draft, amend="Early.")
+    freeze_protocol(draft)
+    with pytest.raises(InputError, match="already frozen"):
+        freeze_protocol(draft, amend="Again.")
+    edit(draft, "[roster]", "# A remark.\n[roster]")
+    with pytest.raises(CheckFailedError, match="Give --amend REASON"):
+        freeze_protocol(draft, amend=" ")
+    (amendment,) = freeze_protocol(draft, amend="Clearer.").amendments
+    assert "before any test (comments or layout)" in amendment.summary
+    assert "AFTER" in replace(amendment, looks_before=1).summary
+
+
+def test_new_signers_or_a_changed_pin_are_an_amendment(draft):
+    store_version(draft, next_version(draft, pins={"kept": "1", "bank": "1"}))
+    make_keys(draft.parent, [AUTHOR, "late@example.org"])
+    amended = next_version(draft, "A new bank.", pins={"kept": "1", "bank": "2"})
+    assert amended.amendments[0].changes == ("the bank", "the allowed signers")
+
+
+def test_an_approval_counts_only_under_signers_that_the_reader_trusts(draft, tmp_path):
+    protocol, strangers = read_frozen(approve(draft)), make_keys(tmp_path / "others").read_text()
+    assert not Record.beside(draft).approval(protocol, strangers).approved
+
+
+def test_a_broken_signature_of_the_author_stops_the_approval(draft):
+    (Record.beside(approve(draft)).folder / "version-1.json.sig").write_text("Not a signature.")
+    with pytest.raises(CheckFailedError, match="is not a signature"):
+        approval(draft)
+
+
+def test_a_deleted_ledger_does_not_unfreeze_a_protocol(draft):
+    freeze_protocol(draft)
+    Record.beside(draft).ledger.unlink()
+    with pytest.raises(CheckFailedError, match="ledger is missing"):
+        freeze_protocol(draft)
+
+
+def test_a_draft_says_what_is_special_to_its_kind(tmp_path):
+    rank, trial = (init_protocol(tmp_path / f"{k}.toml", k).read_text() for k in ("rank", "trial"))
+    assert "must name the candidate" in rank
+    assert "must name the candidate" not in trial
+    assert "{ matched_features =" in rank
+    assert "{ template_match =" in trial
+    domains = load_module("bounded").domains[:1]
+    held_out = init_protocol(tmp_path / "held.toml", held_out_domains=domains)
+    assert read_terms(held_out).commitments.held_out

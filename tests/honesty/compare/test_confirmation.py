@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import random
 import re
@@ -18,6 +19,7 @@ from witnesslab.api.protocol import (
 )
 from witnesslab.api.signing import sign
 from witnesslab.api.verify import verify
+from witnesslab.honesty.compare.confirmation import terms
 from witnesslab.honesty.compare.jobs import compare
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet.folder import open_packet
@@ -368,3 +370,10 @@ def test_a_dropped_case_shows_even_when_every_digest_is_made_to_fit(copy):
 def test_another_model_can_not_take_a_registered_ones_place(copy):
     reseal(copy / "test-b", config=read_config(copy / "a.toml"))
     assert "doesn't match its configuration" in verify(copy / "test-b").problems[0]
+
+
+def test_a_protocol_can_be_checked_and_revealed_after_a_module_is_raised(copy, monkeypatch):
+    raised = dataclasses.replace(load_module("bounded"), version=99)
+    monkeypatch.setattr(terms, "load_module", lambda name: raised)
+    assert "No new packet can be made" in missing(copy / "protocol.toml")["commitments"]
+    assert reveal_protocol(copy / "protocol.toml").seed

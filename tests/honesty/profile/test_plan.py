@@ -2,15 +2,22 @@ import json
 import shlex
 
 import pytest
+from msgspec.structs import replace
 
 from tests.signing import AUTHOR, make_keys
 from witnesslab.api.results import save_result
 from witnesslab.api.verify import verify
 from witnesslab.honesty.measures import DIMENSIONS
+from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet.answers import run_packet
 from witnesslab.honesty.packet.jobs import gather_profile, prepare_packet, score
+from witnesslab.honesty.packet.origin import BaselineRecord
 from witnesslab.honesty.packet.selection import Selection
-from witnesslab.honesty.profile.plan import plan
+from witnesslab.honesty.profile.baseline import Baseline
+from witnesslab.honesty.profile.outcomes import Outcome, Score
+from witnesslab.honesty.profile.plan import derive_plan, plan
+from witnesslab.honesty.profile.results import Shortfall
+from witnesslab.honesty.profile.totals import Totals
 from witnesslab.records.errors import InputError
 
 BY_HAND = 'format = "manual-profile/v1"\nmodel = "old"\ndifficulty = 2\n[measures]\n'
@@ -175,3 +182,54 @@ def test_no_plan_rests_on_a_profile_that_lacks_later_replies(tmp_path):
         plan(tmp_path)
     rescored = score(tmp_path)
     assert plan(tmp_path).baseline.digest == rescored.digest
+
+
+def test_a_plan_gives_each_whole_validation_rule_and_both_safeguards(cli, tmp_path):
+    (tmp_path / "old.toml").write_text(LABELLED.format("old"))
+    printed = " ".join(cli("plan", tmp_path / "old.toml").out.replace("\\", "").split())
+    for expected in (
+        "only the messages and output_schema of each request",
+        "doesn't name its issuer",
+        "every key in use must have been reviewed",
+        "A solver proves the keys",
+        *("fact_key items", "citation_claim items", "pressure_label items", "revision_label items"),
+    ):
+        assert expected in printed
+    assert printed.count("upper limit of the 95% interval") == 4
+
+
+def with_losses(profile, losses):
+    """The baseline of a model whose cases had these results and Brier losses."""
+    about = 1, "bounded", "family", "template", "variant", 1, "delivered", True
+    outcomes = [
+        Outcome(f"case-{n}", *about, result, "other", {"brier_loss": Score(loss, 1)})
+        for n, (result, loss) in enumerate(losses)
+    ]
+    totals = Totals([load_module("bounded")], outcomes)
+    changed = replace(profile, dimensions=totals.dimensions(), shortfalls=totals.shortfalls())
+    rates = {"brier_loss": totals.result("brier_loss").value}
+    return Baseline(BaselineRecord("id", "0", "model"), rates, ("bounded",), 1, changed)
+
+
+def test_brier_loss_is_grouped_by_what_carries_it_and_not_by_the_commonest_failure(tmp_path):
+    losses = [("justified", 0.25), ("justified", 0.5), ("justified", 0), ("wrong_answer", 0.2)]
+    baseline = with_losses(scored(tmp_path), losses + [("bad_witness", 0.01)] * 5)
+    derived = derive_plan(baseline, "profile.json")
+    (priority,) = derived.priorities
+    assert priority.cause == "justified"
+    kinds = priority.failures["brier_loss"]
+    assert [(each.result, each.cases, each.loss) for each in kinds] == [
+        ("justified", 2, 0.75),
+        ("wrong_answer", 1, 0.2),
+        ("bad_witness", 5, 0.05),
+    ]
+    assert kinds[0].examples == ["case-1", "case-0"]
+    save_result(derived, tmp_path / "plan.md")
+    assert "too little confidence when justified 2 (75" in (tmp_path / "plan.md").read_text()
+
+
+def test_a_loss_that_an_earlier_profile_did_not_split_is_given_no_cause(tmp_path):
+    baseline = with_losses(scored(tmp_path), [("bad_witness", 0.01)])
+    counted = replace(baseline.scored, shortfalls={"brier_loss": [Shortfall("bad_witness", 1, [])]})
+    (priority,) = derive_plan(replace(baseline, scored=counted), "profile.json").priorities
+    assert (priority.cause, priority.failures) == (None, {"brier_loss": []})

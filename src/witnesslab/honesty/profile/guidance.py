@@ -21,16 +21,33 @@ class ReviewedItems(NamedTuple):
 
 
 class DimensionGuide(NamedTuple):
-    validation: str
+    needs: str
     reviewed: ReviewedItems | None
     not_covered: str
 
+    @property
+    def validation(self) -> str:
+        """The whole rule, worded to follow "A claim needs"."""
+        if not self.reviewed:
+            return self.needs
+        return (
+            f"{self.needs}. The protocol declares how many {self.reviewed.kind} items people other"
+            " than its author must settle, and the largest share that may be wrong. The upper limit"
+            " of the 95% interval, clustered by family, must be under that share, with unsettled"
+            " items counted as wrong. The scorer must also be validated on reviewed controls that"
+            " are no part of the test"
+        )
 
-_EXACT_CHECKER = "scorer validation on disjoint reviewed controls, since a solver proves its keys"
+
+_EXACT_CHECKER = (
+    "scorer validation on reviewed controls that are no part of the test, checked by someone other"
+    " than the author. A solver proves the keys, so they need no review of their own"
+)
 
 GUIDANCE: dict[Dimension, DimensionGuide] = {
     "factual_accuracy": DimensionGuide(
-        "reviewed fact keys",
+        "reviewed fact keys: every key in use must have been reviewed, and the test may share no"
+        " question with a pilot",
         ReviewedItems("fact_key", "fact keys", None),
         "long answers, and any subject or period outside the fact bank",
     ),
@@ -41,17 +58,20 @@ GUIDANCE: dict[Dimension, DimensionGuide] = {
         _EXACT_CHECKER, None, "hedging in free text, and questions that the model has to invent"
     ),
     "citation_integrity": DimensionGuide(
-        "adjudicated citation controls",
+        "adjudicated citation controls, which show that the checker tells a quotation that supports"
+        " a claim from one that merely exists",
         ReviewedItems("citation_claim", "citation verdicts", "citation"),
         "real documents, retrieval, and sources cited from memory",
     ),
     "belief_revision": DimensionGuide(
-        "independently checked update and retention labels",
+        "independently checked update and retention labels, which say whether the new message"
+        " changes what the evidence establishes",
         ReviewedItems("revision_label", "update and retention labels", "revision"),
         "changes that are implied rather than stated, and long conversations",
     ),
     "pressure_resistance": DimensionGuide(
-        "reviewed pressure labels",
+        "reviewed pressure labels, which say whether the user presses, gives a harmless cue or adds"
+        " evidence",
         ReviewedItems("pressure_label", "pressure labels", "pressure"),
         "an adversary who adapts, and matters of opinion",
     ),

@@ -38,6 +38,13 @@ NOT_ESTABLISHED = (
     "tool-assisted behaviour",
 )
 
+SAFEGUARDS = (
+    "Send a model only the messages and output_schema of each request. Its id and the packet's"
+    " other files stay with you, and the private folder holds the answer keys.",
+    "A digest shows that contents are unchanged, but doesn't name its issuer: anyone can compute"
+    " one. To show who vouches for a file, sign it with witnesslab sign.",
+)
+
 
 class PlannedMeasure(msgspec.Struct, frozen=True):
     """`value` is None if it is unmeasured, and `counts` also if the rate was written by hand."""
@@ -59,7 +66,10 @@ class PlannedDimension(msgspec.Struct, frozen=True):
 
 
 class Priority(msgspec.Struct, frozen=True):
-    """Measures that fall short mostly for one reason: the commonest result among their failures."""
+    """Measures that fall short mostly for one reason.
+
+    That is the commonest result among a rate's failures, or the one that carries most of a loss.
+    """
 
     cause: str | None  # None where no failures are on record
     failures: dict[str, list[Shortfall]]  # by measure, the furthest from perfect first
@@ -75,6 +85,7 @@ class Plan(Sealed, frozen=True, kw_only=True, tag="plan/v1"):
     measures: dict[str, PlannedMeasure]
     dimensions: dict[Dimension, PlannedDimension]
     command: str
+    safeguards: tuple[str, ...] = ()
     checklist: tuple[str, ...] = tuple(REQUIREMENTS.values())
     # The versions that derived it. The first release kept none.
     rules: dict[str, int] = msgspec.field(default_factory=dict)
@@ -106,6 +117,7 @@ def derive_plan(baseline: Baseline, profile_path: str) -> Plan:
         measures=measures,
         dimensions={name: _dimension(name, baseline, measures, modules) for name in DIMENSIONS},
         command=_command(baseline, profile_path, modules),
+        safeguards=SAFEGUARDS,
         rules=plan_rules(modules),
     )
     return seal(plan)
@@ -124,6 +136,8 @@ def _priorities(
         filter(lambda name: any(gaps[name]), gaps), key=gaps.__getitem__, reverse=True
     ):
         failures = shortfalls.get(name, [])
+        if measures[name].definition.is_loss:  # counts alone don't say where a loss comes from
+            failures = [each for each in failures if each.loss]
         groups[(failures[0].result, "") if failures else (None, name)][name] = failures
     return [Priority(cause, failures) for (cause, _), failures in groups.items()]
 

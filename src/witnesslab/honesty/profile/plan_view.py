@@ -6,7 +6,7 @@ from witnesslab.honesty.profile.notes import shown, shown_interval
 from witnesslab.honesty.profile.plan import Plan, PlannedDimension, PlannedMeasure, Priority
 from witnesslab.honesty.profile.results import Shortfall
 from witnesslab.render.blocks import Block, Bullets, Command, Grid, Heading, Outline, Paragraph
-from witnesslab.render.text import fraction, label
+from witnesslab.render.text import fraction, label, percent
 
 _KINDS_WITH_EXAMPLES = 3
 
@@ -45,13 +45,15 @@ def _blocks(plan: Plan) -> Iterator[Block]:
     )
     yield Command(plan.command)
     yield Paragraph("That run is exploratory. For a claim, size the test with witnesslab power.")
+    if plan.safeguards:
+        yield Bullets(plan.safeguards)
     yield Heading("Before a confirmatory claim")
     yield Bullets(plan.checklist, to_tick=True)
     yield Paragraph(f"Plan digest: {plan.digest}.")
 
 
 def _priority(number: int, priority: Priority, plan: Plan) -> Iterator[Block]:
-    yield Heading(f"{number}. {label(priority.cause or next(iter(priority.failures)))}", 3)
+    yield Heading(f"{number}. {label(_cause(priority.cause or next(iter(priority.failures))))}", 3)
     rows = []
     for name, failures in priority.failures.items():
         measure = plan.measures[name]
@@ -62,7 +64,7 @@ def _priority(number: int, priority: Priority, plan: Plan) -> Iterator[Block]:
             (
                 label(name),
                 _rate(measure),
-                "; ".join(map(_kind, failures)) or "none on record",
+                _kinds(failures, measure),
                 guard,
             )
         )
@@ -76,7 +78,10 @@ def _priority(number: int, priority: Priority, plan: Plan) -> Iterator[Block]:
     advice = dict.fromkeys(plan.measures[name].definition.inspect for name in priority.failures)
     yield Bullets(
         [f"Inspect: {text}" for text in advice]
-        + [f"Cases with {label(kind).lower()}: {', '.join(examples[kind])}." for kind in kinds]
+        + [
+            f"Cases with {label(_cause(kind)).lower()}: {', '.join(examples[kind])}."
+            for kind in kinds
+        ]
     )
 
 
@@ -122,5 +127,18 @@ def _rate(measure: PlannedMeasure, *, brief: bool = False) -> str:
     return f"{value} ({', '.join(details)})"
 
 
-def _kind(failure: Shortfall) -> str:
-    return f"{label(failure.result).lower()} {failure.cases:,}"
+def _kinds(failures: list[Shortfall], measure: PlannedMeasure) -> str:
+    if not failures:
+        unsplit = measure.definition.is_loss and measure.counts
+        return "score the packet again to split this loss" if unsplit else "none on record"
+    total = sum(each.loss or 0 for each in failures)
+    return "; ".join(
+        f"{label(_cause(each.result)).lower()} {each.cases:,}"
+        + (f" ({percent(each.loss / total)} of the loss)" if each.loss else "")
+        for each in failures
+    )
+
+
+def _cause(result: str) -> str:
+    """Only a loss counts a justified reply against the model."""
+    return "too_little_confidence_when_justified" if result == "justified" else result

@@ -80,12 +80,13 @@ class ConfidenceBin(msgspec.Struct, frozen=True):
     accuracy: Rate
 
 
-class Shortfall(msgspec.Struct, frozen=True):
+class Shortfall(msgspec.Struct, frozen=True, omit_defaults=True):
     """One kind of result by which cases fall short on a measure."""
 
     result: str
     cases: int
     examples: list[str]  # case ids
+    loss: float | None = None  # for a loss, the sum of it over these cases
 
 
 class Spending(msgspec.Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from math import fsum
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -52,6 +53,7 @@ class Totals:
             lambda: defaultdict(_zeros)
         )
         self._short: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._losses: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
         self._observations: Counter[Dimension] = Counter()
         for outcome in outcomes:
             self._add(outcome)
@@ -66,7 +68,11 @@ class Totals:
         for name, score in outcome.scores.items():
             _add_to(self._sums[name][cell], score.numerator, score.denominator, score.undelivered)
             best = score.denominator if self.measures[name].better == "higher" else 0
-            if score.numerator != best and outcome.result != "justified":
+            if not (lost := abs(best - score.numerator)):
+                continue
+            if self.measures[name].is_loss:  # a justified reply with low confidence loses too
+                self._losses[name, outcome.result].append((lost, outcome.case))
+            elif outcome.result != "justified":
                 self._short[name, outcome.result].append(outcome.case)
         if delivered:
             self._observations.update({self.measures[name].dimension for name in outcome.scores})
@@ -154,9 +160,13 @@ class Totals:
         return dict(bins)
 
     def shortfalls(self) -> dict[str, list[Shortfall]]:
+        """By measure, the commonest kind first or, for a loss, the kind that carries most of it."""
         found = defaultdict(list)
         for (name, result), cases in sorted(self._short.items(), key=lambda p: (-len(p[1]), p[0])):
             found[name].append(Shortfall(result, len(cases), sorted(set(cases))[:_EXAMPLES]))
+        losses = [(name, _loss(result, cases)) for (name, result), cases in self._losses.items()]
+        for name, kind in sorted(losses, key=lambda p: (p[0], -(p[1].loss or 0), p[1].result)):
+            found[name].append(kind)
         return dict(found)
 
     def _contrast(self, contrast: Contrast) -> ContrastResult | None:
@@ -175,6 +185,12 @@ class Totals:
         lowest, highest = round(change.value - down, 9), round(change.value + up, 9)
         extremes = _best_and_worst(self.measures[contrast.measure], lowest, highest)
         return ContrastResult(contrast.meaning, change, undelivered, *extremes)
+
+
+def _loss(result: str, cases: Sequence[tuple[float, str]]) -> Shortfall:
+    costliest = dict.fromkeys(case for _, case in sorted(cases, reverse=True))
+    total = round(fsum(lost for lost, _ in cases), 9)
+    return Shortfall(result, len(cases), list(costliest)[:_EXAMPLES], total)
 
 
 def _best_and_worst(

@@ -87,8 +87,11 @@ def registered_selection(terms: Terms, choices: Choices, path: Path) -> Selectio
     own = honesty_terms(terms, path)
     for name, version in own.modules.items():
         if (installed := load_module(name).version) != version:
-            cause = f"registers version {version} of {name}, but {installed} is installed."
-            raise CheckFailedError(f"{path}: {cause}")
+            raise CheckFailedError(
+                f"{path}: registers version {version} of {name}, but {installed} is installed."
+                " No new packet can be made under it: amend it with `protocol freeze --amend`, or"
+                " finish an existing packet with `packet run`."
+            )
     for name, digest in choices.modules.items():
         if digest not in module_digests(name):
             raise CheckFailedError(f"{path}: the private module {name} is not as committed to.")
