@@ -29,11 +29,18 @@ def trial_to_resume(
     stored, place = _digests(same.plan.setup), f"trial {same.plan.number}"
     for role, code in codes.items():
         if doubt := code.doubt(stored[role], began):
+            if closing and any(_runs(one, role, code) for one in earlier[same.plan.number :]):
+                return None  # it has been superseded, so this is one more edit
             anew = " --again runs a new trial." * bool(closing)
             raise InputError.at(study.path, place, doubt + anew)
     if setup.model and is_unidentified(setup.model):
         raise InputError.at(study.path, place, unidentified(setup.model))
     return same
+
+
+def _runs(trial: Trial, role: str, code: TrialCode) -> bool:
+    arm = trial.plan.setup.arms.get(role)
+    return arm is not None and arm.name == code.name and not code.unreadable
 
 
 def _digests(setup: Setup) -> dict[str, str]:
