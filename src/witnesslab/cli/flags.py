@@ -4,10 +4,13 @@ A field with a docstring is a flag, and the docstring is its help. Any other fie
 callers alone. A field that is itself a record gives its own fields as flags.
 """
 
+import ast
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from functools import cache, reduce, wraps
+from itertools import pairwise
 from operator import or_
 from pathlib import Path
 from types import NoneType, UnionType
@@ -15,7 +18,6 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
 from cyclopts import Parameter
-from docstring_parser import DocstringStyle, parse_from_object
 
 from witnesslab.records.errors import InputError
 
@@ -65,13 +67,22 @@ def with_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 @cache
 def _documented(record: type) -> list[inspect.Parameter]:
     """The fields that are flags, each annotated with its command-line type and its help."""
-    described = parse_from_object(record, DocstringStyle.NUMPYDOC).params
-    helps = {each.arg_name: " ".join((each.description or "").split()) for each in described}
+    helps = dict(_field_docstrings(record))
     return [
         each.replace(kind=each.KEYWORD_ONLY, annotation=(_typed(each.annotation), helps[name]))
         for name, each in inspect.signature(record).parameters.items()
-        if helps.get(name)
+        if name in helps
     ]
+
+
+def _field_docstrings(record: type) -> Iterator[tuple[str, str]]:
+    """Python keeps none of them. Asking `inspect` for the class alone is several times slower."""
+    for node in ast.parse(inspect.getsource(sys.modules[record.__module__])).body:
+        if isinstance(node, ast.ClassDef) and node.name == record.__name__:
+            for pair in pairwise(node.body):
+                match pair:
+                    case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        yield name, " ".join(text.split())
 
 
 def _parameters(fields: Iterable[inspect.Parameter], flags: Flags) -> Iterator[inspect.Parameter]:
