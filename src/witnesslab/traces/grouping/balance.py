@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from witnesslab.records.seeds import Draws
-from witnesslab.traces.grouping.words import Indices
-
-Floats = NDArray[np.float64]
+from witnesslab.stats.arrays import Floats, Indices
 
 MOST_WORKFLOW_STRATA = 24
 

@@ -10,9 +10,9 @@ import polars as pl
 from scipy import sparse
 
 from witnesslab.records.shards import map_shards
+from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.sharing import ShingleTable, shingle_table
 from witnesslab.traces.grouping.shingles import WORDS_PER_SHINGLE, Shingled, shingled, text_shards
-from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.store import Traces, TraceShard
 
 FEWEST_WITH_BOILERPLATE = 10

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from witnesslab.traces.grouping.words import Indices
+from witnesslab.stats.arrays import Indices
 
 
 class Forest:

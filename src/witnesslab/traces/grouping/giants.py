@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.groups import NEAR, Grouping, components
-from witnesslab.traces.grouping.words import Indices
 
 _GIANT_SHARE = 0.2
 _GIANT_SESSIONS = 10

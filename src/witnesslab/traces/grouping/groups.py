@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from witnesslab.records.errors import InputError
+from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.content import Boilerplate, read_content, without_boilerplate
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.join import SimilarPair, spanning_pairs
 from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.grouping.sharing import ShingleTable
-from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.store import Traces
 
 EXACT, NEAR = "exact_duplicate", "near_duplicate"

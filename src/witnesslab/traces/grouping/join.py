@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.sharing import ShingleTable
-from witnesslab.traces.grouping.words import Indices
 
 _BATCH = 256
 _SHINGLES_PER_TILE = 1 << 20

@@ -7,8 +7,8 @@ from itertools import islice
 import msgspec
 import polars as pl
 
+from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.groups import EXACT, NEAR, Grouping, components
-from witnesslab.traces.grouping.words import Indices
 
 AXES = ("workflow", "repository", "harness")
 LONGEST_CHAIN = 50

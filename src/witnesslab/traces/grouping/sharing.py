@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.shingles import TEXT_BITS, TEXT_MASK, Shingled
-from witnesslab.traces.grouping.words import Hashes, Indices
+from witnesslab.traces.grouping.words import Hashes
 
 _ENTRIES_PER_SORT = 1 << 18  # few enough to stay in the processor's cache
 _ENTRIES_IN_MEMORY = 1 << 25

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from witnesslab.traces.grouping.words import Hashes, Indices, hashed_words
+from witnesslab.stats.arrays import Indices
+from witnesslab.traces.grouping.words import Hashes, hashed_words
 
 WORDS_PER_SHINGLE = 5
 

@@ -12,8 +12,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from witnesslab.stats.arrays import Indices
+
 Hashes = NDArray[np.uint64]
-Indices = NDArray[np.intp]
 
 _GAP, _LETTER, _ALONE = 0, 1, 2
 _SENTENCE_PUNCTUATION = ".,;:!?'\"`"

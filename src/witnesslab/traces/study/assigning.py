@@ -8,11 +8,11 @@ import polars as pl
 
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
+from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.balance import MOST_WORKFLOW_STRATA, balanced_parts, counts_by_unit
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.giants import describe_values, joining_values
 from witnesslab.traces.grouping.groups import Grouping, named
-from witnesslab.traces.grouping.words import Indices
 from witnesslab.traces.study.formats import MAIN_SPLITS, TEST, AssignmentUnit, SplitPolicy
 from witnesslab.traces.study.holdouts import require_known
 
