@@ -5,9 +5,10 @@ from functools import lru_cache
 import msgspec
 import numpy as np
 
+from witnesslab.stats.arrays import Floats
 from witnesslab.stats.rates import Rate, cluster_rate
 from witnesslab.stats.ratios import Ratio, cluster_mean
-from witnesslab.traces.trial.decide.outcomes import Cases, Floats, Outcomes
+from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
 from witnesslab.traces.trial.terms import CostUnit
 
 

@@ -7,15 +7,13 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from witnesslab.stats.arrays import Floats, Indices
 from witnesslab.traces.trial.answers import Given
 from witnesslab.traces.trial.arms.contract import UNKNOWN, Spend
 from witnesslab.traces.trial.cases.records import Decision
 from witnesslab.traces.trial.formats import Trial
 from witnesslab.traces.trial.run.checks import succeeded
 from witnesslab.traces.trial.terms import CostUnit
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
