@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from witnesslab.stats.arrays import Floats
 
 
 class ClusterSums(NamedTuple):

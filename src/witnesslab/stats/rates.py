@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from witnesslab.stats.paired import Floats
+from witnesslab.stats.arrays import Floats
 
 
 class Rate(msgspec.Struct, frozen=True, omit_defaults=True):
