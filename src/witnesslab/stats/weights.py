@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from witnesslab.stats.arrays import Floats
+
 DRAWS = 4000
 FACTOR = 2.0
-
-Floats = NDArray[np.float64]
 
 
 def weighted_scores(scores: Floats, weights: Floats) -> Floats:
