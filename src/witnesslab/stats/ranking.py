@@ -7,7 +7,8 @@ minus infinity means "not flagged": it ranks last, and is never a session's top 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from witnesslab.stats.arrays import Floats
+
 Flags = NDArray[np.bool_]
 Counts = NDArray[np.int64]
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from witnesslab.stats.ranking import Floats, checked_scores
+from witnesslab.stats.arrays import Floats
+from witnesslab.stats.ranking import checked_scores
 
 # Resamples of fewer effective clusters than this say little about the next cluster.
 FEWEST_CLUSTERS = 15

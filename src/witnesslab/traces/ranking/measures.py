@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from witnesslab.claims.estimate import Observed, PairedGain, gain_of
 from witnesslab.stats import ranking, ranking_bootstrap
+from witnesslab.stats.arrays import Floats
 from witnesslab.stats.paired import paired_difference
-from witnesslab.stats.ranking import Counts, Flags, Floats
+from witnesslab.stats.ranking import Counts, Flags
 from witnesslab.stats.rates import Rate, cluster_rate
 from witnesslab.traces.ranking.batch import step_rows
 from witnesslab.traces.ranking.controls import CANDIDATE, RANDOM

@@ -8,7 +8,7 @@ import numpy as np
 
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Column, Row, read_table
-from witnesslab.stats.ranking import Floats
+from witnesslab.stats.arrays import Floats
 from witnesslab.traces.labels.cells import SESSION, means_no_error
 from witnesslab.traces.ranking.features import BuiltInFeature, Feature
 from witnesslab.traces.ranking.ranker import NO_ERROR, Prediction

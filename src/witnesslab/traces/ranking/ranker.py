@@ -9,7 +9,8 @@ from typing import Any, Final, Literal, NamedTuple
 import numpy as np
 
 from witnesslab.records.errors import InputError, WitnesslabError
-from witnesslab.stats.ranking import Flags, Floats
+from witnesslab.stats.arrays import Floats
+from witnesslab.stats.ranking import Flags
 from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.sessions import Session

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from witnesslab.stats.ranking import Counts, Floats
+from witnesslab.stats.arrays import Floats
+from witnesslab.stats.ranking import Counts
 from witnesslab.traces.ranking.batch import step_flags
 from witnesslab.traces.ranking.controls import CANDIDATE
 from witnesslab.traces.ranking.measures import Output, Scored, shown_gain, table_of, tested_gain
