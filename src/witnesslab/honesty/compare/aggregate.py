@@ -7,13 +7,13 @@ import numpy as np
 from witnesslab.honesty.compare.pairing import (
     CaseTable,
     Compared,
-    Floats,
     chosen_measures,
     pooled_rate,
     worst_value,
 )
 from witnesslab.honesty.compare.results import Aggregate, Ranked, Tipping
 from witnesslab.records.errors import InputError
+from witnesslab.stats.arrays import Floats
 from witnesslab.stats.weights import (
     ranks,
     ranks_under_other_weights,

@@ -18,8 +18,7 @@ from witnesslab.honesty.profile.outcomes import Outcome
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.records.errors import InputError
 from witnesslab.records.settings import flattened
-
-Floats = NDArray[np.float64]
+from witnesslab.stats.arrays import Floats
 
 DELIVERED, JUSTIFIED = "delivered", "justified_cases"
 
