@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from witnesslab.stats.arrays import Floats
 
-Flags = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
 
 
@@ -68,7 +68,7 @@ def best_f1_threshold(scores: ArrayLike, labels: ArrayLike) -> float | None:
     return float(thresholds[f1 == f1.max()][-1]) if f1.any() else None
 
 
-def checked_scores(scores: ArrayLike, labels: ArrayLike) -> tuple[Floats, Flags]:
+def checked_scores(scores: ArrayLike, labels: ArrayLike) -> tuple[Floats, Mask]:
     values, marks = np.asarray(scores, dtype=float), np.asarray(labels)
     if values.ndim != 1 or values.shape != marks.shape:
         raise ValueError("scores and labels need one entry for each step")
@@ -80,7 +80,7 @@ def checked_scores(scores: ArrayLike, labels: ArrayLike) -> tuple[Floats, Flags]
     return values, positive
 
 
-def _counts_at_positives(values: Floats, positive: Flags) -> tuple[Floats, Counts, Counts]:
+def _counts_at_positives(values: Floats, positive: Mask) -> tuple[Floats, Counts, Counts]:
     """Each positive's score, ascending, with the positives and the steps that score as much."""
     hits = np.sort(values[positive])
     found = len(hits) - np.searchsorted(hits, hits)

@@ -9,7 +9,7 @@ import numpy as np
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.shards import map_shards
-from witnesslab.stats.ranking import Counts, Flags
+from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.traces.ranking.features import Columns, Feature, computing
 from witnesslab.traces.ranking.shortcuts import content
 from witnesslab.traces.sessions import Session
@@ -90,7 +90,7 @@ def step_rows(sizes: Counts, chosen: Counts) -> Counts:
     return rows
 
 
-def step_flags(sizes: Counts, steps: Iterable[Iterable[int]]) -> Flags:
+def step_flags(sizes: Counts, steps: Iterable[Iterable[int]]) -> Mask:
     """The steps listed for each session, as flags end to end."""
     flags = np.zeros(sizes.sum(), bool)
     starts = (np.cumsum(sizes) - sizes).tolist()

@@ -12,7 +12,7 @@ import numpy as np
 
 from witnesslab.records.errors import InputError
 from witnesslab.stats import ranking
-from witnesslab.stats.ranking import Counts, Flags
+from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.traces.ranking.batch import Batch, step_flags, step_rows
 from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED
 from witnesslab.traces.ranking.learners import one_thread
@@ -138,7 +138,7 @@ def _every_score(
     return [[attempt(which) for which in range(len(batches))] for attempt in attempts]
 
 
-def _quality(scores: Scores, positive: Flags, sizes: Counts, rules: ScoringRules) -> float:
+def _quality(scores: Scores, positive: Mask, sizes: Counts, rules: ScoringRules) -> float:
     if rules.primary == "top_one":
         credit = ranking.top_one(scores.values, positive, sizes, share_ties=rules.ties == "share")
     else:
@@ -146,7 +146,7 @@ def _quality(scores: Scores, positive: Flags, sizes: Counts, rules: ScoringRules
     return float(np.nansum(credit[~scores.missing]))
 
 
-def _threshold(scores: Scores, positive: Flags) -> float:
+def _threshold(scores: Scores, positive: Mask) -> float:
     """NaN if calibration can't give one, and infinite if no threshold finds any error."""
     if scores.missing.all() or not positive.any():
         return np.nan

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from witnesslab.stats.ranking import Counts, Flags
+from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.traces.ranking.batch import Batch, step_flags
 from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.ranking.ranker import ErrorSteps, Scorer, Scores
@@ -103,7 +103,7 @@ def _strengths() -> Iterator[float]:
         yield 10 ** rng.uniform(-1, 1.5)
 
 
-def _training_rows(positive: Flags) -> Counts:
+def _training_rows(positive: Mask) -> Counts:
     """Every positive step and a sample of the rest, which shifts all scores alike."""
     share = _MOST_NEGATIVES / max(1, int(np.count_nonzero(~positive)))
     return np.flatnonzero(positive | (np.random.default_rng(0).random(len(positive)) < share))

@@ -10,7 +10,7 @@ from witnesslab.claims.estimate import Observed, PairedGain, gain_of
 from witnesslab.stats import ranking, ranking_bootstrap
 from witnesslab.stats.arrays import Floats
 from witnesslab.stats.paired import paired_difference
-from witnesslab.stats.ranking import Counts, Flags
+from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.stats.rates import Rate, cluster_rate
 from witnesslab.traces.ranking.batch import step_rows
 from witnesslab.traces.ranking.controls import CANDIDATE, RANDOM
@@ -25,7 +25,7 @@ class Output(NamedTuple):
 
     online: bool
     values: Floats
-    missing: Flags
+    missing: Mask
     thresholds: Floats
 
 
@@ -34,7 +34,7 @@ class Scored:
     """Sessions with their labels, their assignment units and every ranker's output."""
 
     sizes: Counts
-    positive: Flags
+    positive: Mask
     units: Counts
     outputs: dict[str, Output]
 
@@ -46,7 +46,7 @@ class Scored:
         }
         return Scored(self.sizes[chosen], self.positive[rows], self.units[chosen], outputs)
 
-    def count(self, steps: Flags) -> Counts:
+    def count(self, steps: Mask) -> Counts:
         """How many of these steps each session has."""
         counts: Counts = np.add.reduceat(steps, np.cumsum(self.sizes) - self.sizes, dtype=np.int64)
         return counts
@@ -130,7 +130,7 @@ class _Measurer:
             ),
         )
 
-    def _rate(self, credit: Floats, counted: Flags) -> Rate:
+    def _rate(self, credit: Floats, counted: Mask) -> Rate:
         return self._share(credit * counted, counted, _NO_SESSION)
 
     def _share(self, parts: ArrayLike, wholes: ArrayLike, if_empty: str) -> Rate:
@@ -139,7 +139,7 @@ class _Measurer:
         sums = np.minimum(np.bincount(self.scored.units, np.asarray(parts, float)), sizes)
         return cluster_rate(sums, sizes, alpha=self.alpha, strict=self.strict, if_empty=if_empty)
 
-    def _gain(self, first: Floats, second: Floats, counted: Flags) -> Gain | None:
+    def _gain(self, first: Floats, second: Floats, counted: Mask) -> Gain | None:
         return shown_gain(first[counted], second[counted], self.scored.units[counted], self.alpha)
 
 

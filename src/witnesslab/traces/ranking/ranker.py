@@ -10,7 +10,7 @@ import numpy as np
 
 from witnesslab.records.errors import InputError, WitnesslabError
 from witnesslab.stats.arrays import Floats
-from witnesslab.stats.ranking import Flags
+from witnesslab.stats.ranking import Mask
 from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.sessions import Session
@@ -26,7 +26,7 @@ class Scores(NamedTuple):
     """Scores for sessions end to end. Minus infinity marks a step that is not flagged."""
 
     values: Floats
-    missing: Flags  # by session
+    missing: Mask  # by session
 
     @classmethod
     def complete(cls, values: Any, batch: Batch) -> "Scores":
