@@ -12,7 +12,7 @@ from witnesslab.traces.trial.arms.prompts import DecisionReply, request_id
 from witnesslab.traces.trial.formats import LogEntry, Trial
 
 
-class Given(NamedTuple):
+class ArmReply(NamedTuple):
     """Only a `delivered` case has an answer, though others may have cost something."""
 
     delivery: Delivery
@@ -22,7 +22,7 @@ class Given(NamedTuple):
     response: Response | None = None
 
 
-def answers_of(trial: Trial, arm: str) -> list[Given]:
+def answers_of(trial: Trial, arm: str) -> list[ArmReply]:
     """One for each scheduled case, in order."""
     folder, model = trial.arm(arm), trial.plan.setup.model
     entries, responses = folder.entries(), folder.exchange.responses()
@@ -31,28 +31,30 @@ def answers_of(trial: Trial, arm: str) -> list[Given]:
     for scheduled in trial.schedule.cases:
         entry = entries.get(scheduled.id)
         if entry is None:
-            given.append(Given("missing"))
+            given.append(ArmReply("missing"))
         elif entry.answer:
             own = entry.answer.spend
             spend = Spend(
                 own.dollars, own.input_tokens, own.output_tokens, entry.characters, entry.seconds
             )
-            given.append(Given("delivered", entry.answer, spend, entry))
+            given.append(ArmReply("delivered", entry.answer, spend, entry))
         elif entry.status == "selected":
             response = responses.get(request_id(arm, scheduled.id))
             if response and response.cost is None and response.usage and tariff:
                 response = msgspec.structs.replace(response, cost=tariff.cost(response.usage))
             given.append(_from_model(entry, response))
         else:
-            given.append(Given("failed" if entry.status == "failed" else "malformed", entry=entry))
+            given.append(
+                ArmReply("failed" if entry.status == "failed" else "malformed", entry=entry)
+            )
     return given
 
 
-def _from_model(entry: LogEntry, response: Response | None) -> Given:
+def _from_model(entry: LogEntry, response: Response | None) -> ArmReply:
     delivery, parsed = parse_response(response, DecisionReply)
     answer = Answer(parsed.value.decision, parsed.value.output) if parsed.value else None
     if response is None or delivery == "failed":
-        return Given(delivery, entry=entry, response=response)
+        return ArmReply(delivery, entry=entry, response=response)
     usage, latency = response.usage, response.latency
     spend = Spend(
         response.cost,
@@ -61,4 +63,4 @@ def _from_model(entry: LogEntry, response: Response | None) -> Given:
         entry.characters,
         None if latency is None else latency + (entry.seconds or 0),
     )
-    return Given(delivery, answer, spend, entry, response)
+    return ArmReply(delivery, answer, spend, entry, response)

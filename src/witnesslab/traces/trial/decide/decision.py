@@ -12,7 +12,7 @@ from witnesslab.records.documents import Sealed
 from witnesslab.review.adjudication import final_labels
 from witnesslab.review.folder import read_review, review_file
 from witnesslab.traces.study import TEST, Study
-from witnesslab.traces.trial.answers import Given, answers_of
+from witnesslab.traces.trial.answers import ArmReply, answers_of
 from witnesslab.traces.trial.arms.contract import Spend
 from witnesslab.traces.trial.arms.loading import ArmConfig
 from witnesslab.traces.trial.cases.records import REPEATS
@@ -127,7 +127,7 @@ def _blockers(study: Study, trial: Trial) -> Iterator[Reason]:
         yield Reason("approval_withdrawn", "inconclusive", "The protocol is no longer approved.")
 
 
-def _account(config: ArmConfig, answers: Sequence[Given], outcomes: Outcomes) -> ArmAccount:
+def _account(config: ArmConfig, answers: Sequence[ArmReply], outcomes: Outcomes) -> ArmAccount:
     parts = zip(*(msgspec.structs.astuple(one.spend) for one in answers), strict=True)
     totals = [None if None in part else round(sum(part), 9) for part in parts]
     delivery: dict[str, int] = dict(Counter(one.delivery for one in answers))

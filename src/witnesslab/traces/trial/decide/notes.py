@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from witnesslab.traces.study import Study
-from witnesslab.traces.trial.answers import Given
+from witnesslab.traces.trial.answers import ArmReply
 from witnesslab.traces.trial.decide.outcomes import Outcomes
 from witnesslab.traces.trial.formats import Trial, trials_of
 
@@ -21,7 +21,7 @@ _UNCHECKED = {
 def notes_on(
     study: Study,
     trial: Trial,
-    answers: Mapping[str, Sequence[Given]],
+    answers: Mapping[str, Sequence[ArmReply]],
     outcomes: Mapping[str, Outcomes],
 ) -> Iterator[str]:
     plan, cases = trial.plan, trial.schedule.cases

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from witnesslab.stats.arrays import Floats, Indices
-from witnesslab.traces.trial.answers import Given
+from witnesslab.traces.trial.answers import ArmReply
 from witnesslab.traces.trial.arms.contract import UNKNOWN, Spend
 from witnesslab.traces.trial.cases.records import Decision
 from witnesslab.traces.trial.formats import Trial
@@ -64,7 +64,7 @@ def cases_of(trial: Trial) -> Cases:
 
 
 def outcomes_of(
-    trial: Trial, arm: str, answers: Sequence[Given], labels: Mapping[str, str]
+    trial: Trial, arm: str, answers: Sequence[ArmReply], labels: Mapping[str, str]
 ) -> Outcomes:
     folder = trial.arm(arm)
     tested = {entry.id: entry.passed for entry in folder.checks.entries()}

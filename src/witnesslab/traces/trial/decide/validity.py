@@ -7,7 +7,7 @@ from witnesslab.claims.verdict import Reason
 from witnesslab.records.digests import changed_files
 from witnesslab.records.errors import some_of
 from witnesslab.traces.study import TEST, Study
-from witnesslab.traces.trial.answers import Given
+from witnesslab.traces.trial.answers import ArmReply
 from witnesslab.traces.trial.arms.contract import UNKNOWN
 from witnesslab.traces.trial.formats import ARMS, Trial
 from witnesslab.traces.trial.run.budget import Meter
@@ -41,7 +41,7 @@ def recorded_violations(study: Study, trial: Trial) -> Iterator[Reason]:
                 yield _missing(arm)
 
 
-def answer_violations(trial: Trial, answers: Mapping[str, Sequence[Given]]) -> Iterator[Reason]:
+def answer_violations(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -> Iterator[Reason]:
     plan = trial.plan
     held_out = [one.split == plan.setup.split for one in trial.schedule.cases]
     for arm, given in answers.items():
