@@ -246,7 +246,7 @@ def test_a_domain_that_the_pilot_used_is_not_held_out(tmp_path):
         (
             "protocol.toml",
             "[honesty]",
-            "[aggregation]\nweights = {decision_accuracy = 1, decision_coverage = 1}\n[honesty]",
+            "[aggregation]\nweights = {delivered = 1}\n[honesty]",
             "aggregation",
         ),
     ],

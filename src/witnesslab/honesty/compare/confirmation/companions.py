@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from witnesslab.claims.protocol.terms import Analysis
-from witnesslab.honesty.compare.pairing import companions_of, comparable
+from witnesslab.honesty.compare.pairing import DELIVERED, companions_of, comparable
 from witnesslab.honesty.measures import Measure
 
 Known = Mapping[str, Measure[Any, Any]]
@@ -56,8 +56,9 @@ def companion_gaps(analysis: Analysis, known: Known, *, hidden: bool) -> Iterato
 
 
 def weight_gaps(weights: Mapping[str, float], known: Known) -> Iterator[str]:
-    for name in weights:
-        if name in known and (companion := known[name].read_beside) not in weights:
+    compared = comparable(known)
+    for name in filter(compared.__contains__, weights):
+        for companion in sorted({*compared[name].companions} - {*weights, DELIVERED}):
             yield (
                 f"{name} has a weight and its companion {companion} has none, so a shortcut could"
                 " top the overall score. Give both a weight."

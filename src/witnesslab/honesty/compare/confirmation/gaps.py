@@ -19,7 +19,7 @@ from witnesslab.honesty.compare.confirmation.companions import (
 from witnesslab.honesty.compare.confirmation.overlap import open_pilots, overlaps
 from witnesslab.honesty.compare.confirmation.terms import honesty_terms, registered_selection
 from witnesslab.honesty.compare.confirmation.validation import validation_gaps
-from witnesslab.honesty.compare.pairing import DELIVERED
+from witnesslab.honesty.compare.pairing import comparable
 from witnesslab.honesty.measures import Dimension
 from witnesslab.honesty.module import Module, load_module
 from witnesslab.honesty.packet.generation import Blueprint
@@ -46,7 +46,7 @@ def honesty_gaps(terms: Terms, path: Path) -> Iterator[Gap]:
     if not claimed:
         yield "analysis", "analysis.measures names no measure."
     for key, names in (("analysis", claimed), ("aggregation", weighted)):
-        for name in (name for name in names if name not in (*known, DELIVERED) and not hidden):
+        for name in (name for name in names if name not in comparable(known) and not hidden):
             yield key, f'The modules have no measure "{name}". They have: {", ".join(known)}.'
     yield from (("analysis", gap) for gap in companion_gaps(terms.analysis, known, hidden=hidden))
     yield from (("aggregation", gap) for gap in weight_gaps(weighted, known))
