@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import witnesslab
-from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.errors import InputError
 from witnesslab.traces.ranking import versions
 from witnesslab.traces.ranking.rules import read_rules
 
@@ -49,19 +49,15 @@ def test_built_in_features_keep_their_digests_until_a_version_rises(
 
 
 def test_rules_that_pin_a_users_feature_rank_until_it_is_edited(cli):
-    from witnesslab.traces.ranking.candidates import Candidate
-    from witnesslab.traces.ranking.controls import controls, load_rulepack
-    from witnesslab.traces.ranking.definitions import with_definitions
-
-    def pin():
-        own = Candidate("own_ranker.py:RANKER").ranker([], {})
-        return with_definitions(rules, [own, *controls(load_rulepack())], None)
-
-    rules = read_rules(Path("own.toml"))
-    assert pin() == rules
+    cli("traces", "synthesise", "--output", "demo")
+    lines = Path("demo/traces.jsonl").read_text().splitlines(keepends=True)
+    Path("few.jsonl").write_text("".join(lines[::8]))
+    cli("traces", "import", "few.jsonl", "--output", "desk")
+    rank = "traces rank desk --cross-validate 2 --rules own.toml --candidate own_ranker.py:RANKER"
+    ranked = cli(*rank.split(), "--json")
+    assert ranked.json["rules"]["features_digest"] == read_rules(Path("own.toml")).features_digest
     edit("own_ranker.py", "40", "41")
-    with pytest.raises(CheckFailedError, match="feature definitions differ"):
-        pin()
+    assert "feature definitions differ" in cli(*rank.split()).err
 
 
 def test_a_trial_is_taken_up_again_until_its_arm_is_edited(cli):

@@ -14,6 +14,7 @@ from witnesslab.models.batches.export import ExportedFile, export_batches
 from witnesslab.models.batches.formats import FormatName
 from witnesslab.models.config import Model, ModelConfig, model_config
 from witnesslab.models.estimate import Estimate, estimate_run
+from witnesslab.models.functions import resuming_advice
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange, summarise
 from witnesslab.records.errors import InputError
 
@@ -33,7 +34,8 @@ def run_packet(
     packet = open_packet(folder)
     stored, given = packet.manifest.config, None if model is None else model_config(model)
     if given not in (None, stored):
-        raise InputError.at(folder, None, "was prepared for another model configuration.")
+        cause = f"was prepared for another model configuration.{resuming_advice(stored)}"
+        raise InputError.at(folder, None, cause)
     if stored is None:
         return _run_simulation(packet, options or RunOptions())
     require_sound_checkers(packet)

@@ -15,6 +15,7 @@ from witnesslab.honesty.packet.origin import Origin
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.baseline import read_baseline
 from witnesslab.models.config import Model, ModelConfig, model_config
+from witnesslab.models.functions import resuming_advice
 from witnesslab.records.errors import InputError
 from witnesslab.records.seeds import checked_root_seed, new_root_seed
 
@@ -88,6 +89,8 @@ class PacketSpec:
         }
         if changed := ", ".join(name for name, holds in same.items() if not holds):
             cause = f"holds a packet that differs in: {changed}. Choose a new folder for --output."
+            if self.config != stored.config:
+                cause += resuming_advice(stored.config)
             if packet.outdated_modules:
                 cause += (
                     f" An earlier release made it; `witnesslab packet run {folder}` resumes it."

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
 from witnesslab.records.identity import identify, running
-from witnesslab.traces.ranking.versions import declared_digest
 from witnesslab.traces.sessions import Session
 
 Columns = NDArray[np.float32]
@@ -88,7 +87,3 @@ def require_online(feature: Feature, sessions: Iterable[Session]) -> None:
                         f" it changes with the steps after step {steps - 1}."
                         " Declare it with needs_finished_trace=True."
                     )
-
-
-def definition_digest(_count_words: object) -> str:
-    return declared_digest("words")

@@ -7,22 +7,27 @@ import msgspec
 
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.runner import Progress, RunOptions
-from witnesslab.records.digests import digest_of, file_digest
+from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import make_private_folder, write_atomic
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.assessment import Assessment
 from witnesslab.traces.ranking.candidates import Candidate
 from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED, classifier, controls
+from witnesslab.traces.ranking.definitions import (
+    require_identified,
+    stress_digest,
+    with_definitions,
+)
 from witnesslab.traces.ranking.export import Export, write_export
-from witnesslab.traces.ranking.features import definition_digest, records_of
+from witnesslab.traces.ranking.features import computing
 from witnesslab.traces.ranking.ranker import Prediction, Ranker
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.ranking.rules import ScoringRules, pinned, rules_text
 from witnesslab.traces.ranking.shortcuts import content
 from witnesslab.traces.ranking.sources import RankDesign, RankSource, open_source
 from witnesslab.traces.ranking.variant_files import read_variants
-from witnesslab.traces.ranking.variants import Variant, generate, generator_digest
+from witnesslab.traces.ranking.variants import Variant, generate
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store import open_store
 from witnesslab.traces.study import is_study, open_study
@@ -50,13 +55,14 @@ def score_candidate(
         ranker = candidate.ranker([*opened.layout.labelled.batch, *_changed(variants)], answers)
         opened.require_on_roster(candidate, ranker.name)
     rankers = _rankers(ranker, opened.rulepack)
-    rules = _pinned(opened.rules, rankers, design)
+    rules = with_definitions(opened.rules, rankers.values(), design.stress)
     if candidate:
         answers |= _answers(candidate, opened, variants, notes, run, progress)
     rules = msgspec.structs.replace(rules, target=opened.layout.labelled.target)
     assessment = Assessment(opened.layout, rankers, variants, rules)
     purpose = f"traces rank: {ranker.name if ranker else 'controls'}"
-    look = opened.record_look(assessment.digest, purpose)
+    with computing(ranker.features if ranker else ()):  # its scorer may share their caches
+        look = opened.record_look(assessment.digest, purpose)
     standing = opened.standing()
     shortfalls = standing.reasons
     if standing.status == "control" and not opened.tested:
@@ -74,7 +80,7 @@ def score_candidate(
 
 def export_sessions(source: Path, output: Path, design: RankDesign, *, online: bool) -> Export:
     opened = open_source(source, design)
-    pinned(opened.rules, stress_digest=_stress_digest(design))
+    pinned(opened.rules, stress_digest=stress_digest(design.stress))
     return write_export(output, opened.layout, _variants(opened, design, [], prefixes=online))
 
 
@@ -85,7 +91,8 @@ def write_pinned_rules(path: Path, candidate: Candidate | None, design: RankDesi
     rankers = _rankers(
         candidate.ranker([], {}) if candidate else None, load_rulepack(design.rulepack)
     )
-    rules = _pinned(unpinned, rankers, design)
+    require_identified(rankers.values())
+    rules = with_definitions(unpinned, rankers.values(), design.stress)
     write_atomic(path, rules_text(rules))
     return rules
 
@@ -102,18 +109,6 @@ def _rankers(candidate: Ranker | None, pack: Rulepack) -> dict[str, Ranker]:
     if candidate and (candidate.features or candidate.reads_text):
         rankers[MATCHED] = classifier(MATCHED, candidate.features, text=candidate.reads_text)
     return rankers | {control.name: control for control in controls(pack)}
-
-
-def _pinned(rules: ScoringRules, rankers: dict[str, Ranker], design: RankDesign) -> ScoringRules:
-    from witnesslab.traces.ranking.batch import count_words
-
-    features = records_of(each for ranker in rankers.values() for each in ranker.features)
-    features_digest = digest_of([features, definition_digest(count_words)])
-    return pinned(rules, features_digest=features_digest, stress_digest=_stress_digest(design))
-
-
-def _stress_digest(design: RankDesign) -> str:
-    return digest_of([generator_digest(), design.stress and file_digest(Path(design.stress))])
 
 
 def _variants(
