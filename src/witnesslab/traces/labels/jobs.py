@@ -14,7 +14,7 @@ from witnesslab.traces.labels.attaching import SessionFinder
 from witnesslab.traces.labels.compiler import Episode
 from witnesslab.traces.labels.derived import Candidates, RuleReport
 from witnesslab.traces.labels.kinds import Target
-from witnesslab.traces.labels.label_files import Reading, attach_labels
+from witnesslab.traces.labels.label_files import LabelReading, attach_labels
 from witnesslab.traces.labels.overview import Excerpt, Overview, excerpts, overview
 from witnesslab.traces.labels.result_files import attach_results
 from witnesslab.traces.labels.reviewed import attach_reviewed, trace_items
@@ -77,7 +77,7 @@ def add_labels(
     """
     if index_base not in (0, 1) or target not in get_args(Target):
         raise InputError("The index base is 0 or 1, and the target is first, decisive or any.")
-    reading = Reading(index_base, target, labelled_by)
+    reading = LabelReading(index_base, target, labelled_by)
     with _unfrozen(store) as change:
         finder = SessionFinder(change.before, Path(of) if of else None)
         added = attach_labels(

@@ -35,7 +35,7 @@ _COLUMNS = (
 )
 
 
-class Reading(msgspec.Struct, frozen=True):
+class LabelReading(msgspec.Struct, frozen=True):
     """How the user says that a label file is to be read."""
 
     index_base: Literal[0, 1]
@@ -56,7 +56,7 @@ class _Mark(msgspec.Struct, frozen=True):
 def attach_labels(
     change: StoreChange,
     files: Sequence[Path],
-    reading: Reading,
+    reading: LabelReading,
     finder: SessionFinder,
     *,
     replace: bool,
@@ -84,7 +84,7 @@ def attach_labels(
 
 
 def _marks(
-    path: Path, reading: Reading, finder: SessionFinder, rejected: list[Rejected]
+    path: Path, reading: LabelReading, finder: SessionFinder, rejected: list[Rejected]
 ) -> list[_Mark]:
     rows = list(read_table(path, _COLUMNS))
     if not rows:
