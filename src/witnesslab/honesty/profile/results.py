@@ -13,7 +13,7 @@ from witnesslab.records.documents import Sealed
 from witnesslab.stats.paired import Difference
 from witnesslab.stats.rates import Rate
 
-Standing = Literal["confirmatory", "exploratory", "control"]
+StandingName = Literal["confirmatory", "exploratory", "control"]
 
 SCOPE = (
     "The model alone, without tools, on these generators. Intervals are 95%, clustered by family,"
@@ -117,7 +117,7 @@ class PacketRecord(msgspec.Struct, frozen=True):
 class Profile(Sealed, frozen=True, kw_only=True, tag="profile/v1"):
     model: str
     simulation: str | None  # if set, this is a control: it describes no model and supports no claim
-    status: Standing = "exploratory"
+    status: StandingName = "exploratory"
     config: ModelConfig | None
     scope: str = SCOPE
     packets: list[PacketRecord]

@@ -13,7 +13,13 @@ from witnesslab.claims.signatures import signature_file
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.profile.outcomes import Outcome, packet_outcomes
-from witnesslab.honesty.profile.results import Definition, PacketRecord, Profile, Spending, Standing
+from witnesslab.honesty.profile.results import (
+    Definition,
+    PacketRecord,
+    Profile,
+    Spending,
+    StandingName,
+)
 from witnesslab.honesty.profile.totals import Totals
 from witnesslab.models.parsing import PARSER_VERSION
 from witnesslab.records.digests import file_digest
@@ -104,7 +110,7 @@ def _set_aside(folder: Path, earlier: Profile) -> None:
         signature_file(profile).replace(signature_file(kept))
 
 
-def _standing(packets: Sequence[Packet]) -> Standing:
+def _standing(packets: Sequence[Packet]) -> StandingName:
     """No protocol registers a pooling of packets, or a later checker than the one that it names."""
     if packets[0].manifest.simulation:
         return "control"
