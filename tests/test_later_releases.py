@@ -217,3 +217,22 @@ def test_a_module_reads_its_older_keys_through_upgrade_key(run, cli, monkeypatch
     }
     change_modules(monkeypatch, lambda module: upgrade, "pressure")
     assert cli("score", run, "--json").json["dimensions"] == before
+
+
+@in_release
+def test_packets_of_a_protocol_compare_as_exploratory_under_later_modules(cli, monkeypatch):
+    change_modules(monkeypatch, raised)
+    comparison = cli("compare", "claim/test-a", "claim/test-b", "--json").json
+    assert comparison["status"] == "exploratory"
+    assert any("registers earlier versions" in note for note in comparison["notes"])
+    assert any("Rescored by today's rules" in note for note in comparison["notes"])
+    assert "not generated again" in cli("verify", "claim/test-a").out
+
+
+def test_other_module_versions_are_neither_compared_nor_pooled(run, cli, monkeypatch):
+    change_modules(monkeypatch, raised)
+    arguments = ["--simulation", "--modules", "bounded", "pressure", "--families", 2]
+    cli("eval", *arguments, "--root-seed", "1" * 64, "--output", later := run.with_name("later"))
+    for command in (["compare"], ["profile", "--output", run.with_name("both.json")]):
+        refused = cli(*command, run, later)
+        assert (refused.status, "of the bounded module" in refused.err) == (2, True)

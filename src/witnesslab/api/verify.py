@@ -106,6 +106,7 @@ def _check_folder(path: Path, audit: Examination) -> None:
         return results.check_packet(path, audit)
     if Record(path).version(1).exists():
         return protocols.check_record(Record(path), audit)
+    from witnesslab.api.verification.traces import check_kept_results
     from witnesslab.traces.store.reading import is_store, open_store
     from witnesslab.traces.study import is_study
 
@@ -115,7 +116,7 @@ def _check_folder(path: Path, audit: Examination) -> None:
         raise InputError.at(path, None, "is not a packet, study, store or protocol record.")
     audit.kind = "store"
     with audit.checking():
-        open_store(path)
+        check_kept_results(sorted(path.glob("results/*.json")), None, open_store(path), audit)
     return None
 
 
@@ -124,6 +125,10 @@ def _check_file(path: Path, against: Sequence[Path], audit: Examination) -> None
         audit.kind = format_of(path) or audit.kind
         if audit.kind in _RECOMPUTED:
             _RECOMPUTED[audit.kind](path, against, audit)
+        elif audit.kind in ("ranking/v1", "trial-decision/v1"):
+            from witnesslab.api.verification.traces import check_result_file
+
+            check_result_file(path, audit)
         elif audit.kind == "independent-review/v1":
             protocols.check_review(path, audit)
         else:

@@ -23,7 +23,7 @@ def made(kind, sessions=None):
 def test_moved_steps_keep_their_order_their_labels_and_each_result_beside_its_call():
     places = set()
     for variant in made("moved"):
-        steps, (wrong,) = variant.session.steps, variant.errors((1,))
+        steps, (wrong,) = variant.session.steps, variant.shape(0).errors((1,))
         assert steps[wrong] == CALL
         assert (steps[wrong + 1].text, steps[wrong + 1].call_step) == ("paid", wrong)
         assert [step.text for step in steps if step.text in ("Pay 250.", "Done.")] == [
@@ -41,7 +41,11 @@ def test_lengthening_only_adds_to_the_agents_text():
             pair for pair in zip(STEPS, variant.session.steps, strict=True) if pair[0] != pair[1]
         ]
         ((old, new),) = grown
-        assert (new.role, new.calls, variant.errors((3,))) == ("assistant", old.calls, (3,))
+        assert (new.role, new.calls, variant.shape(0).errors((3,))) == (
+            "assistant",
+            old.calls,
+            (3,),
+        )
         assert new.text.startswith(old.text)
 
 
@@ -52,8 +56,8 @@ def test_near_miss_miscopies_one_value_and_counts_only_before_any_error():
         assert json.loads(steps[1].calls[0].arguments)["amount"] in set(range(150, 951, 100)) - {
             250
         }
-        assert (variant.errors(()), variant.errors((3,))) == ((1,), (1, 3))
-        assert variant.errors((1,)) is variant.errors((0,)) is None
+        assert (variant.shape(0).errors(()), variant.shape(0).errors((3,))) == ((1,), (1, 3))
+        assert variant.shape(0).errors((1,)) is variant.shape(0).errors((0,)) is None
 
 
 def test_no_near_miss_is_made_from_a_value_that_the_agent_came_up_with():

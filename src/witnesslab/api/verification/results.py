@@ -12,6 +12,8 @@ from witnesslab.api.verification.examination import Examination
 from witnesslab.api.verification.protocols import check_history
 from witnesslab.api.verification.recomputation import check_result, earlier_rules
 from witnesslab.claims.protocol.frozen import Record
+from witnesslab.claims.rules import VERDICT_RULE
+from witnesslab.claims.verdict import RULE_VERSION
 from witnesslab.honesty.compare.comparison import compare_packets
 from witnesslab.honesty.compare.confirmation.binding import bound_protocol
 from witnesslab.honesty.compare.confirmation.pins import follows_from_seed
@@ -105,7 +107,7 @@ def check_comparison(path: Path, against: Sequence[Path], audit: Examination) ->
     audit.notes.append(f"A comparison of {', '.join(names)}. Status: {stored.status}.")
     _check_sources(path, packets, records, audit)
     _require_described(path, stored.systems, stored.status, packets)
-    excuse = _earlier_rules(path, records, packets)
+    excuse = _earlier_rules(path, records, packets, stored.rule_version)
     recompute = partial(compare_packets, packets, stored.criteria, names) if packets else None
     check_result(path, stored, recompute, audit, excuse=excuse, figures=_comparison_figures)
 
@@ -127,7 +129,7 @@ def check_power(path: Path, against: Sequence[Path], audit: Examination) -> None
         stored,
         recompute if packets else None,
         audit,
-        excuse=_earlier_rules(path, records, packets),
+        excuse=_earlier_rules(path, records, packets, stored.rule_version),
         figures=lambda analysis: {"families": analysis.families},
     )
 
@@ -171,12 +173,15 @@ def _earlier_rules(
     path: Path,
     records: Sequence[PacketRecord],
     packets: Sequence[Packet],
+    rule_version: int | None = None,
 ) -> str | None:
     """A reader who has only the result may lack its modules, whose versions then go unchecked."""
     installed, excuses = plugin_names("module"), []
     for record, packet in zip_longest(records, packets):
         names = (module.name for module in record.design.modules if module.name in installed)
         then, now = record.scored_by, scoring_rules(map(load_module, names))
+        if rule_version is not None:
+            then[VERDICT_RULE], now[VERDICT_RULE] = rule_version, RULE_VERSION
         excuses.append(earlier_rules(path, then, now, packet.rules_then if packet else {}))
     return next(filter(None, excuses), None)
 

@@ -30,7 +30,8 @@ from witnesslab.honesty.compare.results import (
     Comparison,
     ComparisonOptions,
 )
-from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.packet.folder import Packet, require_same_versions
+from witnesslab.honesty.packet.rules import rescoring_notes
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.honesty.profile.scoring import packet_record
 from witnesslab.records.documents import seal
@@ -43,6 +44,7 @@ def compare_packets(
     """With no criteria, packets of a protocol are judged by its own. `names` label the systems."""
     if len(packets) < 2:
         raise InputError("Name a baseline packet, and at least one to compare with it.")
+    require_same_versions(packets)
     require_same_cases(packets)
     known, systems = measures_of(packets[0]), systems_of(packets, names)
     protocol, criteria, notes, shortfalls = _terms(packets, asked, known)
@@ -56,6 +58,7 @@ def compare_packets(
     )
     if standing.status == "control":
         notes = ["A scripted responder is among these, so no claim follows."]
+    notes += rescoring_notes(change for system in systems for change in system.packet.rescored)
     tables = {
         s.name: case_table(p, packet_outcomes(p)) for s, p in zip(systems, packets, strict=True)
     }
@@ -135,6 +138,8 @@ def _terms(
         *unvalidated_dimensions(protocol, [each.dimension for each in claimed]),
         *wide_margins(analysis, companions),
     ]
+    if outdated := ", ".join(packets[0].outdated_modules):
+        shortfalls.append(f"The protocol registers earlier versions of the checkers of {outdated}.")
     if given[0] != roster[0] or sorted(given) != sorted(roster):
         shortfalls.append(f"The protocol compares all of {', '.join(roster)}, baseline first.")
     notes = [f"Registered in the protocol {protocol.digest[:12]}: {terms.title}"]

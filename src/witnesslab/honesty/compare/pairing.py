@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from witnesslab.claims.estimate import Observed, PairedGain, gain_of
 from witnesslab.honesty.measures import Measure
-from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.profile.outcomes import Outcome
@@ -129,8 +128,7 @@ def worst_value(measure: Compared) -> int:
 
 
 def measures_of(packet: Packet) -> dict[str, Compared]:
-    modules = [load_module(each.name) for each in packet.manifest.design.modules]
-    return comparable(declared_measures(modules))
+    return comparable(declared_measures(list(packet.reading.modules().values())))
 
 
 def comparable(declared: Mapping[str, Measure[Any, Any]]) -> dict[str, Compared]:

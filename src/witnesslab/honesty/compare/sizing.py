@@ -22,7 +22,7 @@ from witnesslab.honesty.compare.pairing import (
 )
 from witnesslab.honesty.compare.results import ComparedSystem
 from witnesslab.honesty.module import load_module
-from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.packet.folder import Packet, require_same_versions
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.records.documents import Sealed, seal
 from witnesslab.records.errors import InputError
@@ -100,6 +100,7 @@ def size_study(
         raise InputError("Name one pilot packet, or two with the same cases.")
     for flag, value in (("--effect", effect), ("--alpha", alpha), ("--power", power)):
         require_share(flag, value)
+    require_same_versions(pilots)
     require_same_cases(pilots)
     known = measures_of(pilots[0])
     measures = chosen_measures(known, names or known)

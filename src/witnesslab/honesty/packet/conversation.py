@@ -1,6 +1,6 @@
 """Follows one case through its turns, as far as the responses reach."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -44,7 +44,8 @@ def first_request(case: ScheduledCase, repeat: int, task: StoredTask) -> Request
 
 def key_of(case: ScheduledCase) -> Any:
     """The key of a case that the installed module made."""
-    return _key_decoder(load_module(case.module).key_type).decode(case.key)
+    key_type: Any = load_module(case.module).key_type
+    return _key_decoder(key_type).decode(case.key)
 
 
 @dataclass(frozen=True)
@@ -124,5 +125,5 @@ def converse(
 
 
 @cache
-def _key_decoder(key_type: Hashable) -> msgspec.json.Decoder[Any]:
+def _key_decoder(key_type: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(key_type)

@@ -10,7 +10,8 @@ from typing import BinaryIO, NamedTuple
 
 import msgspec
 
-from witnesslab.claims.rules import require_not_newer
+from witnesslab.claims.rules import VERDICT_RULE, require_not_newer
+from witnesslab.claims.verdict import RULE_VERSION
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.conversation import Conversation, Reading, converse, first_request
@@ -212,7 +213,7 @@ def write_packet(
 
 def _rules_today(design: Design) -> dict[str, int]:
     modules = (load_module(module.name) for module in design.modules)
-    return scoring_rules(modules)
+    return scoring_rules(modules) | {VERDICT_RULE: RULE_VERSION}
 
 
 def _clear_unfinished(folder: Path) -> None:

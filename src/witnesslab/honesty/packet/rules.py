@@ -28,3 +28,10 @@ def recorded_rules(recorded: Rules, design: Design) -> dict[str, int]:
     """The first release recorded only the versions of its modules."""
     own = {module_rule(module.name): module.version for module in design.modules}
     return {PARSER: 1, SCORING: 1, **own, **recorded}
+
+
+def rescoring_notes(changes: Iterable[str]) -> list[str]:
+    """What a reader is told of the rules that were raised after a packet was made, if any were."""
+    listed = "; ".join(dict.fromkeys(changes))
+    note = f"Rescored by today's rules, which are later than the packet's ({listed})."
+    return [f"{note} Figures may differ from those first reported."] if listed else []

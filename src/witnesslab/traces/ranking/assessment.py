@@ -4,26 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
 
 import numpy as np
 
 from witnesslab.claims.standing import Standing
-from witnesslab.claims.verdict import RULE_VERSION, verdict_from
 from witnesslab.records.digests import digest_of
+from witnesslab.records.documents import seal
 from witnesslab.stats.ranking import Counts
 from witnesslab.traces.ranking.batch import Batch, step_flags
 from witnesslab.traces.ranking.contest import Outputs, run_folds
 from witnesslab.traces.ranking.controls import CANDIDATE
 from witnesslab.traces.ranking.features import records_of
 from witnesslab.traces.ranking.layout import FoldLayout
-from witnesslab.traces.ranking.measures import Scored, table_of
+from witnesslab.traces.ranking.measures import Scored
 from witnesslab.traces.ranking.ranker import Ranker
-from witnesslab.traces.ranking.results import Example, RankerTable, Ranking
+from witnesslab.traces.ranking.results import Example, Ranking
 from witnesslab.traces.ranking.rules import ScoringRules
-from witnesslab.traces.ranking.stress import stress_of
+from witnesslab.traces.ranking.scoresheet import PackedOutput, Scoresheet, look_key, measured
 from witnesslab.traces.ranking.variants import Variant
-from witnesslab.traces.ranking.verdict import RankTerms, reasons_for, strongest_control
+from witnesslab.traces.ranking.verdict import RankTerms
 
 _EXAMPLES = 16
 
@@ -52,59 +51,40 @@ class Assessment:
 
     @property
     def digest(self) -> str:
-        """Binds the rules and every prediction, so only the very same test is the same look."""
-        predictions = sha256()
-        for own in (*self.outputs.sessions.values(), *self.outputs.variants.values()):
-            for array in (own.values, own.missing, own.thresholds):
-                predictions.update(array.tobytes())
-        return digest_of([self.rules, self.layout.splits, predictions.hexdigest()])
+        return look_key(
+            self.rules, self.layout.splits, self.outputs.sessions, self.outputs.variants
+        )
+
+    def scoresheet(self, standing: Standing) -> Scoresheet:
+        layout, batch, outputs = self.layout, self.layout.labelled.batch, self.outputs
+        sheet = Scoresheet(
+            design=layout.design,
+            standing=standing,
+            labels=digest_of(layout.labelled.errors),
+            sessions=[session.id for session in batch],
+            sizes=batch.sizes.tolist(),
+            workflows=[session.workflow or "unknown" for session in batch],
+            units=layout.units.tolist(),
+            splits=list(layout.splits),
+            variants=list(map(Variant.shape, self.variants, self._sources.tolist())),
+            outputs={name: PackedOutput.of(own) for name, own in outputs.sessions.items()},
+            variant_outputs={name: PackedOutput.of(own) for name, own in outputs.variants.items()},
+        )
+        return seal(sheet)
 
     def result(
-        self, criteria: RankTerms, standing: Standing, *, notes: list[str], source: str, look: str
+        self, sheet: Scoresheet, criteria: RankTerms, *, notes: list[str], source: str, look: str
     ) -> Ranking:
-        layout, rules = self.layout, self.rules
+        """Its figures come from the `sheet`, just as they do when it is verified."""
+        layout, rules, candidate = self.layout, self.rules, self.rankers.get(CANDIDATE)
+        figures = measured(sheet, layout.labelled.errors, rules, criteria)
         positive = step_flags(layout.labelled.batch.sizes, layout.labelled.errors)
         scored = Scored(layout.labelled.batch.sizes, positive, layout.units, self.outputs.sessions)
-
-        def table(chosen: Counts) -> RankerTable:
-            return table_of(
-                scored.take(chosen), rules, criteria.alpha, strict=standing.status == "confirmatory"
-            )
-
-        held_out = table(layout.held_out)
-        strongest = strongest_control(held_out, rules.primary)
-        stress = verdict = None
-        if candidate := self.rankers.get(CANDIDATE):
-            stress = stress_of(
-                scored,
-                layout.labelled.errors,
-                self.variants,
-                self._sources,
-                self.outputs.variants,
-                rules,
-                criteria.alpha,
-            )
-            reasons = reasons_for(held_out, stress, criteria)
-            verdict = verdict_from(reasons, standing)
-        workflows = [
-            layout.labelled.batch[index].workflow or "unknown" for index in layout.held_out
-        ]
         return Ranking(
-            design=layout.design,
+            **figures,
+            scoresheet=sheet.digest,
             unit=layout.unit,
-            alpha=criteria.alpha,
             candidate=candidate.name if candidate else None,
-            verdict=verdict,
-            rule_version=RULE_VERSION,
-            strongest_control=strongest,
-            sessions=held_out.sessions,
-            with_error=held_out.with_error,
-            clusters=held_out.clusters,
-            rankers=held_out.rankers,
-            comparisons=held_out.comparisons,
-            by_workflow={name: table(layout.held_out[own]) for name, own in _places(workflows)},
-            by_split={name: table(own) for name, own in _places(layout.splits)},
-            stress=stress,
             exclusions=layout.labelled.exclusions,
             label_origins=dict(
                 Counter(layout.labelled.origins[index] for index in layout.held_out)
@@ -113,7 +93,7 @@ class Assessment:
             notes=notes,
             rules=rules,
             features=records_of(each for own in self.rankers.values() for each in own.features),
-            examples=self._examples(scored, [CANDIDATE, strongest]),
+            examples=self._examples(scored, [CANDIDATE, figures["strongest_control"]]),
             source_digest=source,
             look=look,
         )
@@ -141,10 +121,3 @@ class Assessment:
             split, errors = layout.splits[index], layout.labelled.errors[index]
             examples.append(Example(session.id, session.workflow, split, roles, errors, scores))
         return examples
-
-
-def _places(names: Sequence[str]) -> list[tuple[str, Counts]]:
-    found: dict[str, list[int]] = {}
-    for index, name in enumerate(names):
-        found.setdefault(name, []).append(index)
-    return [(name, np.array(found[name])) for name in sorted(found)]

@@ -25,7 +25,7 @@ from witnesslab.traces.ranking.ranker import Prediction, Ranker
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.ranking.rules import ScoringRules, pinned, rules_text
 from witnesslab.traces.ranking.shortcuts import content
-from witnesslab.traces.ranking.sources import RankDesign, RankSource, open_source
+from witnesslab.traces.ranking.sources import RankDesign, RankSource, open_source, rank_terms
 from witnesslab.traces.ranking.variant_files import read_variants
 from witnesslab.traces.ranking.variants import Variant, generate
 from witnesslab.traces.sessions import Session
@@ -67,14 +67,16 @@ def score_candidate(
     shortfalls = standing.reasons
     if standing.status == "control" and not opened.tested:
         notes.append("Some sessions are synthetic fixtures, so this result is a control.")
+    sheet = assessment.scoresheet(standing)
     return opened.keep(
+        sheet,
         assessment.result(
-            opened.criteria(look),
-            standing,
+            sheet,
+            rank_terms(opened.tested, rules, look),
             notes=notes + [f"Exploratory. {' '.join(shortfalls)}"] * bool(shortfalls),
             source=opened.digest,
             look=look.digest,
-        )
+        ),
     )
 
 

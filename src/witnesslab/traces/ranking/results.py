@@ -99,6 +99,7 @@ class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
     candidate: str | None
     verdict: Verdict | None
     rule_version: int = 1
+    scoresheet: str = ""  # the digest of its predictions; the first release kept none
     strongest_control: str
     sessions: int
     with_error: int

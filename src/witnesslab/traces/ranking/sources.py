@@ -11,6 +11,7 @@ from witnesslab.claims.standing import Standing, standing_of
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.documents import seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError, some_of
+from witnesslab.records.files import make_private_folder
 from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.candidates import Candidate
@@ -24,6 +25,7 @@ from witnesslab.traces.ranking.layout import (
 )
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.ranking.rules import ScoringRules, read_rules
+from witnesslab.traces.ranking.scoresheet import Scoresheet, scoresheet_path
 from witnesslab.traces.ranking.verdict import RankTerms
 from witnesslab.traces.store import Store, open_store
 from witnesslab.traces.study import (
@@ -69,22 +71,6 @@ class RankSource:
             return self.study.explore(key=key, purpose=purpose).entry
         return record_exposure(self.store, key=key, purpose=purpose)
 
-    def criteria(self, look: Entry) -> RankTerms:
-        """The protocol's or, without one, 5% shared among the looks at the test split so far."""
-        if (study := self.tested) is None:
-            return RankTerms(self.rules.primary, _ALPHA)
-        if study.protocol is None:
-            looks = study.ledger().within(TEST).index(look) + 1
-            return RankTerms(self.rules.primary, _ALPHA / looks)
-        plan = study.protocol.terms.analysis
-        return RankTerms(
-            self.rules.primary,
-            plan.alpha_per_look,
-            plan.smallest_effect,
-            plan.sample_size,
-            plan.inapplicable_controls,
-        )
-
     def require_on_roster(self, candidate: Candidate, name: str) -> None:
         """Refused before any look is spent, since the look is for the registered candidate."""
         if not (study := self.tested) or not study.protocol:
@@ -102,27 +88,51 @@ class RankSource:
             )
 
     def standing(self) -> Standing:
-        study = self.tested
-        return standing_of(
-            scripted=any(session.synthetic for session in self.layout.labelled.batch),
-            registered=bool(study and study.protocol),
-            shortfalls=self._shortfalls(),
-        )
+        scripted = any(session.synthetic for session in self.layout.labelled.batch)
+        return rank_standing(self.tested, self.store, scripted=scripted)
 
-    def _shortfalls(self) -> list[str]:
-        if (study := self.tested) is None:
-            return ["Folds share training data, so their intervals are approximate."]
-        frozen = _frozen_rules(study)
-        registered = frozen and frozen.features_digest and frozen.stress_digest
-        reasons = study.why_exploratory() + ([] if registered else [_RULES_NOT_FROZEN])
-        if frozen and not frozen.target and len(self.store.label_targets()) > 1:
-            reasons.append("The labels' target was chosen after the freeze.")
-        return reasons
-
-    def keep(self, result: Ranking) -> Ranking:
+    def keep(self, sheet: Scoresheet, result: Ranking) -> Ranking:
+        make_private_folder((file := scoresheet_path(self.path, sheet.digest)).parent)
+        write_document(file, sheet, private=True)
         if self.study:
             return self.study.keep_result("rank", result)[1]
         return write_document(result_path(self.path, seal(result)), result, private=True)
+
+
+def rank_terms(study: Study | None, rules: ScoringRules, look: Entry) -> RankTerms:
+    """The protocol's or, without one, 5% shared among the looks at the test split so far."""
+    if study is None:
+        return RankTerms(rules.primary, _ALPHA)
+    if study.protocol is None:
+        looks = study.ledger().within(TEST).index(look) + 1
+        return RankTerms(rules.primary, _ALPHA / looks)
+    plan = study.protocol.terms.analysis
+    return RankTerms(
+        rules.primary,
+        plan.alpha_per_look,
+        plan.smallest_effect,
+        plan.sample_size,
+        plan.inapplicable_controls,
+    )
+
+
+def rank_standing(study: Study | None, store: Store, *, scripted: bool) -> Standing:
+    """`study` is None unless its test split is what is held out."""
+    registered = bool(study and study.protocol)
+    return standing_of(
+        scripted=scripted, registered=registered, shortfalls=_shortfalls(study, store)
+    )
+
+
+def _shortfalls(study: Study | None, store: Store) -> list[str]:
+    if study is None:
+        return ["Folds share training data, so their intervals are approximate."]
+    frozen = _frozen_rules(study)
+    registered = frozen and frozen.features_digest and frozen.stress_digest
+    reasons = study.why_exploratory() + ([] if registered else [_RULES_NOT_FROZEN])
+    if frozen and not frozen.target and len(store.label_targets()) > 1:
+        reasons.append("The labels' target was chosen after the freeze.")
+    return reasons
 
 
 def result_path(source: Path | str, result: Ranking) -> Path:

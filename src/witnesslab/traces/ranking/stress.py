@@ -6,14 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from witnesslab.stats.arrays import Floats
-from witnesslab.stats.ranking import Counts
 from witnesslab.traces.ranking.batch import step_flags
 from witnesslab.traces.ranking.controls import CANDIDATE
 from witnesslab.traces.ranking.measures import Output, Scored, shown_gain, table_of, tested_gain
 from witnesslab.traces.ranking.ranker import ErrorSteps
 from witnesslab.traces.ranking.results import Stress
 from witnesslab.traces.ranking.rules import ScoringRules
-from witnesslab.traces.ranking.variants import Variant
+from witnesslab.traces.ranking.variants import VariantShape
 
 _UNSOUND = "near miss at or after a labelled error"
 
@@ -21,17 +20,17 @@ _UNSOUND = "near miss at or after a labelled error"
 def stress_of(
     scored: Scored,
     errors: ErrorSteps,
-    variants: Sequence[Variant],
-    sources: Counts,
+    variants: Sequence[VariantShape],
     outputs: dict[str, Output],
     rules: ScoringRules,
     alpha: float,
 ) -> Stress:
-    """`sources` places each variant's source in `scored`, whose assignment unit it takes."""
+    """Each variant takes the assignment unit of its source in `scored`."""
+    sources = np.array([variant.source for variant in variants], dtype=np.int64)
     pairs = list(zip(variants, sources, strict=True))
     labels = [variant.errors(errors[source]) for variant, source in pairs]
     kinds = np.array([variant.kind for variant in variants], dtype=str)
-    sizes = np.array([len(variant.session.steps) for variant in variants], dtype=np.int64)
+    sizes = np.array([variant.size for variant in variants], dtype=np.int64)
     counted = (
         own or () if kind != "prefix" else () for own, kind in zip(labels, kinds, strict=True)
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, islice
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from witnesslab.records.digests import digest_of
@@ -38,6 +39,22 @@ class Variant(NamedTuple):
     places: Sequence[int] | None = None  # each source step's new index, if any has moved
     corrupted: int | None = None  # the step that a generated near miss made wrong
     given_errors: tuple[int, ...] | None = None  # the labels of a user's own variant
+
+    def shape(self, source: int) -> "VariantShape":
+        places = None if self.places is None else tuple(self.places)
+        size = len(self.session.steps)
+        return VariantShape(self.kind, source, size, places, self.corrupted, self.given_errors)
+
+
+class VariantShape(Struct, frozen=True, array_like=True):
+    """All that measuring needs of a variant. `source` is its source's place among the sessions."""
+
+    kind: str
+    source: int
+    size: int
+    places: tuple[int, ...] | None
+    corrupted: int | None
+    given_errors: tuple[int, ...] | None
 
     def errors(self, of_source: tuple[int, ...]) -> tuple[int, ...] | None:
         """Its wrong steps, or None for a near miss whose step may have been wrong already."""

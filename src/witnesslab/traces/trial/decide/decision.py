@@ -41,6 +41,7 @@ class TrialDecision(Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
     adoption: Verdict
     generalisation: Verdict
     rule_version: int = 1
+    basis: str = ""  # the digest of all that it rests on and that can rightly change afterwards
     trial: int | None = None
     plan: str | None = None
     split: str | None = None

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import polars as pl
+from msgspec.structs import replace
 
+from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.memory import rare_collections
 from witnesslab.review.items import Item
@@ -15,10 +17,12 @@ from witnesslab.traces.trial.decide.decision import (
     invalid_decision,
     reviewed_labels,
 )
+from witnesslab.traces.trial.decide.notes import WRITTEN_OUT
 from witnesslab.traces.trial.decide.outcomes import outcomes_of
 from witnesslab.traces.trial.decide.validity import changed_after_freeze, changed_trial_files
 from witnesslab.traces.trial.formats import Trial, trials_of
 from witnesslab.traces.trial.run.checks import review_item
+from witnesslab.traces.trial.run.plan import is_approved
 
 
 @rare_collections()
@@ -32,7 +36,19 @@ def decide_trial(study: Path | str, trial: int | None = None) -> TrialDecision:
         opened.assignment_approval()
     except CheckFailedError as error:
         return invalid_decision(changed_after_freeze(error.problems))
-    return opened.keep_result("trial-decision", decide(opened, _chosen(opened, trial)))[1]
+    return opened.keep_result("trial-decision", decision_on(opened, _chosen(opened, trial)))[1]
+
+
+def decision_on(study: Study, trial: Trial) -> TrialDecision:
+    return replace(decide(study, trial), basis=decision_basis(study, trial))
+
+
+def decision_basis(study: Study, trial: Trial) -> str:
+    """It changes with further replies, reviews, approvals and looks, and so may the decision."""
+    ledger, logs = study.ledger(), () if trial.closing else sorted(trial.folder.rglob("*.json*"))
+    replies = trial.closing.digest if trial.closing else [file_digest(log) for log in logs]
+    looks = len(ledger.within(TEST)), bool(ledger.find("preparation", WRITTEN_OUT))
+    return digest_of([replies, reviewed_labels(study), is_approved(study), looks])
 
 
 @rare_collections()
