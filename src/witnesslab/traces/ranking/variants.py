@@ -13,7 +13,6 @@ from witnesslab.records.seeds import Draws
 from witnesslab.traces.ranking.features import PREFIX_MARK, prefix_of
 from witnesslab.traces.ranking.rules import STRESS_KINDS, ScoringRules, StressKind
 from witnesslab.traces.ranking.shortcuts import content, length
-from witnesslab.traces.ranking.versions import declared_digest
 from witnesslab.traces.sessions import Session, Step
 
 # Sentences that claim nothing, so they can be neither right nor wrong.
@@ -169,7 +168,3 @@ def _prefix(session: Session) -> Variant | None:
 
 
 _MAKERS: tuple[_Maker, ...] = (_moved, _lengthened, _near_miss)
-
-
-def generator_digest() -> str:
-    return declared_digest("stress_tests")
