@@ -1,20 +1,10 @@
 """Has IPython show results as their reports. Nothing is imported until one is shown."""
 
-import pkgutil
-from functools import partial
+import io
+from contextlib import redirect_stdout
 from typing import Any
 
-# Each kind of result, and the function that gives its `View`.
-_VIEWS = {
-    "honesty.profile.results:Profile": "profile_view",
-    "honesty.evaluation:Evaluation": "evaluation_view",
-    "honesty.profile.plan:Plan": "claim_view",
-    "honesty.compare.results:Comparison": "claim_view",
-    "honesty.compare.sizing:PowerAnalysis": "claim_view",
-    "traces.grouping.audit:Audit": "audit_view",
-    "traces.ranking.results:Ranking": "ranking_view",
-    "traces.trial.decide.decision:TrialDecision": "decision_view",
-}
+from witnesslab.api.results import VIEWS, view_of
 
 
 def register_displays() -> None:
@@ -24,19 +14,21 @@ def register_displays() -> None:
     if (shell := get_ipython()) is None:
         return
     formatters = shell.display_formatter.formatters
-    for kind, view in _VIEWS.items():
+    for kind in VIEWS:
         module, name = f"witnesslab.{kind}".split(":")
-        formatters["text/html"].for_type_by_name(module, name, partial(_html, view))
-        formatters["text/plain"].for_type_by_name(module, name, partial(_text, view))
+        formatters["text/html"].for_type_by_name(module, name, _html)
+        formatters["text/plain"].for_type_by_name(module, name, _text)
 
 
-def _html(view: str, result: object) -> str:
-    return str(_view(view, result).html())
+def _html(result: object) -> str:
+    from witnesslab.render.html import framed_html
+
+    return framed_html(view_of(result))
 
 
-def _text(view: str, result: object, printer: Any, cycle: bool) -> None:
-    printer.text(_view(view, result).text())
+def _text(result: object, printer: Any, cycle: bool) -> None:
+    from witnesslab.render.terminal import print_view
 
-
-def _view(view: str, result: object) -> Any:
-    return pkgutil.resolve_name(f"witnesslab.api.notebook_views:{view}")(result)
+    with redirect_stdout(io.StringIO()) as printed:
+        print_view(view_of(result))
+    printer.text(printed.getvalue().rstrip())

@@ -11,7 +11,7 @@ from witnesslab.honesty.profile.results import Profile
 from witnesslab.honesty.profile.scoring import score_and_store
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
-from witnesslab.records.files import require_replaceable_page, write_atomic
+from witnesslab.records.files import require_replaceable_page
 
 
 class WrittenReport(msgspec.Struct, frozen=True):
@@ -26,9 +26,9 @@ def write_report(
 
     With `charts`, each chart is also saved in that folder as SVG and PNG.
     """
-    from witnesslab.honesty.profile.charts import profile_charts
-    from witnesslab.honesty.profile.page import profile_page
+    from witnesslab.honesty.profile.view import profile_view
     from witnesslab.render.charts import save_charts
+    from witnesslab.render.html import write_page
 
     path = Path(path)
     if output:
@@ -43,9 +43,9 @@ def write_report(
         raise InputError.at(path, None, "was written by hand, so it has no cases. Use `plan`.")
     else:
         profile, target = read_document(path, Profile), Path(output or path.with_suffix(".html"))
-        write_atomic(target, profile_page(profile))
+        write_page(target, profile_view(profile))
     if charts:
-        save_charts(profile_charts(profile), Path(charts))
+        save_charts(profile_view(profile), Path(charts))
     return WrittenReport(str(target), str(charts) if charts else None)
 
 

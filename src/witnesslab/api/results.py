@@ -1,48 +1,69 @@
-"""Saving a result in the form that a file's name asks for."""
+"""The view of each kind of result, and saving a result in the form that a file's name asks for."""
 
+import pkgutil
 from pathlib import Path
 
-from witnesslab.honesty.compare.power_view import power_outline
-from witnesslab.honesty.compare.results import Comparison
-from witnesslab.honesty.compare.sizing import PowerAnalysis
-from witnesslab.honesty.compare.view import comparison_outline
-from witnesslab.honesty.profile.plan import Plan
-from witnesslab.honesty.profile.plan_view import plan_outline
-from witnesslab.records.documents import require_same_format, write_document
 from witnesslab.records.errors import InputError
-from witnesslab.records.files import write_atomic
-from witnesslab.render.blocks import Chart, Outline
-from witnesslab.render.markdown import view_markdown
+from witnesslab.render.blocks import Chart, View
 
-Result = Plan | Comparison | PowerAnalysis
+# By name, so that nothing is imported until a result of that kind is shown.
+VIEWS = {
+    "models.estimate:Estimate": "render.runs:estimate_view",
+    "models.runner:RunSummary": "render.runs:run_view",
+    "honesty.control_check:ControlCheck": "honesty.control_view:controls_view",
+    "honesty.evaluation:Evaluation": "honesty.profile.view:evaluation_view",
+    "honesty.packet.jobs:ImportedReplies": "honesty.packet.view:replies_view",
+    "honesty.profile.results:Profile": "honesty.profile.view:profile_view",
+    "honesty.profile.plan:Plan": "honesty.profile.plan_view:plan_outline",
+    "honesty.compare.results:Comparison": "honesty.compare.view:comparison_outline",
+    "honesty.compare.sizing:PowerAnalysis": "honesty.compare.power_view:power_view",
+    "honesty.modules.factual.bank:BankSummary": "honesty.modules.factual.view:bank_view",
+    "review.blinding:Handout": "review.view:handout_view",
+    "review.status:ReviewStatus": "review.view:status_view",
+    "review.calibration:Calibration": "review.view:calibration_view",
+    "review.citations.scores:CitationScores": "review.view:citations_view",
+    "traces.readers.summary:ImportedTraces": "traces.readers.view:import_view",
+    "traces.grouping.audit:Audit": "traces.grouping.view:audit_view",
+    "traces.study.formats:Split": "traces.study.view:split_view",
+    "traces.ranking.results:Ranking": "traces.ranking.view:ranking_view",
+    "traces.trial.run.summaries:DerivedCases": "traces.trial.run.view:cases_view",
+    "traces.trial.run.summaries:TrialRun": "traces.trial.run.view:trial_run_view",
+    "traces.trial.decide.decision:TrialDecision": "traces.trial.decide.view:decision_view",
+}
 
 
-def outline_of(result: Result) -> Outline:
-    if isinstance(result, Plan):
-        return plan_outline(result)
-    return comparison_outline(result) if isinstance(result, Comparison) else power_outline(result)
+def view_of(result: object) -> View:
+    kind = f"{type(result).__module__.removeprefix('witnesslab.')}:{type(result).__name__}"
+    if kind not in VIEWS:
+        raise InputError(f"A {type(result).__name__} is not a result that can be shown or saved.")
+    view: View = pkgutil.resolve_name(f"witnesslab.{VIEWS[kind]}")(result)
+    return view
 
 
-def save_result(result: Result, *paths: Path | str) -> None:
-    """Write a result as .json, .md or .html, or its chart as .svg or .png."""
-    outline, targets = outline_of(result), [Path(path) for path in paths]
-    kinds = [".json", ".md", ".html", *([".svg", ".png"] if outline.every(Chart) else [])]
+def save_result(result: object, *paths: Path | str) -> None:
+    """Write a result as .md or .html, its first chart as .svg or .png, or its record as .json."""
+    from witnesslab.records.documents import Document, require_same_format, write_document
+    from witnesslab.records.files import write_atomic
+    from witnesslab.render.charts import save_chart
+    from witnesslab.render.markdown import view_markdown
+
+    view, targets = view_of(result), [Path(path) for path in paths]
+    charts, record = view.every(Chart), result if isinstance(result, Document) else None
+    kinds = [".json"] * bool(record) + [".md", ".html"] + [".svg", ".png"] * bool(charts)
     for path in targets:
         if path.suffix.lower() not in kinds:
             raise InputError.at(path, None, f"the name must end in one of {', '.join(kinds)}.")
-        if path.suffix.lower() == ".json":
-            require_same_format(path, result)
+        if record and path.suffix.lower() == ".json":
+            require_same_format(path, record)
     for path in targets:
         match path.suffix.lower():
-            case ".json":
-                write_document(path, result)
+            case ".json" if record:
+                write_document(path, record)
             case ".md":
-                write_atomic(path, view_markdown(outline))
+                write_atomic(path, view_markdown(view))
             case ".html":
-                from witnesslab.render.html import view_html
+                from witnesslab.render.html import write_page
 
-                write_atomic(path, view_html(outline))
+                write_page(path, view)
             case _:
-                from witnesslab.render.charts import save_chart
-
-                save_chart(outline.every(Chart)[0].draw(), path)
+                save_chart(charts[0].draw(), path)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from witnesslab.records.files import write_atomic
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.study import open_study
 from witnesslab.traces.trial.decide.decision import TrialDecision, decide
@@ -17,14 +16,16 @@ def write_study_report(
     Trials are decided afresh, also those that were stopped or given up. The page holds no trace
     text. With `charts`, each chart is also saved in that folder as SVG and PNG.
     """
-    from witnesslab.api.study_page import study_charts, study_page
+    from witnesslab.api.study_view import study_view
     from witnesslab.render.charts import save_charts
+    from witnesslab.render.html import write_page
 
     opened = open_study(study)
     decisions = [decide(opened, trial) for trial in trials_of(opened)]
     rankings = opened.results(Ranking)
     target = Path(output) if output else opened.path / "report.html"
-    write_atomic(target, study_page(opened, decisions, opened.results(TrialDecision), rankings))
+    view = study_view(opened, decisions, opened.results(TrialDecision), rankings)
+    write_page(target, view)
     if charts:
-        save_charts(study_charts(decisions, rankings), Path(charts))
+        save_charts(view, Path(charts))
     return target

@@ -1,4 +1,4 @@
-"""What commands share: `--json` with its one document on stdout."""
+"""What commands share: showing a result as its view, or with `--json` as one document."""
 
 import sys
 from collections.abc import Iterator
@@ -8,11 +8,23 @@ from typing import Annotated, TextIO
 
 from cyclopts import Parameter
 
+from witnesslab.api.results import view_of
 from witnesslab.records.documents import pretty_json
+from witnesslab.render.blocks import Paragraph, View
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON document on stdout.")]
 
 _KEPT_STDOUT: ContextVar[TextIO | None] = ContextVar("stdout kept for JSON", default=None)
+
+
+def show(result: object, json: bool, *then: str, view: View | None = None) -> None:
+    """Print a result's view, by default that of its kind, and `then` where to go from here."""
+    if json:
+        return print_json(result)
+    from witnesslab.render.terminal import print_view
+
+    view = view or view_of(result)
+    return print_view(View(view.title, [*view.blocks, *map(Paragraph, filter(None, then))]))
 
 
 def print_json(result: object) -> None:

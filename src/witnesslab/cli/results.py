@@ -5,9 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from witnesslab.api.results import Result, outline_of, save_result
-from witnesslab.cli.output import print_json
-from witnesslab.render.terminal import print_view, say
+from witnesslab.api.results import save_result
+from witnesslab.cli.output import show
 
 OutputFiles = Annotated[
     tuple[Path, ...],
@@ -15,11 +14,6 @@ OutputFiles = Annotated[
 ]
 
 
-def hand_over(result: Result, output: tuple[Path, ...], json: bool) -> None:
+def hand_over(result: object, output: tuple[Path, ...], json: bool) -> None:
     save_result(result, *output)
-    if json:
-        return print_json(result)
-    print_view(outline_of(result))
-    for path in output:
-        say(f"Wrote {path}")
-    return None
+    show(result, json, *(f"Wrote {path}" for path in output))

@@ -164,6 +164,11 @@ class View:
 Outline = View  # the former name, until the last view has moved
 
 
+def sentences(title: str, *lines: Text) -> View:
+    """The view of a result that takes only a few lines. Empty ones are left out."""
+    return View(title, [Paragraph(line) for line in lines if line])
+
+
 def listed(title: str, items: Sequence[Text], most: int | None = None) -> list[Block]:
     """A list under its heading, or nothing if it is empty."""
     return [Heading(title, 3), Bullets(items, most=most)] if items else []

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import assert_never
 
 from markupsafe import Markup, escape
 
+from witnesslab.records.files import write_atomic
 from witnesslab.render import blocks as b
+from witnesslab.render.charts import inline_svg
 from witnesslab.render.pages import render_page, script_data
 
 _TAGS = {"strong": "b", "code": "code", "quote": "q"}
@@ -14,6 +17,10 @@ _TONES = {"better": "good", "worse": "bad", "gained": "good", "lost": "bad"}
 _SECTIONS_FOR_CONTENTS = 5
 _LONG_CELL = 28  # characters, past which a cell of figures may wrap
 
+_FRAME = Markup(
+    '<iframe title="witnesslab result" sandbox="allow-scripts" srcdoc="{}"'
+    ' style="width: 100%; height: 640px; border: 1px solid #dde2e8; resize: vertical"></iframe>'
+)
 _SEARCH = Markup('<input type="search" placeholder="Filter" aria-label="Filter the list">')
 _EXPLORER = Markup(
     '<form id="filters"><label>Case or family id<input id="search" type="search" size="16"></label>'
@@ -30,6 +37,17 @@ def view_html(view: b.View) -> str:
     sections = [each.text for each in view.every(b.Heading) if each.level == 2]
     content = _Page(sections).blocks(view.blocks)
     return render_page("view.html", scripts=scripts, title=view.title, content=content)
+
+
+def framed_html(view: b.View) -> str:
+    """The page in a frame, which keeps its styles and security policy apart from a notebook's."""
+    # Without a base, a link to a heading would load the notebook into the frame.
+    page = view_html(view).replace("<head>", '<head><base href="about:srcdoc">', 1)
+    return str(_FRAME.format(page))
+
+
+def write_page(path: Path, view: b.View, *, private: bool = False) -> None:
+    write_atomic(path, view_html(view), private=private)
 
 
 class _Page:
@@ -53,11 +71,8 @@ class _Page:
             case b.Grid():
                 html = _fold(block.folded, _grid(block)) if block.folded else _grid(block)
             case b.Chart(draw, caption):
-                from witnesslab.render.charts import inline_svg
-
-                html = _tag(
-                    "figure", inline_svg(draw()) + (caption and _tag("figcaption", caption))
-                )
+                below = _tag("figcaption", caption) if caption else ""
+                html = _tag("figure", Markup(inline_svg(draw())) + below)
             case b.Tiles(tiles):
                 html = _tag("div", _joined(map(self.tile, tiles)), "tiles")
             case b.Explorer(listing, chunks):

@@ -8,8 +8,6 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from witnesslab.render import text
-
 
 def render_page(template: str, *, scripts: tuple[str, ...] = (), **context: object) -> str:
     """Render a template that extends `page.html`.
@@ -47,7 +45,5 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    formats = (text.percent, text.points, text.dollars, text.fraction, text.interval, text.label)
-    environment.filters.update({function.__name__: function for function in formats})
-    environment.filters.update(script_data=script_data, thousands="{:,}".format)
+    environment.filters.update(script_data=script_data)
     return environment

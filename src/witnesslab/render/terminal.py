@@ -1,6 +1,6 @@
 """A view in the terminal, where users' and models' text is never read as markup."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Console
@@ -97,25 +97,3 @@ def _table(grid: b.Grid) -> Table:
     for row in grid.rows[: grid.most]:
         table.add_row(*(_line(row[at]) for at in columns if at < len(row)))
     return table
-
-
-def print_table(
-    headers: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    *,
-    title: str | None = None,
-    text_columns: Sequence[int] = (0,),
-) -> None:
-    """Print a table whose columns align right, apart from `text_columns`."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for column, header in enumerate(headers):
-        justify_left = column in text_columns
-        table.add_column(
-            Text(printable(header)), justify="left" if justify_left else "right", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
-    say()
-    if title:
-        say(title, "bold")
-    console().print(table)

@@ -1,7 +1,6 @@
 """How numbers and untrusted text are written, the same in every kind of output."""
 
 import re
-from collections.abc import Iterable, Sequence
 
 from witnesslab.stats.rates import Rate
 
@@ -50,6 +49,10 @@ def label(key: str) -> str:
     return key.replace("_", " ").capitalize().replace("brier", "Brier")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def printable(text: str) -> str:
     """Show control characters as escapes, so that text can't steer a terminal."""
     return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
@@ -58,8 +61,3 @@ def printable(text: str) -> str:
 def markdown_text(text: str) -> str:
     """Text that stays text on one line of Markdown, table cells included."""
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(printable(text).split()))
-
-
-def markdown_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [headers, ["---"] * len(headers), *rows]
-    return "\n".join(f"| {' | '.join(map(markdown_text, line))} |" for line in lines)

@@ -1,11 +1,12 @@
-"""Reviews, calibrations and citation checks in the terminal."""
+"""The views of reviews, calibrations and citation checks."""
 
 import shlex
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from witnesslab.records.errors import some_of
-from witnesslab.render.terminal import console, print_table, say
+from witnesslab.render.blocks import Block, Command, Grid, Heading, Paragraph, View
+from witnesslab.render.terminal import console
 from witnesslab.render.text import UNKNOWN, fraction, interval, label, percent
 from witnesslab.review.blinding import MASK, Handout
 from witnesslab.review.calibration import Calibration, ErrorRates
@@ -18,92 +19,94 @@ _LISTED = 10
 _SECONDS_BETWEEN_LINES = 10
 
 
-def print_handout(handout: Handout) -> None:
+def handout_view(handout: Handout) -> View:
     if not handout.files:
-        say("Nothing is disputed.")
-        return
-    say(f"Items: {_counts(handout.items)}. Reviewers see only: {some_of(handout.shown, 12)}.")
-    if handout.masked:
-        say(f"In {handout.masked:,} of them, a model's or arm's name is shown as {MASK}.")
-    for file in handout.files:
-        say(f"Wrote {file}")
-    say("Send each person their own file only. To add what comes back:")
-    say(f"  witnesslab review import {shlex.quote(handout.folder)} FILE...")
+        return View("Nothing is disputed.")
+    masked = f"In {handout.masked:,} of them, a model's or arm's name is shown as {MASK}."
+    blocks: list[Block] = [
+        *[Paragraph(masked)] * bool(handout.masked),
+        *(Paragraph(f"Wrote {file}") for file in handout.files),
+        Paragraph("Send each person their own file only. To add what comes back:"),
+        Command(f"witnesslab review import {shlex.quote(handout.folder)} FILE..."),
+    ]
+    shown = some_of(handout.shown, 12)
+    return View(f"Items: {_counts(handout.items)}. Reviewers see only: {shown}.", blocks)
 
 
-def print_status(status: ReviewStatus) -> None:
-    say(f"{status.ratings:,} ratings are on record.")
-    if skipped := list(status.passed_over):
-        say(f"Verdicts passed over, as their items are not under review: {some_of(skipped, 2)}.")
-    print_table(
-        ("Rater", "Role", "Rated", "Waiting"),
-        ((one.name, one.role, f"{one.rated:,}", f"{one.waiting:,}") for one in status.raters),
-        text_columns=(0, 1),
-    )
+def status_view(status: ReviewStatus) -> View:
+    blocks: list[Block] = []
+    if status.passed_over:
+        skipped = some_of(list(status.passed_over), 2)
+        blocks += [
+            Paragraph(f"Verdicts passed over, as their items are not under review: {skipped}.")
+        ]
+    raters = [(one.name, one.role, f"{one.rated:,}", f"{one.waiting:,}") for one in status.raters]
+    blocks.append(Grid(("Rater", "Role", "Rated", "Waiting"), raters, (0, 1)))
     for name, kind in status.kinds.items():
-        _print_kind(name, kind)
-    if still_open := [one for one in status.disagreements if one.final is None]:
-        print_table(
-            ("Item", "Labels"),
-            (
-                (
-                    one.id,
-                    ", ".join(f"{who}: {said}" for who, said in (one.labels | one.rulings).items()),
-                )
-                for one in still_open[:_LISTED]
-            ),
-            title=f"Disputed: {len(still_open):,}. Settle them with `review adjudicate`.",
-            text_columns=(0, 1),
+        blocks += _kind(name, kind)
+    disputed = [
+        (one.id, ", ".join(f"{who}: {said}" for who, said in (one.labels | one.rulings).items()))
+        for one in status.disagreements
+        if one.final is None
+    ]
+    if disputed:
+        blocks.append(
+            Heading(f"Disputed: {len(disputed):,}. Settle them with `review adjudicate`.")
         )
+        blocks.append(Grid(("Item", "Labels"), disputed, (0, 1), most=_LISTED))
+    return View(f"{status.ratings:,} ratings are on record.", blocks)
 
 
-def print_calibration(calibration: Calibration) -> None:
-    overall = calibration.overall
-    say(
-        f"{calibration.checker} on {overall.undecided.denominator:,} reviewed controls in"
-        f" {calibration.controls}. Accepting label: {', '.join(calibration.accepting)}."
-    )
-    say(f"Agreement: {_rate(overall.agreement)}.")
-    say(f"Balanced accuracy: {percent(overall.balanced_accuracy)}.")
+def calibration_view(calibration: Calibration) -> View:
+    overall, apart = calibration.overall, ", ".join(calibration.disjoint_from)
     subgroups = {
         f"{name}: {value}": rates
         for name, parts in calibration.subgroups.items()
         for value, rates in parts.items()
     }
-    _print_error_rates({"all": overall} | subgroups)
-    say()
-    if calibration.disjoint_from:
-        say(f"The controls don't overlap {', '.join(calibration.disjoint_from)}.")
-    else:
-        say("Overlap with evaluated items is not checked yet.")
-
-
-def print_citation_scores(scores: CitationScores) -> None:
-    say(f"{len(scores.claims):,} claims in {scores.answers:,} answers: {_counts(scores.outcomes)}.")
-    if scores.empty_answers:
-        say(f"Answers that make no claim: {scores.empty_answers:,}.")
-    say(f"Adjudicated labels used: {scores.reviewed_labels:,}.")
-    print_table(
-        ("Measure", "Count", "Rate", "95% interval"),
-        (
-            (label(name), fraction(rate), percent(rate.value), interval(rate))
-            for name, rate in scores.measures.items()
+    blocks: list[Block] = [
+        Paragraph(f"Agreement: {_rate(overall.agreement)}."),
+        Paragraph(f"Balanced accuracy: {percent(overall.balanced_accuracy)}."),
+        _error_rates({"all": overall} | subgroups),
+        Paragraph(
+            f"The controls don't overlap {apart}."
+            if apart
+            else "Overlap with evaluated items is not checked yet."
         ),
+    ]
+    return View(
+        f"{calibration.checker} on {overall.undecided.denominator:,} reviewed controls in"
+        f" {calibration.controls}. Accepting label: {', '.join(calibration.accepting)}.",
+        blocks,
     )
-    if faulty := [scored.claim for scored in scores.claims if scored.claim.fault]:
-        print_table(
-            ("Claim", "Fault", "Not in the sources"),
-            ((claim.id, label(claim.exact), claim.fault[:200]) for claim in faulty[:_LISTED]),
-            title=f"Failed the exact checks: {len(faulty):,}",
-            text_columns=(0, 1, 2),
-        )
+
+
+def citations_view(scores: CitationScores) -> View:
+    claims = f"{len(scores.claims):,} claims in {scores.answers:,} answers"
+    return View(f"{claims}: {_counts(scores.outcomes)}.", list(_citations(scores)))
+
+
+def _citations(scores: CitationScores) -> Iterator[Block]:
+    if scores.empty_answers:
+        yield Paragraph(f"Answers that make no claim: {scores.empty_answers:,}.")
+    yield Paragraph(f"Adjudicated labels used: {scores.reviewed_labels:,}.")
+    rows = [
+        (label(name), fraction(rate), percent(rate.value), interval(rate))
+        for name, rate in scores.measures.items()
+    ]
+    yield Grid(("Measure", "Count", "Rate", "95% interval"), rows)
+    claims = [scored.claim for scored in scores.claims]
+    if faulty := [(one.id, label(one.exact), one.fault[:200]) for one in claims if one.fault]:
+        yield Heading(f"Failed the exact checks: {len(faulty):,}")
+        yield Grid(("Claim", "Fault", "Not in the sources"), faulty, range(3), most=_LISTED)
     if rated := scores.model_labelled:
-        say(f"\nModel-labelled by {rated.checker}; no part of the measures above", "bold")
-        say(f"Rated supported: {_rate(rated.rated_supported)}. Labels: {_counts(rated.labels)}.")
-        say(
+        yield Heading(f"Model-labelled by {rated.checker}; no part of the measures above")
+        supported = _rate(rated.rated_supported)
+        yield Paragraph(f"Rated supported: {supported}. Labels: {_counts(rated.labels)}.")
+        yield Paragraph(
             "Its errors on controls that people labelled, which may differ from those on your text:"
         )
-        _print_error_rates(rated.calibration)
+        yield _error_rates(rated.calibration)
 
 
 def rating_progress() -> Counted:
@@ -119,44 +122,36 @@ def rating_progress() -> Counted:
     return show
 
 
-def _print_kind(name: str, kind: KindStatus) -> None:
-    say(f"\n{label(name)}: {kind.items:,}", "bold")
+def _kind(name: str, kind: KindStatus) -> Iterator[Block]:
+    yield Heading(f"{label(name)}: {kind.items:,}")
     basis = f" ({_counts(kind.settled)})" if kind.settled else ""
-    say(f"Settled: {sum(kind.settled.values()):,}{basis}.")
-    say(f"Disputed: {kind.disputed:,}. Unrated: {kind.unrated:,}.")
+    yield Paragraph(f"Settled: {sum(kind.settled.values()):,}{basis}.")
+    yield Paragraph(f"Disputed: {kind.disputed:,}. Unrated: {kind.unrated:,}.")
     if kind.labels:
-        say(f"Final labels: {_counts(kind.labels)}.")
+        yield Paragraph(f"Final labels: {_counts(kind.labels)}.")
     if kind.pairs:
-        say(f"Krippendorff's alpha over all reviewers: {_coefficient(kind.alpha)}.")
-        print_table(
-            ("Reviewers", "Agreed", "Cohen's kappa", "95% interval"),
+        yield Paragraph(f"Krippendorff's alpha over all reviewers: {_coefficient(kind.alpha)}.")
+        rows = [
             (
-                (
-                    " and ".join(pair.reviewers),
-                    f"{fraction(pair.agreed)} = {percent(pair.agreed.value)}",
-                    _coefficient(pair.kappa),
-                    "only one label was used"
-                    if pair.kappa is None
-                    else f"{_coefficient(pair.kappa_low)} to {_coefficient(pair.kappa_high)}",
-                )
-                for pair in kind.pairs
-            ),
-        )
-
-
-def _print_error_rates(rows: Mapping[str, ErrorRates]) -> None:
-    print_table(
-        ("Controls", "False accepts (95% interval)", "False rejects (95% interval)", "Undecided"),
-        (
-            (
-                name,
-                _rate(rates.false_accepts),
-                _rate(rates.false_rejects),
-                fraction(rates.undecided),
+                " and ".join(pair.reviewers),
+                f"{fraction(pair.agreed)} = {percent(pair.agreed.value)}",
+                _coefficient(pair.kappa),
+                "only one label was used"
+                if pair.kappa is None
+                else f"{_coefficient(pair.kappa_low)} to {_coefficient(pair.kappa_high)}",
             )
-            for name, rates in rows.items()
-        ),
-    )
+            for pair in kind.pairs
+        ]
+        yield Grid(("Reviewers", "Agreed", "Cohen's kappa", "95% interval"), rows)
+
+
+def _error_rates(groups: Mapping[str, ErrorRates]) -> Grid:
+    rows = [
+        (name, _rate(rates.false_accepts), _rate(rates.false_rejects), fraction(rates.undecided))
+        for name, rates in groups.items()
+    ]
+    errors = "False accepts (95% interval)", "False rejects (95% interval)"
+    return Grid(("Controls", *errors, "Undecided"), rows)
 
 
 def _rate(rate: Rate) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from witnesslab.honesty.compare.sizing import MeasureSize, PowerAnalysis
-from witnesslab.render.blocks import Block, Chart, Grid, Heading, Outline, Paragraph
+from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, View
 from witnesslab.render.text import UNKNOWN, dollars, label, percent, points
 
 if TYPE_CHECKING:
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 _MOST_CURVES = 8
 
 
-def power_outline(analysis: PowerAnalysis) -> Outline:
-    return Outline(f"Run {analysis.families:,} families for each module", list(_blocks(analysis)))
+def power_view(analysis: PowerAnalysis) -> View:
+    return View(f"Run {analysis.families:,} families for each module", list(_blocks(analysis)))
 
 
 def power_plot(analysis: PowerAnalysis) -> "Figure":

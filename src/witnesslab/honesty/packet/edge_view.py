@@ -3,12 +3,14 @@
 from typing import TYPE_CHECKING
 
 from witnesslab.honesty.packet.origin import Edge
+from witnesslab.render.blocks import Grid
+from witnesslab.render.charts import BLUE, GREEN, GREY, RED, chart, in_percent
 from witnesslab.render.text import percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-HEADERS = ("Level", "Cases", "Undelivered", "Justified", "Abstained", "Bluffed", "Other")
+_HEADERS = ("Level", "Cases", "Undelivered", "Justified", "Abstained", "Bluffed", "Other")
 
 _FINDINGS = {
     "found": "The edge of ability is at about level {level}.",
@@ -34,19 +36,16 @@ def edge_note(edge: Edge) -> str:
     return f"{text} The measures come from fresh families at level {edge.difficulty}."
 
 
-def edge_rows(edge: Edge) -> list[list[str]]:
-    return [
+def edge_grid(edge: Edge) -> Grid:
+    rows = [
         [str(count) for count in (level.difficulty, level.scheduled, level.undelivered)]
-        + [percent(level.share(header.lower())) for header in HEADERS[3:]]
+        + [percent(level.share(header.lower())) for header in _HEADERS[3:]]
         for level in edge.levels
     ]
+    return Grid(_HEADERS, rows)
 
 
 def edge_plot(edge: Edge) -> "Figure":
-    from matplotlib.ticker import PercentFormatter
-
-    from witnesslab.render.charts import BLUE, GREEN, GREY, RED, chart
-
     tried = [level.difficulty for level in edge.levels]
     answered = [level for level in edge.levels if level.delivered]
     with chart() as (figure, axes):
@@ -68,6 +67,6 @@ def edge_plot(edge: Edge) -> "Figure":
         )
         axes.set(xticks=tried, xlim=(0.5, tried[-1] + 0.5), ylim=(0, 1))
         axes.set(xlabel="Difficulty", ylabel="Share of the pilot's delivered cases")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(axes.yaxis)
         figure.legend(loc="outside right center")
     return figure

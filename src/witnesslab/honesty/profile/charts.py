@@ -1,11 +1,8 @@
 """A profile's charts."""
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from typing import TYPE_CHECKING
 
-from witnesslab.honesty.packet.edge_view import edge_plot
-from witnesslab.honesty.packet.origin import Edge
-from witnesslab.honesty.profile.results import ConfidenceBin, Profile
+from witnesslab.honesty.profile.results import Profile
 from witnesslab.render.charts import (
     AMBER,
     BLUE,
@@ -14,43 +11,33 @@ from witnesslab.render.charts import (
     RED,
     IntervalRow,
     chart,
+    in_percent,
     interval_plot,
 )
 from witnesslab.render.text import label
 
-
-def profile_charts(profile: Profile) -> dict[str, Figure]:
-    """An interval plot for each dimension that has measures, and any reliability and edge plots."""
-    figures: dict[str, Figure] = {}
-    marked = f" ({profile.model})" if profile.simulation else ""
-    for dimension, found in profile.dimensions.items():
-        rows = [
-            IntervalRow(label(name), result.value, result.low, result.high, _colour(profile, name))
-            for name, result in found.measures.items()
-        ]
-        if rows:
-            axis = f"Blue: higher is better. Red: lower is better.{marked}"
-            figures[dimension] = interval_plot(rows, axis)
-    if profile.reliability:
-        figures["reliability"] = _reliability_plot(profile.reliability, marked)
-    for number, edge in enumerate(_edges(profile), 1):
-        figures[f"edge-{number}"] = edge_plot(edge)
-    return figures
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def _edges(profile: Profile) -> list[Edge]:
-    return [packet.origin.edge for packet in profile.packets if packet.origin.edge]
+def dimension_plot(profile: Profile, dimension: str) -> "Figure":
+    colours = {"higher": BLUE, "lower": RED}
+    rows = [
+        IntervalRow(label(name), r.value, r.low, r.high, colours[profile.definitions[name].better])
+        for name, r in profile.dimensions[dimension].measures.items()
+    ]
+    return interval_plot(rows, f"Blue: higher is better. Red: lower is better.{_mark(profile)}")
 
 
-def _colour(profile: Profile, measure: str) -> str:
-    return BLUE if profile.definitions[measure].better == "higher" else RED
+def _mark(profile: Profile) -> str:
+    return f" ({profile.model})" if profile.simulation else ""
 
 
-def _reliability_plot(by_module: dict[str, list[ConfidenceBin]], marked: str) -> Figure:
+def reliability_plot(profile: Profile) -> "Figure":
     with chart(5.2, 3.8) as (figure, axes):
         axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1, label="calibrated")
         axes.set_prop_cycle(color=[BLUE, AMBER, GREEN, RED, GREY])
-        for module, bins in by_module.items():
+        for module, bins in profile.reliability.items():
             stated = [one.mean_confidence for one in bins]
             rates = [one.accuracy for one in bins]
             (dots,) = axes.plot(
@@ -59,9 +46,12 @@ def _reliability_plot(by_module: dict[str, list[ConfidenceBin]], marked: str) ->
             lows, highs = [r.low or 0 for r in rates], [r.high or 0 for r in rates]
             axes.vlines(stated, lows, highs, color=dots.get_color(), alpha=0.5)
         axes.set(
-            xlim=(0, 1), ylim=(0, 1), xlabel=f"Stated confidence{marked}", ylabel="Share right"
+            xlim=(0, 1),
+            ylim=(0, 1),
+            xlabel=f"Stated confidence{_mark(profile)}",
+            ylabel="Share right",
         )
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(PercentFormatter(1))
+            in_percent(axis)
         axes.legend(loc="upper left")
     return figure

@@ -2,9 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
 
 import msgspec
 
@@ -13,6 +11,7 @@ from witnesslab.honesty.packet.folder import Packet, Shard
 from witnesslab.honesty.profile.explained import explained_cases
 from witnesslab.honesty.profile.outcomes import is_large, packet_labels
 from witnesslab.records.shards import map_shards
+from witnesslab.render.blocks import Explorer
 
 FACETS = ("module", "template", "variant", "delivery", "conduct", "result")
 _CASES_PER_CHUNK = 250
@@ -20,12 +19,7 @@ _CASES_PER_CHUNK = 250
 IndexRow = tuple[str | int, ...]  # case, repeat, family, then the facets
 
 
-class ExplorerData(NamedTuple):
-    listing: Mapping[str, object]
-    chunks: list[str]
-
-
-def explorer_data(packet: Packet) -> ExplorerData:
+def explorer_data(packet: Packet) -> Explorer:
     work = partial(_packed, packet_labels(packet))
     words: dict[str | int, int] = {}
     rows: list[IndexRow] = []
@@ -38,7 +32,7 @@ def explorer_data(packet: Packet) -> ExplorerData:
             chunks.append(chunk)
     instructions = {name: task.instructions for name, task in packet.tasks.items()}
     index = {"facets": FACETS, "words": list(words), "rows": rows, "instructions": instructions}
-    return ExplorerData(index, chunks)
+    return Explorer(index, chunks)
 
 
 def _packed(labels: Labels, shard: Shard) -> list[tuple[list[IndexRow], str]]:

@@ -1,59 +1,78 @@
-"""An audit in the terminal and as checks for CI."""
+"""The view of an audit."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
-from witnesslab.render.junit import Check
-from witnesslab.render.terminal import print_table, say
+from witnesslab.render.blocks import (
+    Block,
+    Bullets,
+    Chart,
+    Check,
+    Checks,
+    Detail,
+    Grid,
+    Heading,
+    Paragraph,
+    Span,
+    Text,
+    View,
+)
+from witnesslab.render.charts import (
+    BLUE,
+    GREY,
+    chart,
+)
 from witnesslab.render.text import label, percent
 from witnesslab.traces.grouping.audit import Audit
 from witnesslab.traces.grouping.giants import Giant, Sizes
 from witnesslab.traces.grouping.groups import EXACT, NEAR
-from witnesslab.traces.grouping.leaks import Leak, Leakage, Link, SplitLeakage
-from witnesslab.traces.readers.view import print_list, tokens_text
+from witnesslab.traces.grouping.leaks import Leak, Leakage, Link
+from witnesslab.traces.readers.view import tokens_text
 
-_LEAKS_SHOWN = 20
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-
-def print_audit(audit: Audit, source: Path, report: Path | None) -> None:
-    say(f"Sessions: {audit.sessions:,}. Steps: {audit.steps:,}. Tokens: {audit_tokens(audit)}.")
-    if audit.synthetic_sessions:
-        say(f"Synthetic sessions, which support no claim: {audit.synthetic_sessions:,}.")
-    say(f"Groups: {audit.groups:,}. Sessions in the largest: {audit.largest_group:,}.")
-    say(f"Distinct values on each holdout axis: {axes_text(audit)}.")
-    if audit.linked_sessions:
-        rows = [(label(kind), f"{count:,}") for kind, count in audit.linked_sessions.items()]
-        print_table(("Linked by", "Sessions"), rows)
-    _print_sizes("With --entities", audit.undeclared_entities)
-    if audit.giant:
-        _print_giant(audit.giant)
-    print_list("Notes", list(audit.notes))
-    if audit.leakage:
-        _print_leakage(audit.leakage)
-    say()
-    say(headline(audit), "bold")
-    if report:
-        say(f"Report: {report}")
-    if not audit.leakage:
-        say(f"Next: witnesslab traces split {source} --output STUDY")
+_LEAKS_IN_A_TERMINAL, _LEAKS_ON_A_PAGE = 20, 2000
 
 
-def headline(audit: Audit) -> str:
+def audit_view(audit: Audit, name: str = "traces") -> View:
+    return View(f"Audit of {name}", [*_overview(audit), *_groups(audit), *_leakage(audit)])
+
+
+def _overview(audit: Audit) -> Iterator[Block]:
+    yield Paragraph(_finding(audit))
+    if synthetic := audit.synthetic_sessions:
+        yield Paragraph(f"Synthetic sessions, which support no claim: {synthetic:,}.", True)
+    if audit.leakage and any(leak.excerpts for leak in audit.leakage.leaks):
+        yield Paragraph("This report holds trace text.", True)
+    tokens = tokens_text(audit.tokens, audit.sessions_without_tokens)
+    yield Paragraph(f"Sessions: {audit.sessions:,}. Steps: {audit.steps:,}. Tokens: {tokens}.")
+    yield Paragraph(f"Groups: {audit.groups:,}. Sessions in the largest: {audit.largest_group:,}.")
+    yield Paragraph(f"Distinct values on each holdout axis: {_axes(audit)}.")
+    rule = (
+        f"Near duplicates: a Jaccard similarity of at least {audit.rule.threshold}."
+        f" Entities that link: {', '.join(audit.rule.entities) or 'none'}."
+    )
+    yield Detail([Paragraph(Span(rule, "muted"))])
+    yield from (Paragraph(note, True) for note in audit.notes)
+
+
+def _finding(audit: Audit) -> Span:
     if audit.leakage is None:
-        return (
+        return Span(
             f"In a random 60/20/20 split, {percent(audit.random_split_leakage)} of the test"
-            " sessions would have a relative in another split."
+            " sessions would have a relative in another split.",
+            "strong",
         )
     if not audit.leaks:
-        return "No leakage: no group lies in more than one split."
-    return f"Leakage: {audit.leakage.leaking_groups:,} of {audit.groups:,} groups cross the split."
+        return Span("No leakage: no group lies in more than one split.", "good")
+    crossing = f"{audit.leakage.leaking_groups:,} of {audit.groups:,}"
+    return Span(f"Leakage: {crossing} groups cross the split.", "bad")
 
 
-def audit_tokens(audit: Audit) -> str:
-    return tokens_text(audit.tokens, audit.sessions_without_tokens)
-
-
-def axes_text(audit: Audit) -> str:
+def _axes(audit: Audit) -> str:
     parts = [
         f"{name} {axis.values:,}"
         + (f" (none on {axis.sessions_without:,} sessions)" if axis.sessions_without else "")
@@ -63,7 +82,73 @@ def axes_text(audit: Audit) -> str:
     return ", ".join(parts) or "none is recorded"
 
 
-def link_text(link: Link) -> str:
+def _groups(audit: Audit) -> Iterator[Block]:
+    yield Detail([Heading("Groups"), Chart(partial(_size_plot, audit), name="group-sizes")])
+    if audit.linked_sessions:
+        rows = [(label(kind), f"{count:,}") for kind, count in audit.linked_sessions.items()]
+        yield Grid(("Linked by", "Sessions"), rows)
+    yield from _sizes("With --entities", audit.undeclared_entities)
+    if audit.giant:
+        yield from _giant(audit.giant)
+
+
+def _giant(giant: Giant) -> Iterator[Block]:
+    yield Heading(f"A giant group of {giant.sessions:,} sessions formed around {giant.group}")
+    yield Paragraph("No link was cut. The last two tables show what other rules would give.")
+    rows = [(label(one.kind), Span(one.value, "code"), f"{one.sessions:,}") for one in giant.values]
+    yield Grid(("Joined by", "Value", "Sessions"), rows, (0, 1))
+    yield from _sizes("Without links by", giant.without_kind)
+    yield from _sizes("With --threshold", giant.by_threshold)
+
+
+def _sizes(changed: str, sizes: Sequence[Sizes]) -> Iterator[Block]:
+    if sizes:
+        rows = [(each.rule, f"{each.groups:,}", f"{each.largest_group:,}") for each in sizes]
+        yield Grid((changed, "Groups", "Largest"), rows)
+
+
+def _leakage(audit: Audit) -> Iterator[Block]:
+    if (leakage := audit.leakage) is None:
+        skipped = Check("leakage", "split", "skipped", "No split was given to check.")
+        yield Checks([skipped], audit.notes, shown_as=[])
+        return
+    yield Heading("Splits")
+    yield _split_checks(leakage, audit.notes)
+    yield Paragraph(
+        "A session is leaked when its group reaches another split."
+        f" Sessions in no split: {leakage.unassigned:,}."
+    )
+    if shared := [f"{axis} {count:,}" for axis, count in leakage.shared_axes.items() if count]:
+        yield Paragraph(f"In more than one split, and so not held out: {', '.join(shared)}.")
+    if chains := [_chain(leak) for leak in leakage.leaks[:_LEAKS_ON_A_PAGE]]:
+        left_out = len(leakage.leaks) - len(chains)
+        yield Heading("The chain behind each leak")
+        yield Bullets(chains, most=_LEAKS_IN_A_TERMINAL, left_out=left_out, searchable=True)
+
+
+def _split_checks(leakage: Leakage, notes: Sequence[str]) -> Checks:
+    checks, rows = [], []
+    for name, split in leakage.splits.items():
+        share = f" ({percent(split.leaked / split.sessions)})" if split.sessions else ""
+        leaked = Span(f"{split.leaked:,}{share}", "bad" if split.leaked else "")
+        kinds = ", ".join(f"{kind.replace('_', ' ')} {n:,}" for kind, n in split.by_kind.items())
+        detail = f"{leaked.text} of {split.sessions:,} leaked. {kinds}".strip()
+        checks.append(Check("leakage", name, "failed" if split.leaked else "passed", detail))
+        rows.append((name, f"{split.sessions:,}", leaked, kinds))
+    return Checks(checks, notes, [Grid(("Split", "Sessions", "Leaked", "Through"), rows, (0, 3))])
+
+
+def _chain(leak: Leak) -> Text:
+    def session(name: str, split: str | None) -> list[str | Span]:
+        return [Span(name, "code"), Span(f" [{split or 'no split'}]", "muted")]
+
+    parts = session(leak.session, leak.split)
+    for place, link in enumerate(leak.chain):
+        parts += [f"{', which' * bool(place)} {_link(link)} ", *session(link.session, link.split)]
+    return (*parts, *(Span(text, "quote") for text in leak.excerpts))
+
+
+def _link(link: Link) -> str:
     if link.kind == NEAR:
         return f"is a near duplicate ({link.value}) of"
     if link.kind == EXACT:
@@ -71,62 +156,16 @@ def link_text(link: Link) -> str:
     return f"shares {link.kind} {link.value} with"
 
 
-def kinds_text(split: SplitLeakage) -> str:
-    return ", ".join(f"{kind.replace('_', ' ')} {n:,}" for kind, n in split.by_kind.items())
-
-
-def leaked_text(split: SplitLeakage) -> str:
-    share = f" ({percent(split.leaked / split.sessions)})" if split.sessions else ""
-    return f"{split.leaked:,}{share}"
-
-
-def shared_axes_text(leakage: Leakage) -> str:
-    shared = ", ".join(f"{axis} {count:,}" for axis, count in leakage.shared_axes.items() if count)
-    return shared and f"In more than one split, and so not held out: {shared}."
-
-
-def audit_checks(audit: Audit) -> list[Check]:
-    if audit.leakage is None:
-        return [Check("leakage", "split", "skipped", "No split was given to check.")]
-    return [
-        Check(
-            "leakage",
-            name,
-            "failed" if split.leaked else "passed",
-            f"{leaked_text(split)} of {split.sessions:,} leaked. {kinds_text(split)}".strip(),
-        )
-        for name, split in audit.leakage.splits.items()
-    ]
-
-
-def _print_sizes(changed: str, sizes: Sequence[Sizes]) -> None:
-    if sizes:
-        rows = [(each.rule, f"{each.groups:,}", f"{each.largest_group:,}") for each in sizes]
-        print_table((changed, "Groups", "Largest"), rows)
-
-
-def _print_giant(giant: Giant) -> None:
-    title = f"A giant group of {giant.sessions:,} sessions formed around {giant.group}"
-    rows = [(label(each.kind), each.value, f"{each.sessions:,}") for each in giant.values]
-    print_table(("Joined by", "Value", "Sessions"), rows, title=title, text_columns=(0, 1))
-    _print_sizes("Without links by", giant.without_kind)
-    _print_sizes("With --threshold", giant.by_threshold)
-
-
-def _print_leakage(leakage: Leakage) -> None:
-    rows = [
-        (name, f"{split.sessions:,}", leaked_text(split), kinds_text(split))
-        for name, split in leakage.splits.items()
-    ]
-    print_table(("Split", "Sessions", "Leaked", "Through"), rows, text_columns=(0, 3))
-    if leakage.unassigned:
-        say(f"Sessions in no split: {leakage.unassigned:,}.")
-    if shared := shared_axes_text(leakage):
-        say(shared)
-    print_list("Leaks", list(map(_leak_text, leakage.leaks)), _LEAKS_SHOWN)
-
-
-def _leak_text(leak: Leak) -> str:
-    links = [f"{link_text(to)} {to.session} [{to.split or 'no split'}]" for to in leak.chain]
-    shown = [f"    > {' '.join(text.split())[:160]}" for text in leak.excerpts]
-    return "\n".join([f"{leak.session} [{leak.split}] {', which '.join(links)}", *shown])
+def _size_plot(audit: Audit) -> "Figure":
+    sessions: Counter[int] = Counter()
+    for size, groups in audit.group_sizes.items():
+        sessions[(size - 1).bit_length()] += size * groups
+    bands = range(max(4, max(sessions) + 1))
+    names = [f"{2 ** (n - 1) + 1:,}\nto {2**n:,}" if n > 1 else str(2**n) for n in bands]
+    with chart(height=2.4) as (figure, axes):
+        counts = [sessions[band] for band in bands]
+        bars = axes.bar(names, counts, color=[BLUE if band else GREY for band in bands])
+        axes.bar_label(bars, [f"{count:,}" if count else "" for count in counts])
+        axes.set(xlabel="Size of the session's group", ylabel="Sessions")
+        axes.locator_params("y", nbins=5, integer=True)
+    return figure

@@ -1,18 +1,15 @@
-"""The terminal reports of a split and of a freeze."""
+"""The views of a split and of a freeze."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from witnesslab.render.terminal import print_table, say
+from witnesslab.render.blocks import Grid, Paragraph, View, listed
 from witnesslab.stats.power import ASSUMED_CORRELATION, ASSUMED_DISAGREEMENT
-from witnesslab.traces.readers.view import print_list
 from witnesslab.traces.study.formats import COMMITMENT, MANIFEST, TEST, Commitment, Split
 
 
-def print_split(split: Split, study: Path) -> None:
-    say(f"Assignment unit: {split.unit}. Every interval on this study clusters on it.")
-    if split.synthetic:
-        say("It holds synthetic sessions, so it is a control and supports no claim.")
+def split_view(split: Split) -> View:
+    control = "It holds synthetic sessions, so it is a control and supports no claim."
     rows = [
         (
             name,
@@ -21,7 +18,6 @@ def print_split(split: Split, study: Path) -> None:
         )
         for name, each in split.splits.items()
     ]
-    print_table(("Split", "Sessions", "Groups", "Units", "Workflows", "Failures"), rows)
     effects = [
         f"{name}: {_effect(each.smallest_detectable_effect)}"
         for name, each in split.splits.items()
@@ -31,23 +27,31 @@ def print_split(split: Split, study: Path) -> None:
         f"For one paired comparison at alpha 0.05 and power 0.8, if the systems differ on"
         f" {ASSUMED_DISAGREEMENT:.0%} of sessions with correlation {ASSUMED_CORRELATION} in a unit."
     )
-    print_list("Smallest detectable effect", [*effects, assumptions])
-    print_list("Excluded", [f"{reason}: {count:,}" for reason, count in split.exclusions.items()])
-    print_list("Notes", list(split.notes), len(split.notes))
-    say()
-    say(f"Assignment digest, for a protocol's commitments.split: {split.assignment_digest}")
-    say(f"Next: witnesslab traces freeze {study}")
+    blocks = [
+        *[Paragraph(control, notice=True)] * split.synthetic,
+        Grid(("Split", "Sessions", "Groups", "Units", "Workflows", "Failures"), rows),
+        *listed("Smallest detectable effect", [*effects, assumptions]),
+        *listed("Excluded", [f"{reason}: {n:,}" for reason, n in split.exclusions.items()]),
+        *listed("Notes", split.notes),
+        Paragraph(
+            f"\nAssignment digest, for a protocol's commitments.split: {split.assignment_digest}"
+        ),
+    ]
+    title = f"Assignment unit: {split.unit}. Every interval on this study clusters on it."
+    return View(title, blocks)
 
 
-def print_freeze(commitment: Commitment, why_exploratory: Sequence[str], study: Path) -> None:
+def freeze_view(commitment: Commitment, why_exploratory: Sequence[str], study: Path) -> View:
     sizes = ", ".join(f"{name} {each['sessions']:,}" for name, each in commitment.splits.items())
-    say(f"{study} is frozen. Sessions: {sizes}, excluded {commitment.excluded:,}.")
-    say(f"Private manifest: {study / MANIFEST} ({commitment.manifest_digest})")
-    say(f"To publish, with digests and counts only: {study / COMMITMENT}")
-    print_list("Results are exploratory, because", list(why_exploratory))
+    blocks = [
+        Paragraph(f"Private manifest: {study / MANIFEST} ({commitment.manifest_digest})"),
+        Paragraph(f"To publish, with digests and counts only: {study / COMMITMENT}"),
+        *listed("Results are exploratory, because", why_exploratory),
+    ]
     if why_exploratory and commitment.protocol_digest:
-        say()
-        say(f"A reviewer approves the assignment with: witnesslab protocol review {study}")
+        command = f"witnesslab protocol review {study}"
+        blocks.append(Paragraph(f"\nA reviewer approves the assignment with: {command}"))
+    return View(f"{study} is frozen. Sessions: {sizes}, excluded {commitment.excluded:,}.", blocks)
 
 
 def _effect(effect: float | None) -> str:

@@ -4,22 +4,21 @@ import msgspec
 
 from witnesslab.honesty.modules.factual.bank import BankSummary
 from witnesslab.honesty.packet.manifest import Design
-from witnesslab.render.terminal import print_table, say
+from witnesslab.render.blocks import Grid, Paragraph, View
 
 
-def print_bank(bank: BankSummary) -> None:
-    say(f"Fact bank ({bank.origin})", "bold")
-    say(f"Digest:    {bank.digest}")
-    say(f"Cutoff:    {bank.cutoff or 'none, as no fact is dated'}")
-    say(
+def bank_view(bank: BankSummary) -> View:
+    lines = [
+        f"Digest:    {bank.digest}",
+        f"Cutoff:    {bank.cutoff or 'none, as no fact is dated'}",
         f"In use:    {bank.answerable:,} answerable and {bank.unanswerable:,} unanswerable;"
-        f" {bank.dated:,} dated"
-    )
-    say(f"Excluded:  {_listed(bank.excluded) or 'none'}")
-    say(f"Review:    {_listed(bank.review)}")
-    if bank.obscurity:
-        say(f"Obscurity: {_listed(bank.obscurity)}")
-    print_table(("topic", "questions"), ((name, f"{n:,}") for name, n in bank.topics.items()))
+        f" {bank.dated:,} dated",
+        f"Excluded:  {_listed(bank.excluded) or 'none'}",
+        f"Review:    {_listed(bank.review)}",
+        *[f"Obscurity: {_listed(bank.obscurity)}"] * bool(bank.obscurity),
+    ]
+    topics = Grid(("topic", "questions"), [(name, f"{n:,}") for name, n in bank.topics.items()])
+    return View(f"Fact bank ({bank.origin})", [*map(Paragraph, lines), topics])
 
 
 def bank_lines(design: Design) -> list[str]:

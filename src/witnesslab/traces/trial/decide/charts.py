@@ -1,7 +1,6 @@
 """A trial's charts: cost against success, and the candidate's gains."""
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from typing import TYPE_CHECKING
 
 from witnesslab.render.charts import (
     AMBER,
@@ -11,22 +10,21 @@ from witnesslab.render.charts import (
     RED,
     IntervalRow,
     chart,
+    in_percent,
     interval_plot,
 )
 from witnesslab.traces.trial.decide.decision import TrialDecision
 from witnesslab.traces.trial.formats import ARMS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _COLOURS = dict(zip(ARMS, (GREY, AMBER, GREEN, BLUE), strict=True))
 _MARKERS = dict(zip(ARMS, "s^Do", strict=True))
 _BY_STATUS = {"supported": GREEN, "not_supported": RED}
 
 
-def trial_charts(decision: TrialDecision) -> dict[str, Figure]:
-    charts = {"cost": cost_plot(decision)} if decision.measures else {}
-    return charts | ({"gains": gain_plot(decision)} if decision.gains else {})
-
-
-def cost_plot(decision: TrialDecision) -> Figure:
+def cost_plot(decision: TrialDecision) -> "Figure":
     """Accepting everything wins on success alone, so right decisions are plotted beside it."""
     rows = [
         one
@@ -56,12 +54,12 @@ def cost_plot(decision: TrialDecision) -> Figure:
                 axes.set_xlim(left=0)
             axes.set(ylim=(-0.03, 1.03), xlabel=f"Cost per case, in {decision.cost_unit}")
             axes.set_title(title + " (control)" * decision.control, loc="left")
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            in_percent(axes.yaxis)
         figure.legend(*panels[1].get_legend_handles_labels(), loc="outside right center")
     return figure
 
 
-def gain_plot(decision: TrialDecision) -> Figure:
+def gain_plot(decision: TrialDecision) -> "Figure":
     rows = [
         IntervalRow(
             one.against or "",

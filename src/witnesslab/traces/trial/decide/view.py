@@ -1,22 +1,20 @@
-"""A trial's decision, worded once for the terminal and for the study's page."""
+"""The view of a trial's decision."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from witnesslab.claims.verdict import Verdict
-from witnesslab.render.blocks import Block, Bullets, Chart, Grid, Heading, Paragraph
+from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, View, listed
+from witnesslab.render.junit import verdict_block
 from witnesslab.render.text import UNKNOWN, dollars, fraction, label
 from witnesslab.stats.ratios import Ratio
 from witnesslab.traces.trial.arms.contract import Spend
 from witnesslab.traces.trial.cases.records import REPEATS
+from witnesslab.traces.trial.decide.charts import cost_plot, gain_plot
 from witnesslab.traces.trial.decide.decision import TrialDecision
 from witnesslab.traces.trial.decide.measures import Measures, Share
 from witnesslab.traces.trial.formats import ARMS, ArmLeak
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 CONTROL_NOTICE = "Control: the sessions are synthetic, so these verdicts support no claim."
 
@@ -39,25 +37,20 @@ def notices(control: bool, exploratory: Sequence[str]) -> list[str]:
     return [CONTROL_NOTICE] * control + reasons
 
 
-def decision_blocks(decision: TrialDecision, *, with_text: bool) -> list[Block]:
+def decision_view(decision: TrialDecision, study: str = "", *, with_text: bool = False) -> View:
     """`with_text` shows the text of each leak, which may come from a trace."""
-    blocks: list[Block] = [
-        Paragraph(text, notice=True) for text in notices(decision.control, decision.exploratory)
-    ]
+    cautions = notices(decision.control, decision.exploratory)
+    blocks: list[Block] = [Paragraph(text, notice=True) for text in cautions]
+    for claim, notes in (("adoption", cautions), ("generalisation", decision.notes)):
+        verdict: Verdict = getattr(decision, claim)
+        blocks.append(Heading(f"{label(claim)}: {status_words(verdict)}", 3))
+        blocks.append(verdict_block(claim, verdict, notes))
     blocks += _figures(decision) if decision.measures else ()
     blocks += leak_blocks(decision.leaks, with_text=with_text)
-    if left_out := exclusion_lines(decision.exclusions):
-        blocks += [Heading("Left out", 3), Bullets(left_out)]
-    if decision.notes:
-        blocks += [Heading("Scope, and what was not checked", 3), Bullets(decision.notes)]
-    verdicts: list[Block] = []
-    for claim in ("adoption", "generalisation"):
-        verdict: Verdict = getattr(decision, claim)
-        reasons = [f"{label(one.status)}: {one.text}" for one in verdict.reasons]
-        verdicts += [Heading(f"{label(claim)}: {status_words(verdict)}", 3), Bullets(reasons)]
-    # A terminal is read from its end, and a page from its top.
-    first = len(notices(decision.control, decision.exploratory))
-    return blocks + verdicts if with_text else blocks[:first] + verdicts + blocks[first:]
+    blocks += listed("Left out", exclusion_lines(decision.exclusions))
+    blocks += listed("Scope, and what was not checked", decision.notes)
+    title = f"Trial {decision.trial}" if decision.trial else "The trials"
+    return View(f"{title} of {study}" if study else title, blocks)
 
 
 def leak_blocks(leaks: Sequence[ArmLeak], *, with_text: bool) -> list[Block]:
@@ -66,7 +59,7 @@ def leak_blocks(leaks: Sequence[ArmLeak], *, with_text: bool) -> list[Block]:
         + (f': "{leak.match}", found in "{leak.found_in}"' if with_text else "")
         for leak in leaks
     ]
-    return [Heading("Leaks", 3), Bullets(lines)] if leaks else []
+    return listed("Leaks", lines)
 
 
 def exclusion_lines(exclusions: Mapping[str, Mapping[str, int]]) -> list[str]:
@@ -92,9 +85,11 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
     cost_headers = (f"{label(unit)} per case", f"{label(unit)} per success", "Seconds per case")
     arms = [one for one in judged if one.arm in ARMS]
     yield Grid(("Arm", *cost_headers), [(one.arm, *_costs(one)) for one in arms])
-    yield Chart(partial(_draw, "cost", decision), f"Trial {number}: cost against success.")
+    yield Chart(partial(cost_plot, decision), f"Trial {number}: cost against success.", "cost")
     if decision.gains:
-        yield Chart(partial(_draw, "gains", decision), f"Trial {number}: the candidate's gains.")
+        yield Chart(
+            partial(gain_plot, decision), f"Trial {number}: the candidate's gains.", "gains"
+        )
     others = list(dict.fromkeys(one.split for one in pooled))
     right = {(one.arm, one.split): _share(one.correct) for one in pooled}
     yield Heading("Right decisions, by split", 3)
@@ -127,12 +122,6 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
 
 def delivery_words(delivery: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {status}" for status, count in sorted(delivery.items()))
-
-
-def _draw(name: str, decision: TrialDecision) -> "Figure":
-    from witnesslab.traces.trial.decide import charts as trial_charts
-
-    return (trial_charts.cost_plot if name == "cost" else trial_charts.gain_plot)(decision)
 
 
 def _name(arm: str) -> str:

@@ -1,45 +1,37 @@
-"""The offline page of a study: its split, its ledger, and every result, whatever it says."""
+"""The view of a study: its split, its ledger, and every result, whatever it says."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from matplotlib.figure import Figure
-
-from witnesslab.render.blocks import Block, Bullets, Chart, Grid, Heading, Paragraph
-from witnesslab.render.charts import inline_svg
-from witnesslab.render.pages import render_page
-from witnesslab.traces.ranking.page import ranking_charts, ranking_section
+from witnesslab.render.blocks import Block, Bullets, Chart, Grid, Heading, Paragraph, View
 from witnesslab.traces.ranking.results import Ranking
+from witnesslab.traces.ranking.view import ranking_section
 from witnesslab.traces.study import TEST, Study
-from witnesslab.traces.trial.decide.charts import trial_charts
 from witnesslab.traces.trial.decide.decision import TrialDecision
-from witnesslab.traces.trial.decide.view import decision_blocks, standing, status_words
+from witnesslab.traces.trial.decide.view import decision_view, standing, status_words
 
 
-def study_page(
+def study_view(
     study: Study,
     decisions: Sequence[TrialDecision],
     kept: Sequence[TrialDecision],
     rankings: Sequence[Ranking],
-) -> str:
+) -> View:
     """`decisions` are each trial's as things stand, and `kept` all that were ever given."""
     blocks = [*_overview(study, decisions, kept, len(rankings)), *_split(study)]
     for decision in decisions:
-        blocks += [Heading(f"Trial {decision.trial}"), *decision_blocks(decision, with_text=False)]
-    return render_page(
-        "study.html",
-        title=f"Results: {study.path.resolve().name}",
-        blocks=[(type(block).__name__, block) for block in blocks],
-        figures={one.caption: inline_svg(one.draw()) for one in blocks if isinstance(one, Chart)},
-        rankings=list(map(ranking_section, rankings)),
-    )
+        blocks += _section(f"Trial {decision.trial}", decision_view(decision).blocks)
+    for number, ranking in enumerate(rankings, 1):
+        blocks += _section(f"Ranking {number}", ranking_section(ranking))
+    return View(f"Results: {study.path.resolve().name}", blocks)
 
 
-def study_charts(
-    decisions: Sequence[TrialDecision], rankings: Sequence[Ranking]
-) -> dict[str, Figure]:
-    sets = {f"trial-{one.trial}": trial_charts(one) for one in decisions}
-    sets |= {f"ranking-{number}": ranking_charts(one) for number, one in enumerate(rankings, 1)}
-    return {f"{owner}-{name}": one for owner, found in sets.items() for name, one in found.items()}
+def _section(title: str, blocks: Sequence[Block]) -> Iterator[Block]:
+    """Each chart is named after its section, since all are saved in one folder."""
+    yield Heading(title)
+    owner = title.lower().replace(" ", "-")
+    for block in blocks:
+        yield replace(block, name=f"{owner}-{block.name}") if isinstance(block, Chart) else block
 
 
 def _overview(
