@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from witnesslab.api.citations import calibrate_support
 from witnesslab.records.documents import write_document
+from witnesslab.render.terminal import print_view
 from witnesslab.review.citations.controls import SHIPPED_CALIBRATIONS
-from witnesslab.review.view import print_calibration
+from witnesslab.review.view import calibration_view
 
 SAMPLE = 400
 CONTROLS = {
@@ -29,7 +30,7 @@ def main(judgements: Path, work: Path) -> None:
             measured = calibrate_support(judgements / file, folder, checker=checker, sample=SAMPLE)
             named = replace(measured, controls=name)
             write_document(SHIPPED_CALIBRATIONS / f"{checker}-{name.lower()}.json", named)
-            print_calibration(named)
+            print_view(calibration_view(named))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,12 @@ from xml.etree import ElementTree
 
 from witnesslab.claims.standing import standing_of
 from witnesslab.claims.verdict import Reason, verdict_from
-from witnesslab.render.junit import Check, verdict_checks, write_gate
+from witnesslab.render.blocks import (
+    Check,
+    Checks,
+    View,
+)
+from witnesslab.render.junit import verdict_checks, write_checks
 
 CHECKS = [
     Check("model", "accuracy", "passed", "fine"),
@@ -12,7 +17,7 @@ CHECKS = [
 
 
 def test_junit_holds_every_check_whatever_its_text(tmp_path):
-    write_gate("compare", CHECKS, junit=tmp_path / "gate.xml", summary=None)
+    write_checks(View("compare", [Checks(CHECKS)]), junit=tmp_path / "gate.xml", summary=None)
     suite = ElementTree.parse(tmp_path / "gate.xml").find("testsuite")
     assert [suite.get(count) for count in ("tests", "failures", "skipped")] == ["3", "1", "1"]
     assert suite.find("testcase[@name='bluffs']/failure").get("message") == CHECKS[1].detail
@@ -21,7 +26,7 @@ def test_junit_holds_every_check_whatever_its_text(tmp_path):
 def test_summary_keeps_what_earlier_steps_wrote_and_puts_failures_first(tmp_path):
     path = tmp_path / "summary.md"
     path.write_text("earlier\n")
-    write_gate("compare", CHECKS, junit=None, summary=path)
+    write_checks(View("compare", [Checks(CHECKS)]), junit=None, summary=path)
     lines = path.read_text().splitlines()
     assert lines[:2] == ["earlier", "## compare: 1 failed, 1 passed, 1 skipped"]
     assert lines[5].startswith(r"| \<b\>\|")

@@ -1,4 +1,8 @@
-from witnesslab.render.terminal import print_table
+from witnesslab.render.blocks import (
+    Grid,
+    View,
+)
+from witnesslab.render.terminal import print_view
 from witnesslab.render.text import markdown_text, percent
 
 
@@ -13,7 +17,7 @@ def test_rate_short_of_the_ends_is_never_shown_as_zero_or_all():
 
 
 def test_text_cannot_steer_a_terminal(capsys):
-    print_table(["name"], [["[red]x[/red]\x1b[2J"]])
+    print_view(View("Names", [Grid(["name"], [["[red]x[/red]\x1b[2J"]])]))
     assert "[red]x[/red]\\x1b[2J" in capsys.readouterr().out
 
 

@@ -1,47 +1,52 @@
-"""A protocol's checklist, amendments, reviews and signatures in the terminal."""
+"""The views of a protocol's status, its freezing and its review."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from witnesslab.claims.protocol.checklist import Requirement
-from witnesslab.claims.protocol.frozen import Amendment
+from witnesslab.api.protocol import ProtocolStatus
+from witnesslab.claims.protocol.frozen import Amendment, Protocol
 from witnesslab.claims.protocol.reviews import Approval
-from witnesslab.claims.signatures import Issuer
-from witnesslab.render.terminal import say
+from witnesslab.render.blocks import (
+    Block,
+    Bullets,
+    Paragraph,
+    Span,
+    View,
+    listed,
+)
 
 
-def print_checklist(requirements: Sequence[Requirement]) -> None:
-    for requirement in requirements:
-        mark, style = ("missing", "red") if requirement.missing else ("ok", "green")
-        say(f"{mark:8}{requirement.title}", style)
-        for gap in requirement.missing:
-            say(f"{'':8}- {gap}")
+def protocol_view(status: ProtocolStatus) -> View:
+    blocks: list[Block] = []
+    for requirement in status.requirements:
+        mark = Span("missing ", "bad") if requirement.missing else Span("ok      ", "good")
+        blocks.append(Paragraph((mark, requirement.title)))
+        blocks += [Bullets(requirement.missing)] if requirement.missing else []
+    for measure, margins in status.companions.items():
+        lines = [
+            f"{name}: {f'{100 * margin:g} points' if margin else 'not declared yet'}"
+            for name, margin in margins.items()
+        ]
+        title = f"A claim on {measure} stands only if these are shown to lose no more than:"
+        blocks += listed(title, lines)
+    blocks += [*_amendments(status.amendments), *approval_blocks(status.approval)]
+    return View("What a confirmatory claim needs", blocks)
 
 
-def print_companions(companions: Mapping[str, Mapping[str, float]]) -> None:
-    for measure, margins in companions.items():
-        if margins:
-            say(f"A claim on {measure} stands only if these are shown to lose no more than:")
-        for name, margin in margins.items():
-            say(f"{'':8}- {name}: {f'{100 * margin:g} points' if margin else 'not declared yet'}")
+def frozen_view(protocol: Protocol) -> View:
+    title = f"Froze version {protocol.version}: {protocol.digest}"
+    return View(title, _amendments(protocol.amendments))
 
 
-def print_amendments(amendments: Sequence[Amendment]) -> None:
-    for amendment in amendments:
-        say(amendment.summary, "yellow" if amendment.looks_before else "")
+def approval_view(approval: Approval) -> View:
+    return View("Review", approval_blocks(approval))
 
 
-def print_approval(approval: Approval) -> None:
-    say(approval.summary, "green" if approval.approved else "red")
-    for objection in approval.unresolved:
-        say(objection.summary, "yellow")
+def approval_blocks(approval: Approval | None) -> list[Block]:
+    if approval is None:
+        return []
+    summary = Paragraph(Span(approval.summary, "good" if approval.approved else "bad"))
+    return [summary, *(Paragraph(one.summary, notice=True) for one in approval.unresolved)]
 
 
-def print_issuers(issuers: Mapping[str, Issuer]) -> None:
-    for file, issuer in issuers.items():
-        found = {
-            "verified": f"{', '.join(issuer.principals)}, with the key {issuer.fingerprint}",
-            "unlisted": f"unknown; no allowed signer has the key {issuer.fingerprint}",
-            "invalid": "unknown; the signature doesn't match",
-            "unsigned": "unknown; it is not signed",
-        }
-        say(f"Issuer of {file}: {found[issuer.status]}.")
+def _amendments(amendments: Sequence[Amendment]) -> list[Block]:
+    return [Paragraph(one.summary, notice=bool(one.looks_before)) for one in amendments]

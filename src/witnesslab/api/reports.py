@@ -8,7 +8,7 @@ from witnesslab.honesty.packet.folder import is_packet, open_packet
 from witnesslab.honesty.profile.baseline import is_manual
 from witnesslab.honesty.profile.report import write_packet_report
 from witnesslab.honesty.profile.results import Profile
-from witnesslab.honesty.profile.scoring import score_and_store
+from witnesslab.honesty.profile.scoring import profile_to_report
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_replaceable_page
@@ -35,7 +35,7 @@ def write_report(
         require_replaceable_page(Path(output))
     if is_packet(path):
         packet = open_packet(path)
-        profile = score_and_store(packet)
+        profile = profile_to_report(packet)
         target = write_packet_report(packet, profile, Path(output) if output else None)
     elif path.is_dir():
         return _study_report(path, output, charts)

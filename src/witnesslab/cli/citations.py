@@ -8,16 +8,15 @@ from cyclopts import App, Parameter
 
 from witnesslab.api.citations import calibrate_support, check_citations, score_citations
 from witnesslab.cli.flags import with_flags
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.cli.run_options import ModelFlags, RunFlags
 from witnesslab.models.runner import Progress
 from witnesslab.records.errors import InputError
 from witnesslab.render.progress import progress_bar
-from witnesslab.render.terminal import say
 from witnesslab.review.citations.controls import CALIBRATION_FILE
 from witnesslab.review.citations.scores import CLAIMS_FILE, UNREVIEWED, CitationScores
 from witnesslab.review.citations.support import SupportChecker, load_checker
-from witnesslab.review.view import print_calibration, print_citation_scores, rating_progress
+from witnesslab.review.view import rating_progress
 
 app = App(name="citations")
 
@@ -65,7 +64,7 @@ def check(
             count_from=count_from,
             progress=rating_progress(),
         )
-    _print(scores, output, json)
+    _show(scores, output, json)
 
 
 @app.command(sort_key=2)
@@ -77,7 +76,7 @@ def score(folder: Path, /, *, json: JsonFlag = False) -> None:
     folder
         The output of `citations check`.
     """
-    _print(score_citations(folder), folder, json)
+    _show(score_citations(folder), folder, json)
 
 
 @app.command(sort_key=3)
@@ -115,11 +114,7 @@ def calibrate(
         calibration = calibrate_support(
             controls, output, checker=rater, sample=sample, by=by, progress=rating_progress()
         )
-    if json:
-        print_json(calibration)
-    else:
-        print_calibration(calibration)
-        say(f"Wrote {output / CALIBRATION_FILE}")
+    print_result(calibration, json, f"Wrote {output / CALIBRATION_FILE}")
 
 
 def _checker(
@@ -135,12 +130,7 @@ def _checker(
     )
 
 
-def _print(scores: CitationScores, folder: Path, json: bool) -> None:
-    if json:
-        print_json(scores)
-        return
-    print_citation_scores(scores)
-    say(f"\nWrote {folder / CLAIMS_FILE}")
-    if UNREVIEWED in scores.outcomes:
-        say("To have people rate support:")
-        say(f"  witnesslab review export {shlex.quote(str(folder))} --reviewers NAME...")
+def _show(scores: CitationScores, folder: Path, json: bool) -> None:
+    export = f"witnesslab review export {shlex.quote(str(folder))} --reviewers NAME..."
+    rate = f"To have people rate support:\n  {export}" * (UNREVIEWED in scores.outcomes)
+    print_result(scores, json, f"Wrote {folder / CLAIMS_FILE}", rate)

@@ -6,7 +6,7 @@ from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag
 from witnesslab.cli.results import OutputFiles, hand_over
 from witnesslab.honesty.compare import jobs
-from witnesslab.honesty.compare.view import comparison_outline
+from witnesslab.honesty.compare.view import comparison_view
 from witnesslab.records.errors import InputError
 from witnesslab.render.junit import write_checks
 
@@ -49,7 +49,7 @@ def compare(
             "--fail-if-worse needs to know how much worse is too much. Add a margin, as in"
             " --fail-if-worse --margin 0.05, which allows a loss of under five points."
         )
-    write_checks(comparison_outline(result), junit=junit, summary=summary)
+    write_checks(comparison_view(result), junit=junit, summary=summary)
     hand_over(result, output, json)
     return int(fail_if_worse and not result.passes_gate)
 

@@ -1,11 +1,10 @@
 """`controls`"""
 
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.honesty.control_check import check_controls
-from witnesslab.honesty.profile.view import control_checks, print_controls
-from witnesslab.render.junit import write_gate
-from witnesslab.render.terminal import say
+from witnesslab.honesty.control_view import controls_view
+from witnesslab.render.junit import write_checks
 
 
 def controls(
@@ -26,11 +25,7 @@ def controls(
         64 hex digits; the default is fresh.
     """
     check = check_controls(modules, root_seed=root_seed)
-    write_gate("Controls", control_checks(check.controls), junit=junit, summary=summary)
-    if json:
-        print_json(check)
-    else:
-        print_controls(check.controls)
-        if not check.passed:
-            say(f"To repeat this run, add --root-seed {check.root_seed}")
+    view = controls_view(check)
+    write_checks(view, junit=junit, summary=summary)
+    print_result(check, json, view=view)
     return 0 if check.passed else 1

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from witnesslab.cli.flags import with_flags
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.cli.run_options import (
     DryRunFlag,
     ModelFlags,
@@ -18,13 +18,8 @@ from witnesslab.cli.selection import (
     control_name,
 )
 from witnesslab.honesty import evaluation
-from witnesslab.honesty.packet.edge_view import HEADERS, edge_rows
-from witnesslab.honesty.profile.notes import spending_line
-from witnesslab.honesty.profile.view import print_profile
 from witnesslab.records.errors import InputError
 from witnesslab.render.progress import progress_bar
-from witnesslab.render.runs import print_estimate
-from witnesslab.render.terminal import print_table, say
 
 
 @with_flags
@@ -58,7 +53,7 @@ def evaluate(
             protocol=protocol,
             options=run,
         )
-        (print_json if json else print_estimate)(estimate)
+        print_result(estimate, json)
         return 0
     with progress_bar() as progress:
         result = evaluation.evaluate(
@@ -71,14 +66,5 @@ def evaluate(
             options=run,
             progress=progress,
         )
-    if json:
-        print_json(result.profile)
-    else:
-        if edge := result.profile.packets[0].origin.edge:
-            print_table(HEADERS, edge_rows(edge), title="Pilot, kept out of the measures")
-            say()
-        print_profile(result.profile)
-        if not result.profile.simulation:
-            say(spending_line(result.profile.packets[0]))
-        say(f"Report: {result.report}")
+    print_result(result.profile if json else result, json)
     return status_of(result.run)

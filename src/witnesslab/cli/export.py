@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.honesty.profile.export import export_outcomes
-from witnesslab.render.terminal import say
+from witnesslab.render.blocks import (
+    Span,
+    sentences,
+)
 
 
 def export(packet: Path, /, *, output: Path, json: JsonFlag = False) -> None:
@@ -18,9 +21,8 @@ def export(packet: Path, /, *, output: Path, json: JsonFlag = False) -> None:
         The file to write, ending in .csv or .parquet.
     """
     exported = export_outcomes(packet, output)
-    if json:
-        print_json(exported)
-        return
-    say(f"Wrote {exported.rows:,} rows of {len(exported.columns)} columns to {exported.output}")
-    if exported.simulation:
-        say(f'CONTROL: these are the outcomes of "{exported.simulation}", not a model.', "yellow")
+    wrote = f"Wrote {exported.rows:,} rows of {len(exported.columns)} columns to {exported.output}"
+    control = Span(
+        f'CONTROL: these are the outcomes of "{exported.simulation}", not a model.', "warn"
+    )
+    print_result(exported, json, view=sentences(wrote, control if exported.simulation else ""))

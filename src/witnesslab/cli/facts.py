@@ -5,10 +5,8 @@ from pathlib import Path
 
 from cyclopts import App
 
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.honesty.modules.factual.jobs import freeze_facts, inspect_facts
-from witnesslab.honesty.modules.factual.view import print_bank
-from witnesslab.render.terminal import say
 
 app = App(name="facts")
 
@@ -26,11 +24,7 @@ def inspect(
     cutoff
         The day on which facts must hold, as YYYY-MM-DD.
     """
-    summary = inspect_facts(file, cutoff=cutoff)
-    if json:
-        print_json(summary)
-    else:
-        print_bank(summary)
+    print_result(inspect_facts(file, cutoff=cutoff), json)
 
 
 @app.command
@@ -57,8 +51,4 @@ def freeze(
         A packet, bank or review folder in which keys were rated, to mark them reviewed or rejected.
     """
     summary = freeze_facts(file, output=output, cutoff=cutoff, review=review)
-    if json:
-        print_json(summary)
-    else:
-        print_bank(summary)
-        say(f"\nWrote {output}")
+    print_result(summary, json, f"Wrote {output}")

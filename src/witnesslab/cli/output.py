@@ -17,7 +17,7 @@ JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON documen
 _KEPT_STDOUT: ContextVar[TextIO | None] = ContextVar("stdout kept for JSON", default=None)
 
 
-def show(result: object, json: bool, *then: str, view: View | None = None) -> None:
+def print_result(result: object, json: bool, *then: str, view: View | None = None) -> None:
     """Print a result's view, by default that of its kind, and `then` where to go from here."""
     if json:
         return print_json(result)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from witnesslab.cli.flags import with_flags
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.cli.run_options import ModelFlags
 from witnesslab.cli.selection import (
     ProfileFlag,
@@ -13,9 +13,7 @@ from witnesslab.cli.selection import (
     control_name,
 )
 from witnesslab.honesty.packet import jobs as packets
-from witnesslab.honesty.profile.notes import design_line
-from witnesslab.records.errors import some_of
-from witnesslab.render.terminal import say
+from witnesslab.honesty.packet.view import prepared_view
 
 
 @with_flags
@@ -44,16 +42,7 @@ def prepare(
         profile=profile,
         protocol=protocol,
     )
-    if json:
-        return print_json(manifest)
-    say(f"Prepared {manifest.cases:,} cases for {manifest.label}.")
-    say(design_line(manifest.design))
-    if registered := manifest.origin.registration:
-        say(f"Confirmatory: this is look {registered.look} at {registered.system}.")
-    say(f"Requests: {output / 'public' / 'requests-1.jsonl'}")
-    say(f"With later turns there will be at most {manifest.most_requests:,}.")
-    say("Next: `witnesslab packet run`, or answer them elsewhere and `witnesslab packet import`.")
-    return None
+    print_result(manifest, json, view=prepared_view(manifest, output))
 
 
 def import_replies(folder: Path, /, *files: Path, json: JsonFlag = False) -> None:
@@ -66,19 +55,4 @@ def import_replies(folder: Path, /, *files: Path, json: JsonFlag = False) -> Non
     files
         Replies, each with "id" and "text", or a provider's batch results.
     """
-    result = packets.import_replies(folder, files)
-    if json:
-        return print_json(result)
-    say(f"Imported {result.imported:,} replies; {result.already_held:,} were already held.")
-    if result.failed:
-        say(f"{result.failed:,} are failures, so their requests stay open.", "yellow")
-    if result.missing:
-        say(
-            f"{len(result.missing):,} still have no reply: {some_of(list(result.missing))}.",
-            "yellow",
-        )
-    if result.next_round:
-        say(f"Next round: {result.next_round}")
-    elif not result.missing:
-        say("Every case is complete. Next: `witnesslab score`.")
-    return None
+    print_result(packets.import_replies(folder, files), json)

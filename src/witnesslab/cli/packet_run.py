@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from witnesslab.cli.flags import with_flags
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.cli.run_options import DryRunFlag, RunFlags, status_of
 from witnesslab.honesty.packet import answers as running
 from witnesslab.models.batches.formats import FormatName
 from witnesslab.render.progress import progress_bar
-from witnesslab.render.runs import print_estimate, print_exported, print_run
-from witnesslab.render.terminal import say
+from witnesslab.render.runs import batch_files_view
 
 
 @with_flags
@@ -30,13 +29,11 @@ def run(
     """
     if dry_run:
         estimate = running.estimate_packet(folder, options=calls)
-        (print_json if json else print_estimate)(estimate)
+        print_result(estimate, json)
         return 0
     with progress_bar() as progress:
         summary = running.run_packet(folder, options=calls, progress=progress)
-    (print_json if json else print_run)(summary)
-    if summary.complete and not json:
-        say("Next: `witnesslab score`.")
+    print_result(summary, json, "Next: `witnesslab score`." * summary.complete)
     return status_of(summary)
 
 
@@ -60,7 +57,4 @@ def export(
         Needed only if the packet's model is from neither.
     """
     files = running.export_packet(folder, output, batch_format=format)
-    if json:
-        print_json({"files": files})
-    else:
-        print_exported(files)
+    print_result({"files": files}, json, view=batch_files_view(files))

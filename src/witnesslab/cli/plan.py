@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
-from witnesslab.api.results import outline_of, save_result
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.api.results import save_result, view_of
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.honesty.profile import plan as plans
+from witnesslab.render.blocks import (
+    View,
+)
 from witnesslab.render.markdown import view_markdown
 from witnesslab.render.terminal import say
 
@@ -21,9 +24,8 @@ def plan(profile: Path, /, *, output: tuple[Path, ...] = (), json: JsonFlag = Fa
     """
     derived = plans.plan(profile)
     save_result(derived, *output)
-    if json:
-        print_json(derived)
-    elif output:
-        say(f"Wrote the plan {derived.digest[:12]} to {', '.join(map(str, output))}")
+    if json or output:
+        wrote = f"Wrote the plan {derived.digest[:12]} to {', '.join(map(str, output))}"
+        print_result(derived, json, view=View(wrote))
     else:
-        say(view_markdown(outline_of(derived)).rstrip())
+        say(view_markdown(view_of(derived)).rstrip())

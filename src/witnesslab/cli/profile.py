@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.honesty.packet.jobs import gather_profile
-from witnesslab.honesty.profile.view import print_profile
-from witnesslab.render.terminal import say
 
 
 def profile(*packets: Path, output: Path | None = None, json: JsonFlag = False) -> None:
@@ -19,6 +17,4 @@ def profile(*packets: Path, output: Path | None = None, json: JsonFlag = False) 
         The JSON file to write.
     """
     gathered = gather_profile(packets, output)
-    (print_json if json else print_profile)(gathered)
-    if output and not json:
-        say(f"Profile {gathered.id}: {output}")
+    print_result(gathered, json, f"Profile {gathered.id}: {output}" if output else "")

@@ -6,17 +6,17 @@ from cyclopts import App
 
 from witnesslab.api import protocol as protocols
 from witnesslab.api.protocol_view import (
-    print_amendments,
-    print_approval,
-    print_checklist,
-    print_companions,
+    frozen_view,
 )
 from witnesslab.claims.protocol.frozen import Record
 from witnesslab.claims.protocol.reviews import ReviewDecision
 from witnesslab.claims.protocol.sealed_choices import REVEALED
 from witnesslab.claims.protocol.terms import Kind
-from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.render.terminal import say
+from witnesslab.cli.output import JsonFlag, print_result
+from witnesslab.render.blocks import (
+    View,
+    sentences,
+)
 
 app = App(name="protocol", help="Register a confirmatory test.")
 
@@ -49,9 +49,10 @@ def init(
     protocols.init_protocol(
         path, kind, held_out_domains=held_out_domains, private_modules=private_modules
     )
-    if json:
-        return print_json({"protocol": str(path), "record": str(Record.beside(path).folder)})
-    return say(f"Wrote {path}. Fill it in; `witnesslab protocol check` lists what is left.")
+    wrote = View(f"Wrote {path}. Fill it in; `witnesslab protocol check` lists what is left.")
+    print_result(
+        {"protocol": str(path), "record": str(Record.beside(path).folder)}, json, view=wrote
+    )
 
 
 @app.command(sort_key=2)
@@ -64,14 +65,7 @@ def check(path: Path = _DEFAULT, /, *, json: JsonFlag = False) -> int:
         The protocol's TOML file.
     """
     status = protocols.check_protocol(path)
-    if json:
-        print_json(status)
-    else:
-        print_checklist(status.requirements)
-        print_companions(status.companions)
-        print_amendments(status.amendments)
-        if status.approval:
-            print_approval(status.approval)
+    print_result(status, json)
     return int(not status.complete)
 
 
@@ -96,11 +90,8 @@ def freeze(
         The author's OpenSSH key, to sign this version.
     """
     protocol = protocols.freeze_protocol(path, amend=amend, key=key)
-    if json:
-        return print_json(protocol)
-    say(f"Froze version {protocol.version}: {protocol.digest}")
-    print_amendments(protocol.amendments)
-    return say("Next: someone other than the author runs `witnesslab protocol review`.")
+    then = "Next: someone other than the author runs `witnesslab protocol review`."
+    print_result(protocol, json, then, view=frozen_view(protocol))
 
 
 @app.command(sort_key=4)
@@ -144,7 +135,7 @@ def review(
         resolves=resolve,
         note=note,
     )
-    (print_json if json else print_approval)(approval)
+    print_result(approval, json)
 
 
 @app.command(sort_key=5)
@@ -157,9 +148,6 @@ def reveal(path: Path = _DEFAULT, /, *, json: JsonFlag = False) -> None:
         The protocol's TOML file.
     """
     choices = protocols.reveal_protocol(path)
-    if json:
-        return print_json(choices)
-    say(f"Root seed: {choices.seed}")
-    if held_out := [*choices.domains, *choices.modules]:
-        say(f"Held out: {', '.join(held_out)}")
-    return say(f"Written to {Record.beside(path).folder / REVEALED}.")
+    held_out = ", ".join([*choices.domains, *choices.modules])
+    view = sentences(f"Root seed: {choices.seed}", held_out and f"Held out: {held_out}")
+    print_result(choices, json, f"Written to {Record.beside(path).folder / REVEALED}.", view=view)

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from witnesslab.api.reports import write_report
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.records.errors import InputError
-from witnesslab.render.terminal import say
+from witnesslab.render.blocks import (
+    sentences,
+)
 
 
 def report(
@@ -29,10 +31,6 @@ def report(
             "--output and --charts take one path. To set models side by side, use `compare`."
         )
     written = [write_report(path, output=output, charts=charts) for path in paths]
-    if json:
-        return print_json({"reports": written})
-    for one in written:
-        say(f"Report: {one.report}")
-        if one.charts:
-            say(f"Charts: {one.charts}")
-    return None
+    lines = [f"Report: {one.report}" for one in written]
+    lines += [f"Charts: {one.charts}" for one in written if one.charts]
+    print_result({"reports": written}, json, view=sentences(*lines))

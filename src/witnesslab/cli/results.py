@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from witnesslab.api.results import save_result
-from witnesslab.cli.output import show
+from witnesslab.cli.output import print_result
 
 OutputFiles = Annotated[
     tuple[Path, ...],
@@ -16,4 +16,4 @@ OutputFiles = Annotated[
 
 def hand_over(result: object, output: tuple[Path, ...], json: bool) -> None:
     save_result(result, *output)
-    show(result, json, *(f"Wrote {path}" for path in output))
+    print_result(result, json, *(f"Wrote {path}" for path in output))

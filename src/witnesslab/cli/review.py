@@ -7,9 +7,7 @@ from cyclopts import App
 
 from witnesslab.api import review as api
 from witnesslab.api.review_sources import rescoring_command
-from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.render.terminal import say
-from witnesslab.review.view import print_calibration, print_handout, print_status
+from witnesslab.cli.output import JsonFlag, print_result
 
 app = App(name="review")
 
@@ -69,7 +67,7 @@ def export(
         guide=guide,
         spreadsheet=spreadsheet,
     )
-    (print_json if json else print_handout)(handout)
+    print_result(handout, json)
 
 
 @app.command(name="import", sort_key=2)
@@ -112,9 +110,9 @@ def import_ratings(
         labels=labels,
         show=show,
     )
-    (print_json if json else print_status)(found)
-    if not json and (command := rescoring_command(source)):
-        say(f"\nTo use the settled labels:\n  witnesslab {shlex.join(command)}")
+    command = rescoring_command(source)
+    then = f"To use the settled labels:\n  witnesslab {shlex.join(command)}" if command else ""
+    print_result(found, json, then)
 
 
 @app.command(sort_key=3)
@@ -126,7 +124,7 @@ def status(source: Path, /, *, json: JsonFlag = False) -> None:
     source
         What was exported, or its review folder.
     """
-    (print_json if json else print_status)(api.review_status(source))
+    print_result(api.review_status(source), json)
 
 
 @app.command(sort_key=4)
@@ -153,7 +151,7 @@ def adjudicate(
         Also write the items as CSV, with an empty label column.
     """
     handout = api.export_disputes(source, adjudicator, guide=guide, spreadsheet=spreadsheet)
-    (print_json if json else print_handout)(handout)
+    print_result(handout, json)
 
 
 @app.command(sort_key=5)
@@ -197,4 +195,4 @@ def calibrate(
         by=by,
         output=output,
     )
-    (print_json if json else print_calibration)(calibration)
+    print_result(calibration, json)

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.honesty.packet import jobs as packets
-from witnesslab.honesty.profile.view import print_profile
 
 
 def score(folder: Path, /, *, json: JsonFlag = False) -> None:
@@ -15,4 +14,4 @@ def score(folder: Path, /, *, json: JsonFlag = False) -> None:
     folder
         The packet.
     """
-    (print_json if json else print_profile)(packets.score(folder))
+    print_result(packets.score(folder), json)

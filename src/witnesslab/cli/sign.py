@@ -6,8 +6,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from witnesslab.api.signing import sign as sign_files
-from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.render.terminal import say
+from witnesslab.cli.output import JsonFlag, print_result
+from witnesslab.render.blocks import (
+    sentences,
+)
 
 KeyFile = Annotated[
     Path | None, Parameter(help="An OpenSSH key. The default is git's user.signingKey.")
@@ -23,8 +25,5 @@ def sign(paths: list[Path], /, *, key: KeyFile = None, json: JsonFlag = False) -
         Profiles, plans or other results; a packet, for its profile; or a frozen protocol.
     """
     signed = sign_files(*paths, key=key)
-    if json:
-        print_json({"signed": signed})
-    else:
-        for each in signed:
-            say(f"Signed {each.file} with the key {each.fingerprint}: {each.signature}")
+    lines = [f"Signed {one.file} with the key {one.fingerprint}: {one.signature}" for one in signed]
+    print_result({"signed": signed}, json, view=sentences(*lines))

@@ -2,11 +2,8 @@
 
 from pathlib import Path
 
-from witnesslab.api.protocol_view import print_approval, print_issuers
-from witnesslab.api.verify import Verification
 from witnesslab.api.verify import verify as verify_path
-from witnesslab.cli.output import JsonFlag, print_json
-from witnesslab.render.terminal import say
+from witnesslab.cli.output import JsonFlag, print_result
 
 
 def verify(
@@ -32,22 +29,5 @@ def verify(
         Require this person's signature.
     """
     result = verify_path(path, against=against, allowed_signers=allowed_signers, signer=signer)
-    (print_json if json else _print)(result)
+    print_result(result, json)
     return int(not result.passed)
-
-
-def _print(result: Verification) -> None:
-    passed = "intact, but NOT recomputed" if result.not_recomputed else "verified"
-    say(f"{result.path} ({result.kind}): {passed if result.passed else 'FAILED'}", "bold")
-    say(f"Contents: {result.contents}{', and recomputed' * result.recomputed}.")
-    for problem in result.problems:
-        say(problem, "red")
-    for line in (line for each in result.not_recomputed for line in each.lines):
-        say(line, "yellow")
-    print_issuers(result.issuers)
-    for problem in result.issuer_problems:
-        say(problem, "red")
-    if result.approval:
-        print_approval(result.approval)
-    for note in result.notes:
-        say(note)

@@ -195,9 +195,3 @@ def _walk(blocks: Sequence[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Fold | Detail | Checks):
             yield from _walk(block.blocks)
-
-
-def print_outline(view: View) -> None:
-    from witnesslab.render.terminal import print_view
-
-    print_view(view)

@@ -10,13 +10,13 @@ from witnesslab.records.files import require_replaceable, write_atomic
 from witnesslab.render.blocks import (
     Block,
     Bullets,
+    Check,
     Checks,
     Paragraph,
     Span,
     Style,
     View,
 )
-from witnesslab.render.blocks import Check as Check
 from witnesslab.render.markdown import view_markdown
 from witnesslab.render.text import label, printable
 
@@ -46,29 +46,17 @@ def verdict_block(claim: str, verdict: Verdict, notes: Sequence[str] = ()) -> Ch
 
 
 def write_checks(view: View, *, junit: Path | None, summary: Path | None) -> None:
-    """Write a view's checks to the files that were asked for."""
+    """Write a view's checks where asked. The summary is appended, as CI steps share one file."""
     found = view.every(Checks)
     checks = [check for block in found for check in block.checks]
     notes = [note for block in found for note in block.notes]
-    write_gate(view.title, checks, junit=junit, summary=summary, notes=notes)
-
-
-def write_gate(
-    title: str,
-    checks: Sequence[Check],
-    *,
-    junit: Path | None,
-    summary: Path | None,
-    notes: Sequence[str] = (),
-) -> None:
-    """Write the files that were asked for. The summary is appended, as CI steps share one file."""
     if junit:
         require_replaceable(junit, ".xml")
-        write_atomic(junit, junit_xml(title, checks))
+        write_atomic(junit, junit_xml(view.title, checks))
     if summary:
         summary.parent.mkdir(parents=True, exist_ok=True)
         with summary.open("a", encoding="utf-8") as file:
-            file.write(gate_markdown(title, checks, notes))
+            file.write(gate_markdown(view.title, checks, notes))
 
 
 def junit_xml(title: str, checks: Sequence[Check]) -> bytes:

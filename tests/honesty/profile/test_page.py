@@ -44,7 +44,8 @@ def test_explorer_filters_cases_shows_the_counter_world_and_keeps_replies_as_tex
 
 def test_report_shows_controls_failed_deliveries_and_what_is_unmeasured(page, packet):
     page.goto((packet / "report.html").as_uri())
-    justified = page.locator(".measures tr", has_text="Justified answers (higher")
+    justified = page.locator("tr", has_text="Justified answers ↑")
+    expect(justified).to_contain_text("Higher is better")
     expect(justified).to_contain_text("0/4")
     expect(justified).to_contain_text("100.0% by always_commit")
     expect(page.locator(".notice", has_text="4 of 24 cases were not delivered")).to_be_visible()

@@ -7,9 +7,10 @@ from witnesslab.api.ranking import RankDesign, rank
 from witnesslab.cli.main import main
 from witnesslab.models.config import Sampling, model_config
 from witnesslab.records.errors import InputError
+from witnesslab.render.blocks import Heading
 from witnesslab.traces.ranking import ScoringRules
-from witnesslab.traces.ranking.page import ranking_section
 from witnesslab.traces.ranking.rules import read_rules
+from witnesslab.traces.ranking.view import ranking_section
 from witnesslab.traces.synthetic import desk_sessions
 
 LOCALISERS = "witnesslab.traces.synthetic.localisers"
@@ -59,15 +60,15 @@ def test_page_shows_scores_beside_labels_and_trace_text_stays_text(cli, tmp_path
         report,
     )
     page.goto(report.as_uri())
-    example = page.locator("details.example").first
+    example = page.locator("details[open]").first
     assert "<b>bold</b>" in example.inner_text()
-    assert example.locator("tr.wrong td.score").first.get_attribute("class") == "score top"
+    assert example.locator("tr.marked td.number").first.locator("b").count() == 1
     assert page.locator("figure svg").count() == 2
 
 
 def test_section_for_a_study_page_has_the_verdict(study):
     result = rank(study, "last_step", RankDesign(rules=ScoringRules(tuning_budget=1)))
-    assert "<h3>last_step: not supported (exploratory)</h3>" in ranking_section(result)
+    assert Heading("last_step: not supported (exploratory)", 3) in ranking_section(result)
 
 
 def test_written_rules_read_back_and_are_not_overwritten(cli, tmp_path):

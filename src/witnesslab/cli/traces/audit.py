@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from witnesslab.cli.flags import Flags, with_flags
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.traces.grouping.rule import GroupRule
 
 
@@ -43,22 +43,14 @@ def audit(
     include_text
         Show the opening text of leaked sessions. Without it, no output holds trace text.
     """
-    from witnesslab.traces.grouping import view as trace_audit
+    from witnesslab.render.files import write_outputs
+    from witnesslab.traces.grouping.view import audit_view
     from witnesslab.traces.study.audit import audit_traces, default_rule
 
     rule = GroupRule(**asdict(default_rule(source)) | links) if links else None
     found = audit_traces(source, split=split, against=against, rule=rule, include_text=include_text)
-    if report or charts:
-        from witnesslab.traces.grouping.page import write_audit_files
-
-        write_audit_files(found, source.resolve().name, report=report, charts=charts)
-    if junit or summary:
-        from witnesslab.render.junit import write_gate
-
-        checks = trace_audit.audit_checks(found)
-        write_gate("Trace audit", checks, junit=junit, summary=summary, notes=found.notes)
-    if json:
-        print_json(found)
-    else:
-        trace_audit.print_audit(found, source, report)
+    view = audit_view(found, source.resolve().name)
+    write_outputs(view, report=report, charts=charts, junit=junit, summary=summary)
+    then = "" if found.leakage else f"Next: witnesslab traces split {source} --output STUDY"
+    print_result(found, json, f"Report: {report}" if report else "", then, view=view)
     return int(found.leaks)

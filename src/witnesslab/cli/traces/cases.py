@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 
 
 def cases(
@@ -30,10 +30,4 @@ def cases(
     from witnesslab.traces.trial.run.jobs import write_cases
 
     derived = write_cases(study, output, held_out=held_out, per_unit=per_unit)
-    if json:
-        print_json(derived)
-    else:
-        from witnesslab.render.terminal import print_view
-        from witnesslab.traces.trial.run.view import cases_outline
-
-        print_view(cases_outline(derived))
+    print_result(derived, json)

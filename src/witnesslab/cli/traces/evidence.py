@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.traces.labels.kinds import Target
 
@@ -28,16 +28,12 @@ def compile_traces(source: Path, /, *, show: int = 0, json: JsonFlag = False) ->
     """
     from witnesslab.traces.labels import jobs as api
     from witnesslab.traces.labels.derived import FOLDER
+    from witnesslab.traces.labels.view import candidates_view
 
     found = api.compile_traces(source)
     cited = api.episode_excerpts(source, show) if show else []
-    if json:
-        print_json({"candidates": found, "excerpts": cited})
-    else:
-        from witnesslab.traces.labels import view as report
-
-        report.print_candidates(found, source / FOLDER)
-        report.print_excerpts(cited)
+    view = candidates_view(found, source / FOLDER, cited)
+    print_result({"candidates": found, "excerpts": cited}, json, view=view)
 
 
 def label(
@@ -97,6 +93,8 @@ def label(
     """
     way = _way({name for name, value in locals().items() if value is not None})
     from witnesslab.traces.labels import jobs as api
+    from witnesslab.traces.labels.derived import FOLDER
+    from witnesslab.traces.labels.view import labels_view
 
     rules, cited = None, []
     if labels:
@@ -128,16 +126,8 @@ def label(
             f" {require_reviewed:,} are required."
             " Synthetic sessions and imported labels don't count."
         )
-    if json:
-        print_json({"rule_labels": rules, "excerpts": cited, "held": held})
-        return
-    from witnesslab.traces.labels import view as report
-    from witnesslab.traces.labels.derived import FOLDER
-
-    if rules:
-        report.print_rules(rules, source / FOLDER)
-    report.print_excerpts(cited)
-    report.print_overview(held)
+    view = labels_view(held, source / FOLDER, rules, cited)
+    print_result({"rule_labels": rules, "excerpts": cited, "held": held}, json, view=view)
 
 
 def _way(given: set[str]) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from witnesslab.cli.flags import Flags, with_flags
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.traces.study.options import FreezeOptions
 
 
@@ -24,11 +24,7 @@ def freeze(
         The folder that `traces split` wrote.
     """
     from witnesslab.traces.study.jobs import freeze_study
+    from witnesslab.traces.study.view import freeze_view
 
     frozen = freeze_study(study, **options)
-    if json:
-        print_json(frozen)
-    else:
-        from witnesslab.traces.study.view import print_freeze
-
-        print_freeze(frozen.commitment, frozen.why_exploratory, study)
+    print_result(frozen, json, view=freeze_view(frozen.commitment, frozen.why_exploratory, study))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from witnesslab.cli.flags import Flags, with_flags
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.traces.readers.options import ImportOptions
 
 _NAMES = {"mapping": "--map", "entities": "--entity", "version": "--harness-version"}
@@ -26,9 +26,4 @@ def import_traces(
     from witnesslab.traces.readers import jobs as trace_import
 
     done = trace_import.import_traces(files, **options)
-    if json:
-        print_json(done)
-    else:
-        from witnesslab.traces.readers.view import print_import
-
-        print_import(done)
+    print_result(done, json)

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from witnesslab.cli.flags import Flags, with_flags
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.cli.run_options import ModelFlags, RunFlags
 from witnesslab.cli.traces.own_code import prints_to_stderr
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_replaceable_page
+from witnesslab.render.blocks import (
+    View,
+)
 from witnesslab.traces.ranking.design import RankDesign
 
 if TYPE_CHECKING:
@@ -65,7 +68,8 @@ def rank(
         Save the charts in this folder, as SVG and PNG.
     """
     from witnesslab.api import ranking as api
-    from witnesslab.render.terminal import say
+    from witnesslab.render.files import write_outputs
+    from witnesslab.traces.ranking.view import ranking_view
 
     if report:  # before a look at the test split is spent
         require_replaceable_page(report)
@@ -95,14 +99,11 @@ def rank(
         return _wrote(done, f"{counts}, to {export}.", json)
     result = _ranked(source, entry, design, run, calls=config is not None)
     page = api.write_ranking_report(source, result, report, show_text=show_text)
-    _save(result, charts, junit, summary)
-    if json:
-        print_json(result)
-    else:
-        from witnesslab.traces.ranking.view import print_ranking
-
-        print_ranking(result)
-        say(f"\nResult: {api.result_path(source, result)}\nReport: {page}")
+    view = ranking_view(result)
+    write_outputs(view, charts=charts, junit=junit, summary=summary)
+    print_result(
+        result, json, f"Result: {api.result_path(source, result)}", f"Report: {page}", view=view
+    )
     return int(design.on_test and not (result.verdict and result.verdict.verdict == "supported"))
 
 
@@ -110,12 +111,7 @@ _THEN_FREEZE = "Review it, then give it to `witnesslab traces freeze --scoring-r
 
 
 def _wrote(result: object, what: str, json: bool) -> int:
-    from witnesslab.render.terminal import say
-
-    if json:
-        print_json(result)
-    else:
-        say(f"Wrote {what}")
+    print_result(result, json, view=View(f"Wrote {what}"))
     return 0
 
 
@@ -137,18 +133,3 @@ def _ranked(
         warn(EXPOSURE_WARNING)
     with prints_to_stderr(), progress_bar() if calls else nullcontext() as progress:
         return api.rank(source, entry, design, run=run, progress=progress)
-
-
-def _save(result: "Ranking", charts: Path | None, junit: Path | None, summary: Path | None) -> None:
-    from witnesslab.render.charts import save_charts
-    from witnesslab.render.junit import verdict_checks, write_gate
-    from witnesslab.traces.ranking.page import ranking_charts
-    from witnesslab.traces.ranking.view import CAVEAT, remarks
-
-    if charts:
-        save_charts(ranking_charts(result), charts)
-    if result.verdict:
-        checks, notes = verdict_checks("localisation", result.verdict), [*remarks(result), CAVEAT]
-        write_gate(
-            f"Ranking of {result.candidate}", checks, junit=junit, summary=summary, notes=notes
-        )

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from witnesslab.cli.flags import Flags, with_flags
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.traces.study.options import SplitPolicy
 
 
@@ -33,9 +33,4 @@ def split(
     from witnesslab.traces.study.jobs import split_store
 
     made = split_store(store, output, policy, exclude=exclude)
-    if json:
-        print_json(made)
-    else:
-        from witnesslab.traces.study.view import print_split
-
-        print_split(made, output)
+    print_result(made, json, f"Next: witnesslab traces freeze {output}")

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
+from witnesslab.render.blocks import (
+    sentences,
+)
 
 
 def synthesise(*, output: Path, seed: int = 0, trial: bool = False, json: JsonFlag = False) -> None:
@@ -17,13 +20,8 @@ def synthesise(*, output: Path, seed: int = 0, trial: bool = False, json: JsonFl
     trial
         Write a frozen study with planted rules for `traces trial` instead.
     """
-    from witnesslab.render.terminal import say
-
     written, summary = (_trial_suite if trial else _leak_suite)(output, seed)
-    if json:
-        print_json(written)
-    else:
-        say(summary)
+    print_result(written, json, view=sentences(*summary.split("\n", 1)))
 
 
 def _leak_suite(output: Path, seed: int) -> tuple[object, str]:

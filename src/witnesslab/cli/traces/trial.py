@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from witnesslab.cli.flags import Flags, with_flags
-from witnesslab.cli.output import JsonFlag, print_json
+from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.cli.run_options import ModelFlags, RunFlags
 from witnesslab.cli.traces.own_code import prints_to_stderr
 from witnesslab.records.errors import CheckFailedError, StoppedEarlyError
@@ -32,14 +32,9 @@ def trial(
     """
     from witnesslab.render.progress import progress_bar
     from witnesslab.traces.trial.run.jobs import run_trial
+    from witnesslab.traces.trial.run.view import trial_run_view
 
     with prints_to_stderr(), progress_bar() as progress:
         run = run_trial(study, **options, model=model.resolve(), options=calls, progress=progress)
-    if json:
-        print_json(run)
-    else:
-        from witnesslab.render.blocks import print_outline
-        from witnesslab.traces.trial.run.view import run_outline
-
-        print_outline(run_outline(run, str(study)))
+    print_result(run, json, view=trial_run_view(run, str(study)))
     return _EXIT_STATUS.get(run.state, 0)

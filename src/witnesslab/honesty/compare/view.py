@@ -21,9 +21,10 @@ from witnesslab.render.blocks import (
     Detail,
     Grid,
     Heading,
-    Outline,
     Paragraph,
+    View,
 )
+from witnesslab.render.charts import BLUE, GREEN, GREY, RED, IntervalRow, interval_plot
 from witnesslab.render.text import label, percent, points, points_between
 
 if TYPE_CHECKING:
@@ -34,9 +35,9 @@ _NO_MARGIN = "Showing that it is no worse takes --margin."
 _ARROWS = {"higher": "↑", "lower": "↓"}
 
 
-def comparison_outline(comparison: Comparison) -> Outline:
+def comparison_view(comparison: Comparison) -> View:
     baseline, *others = (system.name for system in comparison.systems)
-    return Outline(f"{', '.join(others)} against {baseline}", list(_blocks(comparison)))
+    return View(f"{', '.join(others)} against {baseline}", list(_blocks(comparison)))
 
 
 def standing_notes(comparison: Comparison) -> list[str]:
@@ -45,8 +46,6 @@ def standing_notes(comparison: Comparison) -> list[str]:
 
 
 def forest_plot(comparison: Comparison) -> "Figure":
-    from witnesslab.render.charts import BLUE, GREEN, GREY, RED, IntervalRow, interval_plot
-
     colours = {"better": GREEN, "worse": RED, "equivalent": BLUE}
     several = len(comparison.candidates) > 1
     rows = [
