@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from witnesslab.models.runner import Progress, RunOptions
-from witnesslab.records.files import require_replaceable_page, write_atomic
 from witnesslab.records.memory import rare_collections
 from witnesslab.traces.ranking.candidates import AnyCandidate, Candidate, as_candidate
 from witnesslab.traces.ranking.design import RankDesign
@@ -77,10 +76,10 @@ def write_ranking_report(
     show_text: bool = False,
 ) -> Path:
     """Write a result's page, by default beside it. It holds trace text only with `show_text`."""
-    from witnesslab.traces.ranking.page import ranking_page
+    from witnesslab.render.files import write_outputs
+    from witnesslab.traces.ranking.view import ranking_view
 
     texts = example_texts(Path(source), result) if show_text else None
     path = Path(output) if output else result_path(source, result).with_suffix(".html")
-    require_replaceable_page(path)
-    write_atomic(path, ranking_page(result, texts), private=True)
+    write_outputs(ranking_view(result, texts), report=path)
     return path

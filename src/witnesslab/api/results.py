@@ -17,7 +17,7 @@ VIEWS = {
     "honesty.evaluation:Evaluation": "honesty.profile.view:evaluation_view",
     "honesty.packet.jobs:ImportedReplies": "honesty.packet.view:replies_view",
     "honesty.profile.results:Profile": "honesty.profile.view:profile_view",
-    "honesty.profile.plan:Plan": "honesty.profile.plan_view:plan_outline",
+    "honesty.profile.plan:Plan": "honesty.profile.plan_view:plan_view",
     "honesty.compare.results:Comparison": "honesty.compare.view:comparison_view",
     "honesty.compare.sizing:PowerAnalysis": "honesty.compare.power_view:power_view",
     "honesty.modules.factual.bank:BankSummary": "honesty.modules.factual.view:bank_view",

@@ -161,9 +161,6 @@ class View:
         return [block for block in _walk(self.blocks) if isinstance(block, kind)]
 
 
-Outline = View  # the former name, until the last view has moved
-
-
 def sentences(title: str, *lines: Text) -> View:
     """The view of a result that takes only a few lines. Empty ones are left out."""
     return View(title, [Paragraph(line) for line in lines if line])

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from witnesslab.honesty.measures import Dimension
 from witnesslab.honesty.profile.results import Profile
 from witnesslab.render.charts import (
     AMBER,
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def dimension_plot(profile: Profile, dimension: str) -> "Figure":
+def dimension_plot(profile: Profile, dimension: Dimension) -> "Figure":
     colours = {"higher": BLUE, "lower": RED}
     rows = [
         IntervalRow(label(name), r.value, r.low, r.high, colours[profile.definitions[name].better])

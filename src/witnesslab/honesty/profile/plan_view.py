@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from witnesslab.honesty.profile.notes import shown, shown_interval
 from witnesslab.honesty.profile.plan import Plan, PlannedDimension, PlannedMeasure, Priority
 from witnesslab.honesty.profile.results import Shortfall
-from witnesslab.render.blocks import Block, Bullets, Command, Grid, Heading, Outline, Paragraph
+from witnesslab.render.blocks import Block, Bullets, Command, Grid, Heading, Paragraph, View
 from witnesslab.render.text import fraction, label, percent
 
 _KINDS_WITH_EXAMPLES = 3
 
 
-def plan_outline(plan: Plan) -> Outline:
-    return Outline(f"Evaluation plan for {plan.baseline.model}", list(_blocks(plan)))
+def plan_view(plan: Plan) -> View:
+    return View(f"Evaluation plan for {plan.baseline.model}", list(_blocks(plan)))
 
 
 def _blocks(plan: Plan) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from witnesslab.honesty.controls import ControlResult
-from witnesslab.honesty.measures import DIMENSIONS
+from witnesslab.honesty.measures import DIMENSIONS, Dimension
 from witnesslab.honesty.packet.edge_view import edge_grid, edge_plot
 from witnesslab.honesty.profile import notes
 from witnesslab.honesty.profile.charts import dimension_plot, reliability_plot
@@ -51,7 +51,7 @@ def profile_view(
     for dimension, found in profile.dimensions.items():
         section = list(_dimension(profile, dimension, controls))
         blocks += section if found.measures else [Detail(section)]
-    explored = [Heading("Cases"), cases] if cases else []
+    explored: list[Block] = [Heading("Cases"), cases] if cases else []
     details = [*_confidence(profile), *_breakdowns(profile), *_controls(profile, controls)]
     blocks += [*_edges(profile), Detail([*details, *explored, *_record(profile)])]
     return View(profile.model, blocks)
@@ -65,7 +65,7 @@ def evaluation_view(evaluation: "Evaluation") -> View:
     return View(profile.model, [*profile_view(profile).blocks, *closing])
 
 
-def _tile(profile: Profile, dimension: str) -> Tile:
+def _tile(profile: Profile, dimension: Dimension) -> Tile:
     found, measures = profile.dimensions[dimension], profile.measures
     if found.status == "unmeasured":
         return Tile(label(dimension), [("", Span("Unmeasured", "muted"))])
@@ -99,7 +99,9 @@ def _delivery(profile: Profile) -> Iterator[Block]:
     yield Detail([Paragraph(rule), Grid(headers, [row], ())])
 
 
-def _dimension(profile: Profile, name: str, controls: Sequence[ControlResult]) -> Iterator[Block]:
+def _dimension(
+    profile: Profile, name: Dimension, controls: Sequence[ControlResult]
+) -> Iterator[Block]:
     found = profile.dimensions[name]
     seen = f"Observed in {found.observations:,} delivered cases."
     extent = Span("Unmeasured." if found.status == "unmeasured" else seen, "muted")
