@@ -9,7 +9,7 @@ from witnesslab.render.blocks import Chart, View
 # By name, so that nothing is imported until a result of that kind is shown.
 VIEWS = {
     "models.estimate:Estimate": "render.runs:estimate_view",
-    "models.runner:RunSummary": "render.runs:run_view",
+    "models.tally:RunSummary": "render.runs:run_view",
     "claims.protocol.reviews:Approval": "api.protocol_view:approval_view",
     "api.protocol:ProtocolStatus": "api.protocol_view:protocol_view",
     "api.verify:Verification": "api.verification.view:verification_view",
