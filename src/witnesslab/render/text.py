@@ -21,7 +21,7 @@ def percent(value: float | None) -> str:
 
 def points(difference: float | None) -> str:
     """A difference of two rates, in percentage points."""
-    return UNKNOWN if difference is None else f"{100 * difference:+.1f}"
+    return UNKNOWN if difference is None else f"{100 * difference:+z.1f}"
 
 
 def points_between(low: float | None, high: float | None) -> str:

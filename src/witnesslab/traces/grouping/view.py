@@ -38,7 +38,8 @@ _LEAKS_IN_A_TERMINAL, _LEAKS_ON_A_PAGE = 20, 2000
 
 
 def audit_view(audit: Audit, name: str = "traces") -> View:
-    return View(f"Audit of {name}", [*_overview(audit), *_groups(audit), *_leakage(audit)])
+    chains = _chains(audit.leakage) if audit.leakage else ()
+    return View(f"Audit of {name}", [*_overview(audit), *_splits(audit), *_groups(audit), *chains])
 
 
 def _overview(audit: Audit) -> Iterator[Block]:
@@ -83,7 +84,9 @@ def _axes(audit: Audit) -> str:
 
 
 def _groups(audit: Audit) -> Iterator[Block]:
-    yield Detail([Heading("Groups"), Chart(partial(_size_plot, audit), name="group-sizes")])
+    heading = Heading("Groups")
+    yield heading if audit.linked_sessions else Detail([heading])
+    yield Chart(partial(_size_plot, audit), name="group-sizes")
     if audit.linked_sessions:
         rows = [(label(kind), f"{count:,}") for kind, count in audit.linked_sessions.items()]
         yield Grid(("Linked by", "Sessions"), rows)
@@ -107,7 +110,7 @@ def _sizes(changed: str, sizes: Sequence[Sizes]) -> Iterator[Block]:
         yield Grid((changed, "Groups", "Largest"), rows)
 
 
-def _leakage(audit: Audit) -> Iterator[Block]:
+def _splits(audit: Audit) -> Iterator[Block]:
     if (leakage := audit.leakage) is None:
         skipped = Check("leakage", "split", "skipped", "No split was given to check.")
         yield Checks([skipped], audit.notes, shown_as=[])
@@ -120,6 +123,9 @@ def _leakage(audit: Audit) -> Iterator[Block]:
     )
     if shared := [f"{axis} {count:,}" for axis, count in leakage.shared_axes.items() if count]:
         yield Paragraph(f"In more than one split, and so not held out: {', '.join(shared)}.")
+
+
+def _chains(leakage: Leakage) -> Iterator[Block]:
     if chains := [_chain(leak) for leak in leakage.leaks[:_LEAKS_ON_A_PAGE]]:
         left_out = len(leakage.leaks) - len(chains)
         yield Heading("The chain behind each leak")
