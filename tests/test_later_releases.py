@@ -1,6 +1,7 @@
 """What is stored today, or was by a release, under the modules and rules of a later release."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -136,8 +137,8 @@ def test_a_forged_earlier_profile_gets_no_clean_bill_and_no_signature(cli):
     Path("packet/private/outcomes.jsonl").unlink()
     found = witnesslab.verify("packet")
     assert not found.recomputed
-    line = f"justified_answers: {hits:g} of {size}, where it says {size + 1} of {size}"
-    assert line in found.not_recomputed[0].today
+    line = rf"justified_answers: {hits:g} of {size} .*, where it says {size + 1} of {size} "
+    assert re.search(line, "\n".join(found.not_recomputed[0].today))
     shutil.copy("packet/profile.json", "alone.json")
     for path in ("packet", "alone.json"):
         refused = cli("sign", path)

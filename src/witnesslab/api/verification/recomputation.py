@@ -82,8 +82,7 @@ def _check_excused(
         for name in dict.fromkeys([*old, *new])
         if old.get(name) != new.get(name)
     ]
-    rest = f"{'' if today or not old else 'the same main figures, but '}other contents in"
-    today.append(f"{rest}: {', '.join(parts)}")
+    today.append(f"other contents only in: {', '.join(parts)}")
     audit.not_recomputed.append(NotRecomputed(str(path), excuse, today))
 
 

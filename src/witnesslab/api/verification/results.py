@@ -39,6 +39,7 @@ from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import read_jsonl
 from witnesslab.records.plugins import plugin_names
 from witnesslab.records.seeds import seed_commitment
+from witnesslab.render.text import percent
 from witnesslab.review.folder import review_file
 
 _FROM_SEED = "The committed seed gives exactly these cases."
@@ -224,7 +225,7 @@ def _require_sum_of(path: Path, profile: Profile) -> None:
 def _profile_figures(profile: Profile) -> dict[str, object]:
     delivery = profile.delivery
     counts = {
-        name: f"{found.numerator:g} of {found.denominator:g}"
+        name: f"{found.numerator:g} of {found.denominator:g} ({percent(found.value)})"
         for name, found in profile.measures.items()
     }
     delivered = f"{delivery.delivered} of {delivery.scheduled}"

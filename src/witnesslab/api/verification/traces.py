@@ -55,8 +55,9 @@ def check_result_file(path: Path, audit: Examination) -> None:
             if audit.kind == _RANKING
             else read_document(path, TrialDecision)
         )
-        why = _earlier_rule(path, stored.rule_version) or "it is apart from its study or store"
-        audit.not_recomputed.append(NotRecomputed(str(path), why, []))
+        audit.notes.append("Verify its study or store to recompute it.")
+        if why := _earlier_rule(path, stored.rule_version):
+            audit.not_recomputed.append(NotRecomputed(str(path), why, []))
 
 
 def _check_decisions(paths: Sequence[Path], study: Study, audit: Examination) -> None:

@@ -55,10 +55,11 @@ def stress_of(
             when_wrong.append(wrong)
             when_right.append(right)
             units.append(scored.units[source])
+    ranks = np.array([when_wrong, when_right])
     return Stress(
         variants=tables,
         near_miss=shown_gain(
-            np.nan_to_num(when_wrong), np.nan_to_num(when_right), np.array(units), alpha
+            *np.where(np.isnan(ranks).any(axis=0), 0, ranks), np.array(units), alpha
         ),
         near_miss_tested=tested_gain(when_wrong, when_right, np.array(units), alpha),
         near_misses_missing=tally["unanswered"],
@@ -87,8 +88,6 @@ def _ranks(
     old: Floats | None, new: Floats | None, old_errors: set[int], new_errors: set[int]
 ) -> tuple[float, float]:
     """The mean reciprocal rank of the steps whose label differs: where wrong, and where right."""
-    if old is None or new is None:
-        return np.nan, np.nan
     ranks = [
         [
             _reciprocal_rank(scores, step)
@@ -100,5 +99,7 @@ def _ranks(
     return wrong, right
 
 
-def _reciprocal_rank(scores: Floats, step: int) -> float:
+def _reciprocal_rank(scores: Floats | None, step: int) -> float:
+    if scores is None:
+        return np.nan
     return float((scores[step] > -np.inf) / np.count_nonzero(scores >= scores[step]))
