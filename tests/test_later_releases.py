@@ -237,3 +237,21 @@ def test_other_module_versions_are_neither_compared_nor_pooled(run, cli, monkeyp
     for command in (["compare"], ["profile", "--output", run.with_name("both.json")]):
         refused = cli(*command, run, later)
         assert (refused.status, "of the bounded module" in refused.err) == (2, True)
+
+
+@in_release
+def test_rescoring_says_so_and_keeps_the_signed_profile(cli, monkeypatch):
+    packet, trusted = Path("claim/test-a"), ("--allowed-signers", "claim/allowed_signers")
+    before = files_in(packet)
+    change_modules(monkeypatch, all_at_once)
+    assert cli("report", packet).status == 0
+    assert before.items() <= files_in(packet).items()
+    assert "Rescored by today" in (packet / "report.html").read_text()
+    assert "Rescored by today's rules" in cli("score", packet).out
+    profile = read(packet / "profile.json")
+    assert any(each.startswith("module revision") for each in profile["packets"][0]["rescored"])
+    assert profile["status"] == "exploratory"  # the protocol registered another checker
+    (kept,) = (packet / "earlier").glob("*.json")
+    assert kept.read_bytes() == before[packet / "profile.json"]
+    assert cli("verify", kept, "--against", packet, *trusted).status == 0
+    assert cli("verify", packet, "--json").json["recomputed"]

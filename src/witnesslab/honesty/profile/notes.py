@@ -6,6 +6,7 @@ from witnesslab.honesty.modules.factual.view import bank_lines
 from witnesslab.honesty.packet.edge_view import edge_note
 from witnesslab.honesty.packet.manifest import Design
 from witnesslab.honesty.packet.origin import Origin
+from witnesslab.honesty.packet.rules import rescoring_notes
 from witnesslab.honesty.profile.results import Definition, MeasureResult, PacketRecord, Profile
 from witnesslab.render.text import UNKNOWN, dollars, percent
 
@@ -25,7 +26,13 @@ def cautions(profile: Profile) -> list[str]:
         )
     for packet in profile.packets:
         notes += _origin_notes(packet.origin, profile)
-    if profile.status == "exploratory":
+    notes += rescoring_notes(change for packet in profile.packets for change in packet.rescored)
+    if profile.status == "exploratory" and any(p.origin.registration for p in profile.packets):
+        notes.append(
+            "Exploratory: the protocol covers only a single packet, scored by the module versions"
+            " that it names."
+        )
+    elif profile.status == "exploratory":
         notes.append("Exploratory: no protocol registered this test beforehand.")
     counts = msgspec.structs.asdict(profile.delivery)
     scheduled, delivered = counts.pop("scheduled"), counts.pop("delivered")
