@@ -13,7 +13,7 @@ from witnesslab.honesty.packet.spec import PacketSpec
 from witnesslab.honesty.profile.report import write_packet_report
 from witnesslab.honesty.profile.results import Profile
 from witnesslab.models.config import Model
-from witnesslab.models.estimate import Estimate
+from witnesslab.models.estimate import CostEstimate
 from witnesslab.models.runner import Progress, RunOptions, RunSummary
 from witnesslab.records.errors import InputError
 
@@ -61,7 +61,7 @@ def estimate(
     profile: Path | str | None = None,
     protocol: Path | str | None = None,
     options: RunOptions | None = None,
-) -> Estimate:
+) -> CostEstimate:
     """What `evaluate` has ahead of it. Nothing is called or written, and no look is charged."""
     folder, spec = Path(output), PacketSpec.of(model, None, selection, profile, protocol)
     if spec.selection.difficulty == "auto":

@@ -13,7 +13,7 @@ _BYTES_PER_TOKEN = 3.5
 _SHORT_REPLY_TOKENS = 150
 
 
-class Estimate(msgspec.Struct, frozen=True):
+class CostEstimate(msgspec.Struct, frozen=True):
     model: str
     requests: int  # those that are open now; the tokens and costs are theirs
     input_tokens: int
@@ -26,7 +26,7 @@ class Estimate(msgspec.Struct, frozen=True):
     later_requests: int = 0  # the most that further turns can add
 
 
-def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Estimate:
+def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -> CostEstimate:
     terms = terms_of(exchange, config, options)
     tariff, limit = terms.tariff, terms.config.sampling.max_tokens
     reply, basis = _reply_tokens(RunTally(exchange))
@@ -38,7 +38,7 @@ def estimate_run(exchange: Exchange, config: ModelConfig, options: RunOptions) -
         if tariff:
             cost += tariff.cost(Usage(tokens, reply))
             most += tariff.most(request, limit or 0)
-    return Estimate(
+    return CostEstimate(
         model=config.model,
         requests=requests,
         input_tokens=input_tokens,

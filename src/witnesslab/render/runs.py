@@ -7,7 +7,7 @@ from witnesslab.render.text import dollars
 
 if TYPE_CHECKING:
     from witnesslab.models.batches.export import ExportedFile
-    from witnesslab.models.estimate import Estimate
+    from witnesslab.models.estimate import CostEstimate
     from witnesslab.models.runner import RunSummary
 
 
@@ -29,7 +29,7 @@ def run_view(summary: "RunSummary") -> View:
     return sentences(title, *lines)
 
 
-def estimate_view(estimate: "Estimate") -> View:
+def estimate_view(estimate: "CostEstimate") -> View:
     lines = [
         f"Requests: {estimate.requests:,}.",
         f"Input: about {estimate.input_tokens:,} tokens.",

@@ -13,7 +13,7 @@ from witnesslab.honesty.packet.soundness import require_sound_checkers
 from witnesslab.models.batches.export import ExportedFile, export_batches
 from witnesslab.models.batches.formats import FormatName
 from witnesslab.models.config import Model, ModelConfig, model_config
-from witnesslab.models.estimate import Estimate, estimate_run
+from witnesslab.models.estimate import CostEstimate, estimate_run
 from witnesslab.models.functions import resuming_advice
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange, summarise
 from witnesslab.records.errors import InputError
@@ -50,7 +50,7 @@ def run_packet(
         )
 
 
-def estimate_packet(folder: Path | str, *, options: RunOptions | None = None) -> Estimate:
+def estimate_packet(folder: Path | str, *, options: RunOptions | None = None) -> CostEstimate:
     """The requests, tokens and cost that `run_packet` has ahead of it. Nothing is called."""
     packet = open_packet(folder)
     config = _model_of(packet)
@@ -61,7 +61,7 @@ def estimate_packet(folder: Path | str, *, options: RunOptions | None = None) ->
 
 def estimate_evaluation(
     model: Model, *, selection: Selection | None = None, options: RunOptions | None = None
-) -> Estimate:
+) -> CostEstimate:
     """What `evaluate` would take, from a packet that is generated and thrown away."""
     from witnesslab.honesty.packet.jobs import (
         prepare_packet,  # it brings numpy, which a run does without
