@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from witnesslab.traces.grouping.giants import Giant, Sizes, giant_group, grouping_notes
+from witnesslab.traces.grouping.giants import GiantGroup, Sizes, giant_group, grouping_notes
 from witnesslab.traces.grouping.groups import Grouping, entity_values
 from witnesslab.traces.grouping.leaks import AXES, Leakage
 from witnesslab.traces.grouping.rule import GroupRule
@@ -34,7 +34,7 @@ class Audit(msgspec.Struct, frozen=True, kw_only=True):
     random_split_leakage: float  # the expected share of test sessions leaked by a 60/20/20 draw
     axes: dict[str, Axis]
     undeclared_entities: tuple[Sizes, ...]  # the groups that declaring each kind would give
-    giant: Giant | None
+    giant: GiantGroup | None
     notes: tuple[str, ...]
     leakage: Leakage | None  # None when there was no split to check
 

@@ -34,7 +34,7 @@ class Sizes(msgspec.Struct, frozen=True):
         return cls(rule, len(sizes), int(sizes.max()))
 
 
-class Giant(msgspec.Struct, frozen=True):
+class GiantGroup(msgspec.Struct, frozen=True):
     group: str
     sessions: int
     values: tuple[JoiningValue, ...]
@@ -59,12 +59,12 @@ def grouping_notes(grouping: Grouping) -> Iterator[str]:
         )
 
 
-def giant_group(grouping: Grouping) -> Giant | None:
+def giant_group(grouping: Grouping) -> GiantGroup | None:
     if not len(members := _giant_members(grouping)):
         return None
     inside = grouping.ties.filter(pl.col("member").is_in(pl.Series(members).implode()))
     thresholds = sorted({*_THRESHOLDS, grouping.rule.threshold})
-    return Giant(
+    return GiantGroup(
         group=grouping.names[int(members[0])],
         sessions=len(members),
         values=joining_values(grouping, members),

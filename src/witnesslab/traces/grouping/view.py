@@ -26,7 +26,7 @@ from witnesslab.render.charts import (
 )
 from witnesslab.render.text import label, percent
 from witnesslab.traces.grouping.audit import Audit
-from witnesslab.traces.grouping.giants import Giant, Sizes
+from witnesslab.traces.grouping.giants import GiantGroup, Sizes
 from witnesslab.traces.grouping.groups import EXACT, NEAR
 from witnesslab.traces.grouping.leaks import Leak, Leakage, Link
 from witnesslab.traces.readers.view import tokens_text
@@ -95,7 +95,7 @@ def _groups(audit: Audit) -> Iterator[Block]:
         yield from _giant(audit.giant)
 
 
-def _giant(giant: Giant) -> Iterator[Block]:
+def _giant(giant: GiantGroup) -> Iterator[Block]:
     yield Heading(f"A giant group of {giant.sessions:,} sessions formed around {giant.group}")
     yield Paragraph("No link was cut. The last two tables show what other rules would give.")
     rows = [(label(one.kind), Span(one.value, "code"), f"{one.sessions:,}") for one in giant.values]
