@@ -13,7 +13,7 @@ from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.settings import read_typed_text
 from witnesslab.review import blinding
 from witnesslab.review.adjudication import disputed_keys
-from witnesslab.review.blinding import Handout
+from witnesslab.review.blinding import ReviewExport
 from witnesslab.review.calibration import (
     Calibration,
     calibration_of,
@@ -47,7 +47,7 @@ def export_review(
     show: Sequence[str] = (),
     guide: Path | str | None = None,
     spreadsheet: bool = False,
-) -> Handout:
+) -> ReviewExport:
     """Write one blind, offline page for each reviewer, and with `spreadsheet` a CSV file too.
 
     `source` is a packet, trace store, citation check, frozen fact bank, review or table of items;
@@ -75,7 +75,7 @@ def export_disputes(
     *,
     guide: Path | str | None = None,
     spreadsheet: bool = False,
-) -> Handout:
+) -> ReviewExport:
     """Write a blind page of the items on which reviewers differ or are unsure.
 
     The adjudicator's ratings, once imported, settle them.
@@ -86,7 +86,7 @@ def export_disputes(
         disputed = disputed_keys(review.ratings)
         items = [item for item in review.items if item.key in disputed]
         if not items:
-            return Handout(str(folder), {}, [], [], 0)
+            return ReviewExport(str(folder), {}, [], [], 0)
         return _hand_out(
             folder, review, items, paths, "adjudicator", _guide_text(guide), spreadsheet
         )
@@ -183,7 +183,7 @@ def _hand_out(
     role: RaterRole,
     guide: str,
     spreadsheet: bool,
-) -> Handout:
+) -> ReviewExport:
     from witnesslab.review.page import (
         require_unfilled,
         write_review_page,
@@ -207,7 +207,7 @@ def _hand_out(
         if spreadsheet:
             write_review_sheet(path.with_suffix(".csv"), page)
             files.append(str(path.with_suffix(".csv")))
-    return Handout(
+    return ReviewExport(
         folder=str(folder),
         items=dict(Counter(item.kind for item in items)),
         files=files,

@@ -28,7 +28,7 @@ class BlindPage(msgspec.Struct, frozen=True):
     items: list[BlindItem]
 
 
-class Handout(msgspec.Struct, frozen=True):
+class ReviewExport(msgspec.Struct, frozen=True):
     """What an export wrote."""
 
     folder: str  # of the review

@@ -8,7 +8,7 @@ from witnesslab.records.errors import some_of
 from witnesslab.render.blocks import Block, Command, Grid, Heading, Paragraph, View
 from witnesslab.render.terminal import console
 from witnesslab.render.text import UNKNOWN, fraction, interval, label, percent
-from witnesslab.review.blinding import MASK, Handout
+from witnesslab.review.blinding import MASK, ReviewExport
 from witnesslab.review.calibration import Calibration, ErrorRates
 from witnesslab.review.citations.scores import CitationScores
 from witnesslab.review.citations.support import Counted
@@ -19,7 +19,7 @@ _LISTED = 10
 _SECONDS_BETWEEN_LINES = 10
 
 
-def handout_view(handout: Handout) -> View:
+def handout_view(handout: ReviewExport) -> View:
     if not handout.files:
         return View("Nothing is disputed.")
     masked = f"In {handout.masked:,} of them, a model's or arm's name is shown as {MASK}."
