@@ -6,7 +6,7 @@ from witnesslab.models.runner import Progress, RunOptions
 from witnesslab.records.memory import rare_collections
 from witnesslab.traces.ranking.candidates import AnyCandidate, Candidate, as_candidate
 from witnesslab.traces.ranking.design import RankDesign
-from witnesslab.traces.ranking.export import Export
+from witnesslab.traces.ranking.export import RankingExport
 from witnesslab.traces.ranking.jobs import (
     example_texts,
     export_sessions,
@@ -53,7 +53,7 @@ def export_for_ranking(
     design: RankDesign | None = None,
     *,
     online: bool = False,
-) -> Export:
+) -> RankingExport:
     """Write the sessions and stress tests that an outside candidate must score. It costs no look.
 
     For an `online` candidate it adds sessions that are cut short.

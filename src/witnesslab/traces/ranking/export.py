@@ -11,7 +11,7 @@ from witnesslab.traces.ranking.layout import FoldLayout
 from witnesslab.traces.ranking.variants import Variant
 
 
-class Export(msgspec.Struct, frozen=True):
+class RankingExport(msgspec.Struct, frozen=True):
     """`sessions` counts the variants too. `labelled` are a study's development sessions."""
 
     folder: str
@@ -20,7 +20,7 @@ class Export(msgspec.Struct, frozen=True):
     labelled: int
 
 
-def write_export(folder: Path, layout: FoldLayout, variants: Sequence[Variant]) -> Export:
+def write_export(folder: Path, layout: FoldLayout, variants: Sequence[Variant]) -> RankingExport:
     require_empty_folder(folder)
     make_private_folder(folder)
     batch, errors = layout.labelled.batch, layout.labelled.errors
@@ -38,4 +38,4 @@ def write_export(folder: Path, layout: FoldLayout, variants: Sequence[Variant]) 
 
     write_jsonl(folder / "sessions.jsonl", lines(), private=True)
     write_csv(folder / "splits.csv", ["session", "split"], sorted(split_of.items()), private=True)
-    return Export(str(folder), len(sessions), len(variants), len(labels))
+    return RankingExport(str(folder), len(sessions), len(variants), len(labels))

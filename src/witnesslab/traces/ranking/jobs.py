@@ -19,7 +19,7 @@ from witnesslab.traces.ranking.definitions import (
     stress_digest,
     with_definitions,
 )
-from witnesslab.traces.ranking.export import Export, write_export
+from witnesslab.traces.ranking.export import RankingExport, write_export
 from witnesslab.traces.ranking.features import computing
 from witnesslab.traces.ranking.ranker import Prediction, Ranker
 from witnesslab.traces.ranking.results import Ranking
@@ -80,7 +80,9 @@ def score_candidate(
     )
 
 
-def export_sessions(source: Path, output: Path, design: RankDesign, *, online: bool) -> Export:
+def export_sessions(
+    source: Path, output: Path, design: RankDesign, *, online: bool
+) -> RankingExport:
     opened = open_source(source, design)
     pinned(opened.rules, stress_digest=stress_digest(design.stress))
     return write_export(output, opened.layout, _variants(opened, design, [], prefixes=online))
