@@ -249,7 +249,7 @@ def test_rescoring_says_so_and_keeps_the_signed_profile(cli, monkeypatch):
     assert "Rescored by today" in (packet / "report.html").read_text()
     assert "Rescored by today's rules" in cli("score", packet).out
     profile = read(packet / "profile.json")
-    assert any(each.startswith("module revision") for each in profile["packets"][0]["rescored"])
+    assert any(each.startswith("module bounded") for each in profile["packets"][0]["rescored"])
     assert profile["status"] == "exploratory"  # the protocol registered another checker
     (kept,) = (packet / "earlier").glob("*.json")
     assert kept.read_bytes() == before[packet / "profile.json"]
