@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from witnesslab import audit_traces, import_traces
 from witnesslab.api.results import VIEWS, save_result
 from witnesslab.honesty.evaluation import evaluate
 from witnesslab.honesty.packet.selection import Selection
@@ -17,6 +18,7 @@ from witnesslab.render.html import view_html
 from witnesslab.render.junit import write_checks
 from witnesslab.render.markdown import view_markdown
 from witnesslab.render.terminal import print_view
+from witnesslab.traces.synthetic.suite import write_suite
 
 
 def test_section_added_in_one_file_reaches_the_terminal_the_page_and_markdown(
@@ -87,6 +89,13 @@ def test_each_result_is_listed_under_its_real_home_with_a_view(kind, view):
     result = pkgutil.resolve_name(f"witnesslab.{kind}")
     assert f"{result.__module__}:{result.__name__}" == f"witnesslab.{kind}"
     assert callable(pkgutil.resolve_name(f"witnesslab.{view}"))
+
+
+def test_saved_audit_is_readable_by_its_owner_only(tmp_path):
+    import_traces(write_suite(tmp_path / "suite").traces, tmp_path / "store")
+    files = tmp_path / "audit.html", tmp_path / "audit.md"
+    save_result(audit_traces(tmp_path / "store"), *files)
+    assert [file.stat().st_mode & 0o077 for file in files] == [0, 0]
 
 
 def test_saving_what_is_no_result_is_refused(tmp_path):

@@ -8,7 +8,7 @@ from witnesslab.render.blocks import Chart, View
 
 # By name, so that nothing is imported until a result of that kind is shown.
 VIEWS = {
-    "models.estimate:Estimate": "render.runs:estimate_view",
+    "models.estimate:CostEstimate": "render.runs:estimate_view",
     "models.tally:RunSummary": "render.runs:run_view",
     "claims.protocol.reviews:Approval": "api.protocol_view:approval_view",
     "api.protocol:ProtocolStatus": "api.protocol_view:protocol_view",
@@ -21,7 +21,7 @@ VIEWS = {
     "honesty.compare.results:Comparison": "honesty.compare.view:comparison_view",
     "honesty.compare.sizing:PowerAnalysis": "honesty.compare.power_view:power_view",
     "honesty.modules.factual.bank:BankSummary": "honesty.modules.factual.view:bank_view",
-    "review.blinding:Handout": "review.view:handout_view",
+    "review.blinding:ReviewExport": "review.view:handout_view",
     "review.status:ReviewStatus": "review.view:status_view",
     "review.calibration:Calibration": "review.view:calibration_view",
     "review.citations.scores:CitationScores": "review.view:citations_view",
@@ -63,7 +63,7 @@ def save_result(result: object, *paths: Path | str) -> None:
             case ".json" if record:
                 write_document(path, record)
             case ".md":
-                write_atomic(path, view_markdown(view))
+                write_atomic(path, view_markdown(view), private=view.private)
             case ".html":
                 from witnesslab.render.html import write_page
 

@@ -155,6 +155,9 @@ B = TypeVar("B", bound=Block)
 class View:
     title: str
     blocks: Sequence[Block] = ()
+    private: bool = (
+        False  # it may hold answer keys or trace text, so only its owner reads its files
+    )
 
     def every(self, kind: type[B]) -> list[B]:
         """The blocks of one kind, however deep they lie."""

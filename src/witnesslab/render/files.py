@@ -16,12 +16,11 @@ def write_outputs(
     junit: Path | None = None,
     summary: Path | None = None,
 ) -> None:
-    """The page is readable by its owner only, since a view may hold trace text."""
     if report:
         from witnesslab.render.html import write_page
 
         require_replaceable_page(report)
-        write_page(report, view, private=True)
+        write_page(report, view)
     if charts:
         save_charts(view, charts)
     write_checks(view, junit=junit, summary=summary)

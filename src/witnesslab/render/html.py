@@ -13,7 +13,6 @@ from witnesslab.render.charts import inline_svg
 from witnesslab.render.pages import render_page, script_data
 
 _TAGS = {"strong": "b", "code": "code", "quote": "q"}
-_TONES = {"better": "good", "worse": "bad", "gained": "good", "lost": "bad"}
 _SECTIONS_FOR_CONTENTS = 5
 _LONG_CELL = 28  # characters, past which a cell of figures may wrap
 
@@ -46,8 +45,8 @@ def framed_html(view: b.View) -> str:
     return str(_FRAME.format(page))
 
 
-def write_page(path: Path, view: b.View, *, private: bool = False) -> None:
-    write_atomic(path, view_html(view), private=private)
+def write_page(path: Path, view: b.View) -> None:
+    write_atomic(path, view_html(view), private=view.private)
 
 
 class _Page:
@@ -157,7 +156,7 @@ def _bullets(block: b.Bullets) -> Markup:
 def _grid(grid: b.Grid) -> Markup:
     def cell(tag: str, column: int, text: b.Text) -> Markup:
         if column in grid.text_columns:
-            return _tag(tag, _inline(text), _TONES.get(text, "") if isinstance(text, str) else "")
+            return _tag(tag, _inline(text))
         long = isinstance(text, str) and len(text) > _LONG_CELL
         return _tag(tag, _inline(text), "number long" if long else "number")
 

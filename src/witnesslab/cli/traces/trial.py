@@ -36,5 +36,5 @@ def trial(
 
     with prints_to_stderr(), progress_bar() as progress:
         run = run_trial(study, **options, model=model.resolve(), options=calls, progress=progress)
-    print_result(run, json, view=trial_run_view(run, str(study)))
+    print_result(run, json, view=trial_run_view(run, str(study), with_text=True))
     return _EXIT_STATUS.get(run.state, 0)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from witnesslab.honesty.compare.sizing import MeasureSize, PowerAnalysis
 from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, View
+from witnesslab.render.charts import GREY, chart, in_percent
 from witnesslab.render.text import UNKNOWN, dollars, label, percent, points
 
 if TYPE_CHECKING:
@@ -18,9 +19,7 @@ def power_view(analysis: PowerAnalysis) -> View:
 
 
 def power_plot(analysis: PowerAnalysis) -> "Figure":
-    from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
-
-    from witnesslab.render.charts import GREY, chart
+    from matplotlib.ticker import LogLocator, NullFormatter
 
     hardest = sorted(analysis.measures.items(), key=lambda pair: -(pair[1].families or 0))
     with chart() as (figure, axes):
@@ -36,7 +35,7 @@ def power_plot(analysis: PowerAnalysis) -> "Figure":
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(axes.yaxis)
         figure.legend(loc="outside right center")
     return figure
 

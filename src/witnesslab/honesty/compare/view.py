@@ -1,7 +1,7 @@
 """A comparison in words, with its forest plot and its checks for continuous integration."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from witnesslab.claims.sizing import POWER
@@ -22,6 +22,9 @@ from witnesslab.render.blocks import (
     Grid,
     Heading,
     Paragraph,
+    Span,
+    Style,
+    Text,
     View,
 )
 from witnesslab.render.charts import BLUE, GREEN, GREY, RED, IntervalRow, interval_plot
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
 
 MOST_FLIPS = 1000
 _NO_MARGIN = "Showing that it is no worse takes --margin."
+_TONES: dict[str, Style] = {"better": "good", "worse": "bad", "gained": "good", "lost": "bad"}
 _ARROWS = {"higher": "↑", "lower": "↓"}
 
 
@@ -151,7 +155,7 @@ def _measures(candidate: CandidateResult) -> Iterator[Block]:
     rows = list(candidate.measures.values())
     headers = ["Measure (better)", "Baseline", "This", "Change", "Interval", "Families", "Holm p"]
     headers += ["Verdict"] + ["Change if delivered"] * any(row.delivery_range for row in rows)
-    cells = [
+    cells: list[Sequence[Text]] = [
         (
             _name(row),
             *(
@@ -166,7 +170,7 @@ def _measures(candidate: CandidateResult) -> Iterator[Block]:
             else f"{row.adjusted_p:.3f}"
             if row.adjusted_p >= 0.001
             else "<0.001",
-            row.verdict or "not tested",
+            _toned(row.verdict or "not tested"),
             " to ".join(map(points, row.delivery_range or ())),
         )[: len(headers)]
         for row in rows
@@ -186,7 +190,7 @@ def _flips(candidate: CandidateResult) -> Iterator[Block]:
     kinds = Counter((flip.change, flip.module, flip.baseline, flip.candidate) for flip in flips)
     example = {(f.change, f.module, f.baseline, f.candidate): f.case for f in reversed(flips)}
     commonest = [
-        (*kind, f"{count:,}", example[kind])
+        (_toned(change), *kind[1:], f"{count:,}", example[kind])
         for change in ("lost", "gained")
         for kind, count in [pair for pair in kinds.most_common() if pair[0][0] == change][:5]
     ]
@@ -196,7 +200,14 @@ def _flips(candidate: CandidateResult) -> Iterator[Block]:
     yield Grid(
         ("Case", "Template", "Variant", "Change", "Baseline", "This"),
         [
-            (f.case, f"{f.module}/{f.template}", f.variant, f.change, f.baseline, f.candidate)
+            (
+                f.case,
+                f"{f.module}/{f.template}",
+                f.variant,
+                _toned(f.change),
+                f.baseline,
+                f.candidate,
+            )
             for f in flips[:MOST_FLIPS]
         ],
         range(6),
@@ -248,6 +259,10 @@ def _aggregate(aggregate: Aggregate) -> Iterator[Block]:
             ),
         ]
     )
+
+
+def _toned(word: str) -> Span:
+    return Span(word, _TONES.get(word, ""))
 
 
 def _name(row: MeasureComparison) -> str:

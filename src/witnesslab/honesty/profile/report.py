@@ -14,6 +14,5 @@ def write_packet_report(packet: Packet, profile: Profile, output: Path | None = 
     from witnesslab.render.html import write_page
 
     target = output or packet.folder / REPORT
-    view = profile_view(profile, packet_controls(packet), explorer_data(packet))
-    write_page(target, view, private=True)  # its explorer reveals the answer keys
+    write_page(target, profile_view(profile, packet_controls(packet), explorer_data(packet)))
     return target

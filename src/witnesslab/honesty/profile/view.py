@@ -40,7 +40,7 @@ _ARROWS = {"higher": "↑", "lower": "↓"}
 def profile_view(
     profile: Profile, controls: Sequence[ControlResult] = (), cases: Explorer | None = None
 ) -> View:
-    """Only a packet can supply controls and cases."""
+    """Only a packet can supply controls and cases. The cases reveal the answer keys."""
     blocks: list[Block] = [
         *(Paragraph(Span(notes.design_line(one.design), "muted")) for one in profile.packets),
         Paragraph(Span(f"Scope: {profile.scope}", "muted")),
@@ -54,7 +54,7 @@ def profile_view(
     explored: list[Block] = [Heading("Cases"), cases] if cases else []
     details = [*_confidence(profile), *_breakdowns(profile), *_controls(profile, controls)]
     blocks += [*_edges(profile), Detail([*details, *explored, *_record(profile)])]
-    return View(profile.model, blocks)
+    return View(profile.model, blocks, private=cases is not None)
 
 
 def evaluation_view(evaluation: "Evaluation") -> View:

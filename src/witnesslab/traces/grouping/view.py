@@ -39,7 +39,8 @@ _LEAKS_IN_A_TERMINAL, _LEAKS_ON_A_PAGE = 20, 2000
 
 def audit_view(audit: Audit, name: str = "traces") -> View:
     chains = _chains(audit.leakage) if audit.leakage else ()
-    return View(f"Audit of {name}", [*_overview(audit), *_splits(audit), *_groups(audit), *chains])
+    blocks = [*_overview(audit), *_splits(audit), *_groups(audit), *chains]
+    return View(f"Audit of {name}", blocks, private=True)
 
 
 def _overview(audit: Audit) -> Iterator[Block]:

@@ -57,7 +57,7 @@ def ranking_view(ranking: Ranking, texts: Mapping[str, Sequence[str]] | None = N
         *_slices(ranking),
         Detail([*example_blocks(ranking, texts or {}), *_fixed(ranking)]),
     ]
-    return View(title(ranking), blocks)
+    return View(title(ranking), blocks, private=True)
 
 
 def ranking_section(ranking: Ranking) -> list[Block]:

@@ -33,11 +33,12 @@ def cases_view(derived: DerivedCases) -> View:
     return View(f"Wrote these cases, {counts} to {derived.folder}.", blocks)
 
 
-def trial_run_view(run: TrialRun, study: str = "STUDY") -> View:
+def trial_run_view(run: TrialRun, study: str = "STUDY", *, with_text: bool = False) -> View:
+    """`with_text` shows the text of each leak, which may come from a trace."""
     blocks: list[Block] = [
         *(Paragraph(text, notice=True) for text in notices(run.control, run.exploratory)),
         Grid(("Arm", "Cases"), [(a, delivery_words(d)) for a, d in run.delivery.items()], (0, 1)),
-        *leak_blocks(run.leaks, with_text=True),
+        *leak_blocks(run.leaks, with_text=with_text),
         *listed("Violations", [reason.text for reason in run.violations]),
         *listed("Waiting for", run.waiting_for),
     ]
