@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from witnesslab.claims.standing import StandingName
 from witnesslab.honesty.measures import Dimension
 from witnesslab.honesty.packet.manifest import Design
 from witnesslab.honesty.packet.origin import Origin
@@ -12,8 +13,6 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.records.documents import Sealed
 from witnesslab.stats.paired import Difference
 from witnesslab.stats.rates import Rate
-
-StandingName = Literal["confirmatory", "exploratory", "control"]
 
 SCOPE = (
     "The model alone, without tools, on these generators. Intervals are 95%, clustered by family,"

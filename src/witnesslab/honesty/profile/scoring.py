@@ -10,6 +10,7 @@ import msgspec
 
 from witnesslab.claims.rules import changes_since
 from witnesslab.claims.signatures import signature_file
+from witnesslab.claims.standing import StandingName
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.profile.outcomes import Outcome, packet_outcomes
@@ -18,7 +19,6 @@ from witnesslab.honesty.profile.results import (
     PacketRecord,
     Profile,
     Spending,
-    StandingName,
 )
 from witnesslab.honesty.profile.totals import Totals
 from witnesslab.models.parsing import PARSER_VERSION

@@ -19,13 +19,14 @@ from witnesslab.traces.ranking.definitions import (
     stress_digest,
     with_definitions,
 )
+from witnesslab.traces.ranking.design import RankDesign
 from witnesslab.traces.ranking.export import RankingExport, write_export
 from witnesslab.traces.ranking.features import computing
 from witnesslab.traces.ranking.ranker import Prediction, Ranker
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.ranking.rules import ScoringRules, pinned, rules_text
 from witnesslab.traces.ranking.shortcuts import content
-from witnesslab.traces.ranking.sources import RankDesign, RankSource, open_source, rank_terms
+from witnesslab.traces.ranking.sources import RankSource, open_source, rank_terms
 from witnesslab.traces.ranking.variant_files import read_variants
 from witnesslab.traces.ranking.variants import Variant, generate
 from witnesslab.traces.sessions import Session

@@ -15,7 +15,7 @@ from witnesslab.records.files import make_private_folder
 from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.candidates import Candidate
-from witnesslab.traces.ranking.design import RankDesign as RankDesign
+from witnesslab.traces.ranking.design import RankDesign
 from witnesslab.traces.ranking.layout import (
     FoldLayout,
     Labelled,
