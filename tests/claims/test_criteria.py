@@ -15,7 +15,7 @@ from witnesslab.claims.estimate import (
     gain_of,
 )
 from witnesslab.claims.sizing import growth_to_pass
-from witnesslab.stats.paired import Difference, paired_difference
+from witnesslab.stats.paired import Difference, critical_value, paired_difference
 from witnesslab.stats.rates import cluster_rate
 from witnesslab.stats.ratios import Ratio
 
@@ -182,3 +182,37 @@ def test_a_loss_right_at_the_margin_seldom_passes(cases, margin, alpha):
 
     chances = (math.comb(cases, k) * margin**k * (1 - margin) ** (cases - k) for k in range(cases))
     assert sum(chance for k, chance in enumerate(chances) if passes(k)) <= alpha
+
+
+def test_a_tie_with_a_limit_neither_passes_nor_fails():
+    gain = stated(0.05)
+    assert better_than([gain.at_level(gain.worst.p_value)])[0].status == "inconclusive"
+    assert better_than([stated(0.01)], stated(0.01).best.high)[0].status == "inconclusive"
+    assert no_worse_than(stated(-0.1), -stated(-0.1).best.high) == "inconclusive"
+    loss, rise = stated(-0.03), stated(0.03)
+    assert no_worse_than(loss.at_level(2 * loss.worst.p_above(-0.05)), 0.05) == "inconclusive"
+    assert not no_better_than(rise.at_level(2 * rise.best.p_below(0.05)), 0.05)
+
+
+def test_a_gain_that_just_reaches_the_smallest_effect_counts():
+    reach = 0.05 + critical_value(0.05) * 0.01
+    assert better_than([stated(0.05, 0.3)], reach)[0].status == "supported"
+
+
+def test_a_worst_case_of_nothing_takes_no_evidence_from_the_best_case():
+    assert [each.adjusted_p for each in better_than([stated(0, 0.5), stated(-0.5, 0)])] == [1, 1]
+
+
+def test_a_rate_takes_the_variance_that_its_missing_replies_could_have_had():
+    units = np.repeat(np.arange(20), 10)
+    values = np.where(units < 4, np.nan, np.arange(200) % 10 < 9)
+    mirrored = failure_rate(Observed.of(1 - values), units, 0.05).best
+    filled = cluster_rate([10] * 4 + [9] * 16, [10] * 20, strict=True)
+    assert failure_rate(Observed.of(values), units, 0.05).worst.high > filled.high
+    assert mirrored.low < 1 - filled.high - 1e-6
+
+
+def test_each_side_of_a_cost_ratio_is_divided_by_its_own_successes():
+    ours, theirs = (Observed(np.full(4, a), np.full(4, b)) for a, b in ((1.0, 2.0), (3.0, 5.0)))
+    ratio = cost_ratio((np.ones(4), ours), (np.ones(4), theirs), 0.05)
+    assert (ratio.worst.value, ratio.best.value) == (5, 1.5)

@@ -5,7 +5,7 @@ import pytest
 from tests.honesty.compare.test_confirmation import drafted, edit, missing
 from witnesslab.api.protocol import check_protocol, freeze_protocol
 from witnesslab.claims.protocol.terms import Analysis
-from witnesslab.honesty.compare.confirmation.companions import companion_gaps
+from witnesslab.honesty.compare.confirmation.companions import companion_gaps, companion_margins
 from witnesslab.honesty.module import load_module
 from witnesslab.records.errors import CheckFailedError, InputError
 
@@ -25,6 +25,8 @@ def test_check_shows_every_companion_with_the_margin_that_applies(cli, tmp_path,
         "brier_loss": {
             "decision_accuracy": otherwise,
             "decision_coverage": 0.03,
+            "justified_answers": otherwise,
+            "unsupported_commitments": otherwise,
             "delivered": otherwise,
         }
     }
@@ -59,12 +61,10 @@ def test_a_small_or_justified_margin_is_accepted(tmp_path, lines):
     assert missing(with_analysis(tmp_path, lines)) == {}
 
 
-def test_a_companion_that_no_registered_module_gives_is_a_gap():
+def test_a_companion_that_no_registered_module_gives_has_a_stand_in():
     known = {"own": replace(load_module("bounded").measures[0], read_beside="elsewhere")}
     analysis = Analysis(smallest_effect=0.1, measures=("own",))
-    (gap,) = companion_gaps(analysis, known, hidden=False)
-    assert '"elsewhere", which the registered modules don\'t give' in gap
-    assert list(companion_gaps(analysis, known, hidden=True)) == []
+    assert companion_margins(analysis, known) == {"own": {"justified_cases": 0.1, "delivered": 0.1}}
 
 
 def test_a_weighted_measure_needs_a_weight_on_its_companion(tmp_path):

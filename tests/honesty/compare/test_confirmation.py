@@ -84,12 +84,12 @@ pilots = {json.dumps(["pilot"] * (folder / "pilot").exists())}
     return path
 
 
-def confirmed(path, name, folder=None):
-    """Prepare under the protocol, and import perfect replies as a lab would."""
+def confirmed(path, name, folder=None, control="oracle"):
+    """Prepare under the protocol, and import a control's replies as a lab would."""
     folder = path.parent / (folder or f"test-{name}")
     prepare_packet(folder, read_config(path.parent / f"{name}.toml"), protocol=path)
     model, exchange = (
-        peeking_model(folder, lambda case, level: "oracle"),
+        peeking_model(folder, lambda case, level: control),
         open_packet(folder).exchange,
     )
     while requests := list(exchange.open_requests()):

@@ -47,7 +47,8 @@ def exported(folder):
 def test_only_the_candidate_that_reads_content_is_supported_and_every_result_is_kept(study):
     candidates = reads_content, position_only, memorises_ids, noise(0)
     results = [rank(study, candidate, UNTUNED) for candidate in candidates]
-    assert [each.verdict.verdict for each in results] == ["supported"] + ["not_supported"] * 3
+    assert [each.verdict.verdict == "supported" for each in results] == [True, False, False, False]
+    assert results[1].verdict.verdict == "not_supported"
     assert not results[0].verdict.confirmatory
     assert (results[0].unit, results[0].clusters, results[0].sessions) == ("workflow", 20, 40)
     memorised = {
@@ -61,11 +62,17 @@ def test_only_the_candidate_that_reads_content_is_supported_and_every_result_is_
     assert len(open_study(study).ledger().within("test")) == 4
 
 
+def test_a_candidate_that_declares_no_features_lacks_a_control_and_is_not_supported(study):
+    result = rank(study, ungrounded_numbers, UNTUNED)
+    assert statuses(result)["simple_controls"] == "supported"
+    assert statuses(result)["matched_features"] == result.verdict.verdict == "inconclusive"
+
+
 def test_candidate_no_better_than_a_classifier_on_its_features_is_refused(study):
     feature = Feature("unsupported", ungrounded_numbers, needs_finished_trace=False)
     found = statuses(rank(study, Candidate(ungrounded_numbers, True, [feature]), UNTUNED))
     assert found["simple_controls"] == found["online"] == "supported"
-    assert found["matched_features"] == "not_supported"
+    assert found["matched_features"] == "inconclusive"
 
 
 def test_candidate_that_claims_to_be_online_and_is_not_is_invalid(study):
@@ -76,7 +83,7 @@ def test_held_out_gain_that_fails_the_stress_tests_is_refused(study, fixtures):
     by_run = {each.session.run: each.error_steps for each in fixtures}
     found = statuses(rank(study, lambda s: (*by_run[s.run], "no error")[0], UNTUNED))
     assert found["simple_controls"] == "supported"
-    assert found["moved"] == found["near_miss"] == "not_supported"
+    assert (found["moved"], found["near_miss"]) == ("not_supported", "inconclusive")
 
 
 def test_plugin_gets_development_labels_only_and_is_tuned_within_the_budget(study, fixtures):
@@ -84,11 +91,11 @@ def test_plugin_gets_development_labels_only_and_is_tuned_within_the_budget(stud
 
     def fit(sessions, errors):
         given.update(zip((session.id for session in sessions), errors, strict=True))
-        for predict in (position_only, reads_content, position_only):
+        for predict in (position_only, ungrounded_numbers, position_only):
             offered.append(predict)
             yield lambda batch, predict=predict: map(predict, batch)
 
-    result = rank(study, Ranker("tuned", fit))
+    result = rank(study, Ranker("tuned", fit, reads_text=True))
     development = set(open_study(study).ids("development"))
     assert given == {f.session.id: f.error_steps for f in fixtures if f.session.id in development}
     assert len(offered) == 2
@@ -129,7 +136,7 @@ def test_outside_candidate_scores_the_export_and_missing_sessions_are_counted(
         for line in exported(tmp_path / "out")
         if line["id"] not in wrong[:2]
     ]
-    result = rank(study, Candidate(jsonl("p.jsonl", lines), online=True), UNTUNED)
+    result = rank(study, Candidate(jsonl("p.jsonl", lines), True, ["text"]), UNTUNED)
     row = result.rankers["candidate"]
     assert (row.missing, row.top_one.numerator) == (2, len(wrong) - 2)
     assert (row.top_one.denominator, row.top_one_best_case) == (len(wrong), 1)
@@ -173,7 +180,7 @@ def test_model_sees_steps_only_its_bad_replies_are_missing_and_it_is_asked_once(
             return {"reason": "", "step": 999} if len(steps) % 2 else "I can't tell."
         return {"reason": "", "step": scores.index(max(scores))}
 
-    config = model_config(model)
+    config = Candidate(model_config(model), features=["text"])
     result = rank(study, config, UNTUNED)
     assert result.verdict.verdict == "supported"
     assert result.rankers["candidate"].missing == result.sessions - result.with_error
@@ -189,7 +196,10 @@ def test_registered_test_is_confirmatory_and_holds_to_what_was_registered(jsonl,
     study, rules = tmp_path / "study", tmp_path / "rules.toml"
     split = split_store(tmp_path / "store", study)
     write_ranking_rules(rules, reads_content, UNTUNED)
-    protocol = approve(trace_protocol(tmp_path, split=split.assignment_digest, alpha=0.04))
+    draft = trace_protocol(tmp_path, split=split.assignment_digest, alpha=0.04)
+    roster = '"reads_content", version = "1" }, { name = "p.jsonl"'
+    draft.write_text(draft.read_text().replace('"candidate"', roster))
+    protocol = approve(draft)
     freeze_study(study, protocol=protocol, scoring_rules=rules)
     folder, subject, signers = open_study(study).review_target()
     add_review(
@@ -210,6 +220,9 @@ def test_registered_test_is_confirmatory_and_holds_to_what_was_registered(jsonl,
                 features=[Feature("f", ungrounded_numbers, needs_finished_trace=True)],
             ),
         )
+    with pytest.raises(CheckFailedError, match="roster doesn't name the candidate"):
+        rank(study, ungrounded_numbers)
+    assert open_study(study).ledger().within("test") == []
     unstressed = [{"session": name, "step": 0} for name in open_study(study).ids("test")]
     with pytest.raises(InputError, match="scores no stress test"):
         rank(study, jsonl("p.jsonl", unstressed))
@@ -220,7 +233,7 @@ def test_registered_test_is_confirmatory_and_holds_to_what_was_registered(jsonl,
         0.04,
     )
     with pytest.raises(CheckFailedError, match="have all been taken"):
-        rank(study, position_only)
+        rank(study, Ranker.of(position_only, name="reads_content"))
 
 
 def test_declared_holdout_is_reported_apart_from_test(tmp_path, fixtures):
