@@ -5,7 +5,7 @@ import pytest
 from tests.honesty.compare.test_confirmation import drafted, edit, missing
 from witnesslab.api.protocol import check_protocol, freeze_protocol
 from witnesslab.claims.protocol.terms import Analysis
-from witnesslab.honesty.compare.confirmation.companions import companion_gaps, companion_margins
+from witnesslab.honesty.compare.confirmation.companions import companion_margins
 from witnesslab.honesty.module import load_module
 from witnesslab.records.errors import CheckFailedError, InputError
 
