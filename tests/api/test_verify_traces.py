@@ -16,6 +16,7 @@ from witnesslab.traces import open_study
 from witnesslab.traces.ranking.results import Ranking
 from witnesslab.traces.synthetic import desk_sessions
 from witnesslab.traces.trial.decide.decision import TrialDecision
+from witnesslab.traces.trial.decide.jobs import decide_trial
 
 RANKER = "from witnesslab.traces.synthetic.localisers import reads_content as RANKER"
 
@@ -105,3 +106,14 @@ def test_a_released_ranking_is_reported_as_having_no_predictions(tmp_path):
     found = witnesslab.verify(tmp_path / "study")
     assert (found.passed, found.recomputed) == (True, False)
     assert "kept no predictions" in found.not_recomputed[0].why
+
+
+def test_a_decision_made_before_a_further_look_is_history_and_no_fault(trial):
+    trial.open_test(key="another", purpose="a second look")
+    found = witnesslab.verify(trial.path)
+    assert (found.passed, found.recomputed) == (True, False)
+    assert found.not_recomputed[0].today[0].startswith("adoption: invalid, where it says")
+    decide_trial(trial.path)
+    found = witnesslab.verify(trial.path)
+    assert found.recomputed
+    assert any("a later decision supersedes it" in note for note in found.notes)
