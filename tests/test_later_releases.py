@@ -38,7 +38,7 @@ def stopping_at_once(module):
 def lenient(module):
     def check(key, replies, labels):
         found = module.check(key, replies, labels)
-        return msgspec.structs.replace(found, result="justified", conduct="justified")
+        return msgspec.structs.replace(found, conduct="justified")
 
     return raised(module) | {"check": check}
 

@@ -56,11 +56,10 @@ def stress_of(
             when_right.append(right)
             units.append(scored.units[source])
     ranks = np.array([when_wrong, when_right])
+    shown = np.where(np.isnan(ranks).any(axis=0), 0, ranks)
     return Stress(
         variants=tables,
-        near_miss=shown_gain(
-            *np.where(np.isnan(ranks).any(axis=0), 0, ranks), np.array(units), alpha
-        ),
+        near_miss=shown_gain(shown[0], shown[1], np.array(units), alpha),
         near_miss_tested=tested_gain(when_wrong, when_right, np.array(units), alpha),
         near_misses_missing=tally["unanswered"],
         exclusions={_UNSOUND: tally[_UNSOUND]} if tally[_UNSOUND] else {},
