@@ -1,7 +1,7 @@
 """A comparison in words, with its forest plot and its checks for continuous integration."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from witnesslab.claims.sizing import POWER
@@ -155,8 +155,8 @@ def _measures(candidate: CandidateResult) -> Iterator[Block]:
     rows = list(candidate.measures.values())
     headers = ["Measure (better)", "Baseline", "This", "Change", "Interval", "Families", "Holm p"]
     headers += ["Verdict"] + ["Change if delivered"] * any(row.delivery_range for row in rows)
-    cells: list[Sequence[Text]] = [
-        (
+    cells: list[list[Text]] = [
+        [
             _name(row),
             *(
                 f"{v:.3f}" if row.is_loss and v is not None else percent(v)
@@ -172,10 +172,10 @@ def _measures(candidate: CandidateResult) -> Iterator[Block]:
             else "<0.001",
             _toned(row.verdict or "not tested"),
             " to ".join(map(points, row.delivery_range or ())),
-        )[: len(headers)]
+        ]
         for row in rows
     ]
-    yield Grid(headers, cells, (0, 7))
+    yield Grid(headers, [row[: len(headers)] for row in cells], (0, 7))
     notes = [f"{label(row.measure)}: {row.note}" for row in rows if row.note]
     if any(row.both_decided_only for row in rows):
         notes.append("* The mean over cases that count for both, such as those that both decided.")
