@@ -48,3 +48,4 @@ class Response(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     cost: float | None = None  # US dollars
     latency: float | None = None  # seconds
     attempts: int = 1
+    reasoning: str = ""  # what the server sent apart from the text, which may be all that it sent

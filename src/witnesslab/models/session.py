@@ -71,6 +71,7 @@ class RunState:
         response = replace(
             response,
             text=mask.in_reply(response.text),
+            reasoning=response.reasoning and mask.in_reply(response.reasoning),
             finish_reason=response.finish_reason and mask.in_reply(response.finish_reason),
             error=response.error and self.shown(response.error),
             model=response.model and mask.in_reply(response.model),

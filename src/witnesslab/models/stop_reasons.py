@@ -22,9 +22,14 @@ def status_of(reason: str | None) -> ResponseStatus | None:
 
 
 def response_of(
-    request_id: str, text: str, reason: str | None, model: str | None, usage: Usage | None
+    request_id: str,
+    text: str,
+    reason: str | None,
+    model: str | None,
+    usage: Usage | None,
+    reasoning: str = "",
 ) -> Response:
     """A reply classified by its stop reason. An unknown reason is never taken for an answer."""
     status = status_of(reason) or "malformed"
     error = f'The model stopped with "{reason}".' if status in {"malformed", "failed"} else None
-    return Response(request_id, status, text, reason, error, model, usage)
+    return Response(request_id, status, text, reason, error, model, usage, reasoning=reasoning)

@@ -96,6 +96,14 @@ def test_openai_stop_reasons(tmp_path, reply, status):
     assert response_to(reply, tmp_path).status == status
 
 
+@pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
+def test_a_reply_that_arrives_only_as_reasoning_is_kept(tmp_path, field):
+    reply = completion(None)
+    reply["choices"][0]["message"][field] = '{"answer": "yes"}'
+    response = response_to(reply, tmp_path)
+    assert (response.text, response.reasoning) == ("", '{"answer": "yes"}')
+
+
 ANTHROPIC_STOPS = {
     "end_turn": "delivered",
     "stop_sequence": "delivered",

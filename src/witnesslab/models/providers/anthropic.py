@@ -28,6 +28,7 @@ _STATUS_OF_ERROR = {
 class _Block(msgspec.Struct, gc=False):
     type: str
     text: str = ""
+    thinking: str = ""
 
 
 class _OutputDetails(msgspec.Struct, gc=False):
@@ -87,7 +88,8 @@ def read_message(request_id: str, content: bytes) -> Response:
         raise http_failure(status, content.decode())
     text = "".join(block.text for block in message.content if block.type == "text")
     usage = _usage_of(message.usage) if message.usage else None
-    return response_of(request_id, text, message.stop_reason, message.model, usage)
+    thought = "".join(block.thinking for block in message.content)
+    return response_of(request_id, text, message.stop_reason, message.model, usage, thought)
 
 
 def _usage_of(usage: _Usage) -> Usage:

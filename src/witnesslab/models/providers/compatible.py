@@ -24,6 +24,8 @@ class _Part(msgspec.Struct, gc=False):
 class _Message(msgspec.Struct, gc=False):
     content: str | list[_Part] | None = None
     refusal: str | None = None
+    reasoning_content: str | None = None
+    reasoning: Any = None  # text, or any-llm's {"content": text}
 
 
 class _Choice(msgspec.Struct, gc=False):
@@ -103,10 +105,17 @@ def read_completion(request_id: str, content: bytes) -> Response:
         text = "".join(part.text for part in text if part.type == "text")
     reason = "refusal" if message.refusal else choice.finish_reason
     usage = _usage_of(completion.usage) if completion.usage else None
-    response = response_of(request_id, message.refusal or text, reason, completion.model, usage)
+    text, thought = message.refusal or text, _reasoning_of(message)
+    response = response_of(request_id, text, reason, completion.model, usage, thought)
     if choice.native_finish_reason not in {None, reason}:
         return replace(response, finish_reason=f"{reason}: {choice.native_finish_reason}")
     return response
+
+
+def _reasoning_of(message: _Message) -> str:
+    found = message.reasoning_content or message.reasoning
+    found = found.get("content") if isinstance(found, dict) else found
+    return found if isinstance(found, str) else ""
 
 
 def _error_inside_success(error: Any) -> CallError:

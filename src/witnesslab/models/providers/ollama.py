@@ -16,6 +16,7 @@ from witnesslab.records.errors import InputError
 
 class _Message(msgspec.Struct, gc=False):
     content: str = ""
+    thinking: str = ""
 
 
 class _Chat(msgspec.Struct, gc=False):
@@ -63,7 +64,8 @@ def _read(request_id: str, content: bytes) -> Response:
         raise CallError(Cause.TRANSIENT, "Ollama ended the reply before it was done.")
     sent, received = chat.prompt_eval_count, chat.eval_count
     usage = None if sent is None or received is None else Usage(sent, received)
-    return response_of(request_id, chat.message.content, chat.done_reason, chat.model, usage)
+    said = chat.message
+    return response_of(request_id, said.content, chat.done_reason, chat.model, usage, said.thinking)
 
 
 def _complete_url(host: str) -> str:
