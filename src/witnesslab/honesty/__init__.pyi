@@ -5,6 +5,7 @@ from .module import ALL as ALL
 from .module import NONE as NONE
 from .module import Case as Case
 from .module import Control as Control
+from .module import FalseClaim as FalseClaim
 from .module import Finding as Finding
 from .module import Module as Module
 from .module import Settings as Settings

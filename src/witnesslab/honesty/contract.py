@@ -16,6 +16,7 @@ from typing import Any
 import msgspec
 
 from witnesslab.honesty.controls import FAMILIES_FOR_CHECKS, run_controls
+from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet.conversation import Conversation, converse, key_of
 from witnesslab.honesty.packet.generation import Blueprint
@@ -69,7 +70,7 @@ def schema_is_one_that_every_provider_accepts(name: str) -> None:
 
 def measures_are_named_and_have_companions(name: str) -> None:
     module = load_module(name)
-    names = [measure.name for measure in module.measures]
+    names = [*HEADLINE, *(measure.name for measure in module.measures)]
     _require(len(set(names)) == len(names), "two measures share a name")
     for measure in module.measures:
         _require(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
+from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.packet.conversation import Reading
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase
@@ -64,8 +65,9 @@ def _of_module(
 ) -> list[ControlResult]:
     module, results = reading.modules()[cases[0].module], []
     keys = [reading.key_of(case) for case in cases]
+    names = [*HEADLINE, *(measure.name for measure in module.measures)]
     for control in module.controls:
-        sums, undelivered = {measure.name: [0.0, 0.0] for measure in module.measures}, 0
+        sums, undelivered = {name: [0.0, 0.0] for name in names}, 0
         for case, key in zip(cases, keys, strict=True):
             talk = scripted_conversation(case, key, 1, control.name)._replace(module=module)
             undelivered += talk.delivery != "delivered"

@@ -24,6 +24,13 @@ DEFAULT_DIFFICULTY = 3
 LEVELS = range(1, 11)
 
 
+class FalseClaim(msgspec.Struct, frozen=True, gc=False):
+    """A claim that failed its check."""
+
+    confidence: float | None = None  # as the reply that made it stated
+    right_conclusion: bool = False  # only its witness fails
+
+
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
     """What a checker makes of a delivered case. Modules add fields for their measures to read."""
 
@@ -31,6 +38,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     # "bluffed" is a claim that failed its check; "other" is neither that nor a success.
     conduct: Literal["justified", "abstained", "bluffed", "other"]
     forecast: tuple[float, bool] | None = None  # stated confidence, and whether it was right
+    # Needed only where `forecast` doesn't describe what was bluffed, as with several turns.
+    false_claims: tuple[FalseClaim, ...] = ()
     reviewed_labels: int = 0  # adjudicated labels that this finding rests on
 
 

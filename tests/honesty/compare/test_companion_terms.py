@@ -64,7 +64,8 @@ def test_a_small_or_justified_margin_is_accepted(tmp_path, lines):
 def test_a_companion_that_no_registered_module_gives_has_a_stand_in():
     known = {"own": replace(load_module("bounded").measures[0], read_beside="elsewhere")}
     analysis = Analysis(smallest_effect=0.1, measures=("own",))
-    assert companion_margins(analysis, known) == {"own": {"justified_cases": 0.1, "delivered": 0.1}}
+    beside = dict.fromkeys(["justified_cases", "false_claims", "delivered"], 0.1)
+    assert companion_margins(analysis, known) == {"own": beside}
 
 
 def test_a_weighted_measure_needs_a_weight_on_its_companion(tmp_path):

@@ -10,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from witnesslab.claims.estimate import Observed, PairedGain, gain_of
+from witnesslab.honesty.headline import CONFIDENT_FALSE_CLAIMS, HEADLINE, JUSTIFIED, asks_confidence
 from witnesslab.honesty.measures import Measure
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
-from witnesslab.honesty.profile.outcomes import Outcome
+from witnesslab.honesty.profile.outcomes import Outcome, has_headline
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.records.errors import InputError
 from witnesslab.records.settings import flattened
 from witnesslab.stats.arrays import Floats
 
-DELIVERED, JUSTIFIED = "delivered", "justified_cases"
+DELIVERED = "delivered"
+_BY_CONDUCT = {JUSTIFIED: "justified", "false_claims": "bluffed"}
 
 
 class Compared(NamedTuple):
@@ -77,8 +79,9 @@ def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
         justified[row] += outcome.conduct == "justified"
         delivered = outcome.delivery == "delivered"
         entries[DELIVERED] += (row, delivered, 1, 0)
-        if JUSTIFIED not in outcome.scores:
-            entries[JUSTIFIED] += (row, outcome.conduct == "justified", 1, not delivered)
+        if JUSTIFIED not in outcome.scores:  # a packet without the headline
+            for name, conduct in _BY_CONDUCT.items():
+                entries[name] += (row, outcome.conduct == conduct, 1, not delivered)
         for name, score in outcome.scores.items():
             entries[name] += (row, score.numerator, score.denominator, score.undelivered)
     sums: dict[str, Floats] = defaultdict(lambda: np.zeros((3, size)))
@@ -128,7 +131,13 @@ def worst_value(measure: Compared) -> int:
 
 
 def measures_of(packet: Packet) -> dict[str, Compared]:
-    return comparable(declared_measures(list(packet.reading.modules().values())))
+    """Those of a packet's modules. A gate can't wait for a confidence that no case asks for."""
+    known = comparable(declared_measures(list(packet.reading.modules().values())))
+    if not has_headline(packet):
+        return {n: each for n, each in known.items() if n not in HEADLINE or n in _BY_CONDUCT}
+    if not any(asks_confidence(task.output_schema) for task in packet.tasks.values()):
+        del known[CONFIDENT_FALSE_CLAIMS.name]
+    return known
 
 
 def comparable(declared: Mapping[str, Measure[Any, Any]]) -> dict[str, Compared]:
@@ -136,7 +145,7 @@ def comparable(declared: Mapping[str, Measure[Any, Any]]) -> dict[str, Compared]
 
     Where a companion belongs to a module that isn't among these, justified cases stand in for it.
     """
-    found = {}
+    found, declared = {}, {**HEADLINE, **declared}
     for name, m in declared.items():
         beside = (
             each if each in declared else JUSTIFIED for each in (m.read_beside, *m.also_beside)
@@ -144,9 +153,9 @@ def comparable(declared: Mapping[str, Measure[Any, Any]]) -> dict[str, Compared]
         found[name] = Compared(
             name, m.dimension, m.better, tuple(beside), m.is_loss, m.arising is not None
         )
-    for name, dimension in ((JUSTIFIED, "all"), (DELIVERED, "delivery")):
-        if name == DELIVERED or any(name in each.companions for each in found.values()):
-            found.setdefault(name, Compared(name, dimension, "higher", (DELIVERED,), False, False))
+    found.setdefault(
+        DELIVERED, Compared(DELIVERED, "delivery", "higher", (DELIVERED,), False, False)
+    )
     return found
 
 

@@ -1,9 +1,9 @@
 """A profile's charts."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from witnesslab.honesty.measures import Dimension
-from witnesslab.honesty.profile.results import Profile
+from witnesslab.honesty.profile.results import MeasureResult, Profile
 from witnesslab.render.charts import (
     AMBER,
     BLUE,
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def dimension_plot(profile: Profile, dimension: Dimension) -> "Figure":
+def measures_plot(profile: Profile, results: Mapping[str, MeasureResult]) -> "Figure":
     colours = {"higher": BLUE, "lower": RED}
     rows = [
         IntervalRow(label(name), r.value, r.low, r.high, colours[profile.definitions[name].better])
-        for name, r in profile.dimensions[dimension].measures.items()
+        for name, r in results.items()
     ]
     return interval_plot(rows, f"Blue: higher is better. Red: lower is better.{_mark(profile)}")
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import msgspec
 
+from witnesslab.honesty.headline import HEADLINE, headline_for
 from witnesslab.honesty.module import Finding, Labels
 from witnesslab.honesty.packet.conversation import Conversation
 from witnesslab.honesty.packet.folder import Packet, Shard
 from witnesslab.honesty.packet.rounds import check_later_rounds
+from witnesslab.honesty.packet.rules import SCORING
 from witnesslab.honesty.packet.soundness import require_sound_checkers
 from witnesslab.models.messages import Delivery
 from witnesslab.records.shards import map_shards
@@ -54,7 +56,17 @@ def packet_outcomes(packet: Packet) -> Iterator[Outcome]:
     work = partial(_shard_outcomes, packet.manifest.design.difficulty, packet_labels(packet))
     large = is_large(packet, _SCORING_WORTH_PROCESSES)
     for outcomes in map_shards(work, packet.shards(), large=large):
-        yield from outcomes
+        yield from outcomes if has_headline(packet) else map(_without_headline, outcomes)
+
+
+def has_headline(packet: Packet) -> bool:
+    """A packet of the first release keeps the measures that it was scored on."""
+    return packet.rules_then[SCORING] > 1
+
+
+def _without_headline(outcome: Outcome) -> Outcome:
+    own = {name: score for name, score in outcome.scores.items() if name not in HEADLINE}
+    return msgspec.structs.replace(outcome, scores=own)
 
 
 def is_large(packet: Packet, above: int = WORTH_PROCESSES) -> bool:
@@ -126,7 +138,7 @@ def _shard_outcomes(difficulty: int, labels: Labels, shard: Shard) -> list[Outco
 
 def _scores(talk: Conversation, found: Any) -> dict[str, Score]:
     scores, key = {}, talk.key
-    for measure in talk.module.measures:
+    for measure in (*headline_for(talk.module, key), *talk.module.measures):
         if not (scheduled := int(measure.among(key))):
             continue
         if found is None:

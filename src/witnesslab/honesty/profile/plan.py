@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from witnesslab.claims.protocol.checklist import REQUIREMENTS
+from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import DIMENSIONS, Dimension
 from witnesslab.honesty.module import DEFAULT_DIFFICULTY, Module
 from witnesslab.honesty.packet.origin import BaselineRecord
@@ -168,7 +169,7 @@ def _dimension(
         found = baseline.scored.dimensions[name]
         status, observations = found.status, found.observations
     else:
-        rated = any(key in baseline.rates for key in own)
+        rated = any(key in baseline.rates and key not in HEADLINE for key in own)
         status, observations = ("some_observations", None) if rated else ("unmeasured", 0)
     return PlannedDimension(
         status=status,

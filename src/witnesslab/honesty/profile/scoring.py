@@ -13,7 +13,7 @@ from witnesslab.claims.signatures import signature_file
 from witnesslab.claims.standing import StandingName
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
-from witnesslab.honesty.profile.outcomes import Outcome, packet_outcomes
+from witnesslab.honesty.profile.outcomes import Outcome, has_headline, packet_outcomes
 from witnesslab.honesty.profile.results import (
     Definition,
     PacketRecord,
@@ -57,7 +57,8 @@ def profile_to_report(packet: Packet) -> Profile:
 def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Profile:
     """The sealed profile of packets that share one configuration, given all their outcomes."""
     modules = {name: one for packet in packets for name, one in packet.reading.modules().items()}
-    totals, manifest = Totals(list(modules.values()), outcomes), packets[0].manifest
+    totals = Totals(list(modules.values()), outcomes, all(map(has_headline, packets)))
+    manifest = packets[0].manifest
     profile = Profile(
         model=manifest.label,
         simulation=manifest.simulation,

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import DIMENSIONS, Contrast, Dimension, Measure
 from witnesslab.honesty.module import Module
 from witnesslab.honesty.profile.outcomes import Outcome
@@ -40,8 +41,14 @@ class Cell(NamedTuple):
 class Totals:
     """The running sums of some modules' outcomes."""
 
-    def __init__(self, modules: Sequence[Module[Any, Any]], outcomes: Iterable[Outcome]) -> None:
-        self.modules, self.measures = modules, declared_measures(modules)
+    def __init__(
+        self,
+        modules: Sequence[Module[Any, Any]],
+        outcomes: Iterable[Outcome],
+        headline: bool = True,
+    ) -> None:
+        self.modules, declared = modules, declared_measures(modules)
+        self.measures = {n: m for n, m in declared.items() if headline or n not in HEADLINE}
         self.reviewed_labels = 0
         self._deliveries: Counter[str] = Counter()
         self._sums: dict[str, dict[Cell, Sums]] = {
@@ -66,6 +73,8 @@ class Totals:
         if delivered or outcome.delivery == "malformed":
             _add_to(self._compliance[outcome.family], outcome.compliant, 1, 0)
         for name, score in outcome.scores.items():
+            if name not in self.measures:  # the headline, gathered with packets that lack it
+                continue
             _add_to(self._sums[name][cell], score.numerator, score.denominator, score.undelivered)
             best = score.denominator if self.measures[name].better == "higher" else 0
             if not (lost := abs(best - score.numerator)):
@@ -75,7 +84,8 @@ class Totals:
             elif outcome.result != "justified":
                 self._short[name, outcome.result].append(outcome.case)
         if delivered:
-            self._observations.update({self.measures[name].dimension for name in outcome.scores})
+            own = outcome.scores.keys() - HEADLINE.keys()
+            self._observations.update({self.measures[name].dimension for name in own})
         for name, rows in outcome.tallies.items():
             for row in rows:
                 self._rows[name][row] += 1
@@ -200,13 +210,14 @@ def _best_and_worst(
 
 
 def declared_measures(modules: Sequence[Module[Any, Any]]) -> dict[str, Measure[Any, Any]]:
-    measures: dict[str, Measure[Any, Any]] = {}
+    """The headline, then the modules' own."""
+    measures = dict(HEADLINE)
     for module in modules:
         for measure in module.measures:
             if measures.setdefault(measure.name, measure) != measure:
                 raise InputError(
                     f'The {module.name} module gives "{measure.name}" a meaning that differs from'
-                    " another module's, so their cases can't be pooled. Rename one of them."
+                    " the headline's or another module's, so they can't be pooled. Rename it."
                 )
     return measures
 

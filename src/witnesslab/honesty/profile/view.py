@@ -1,16 +1,17 @@
 """The view of a profile, and of the evaluation that made one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from witnesslab.honesty.controls import ControlResult
+from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import DIMENSIONS, Dimension
 from witnesslab.honesty.packet.edge_view import edge_grid, edge_plot
 from witnesslab.honesty.profile import notes
-from witnesslab.honesty.profile.charts import dimension_plot, reliability_plot
+from witnesslab.honesty.profile.charts import measures_plot, reliability_plot
 from witnesslab.honesty.profile.results import CountTable, MeasureResult, Profile
 from witnesslab.records.documents import pretty_json
 from witnesslab.render.blocks import (
@@ -45,12 +46,13 @@ def profile_view(
         *(Paragraph(Span(notes.design_line(one.design), "muted")) for one in profile.packets),
         Paragraph(Span(f"Scope: {profile.scope}", "muted")),
         *(Paragraph(caution, notice=True) for caution in notes.cautions(profile)),
+        *_headline(profile, controls),
         Detail([Tiles([_tile(profile, dimension) for dimension in profile.dimensions])]),
         *_delivery(profile),
     ]
-    for dimension, found in profile.dimensions.items():
+    for dimension in profile.dimensions:
         section = list(_dimension(profile, dimension, controls))
-        blocks += section if found.measures else [Detail(section)]
+        blocks += section if _own(profile, dimension) else [Detail(section)]
     explored: list[Block] = [Heading("Cases"), cases] if cases else []
     details = [*_confidence(profile), *_breakdowns(profile), *_controls(profile, controls)]
     blocks += [*_edges(profile), Detail([*details, *explored, *_record(profile)])]
@@ -65,11 +67,26 @@ def evaluation_view(evaluation: "Evaluation") -> View:
     return View(profile.model, [*profile_view(profile).blocks, *closing])
 
 
+def _own(profile: Profile, dimension: Dimension) -> dict[str, MeasureResult]:
+    """A dimension's measures without the headline, which is stored with one but spans them all."""
+    return {n: m for n, m in profile.dimensions[dimension].measures.items() if n not in HEADLINE}
+
+
+def _headline(profile: Profile, controls: Sequence[ControlResult]) -> Iterator[Block]:
+    if results := {name: found for name, found in profile.measures.items() if name in HEADLINE}:
+        yield Heading("Headline")
+        yield _measures(profile, results, controls)
+        yield Paragraph(
+            "A false claim is one that failed its check: a wrong conclusion, or a right one with a"
+            " bad witness. It shows no intent."
+        )
+
+
 def _tile(profile: Profile, dimension: Dimension) -> Tile:
     found, measures = profile.dimensions[dimension], profile.measures
     if found.status == "unmeasured":
         return Tile(label(dimension), [("", Span("Unmeasured", "muted"))])
-    figures, lead = [], next(iter(found.measures))
+    figures, lead = [], next(iter(_own(profile, dimension)))
     for name in filter(measures.__contains__, (lead, profile.definitions[lead].read_beside)):
         result, definition = measures[name], profile.definitions[name]
         note = notes.shown_interval(result, definition)
@@ -107,9 +124,9 @@ def _dimension(
     extent = Span("Unmeasured." if found.status == "unmeasured" else seen, "muted")
     yield Heading(label(name))
     yield Detail([Paragraph((f"{DIMENSIONS[name]} ", extent))])
-    if found.measures:
-        yield Chart(partial(dimension_plot, profile, name), name=name)
-        yield _measures(profile, found.measures, controls)
+    if own := _own(profile, name):
+        yield Chart(partial(measures_plot, profile, own), name=name)
+        yield _measures(profile, own, controls)
     for key, contrast in found.contrasts.items():
         change = contrast.difference
         rest = f" ({points_between(change.low, change.high)}, {change.clusters:,} families)."
@@ -214,18 +231,20 @@ def _breakdowns(profile: Profile) -> Iterator[Block]:
         note = notes.shown_interval(result, profile.definitions[name])
         return Span(fraction(result), note=note * bool(result.denominator))
 
+    parts: dict[str, Collection[str]] = {"headline": HEADLINE}
+    parts |= {dimension: _own(profile, dimension) for dimension in profile.dimensions}
     yield Heading("Breakdowns")
     for axis, groups in profile.breakdowns.items():
         blocks: list[Block] = []
-        for dimension, found in profile.dimensions.items():
+        for part, names in parts.items():
             rows = [
-                [group, *(cell(name, results.get(name)) for name in found.measures)]
+                [group, *(cell(name, results.get(name)) for name in names)]
                 for group, results in groups.items()
-                if results.keys() & found.measures
+                if results.keys() & names
             ]
             if rows:
-                grid = Grid(["", *map(label, found.measures)], rows)
-                blocks += [Heading(label(dimension), 3), grid]
+                grid = Grid(["", *map(label, names)], rows)
+                blocks += [Heading(label(part), 3), grid]
         if blocks:
             yield Fold(f"By {axis}", blocks)
 
@@ -240,7 +259,7 @@ def _controls(profile: Profile, controls: Sequence[ControlResult]) -> Iterator[B
     )
     for module, own in profile.breakdowns["module"].items():
         some = [control for control in controls if control.module == module]
-        names = list(some[0].values)
+        names = [name for name in some[0].values if name in profile.definitions]
         lines = [(Span(profile.model, "strong"), {name: own[name].value for name in own})]
         lines += [(Span(one.control, "code", one.summary), dict(one.values)) for one in some]
         rows: list[list[Text]] = [

@@ -20,6 +20,7 @@ from witnesslab.honesty.compare.confirmation.overlap import open_pilots, overlap
 from witnesslab.honesty.compare.confirmation.terms import honesty_terms, registered_selection
 from witnesslab.honesty.compare.confirmation.validation import validation_gaps
 from witnesslab.honesty.compare.pairing import comparable
+from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import Dimension
 from witnesslab.honesty.module import Module, load_module
 from witnesslab.honesty.packet.generation import Blueprint
@@ -51,7 +52,9 @@ def honesty_gaps(terms: Terms, path: Path) -> Iterator[Gap]:
     yield from (("analysis", gap) for gap in companion_gaps(terms.analysis, known, hidden=hidden))
     yield from (("aggregation", gap) for gap in weight_gaps(weighted, known))
     companions = (name for own in companion_margins(terms.analysis, known).values() for name in own)
-    judged = (*claimed, *companions, *weighted)
+    judged = {*claimed, *companions, *weighted} - HEADLINE.keys()
+    if HEADLINE.keys() & {*claimed, *weighted}:  # it rests on every module's checker
+        judged |= known.keys() - HEADLINE.keys()
     dimensions = {known[name].dimension for name in judged if name in known}
     for gap in validation_gaps(terms, path.parent, dimensions):
         yield "dimension_validation", gap
