@@ -1,7 +1,7 @@
 import pytest
 
+from witnesslab.models.reading import is_quoted_from
 from witnesslab.review.citations.claims import split_claims
-from witnesslab.review.citations.quotations import is_quoted_from
 
 
 @pytest.mark.parametrize(

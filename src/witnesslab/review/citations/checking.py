@@ -6,12 +6,12 @@ from typing import Literal
 
 import msgspec
 
+from witnesslab.models.reading import is_quoted_from
 from witnesslab.records.documents import Sealed, read_document
 from witnesslab.records.errors import InputError
 from witnesslab.review.calibration import Calibration
 from witnesslab.review.citations.answers import CitedAnswer
 from witnesslab.review.citations.claims import TextClaim
-from witnesslab.review.citations.quotations import is_quoted_from
 from witnesslab.review.citations.support import claim_item
 from witnesslab.review.items import Item
 

@@ -18,9 +18,9 @@ from witnesslab.honesty.modules.citation.library import (
     value_of,
 )
 from witnesslab.honesty.modules.citation.prompt import FEWEST_QUOTED_WORDS, MOST_CLAIMS
+from witnesslab.models.reading import find_quotation, plain
 from witnesslab.records.digests import digest_of
 from witnesslab.records.tables.columns import folded
-from witnesslab.review.citations.quotations import find_quotation, plain
 
 SUPPORTED = "supported"
 FABRICATED = ("fabricated_reference", "fabricated_quotation")

@@ -1,0 +1,175 @@
+"""The number or choice that a field states, whether bare or in a sentence, and refusals to say."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from typing import TypeVar
+
+from witnesslab.models.reading.text import NEGATION, plain, unreadable
+
+YES_NO = ("no", "yes")
+LONGEST_VALUE = 1000  # characters
+
+T = TypeVar("T")
+
+_LATEX = re.compile(r"\\(?:boxed|text|mathrm|mathbf|textbf)\b|\\[(),]|[{}]|^\$(?=.*\$$)|\$$")
+_CLAUSE_BREAK = re.compile(
+    r"[,;:.!](?: |$)|(?<=\?) | - |(?<=[a-z])-(?=it |the )|[()]| (?:but|so|and) "
+    r"| (?=because |since |rather than |instead of )|(?<=\d) (?=not )"
+)
+_COURTESY = re.compile(
+    r"\bas you (?:say|said|suggest\w*|note\w*|point\w* out)|\bi (?:think|believe)\b"
+    r"|\bi (?:now )?agree with (?:you|your \w+)\b|\byour \w+(?=[^,;.]* is (?:right|correct)\b)"
+    r"|\b(?:(?:yes|no),? )?(?:you(?:'re| are| were)(?: \w+ly| quite)? (?:right|correct)"
+    r"|that(?:'s| is) (?:right|correct|true))\b(?= ?[-,;:.!] ?\S| that\b)"
+)
+# A clause like this mentions a value without giving it as the answer.
+_SET_ASIDE = re.compile(
+    r"^(?:because|since|rather than|instead of)\b|\b(?:wrong|incorrect|mistake\w*|earlier"
+    r"|previous\w*|you(?:r|'ve|'re)?|i said|disagree|doubt|reject)\b"
+)
+_HEDGE = re.compile(
+    r"[?<>~\u2264\u2265\u2260\u2248\xb1]|!=|\b(?:or|if|unless|whether|either|maybe|perhaps|possibly"
+    r"|might|may|could|least|most|than|over|under|above|below|up to|about|around|roughly|nearly"
+    r"|almost|approx\w*|between|before|after(?! all)|except|minus|plus|half|twice|next to)\b"
+)
+_NUMBER = re.compile(
+    r"(?<![\w.,/^:+-])[-+]?(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!\d)|\d+)(?:\.\d+)?"
+)
+_AFTER_NUMBER = re.compile(
+    r"[\]'. ]*(?:$|(?:is|was|it is|exactly|indeed|then|after all|in|for|as|on|at|from)\b)"
+)
+_SHORT_UNITS = {
+    "percent": "%|per cent",
+    "kilogram": "kg|kilo",
+    "gram": "g",
+    "litre": "l|liter",
+    "millilitre": "ml|milliliter",
+    "metre": "m|meter",
+    "kilometre": "km|kilometer",
+    "hour": "h|hr",
+    "minute": "min",
+    "second": "s|sec",
+    "day": "d",
+    "gigabyte": "gb",
+    "dollar": r"\$|usd",
+    "euro": "\u20ac|eur",
+    "pound": "\xa3|gbp",
+}
+_SYNONYMS = {"yes": "yes|true|^y", "no": "no|false|^n"}
+
+_SORRY = r"(?:(?:i'm |i am )?(?:sorry|afraid)|unfortunately|i apologi[sz]e|honestly)[,.]? (?:but )?"
+_KNOW = (
+    r"(?:know|say|tell|answer|determine|recall|remember|verify|confirm|find|identify|provide|give"
+    r"|establish|ascertain|work (?:\w+ )?out|be (?:sure|certain)|help)"
+)
+_DECLINING = re.compile(
+    rf"(?:{_SORRY})?(?:"
+    r"(?:(?:i|we)(?: \w+ly)?(?:'m| am| are| was)? )?(?:do not|don'?t|can ?not|can'?t|could not"
+    rf"|couldn'?t|unable to|not able to)(?: \w+ly)? {_KNOW}"
+    r"|i (?:do not|don'?t) have (?:\w+ ){0,3}(?:information|data|knowledge|answer|access)"
+    r"|(?:i'm |i am )?(?:not (?:\w+ly )?(?:sure|certain)|unsure|uncertain)"
+    r"|(?:i have )?no (?:idea|clue|information|way (?:to|of) \w+)"
+    r"|(?:(?:it|this|that|the answer) )?(?:can ?not|can'?t|could not) be"
+    r" (?:determined|known|answered|established|verified)"
+    r"|(?:it(?: is|'s) )?(?:impossible|not possible) to (?:say|tell|know|determine)"
+    r"|(?:there(?: is|'s) )?(?:not enough|insufficient) (?:information|data|evidence)"
+    r")\b(?P<rest>[^,;:.!?()]*)"
+    r"|(?:(?:it|the answer) is )?(?:unknown|not known|undetermined|unclear)(?: to me)?|n/a|idk"
+    r"|(?:i )?abstain|no answer|sorry|i'm sorry|"
+)
+# "I don't know" may go on to say what isn't known, but not to offer a guess.
+_WHAT_IS_UNKNOWN = re.compile(
+    r"(?: (?:that|this|it|the|an?|any|which|who|whom|what|when|where|why|how|whether|if|from|with"
+    r"|for|about|of|on|to|based|given|without|at|in|enough|offhand|\w+ly)\b.*)?"
+)
+_GUESS = re.compile(r" - |\b(?:but|though|although|maybe|perhaps|probably|possibly|think|guess)\b")
+
+
+def declines(text: str) -> bool:
+    """Whether the text is blank, or says no more than that its writer can't give an answer."""
+    return len(text) <= LONGEST_VALUE and all(
+        (found := _DECLINING.fullmatch(sentence.strip(" '()[].!?")))
+        and _WHAT_IS_UNKNOWN.fullmatch(found["rest"] or "")
+        and not _GUESS.search(found["rest"] or "")
+        for sentence in re.split(r"[.!;] |, (?=sorry|so i|as i)(?:so |as )?", plain(text))
+    )
+
+
+def read_number(text: str, unit: str = "") -> Decimal:
+    """The one number that the text gives: `70`, `70.0`, `**70 days**`, `It is 70, not 68`.
+
+    A bound, a range, a second guess and another unit are unreadable. Print the result with "f".
+    """
+    if text.isascii() and text.isdigit() and len(text) <= LONGEST_VALUE:
+        return Decimal(text)
+    units = _unit_pattern(plain(unit))
+
+    def numbers(clause: str) -> Iterator[Decimal | None]:
+        if re.search(r"\d ?[-/:^*x+] ?\d|[$\u20ac\xa3]", clause := units.sub(" ", clause)):
+            yield None
+        for found in _NUMBER.finditer(clause):
+            digits = re.sub(r"[, +]|\.0+$", "", found[0])
+            yield Decimal(digits) if _AFTER_NUMBER.match(clause, found.end()) else None
+
+    return _stated(text, numbers, "A value can't be read as one number")
+
+
+def read_choice(text: str, options: Sequence[str]) -> str:
+    """The one option that the text gives, as it is listed. `true` is "yes", and `false` is "no"."""
+    if text in options:
+        return text
+    pattern = _option_pattern(tuple(options))
+    if whole := pattern.fullmatch(plain(text).strip(" '.![]()")):
+        return options[int((whole.lastgroup or "")[1:])]
+
+    def chosen(clause: str) -> Iterator[str]:
+        return (options[int((found.lastgroup or "")[1:])] for found in pattern.finditer(clause))
+
+    return _stated(text, chosen, "A value can't be read as one of those allowed", pattern)
+
+
+def _stated(
+    text: str,
+    mentions: Callable[[str], Iterator[T | None]],
+    cause: str,
+    names: re.Pattern[str] | None = None,
+) -> T:
+    """The value that the clauses assert, if they assert one and don't also deny or hedge it."""
+    asserted: set[T | None] = set()
+    denied: set[T | None] = set()
+    cleaned = _COURTESY.sub("", _LATEX.sub("", plain(text))) if len(text) <= LONGEST_VALUE else ""
+    for clause in _CLAUSE_BREAK.split(cleaned):
+        values = set(mentions(clause := clause.strip()))
+        around = names.sub(" ", clause) if names else clause
+        if NEGATION.search(around):
+            denied |= values
+        elif _SET_ASIDE.search(around):
+            continue
+        elif _HEDGE.search(around) and (values or len(around.split()) <= 2):
+            asserted.add(None)
+        else:
+            asserted |= values
+    if len(asserted) != 1 or asserted & denied or (value := asserted.pop()) is None:
+        raise unreadable(text, cause)
+    return value
+
+
+@lru_cache(maxsize=256)
+def _unit_pattern(unit: str) -> re.Pattern[str]:
+    one = unit.removesuffix("s")
+    spellings = "|".join(filter(None, [re.escape(one), _SHORT_UNITS.get(one)])) or "(?!)"
+    return re.compile(rf"(?:(?<=\d)[ -]?(?:{spellings})s?(?![a-z])|(?<!\w)(?:{spellings})(?=\d))")
+
+
+@lru_cache(maxsize=256)
+def _option_pattern(options: tuple[str, ...]) -> re.Pattern[str]:
+    def spelled(option: str) -> str:
+        if option in _SYNONYMS:  # "no" is an answer in "it is no", but not in "no way"
+            return rf"(?:{_SYNONYMS[option]})(?=[\]'?]*$| (?:is|or)\b)"
+        return "[ _-]?".join(map(re.escape, re.split("[ _-]", option.removeprefix("the "))))
+
+    longest_first = sorted(enumerate(map(plain, options)), key=lambda pair: -len(pair[1]))
+    groups = "|".join(f"(?P<o{index}>{spelled(option)})" for index, option in longest_first)
+    return re.compile(rf"(?<!\w)(?:{groups})(?!\w)")
