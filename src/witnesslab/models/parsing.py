@@ -21,8 +21,9 @@ import msgspec
 from msgspec import inspect
 
 from witnesslab.models.messages import Delivery, Response
+from witnesslab.models.reading import UnreadableError
 
-PARSER_VERSION = "reply-parser/v1"
+PARSER_VERSION = "reply-parser/v2"
 MAX_OBJECTS = 200
 
 T = TypeVar("T")
@@ -53,10 +54,13 @@ def parse_reply(text: str, kind: type[T]) -> Parsed[T]:
     return _recover(text, kind)
 
 
-def parse_response(response: Response | None, kind: type[T]) -> tuple[Delivery, Parsed[T]]:
+def parse_response(
+    response: Response | None, kind: type[T], read: Callable[[T], T] | None = None
+) -> tuple[Delivery, Parsed[T]]:
     """A request's delivery and its reply. Only a `delivered` one has a value.
 
     The stop reason comes first: a truncated or refused reply is not read, whatever its text holds.
+    `read` respells the value's fields, or makes the reply malformed with an `UnreadableError`.
     """
     if response is None:
         return "missing", Parsed(None, problem="There is no reply.")
@@ -64,6 +68,11 @@ def parse_response(response: Response | None, kind: type[T]) -> tuple[Delivery, 
         problem = response.error or f"The reply was {response.status}."
         return response.status, Parsed(None, problem=problem)
     parsed = parse_reply(response.text, kind)
+    if read and parsed.value is not None:
+        try:
+            parsed = Parsed(read(parsed.value), parsed.compliant)
+        except UnreadableError as error:
+            parsed = Parsed(None, problem=str(error))
     return ("malformed" if parsed.value is None else "delivered"), parsed
 
 

@@ -12,8 +12,6 @@ _PLAIN_MARKS = str.maketrans(
 )
 # Compatibility forms would turn 10² into 102, and 1½ into 11/2.
 _RAISED = re.compile("(?<=[0-9])(?=[\xb9\xb2\xb3\u2070\u2074-\u2079])")
-    "(?<=\\d)(?=[\xb9\xb2\xb3\u2070\u2074-\u2079])(?<![\xb9\xb2\xb3\u2070-\u2079])"
-)
 _FRACTION = re.compile("(?<=\\d)(?=[\xbc-\xbe\u2150-\u215e])")
 # Markdown and its escapes. The marks in 2*3, 2 * 3 and snake_case stay.
 _MARKUP = re.compile(
