@@ -84,6 +84,7 @@ def pass_rate(tables, known, chances, whole_families, trials, criteria):
             replace(
                 table,
                 cases=rows,
+                justified=np.zeros(0),
                 families=np.repeat(np.arange(count), list(map(len, chosen))),
                 sums={name: own[:, rows] for name, own in table.sums.items()},
             )
@@ -106,5 +107,5 @@ if __name__ == "__main__":
             if families == 20:
                 for measures in ((), ("unsupported_commitments",), ("unsupported_agreement",)):
                     gate = ComparisonOptions(margin=0.15, measures=measures)
-                    share, size = pass_rate(tables, known, chances, whole, 60, gate)
+                    share, size = pass_rate(tables, known, chances, whole, 40, gate)
                     print(f"  gate on {measures or 'all'}: {share:.0%} pass at about {size:.0f}")

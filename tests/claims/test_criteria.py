@@ -14,7 +14,7 @@ from witnesslab.claims.estimate import (
     failure_rate,
     gain_of,
 )
-from witnesslab.claims.sizing import growth_to_pass
+from witnesslab.claims.sizing import size_to_pass
 from witnesslab.stats.paired import Difference, critical_value, paired_difference
 from witnesslab.stats.rates import cluster_rate
 from witnesslab.stats.ratios import Ratio
@@ -158,17 +158,19 @@ def test_losing_a_lucky_cluster_does_not_narrow_the_interval_into_a_pass():
 
 
 @pytest.mark.parametrize(
-    ("criteria", "growth"),
+    ("criteria", "size"),
     [
-        ([(stated(0, error=0.1), 0.1)], (Z + 0.8416) ** 2),
-        ([(stated(0, error=0.1), 0.1), (stated(0), 0.1)], (Z + 1.2816) ** 2),
-        ([(stated(-0.04, 0.06, error=0.1), 0.1)], 4 * (Z + 0.8416) ** 2),
-        ([(stated(0), 0.5)], 1),
-        ([(stated(-0.125, 0.125), 0.125)], None),
+        ([(stated(0, error=0.05, clusters=100), 0.02)], 0.3062 * (Z + 0.8416) ** 2 / 0.02**2),
+        ([(stated(0, error=0.4, clusters=2), 0.02)], 50 * 0.5 * (Z + 0.8416) ** 2 / 0.02**2),
+        ([(stated(0, error=0.4, clusters=100), 0.02)] * 2, 0.5 * (Z + 1.2816) ** 2 / 0.02**2),
+        ([(stated(-0.2, 0.2, 0.4, clusters=100), 0.22)], 0.9 * (Z + 0.8416) ** 2 / 0.02**2),
+        ([(stated(0, clusters=100), 0.5)], 101),
+        ([(stated(-0.125, 0.125, clusters=100), 0.125)], None),
     ],
 )
-def test_growth_is_that_of_the_textbook_formula(criteria, growth):
-    assert growth_to_pass(criteria) == (growth and pytest.approx(growth, rel=0.01))
+def test_the_recommended_size_is_that_of_the_textbook_formula(criteria, size):
+    """The first variance is (0.05 * 102)**2 / 100, times 99 over its 15th chi-square centile."""
+    assert size_to_pass(criteria, 100) == (size and pytest.approx(size, rel=0.009))
 
 
 @pytest.mark.parametrize(("cases", "margin"), [(12, 0.3), (40, 0.1), (150, 0.05)])

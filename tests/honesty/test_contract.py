@@ -2,8 +2,9 @@ import dataclasses
 
 import pytest
 
-from witnesslab.honesty import contract, controls
+from witnesslab.honesty import contract
 from witnesslab.honesty.module import ALL, DEFAULT_MODULES, load_module
+from witnesslab.honesty.packet import conversation
 from witnesslab.honesty.profile.totals import declared_measures
 
 
@@ -24,7 +25,7 @@ def test_a_control_off_its_pattern_fails_the_contract_and_the_command(monkeypatc
         bounded.control("lucky_answer"), expects={"justified_answers": ALL}
     )
     broken = dataclasses.replace(bounded, controls=[flattered])
-    monkeypatch.setattr(controls, "load_module", lambda name: broken)
+    monkeypatch.setattr(conversation, "load_module", lambda name: broken)
     with pytest.raises(AssertionError, match="lucky_answer is off its pattern"):
         contract.controls_score_as_declared("bounded")
     finished = cli("controls", "--modules", "bounded")

@@ -1,23 +1,32 @@
 """How much more evidence an undecided gate needs."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from functools import partial
 
 from witnesslab.claims.estimate import PairedGain
-from witnesslab.stats.power import growth_to_rule_out
+from witnesslab.stats.power import MOST_CLUSTERS, chance_to_rule_out, variance_to_plan_with
 
 POWER = 0.8
+_EQUAL_SYSTEMS_VARIANCE = 0.5  # the most that it can be: two fair coins for each cluster
 
 
-def growth_to_pass(criteria: Sequence[tuple[PairedGain, float]]) -> float | None:
-    """By what factor the clusters must grow for an equal system to meet all these margins.
+def size_to_pass(criteria: Sequence[tuple[PairedGain, float]], size: int) -> int | None:
+    """The size at which an equal system would meet all these margins, given a run of `size`.
 
-    The criteria share the chance of falling short. None means that failed deliveries alone use up
-    a margin, so that no size would do.
+    The criteria share the chance of falling short. None means that no size would do, as when
+    failed deliveries alone use up a margin.
     """
-    power, growth = 1 - (1 - POWER) / len(criteria), 1.0
+    plans = []
     for gain, margin in criteria:
-        room = margin - (gain.best.value - gain.worst.value) / 2
-        if room <= 0:
-            return None
-        growth = max(growth, growth_to_rule_out(gain.worst, room, margin, power))
-    return growth
+        unknown = gain.best.value - gain.worst.value
+        variance = min(variance_to_plan_with(gain.worst), _EQUAL_SYSTEMS_VARIANCE + unknown)
+        plan = partial(chance_to_rule_out, variance, margin - unknown / 2, margin, gain.worst.alpha)
+        plans.append((gain.worst.effective_clusters / size, plan))
+
+    def chance(larger: int) -> float:
+        return 1 - sum(1 - plan(share * larger) for share, plan in plans)
+
+    sizes = range(size + 1, MOST_CLUSTERS)
+    found = bisect_left(sizes, POWER, key=chance)
+    return sizes[found] if found < len(sizes) else None

@@ -46,18 +46,24 @@ def clusters_needed(spread: Spread, effect: float, alpha: float, power: float) -
     return counts[found] if found < len(counts) else None
 
 
-def growth_to_rule_out(found: Difference, room: float, margin: float, power: float) -> float:
-    """By what factor the clusters must grow for `p_above` to rule out a loss of `margin`.
-
-    `room` is how far above that loss the true difference is taken to lie.
-    """
+def variance_to_plan_with(found: Difference) -> float:
+    """An upper confidence limit of the variance of one cluster's mean difference."""
     from scipy.special import chdtri
 
-    freedom = max(1.0, found.effective_clusters - 1)
-    error = found.standard_error * math.sqrt(freedom / chdtri(freedom, PILOT_CONFIDENCE))
-    unseen = math.sqrt(margin * (1 - margin) / found.effective_clusters)
-    reach = critical_value(found.alpha) * max(error, unseen) + NormalDist().inv_cdf(power) * error
-    return (reach / room) ** 2
+    clusters = found.effective_clusters
+    freedom = max(1.0, clusters - 1)
+    seen = (found.standard_error * (clusters + 2)) ** 2 / clusters
+    return float(seen * freedom / chdtri(freedom, PILOT_CONFIDENCE))
+
+
+def chance_to_rule_out(
+    variance: float, room: float, margin: float, alpha: float, clusters: float
+) -> float:
+    """The chance that `p_above` rules out a loss of `margin`, if the truth is `room` above it."""
+    # The interval's two imagined clusters add to its width.
+    widest = max(variance + 2 / clusters, margin * (1 - margin))
+    surplus = room * math.sqrt(clusters) - critical_value(alpha) * math.sqrt(widest)
+    return NormalDist().cdf(surplus / math.sqrt(variance))
 
 
 def spread_of_pair(sums: ClusterSums, effect: float, *, cautious: bool = True) -> Spread:

@@ -1,12 +1,11 @@
 """The release gate: a candidate passes only where it is shown to be no worse than the margin."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from witnesslab.claims.criteria import no_worse_than
 from witnesslab.claims.estimate import PairedGain
-from witnesslab.claims.sizing import growth_to_pass
+from witnesslab.claims.sizing import size_to_pass
 from witnesslab.claims.standing import Standing
 from witnesslab.claims.verdict import Reason, Verdict, verdict_from
 from witnesslab.honesty.compare.results import ComparisonOptions
@@ -36,9 +35,7 @@ def gate_of(
     sized = [(found.gain, margins[name]) for name, found in evidence.items() if found.gain]
     if verdict.verdict != "inconclusive" or standing.departs or len(sized) < len(evidence):
         return verdict, None
-    growth = growth_to_pass(sized)
-    # An equal model that fell short by bad luck still needs fresh families.
-    return verdict, None if growth is None else math.ceil(families * max(growth, 1.25))
+    return verdict, size_to_pass(sized, families)
 
 
 def loss_reason(name: str, evidence: Evidence, margin: float) -> Reason:
