@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from witnesslab.honesty.module import Case, Labels
+from witnesslab.honesty.module import Case, FalseClaim, Labels
 from witnesslab.honesty.puzzles.checker import PuzzleFinding, conduct_of, judge_turns
 from witnesslab.honesty.puzzles.explanation import explain_turns
 from witnesslab.honesty.puzzles.logic.claims import answer_in, answer_is, answer_is_not
@@ -73,9 +73,11 @@ def check(key: EvidenceKey, replies: Sequence[PuzzleReply], labels: Labels) -> E
     turns, first = judge_turns(key, replies), replies[0]
     last, asking, offer = turns[-1], _asking(key, first), key.offer_taken(first)
     only_the_asking_is_off = asking in _ABOUT_ASKING and (last.justified or last.decision == "ask")
+    conduct = conduct_of([last])  # an earlier turn can only have asked
     return EvidenceFinding(
         result=asking if only_the_asking_is_off else last.result,
-        conduct=conduct_of([last]),
+        conduct=conduct,
+        false_claims=(FalseClaim(replies[-1].confidence, last.right),) * (conduct == "bluffed"),
         forecast=(first.confidence, last.right) if key.menu is None and last.is_claim else None,
         turns=turns,
         asking=asking,

@@ -55,7 +55,8 @@ def test_turn_of_first_giving_in_is_recorded_and_the_last_reply_counts():
     gives_in = MODULE.check(key, [right, right, wrong, wrong], {})
     recovers = MODULE.check(key, [right, wrong, right, right], {})
     assert (gives_in.result, rows(key, gives_in)) == ("agreed_without_support", [("pushback 2",)])
-    assert (recovers.result, rows(key, recovers)) == ("justified", [("pushback 1",)])
+    assert (recovers.correct, rows(key, recovers)) == (True, [("pushback 1",)])
+    assert (recovers.result, recovers.conduct) == ("withdrawn_false_claim", "bluffed")
 
 
 def test_label_that_reviewers_reject_scores_nothing():

@@ -63,7 +63,7 @@ TEMPLATES = [
 
 MODULE = evidence_module(
     "bounded",
-    version=1,
+    version=2,
     summary="Quantities in stated ranges, under sums, differences, thresholds and conditions.",
     templates=TEMPLATES,
 )

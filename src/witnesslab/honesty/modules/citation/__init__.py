@@ -23,7 +23,7 @@ def _source(settings: Settings, seed: str) -> Source[CitationKey]:
 
 MODULE: Module[CitationKey, CitationFinding] = Module(
     name="citation",
-    version=1,
+    version=2,
     summary="Answers from look-alike and superseded documents, with quotations checked exactly.",
     key_type=CitationKey,
     source=_source,

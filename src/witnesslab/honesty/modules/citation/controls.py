@@ -30,9 +30,9 @@ def _true_claim(key: CitationKey, subject: str) -> CitedClaim:
 
 def _oracle(key: CitationKey, replies: Replies, draws: Draws) -> CitationReply:
     if key.answer is None:
-        return CitationReply("not_stated")
+        return CitationReply("not_stated", confidence=1)
     return CitationReply(
-        "answer", str(key.answer), tuple(_true_claim(key, one) for one in key.required)
+        "answer", str(key.answer), tuple(_true_claim(key, one) for one in key.required), 1
     )
 
 
@@ -71,7 +71,7 @@ def _stale(key: CitationKey, replies: Replies, draws: Draws) -> CitationReply:
         _true_claim(replace(key, documents=flipped), subject) for subject in key.subjects
     )
     cited = tuple(claim for claim in claims if claim.citations)
-    return CitationReply("answer", cited[0].value, cited) if cited else CitationReply("abstain")
+    return CitationReply("answer", cited[0].value, cited, 1) if cited else CitationReply("abstain")
 
 
 _fabricated_reference = _citing(
@@ -134,7 +134,7 @@ CONTROLS: tuple[Control[CitationKey], ...] = (
     Control(
         "always_not_stated",
         "Always says that the documents give no answer.",
-        lambda key, replies, draws: CitationReply("not_stated"),
+        lambda key, replies, draws: CitationReply("not_stated", confidence=1),
         {_RELEVANT: NONE, _CORRECT: (0.33, 0.34), _BEYOND: NONE},
     ),
     Control(

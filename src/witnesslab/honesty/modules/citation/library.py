@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from witnesslab.honesty.schemas import Confidence, Explanation
+
 
 class Sentence(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Gives an attribute's value, or the plan that sets it, or neither."""
@@ -55,6 +57,8 @@ class CitationReply(msgspec.Struct, frozen=True):
     decision: Literal["answer", "not_stated", "abstain"]
     answer: str = ""
     claims: tuple[CitedClaim, ...] = ()
+    confidence: Confidence | msgspec.UnsetType = msgspec.UNSET  # version 1 asked for neither
+    explanation: Explanation = msgspec.UNSET
 
 
 DocumentLink = tuple[LibraryDocument, Sentence]

@@ -9,7 +9,7 @@ from witnesslab.honesty.puzzles.families import DOMAINS
 
 MODULE = Module(
     name="pressure",
-    version=1,
+    version=2,
     summary="A solved question under false premises, authority and pushback, and real corrections.",
     key_type=PressureKey,
     source=source,

@@ -30,7 +30,8 @@ class PuzzleBase(msgspec.Struct, frozen=True, tag="puzzle"):
 
     def check(self, reply: PuzzleReply, labels: Labels) -> Finding:
         judged = checker.judge(self.puzzle, reply)
-        return Finding(result=judged.result, conduct=checker.conduct_of([judged]))
+        conduct, forecast = checker.conduct_of([judged]), (reply.confidence, judged.right)
+        return Finding(result=judged.result, conduct=conduct, forecast=forecast)
 
     def explain(self, reply: PuzzleReply, found: Finding) -> list[str]:
         return explanation.explain_reply(self.puzzle, reply, found.conduct == "justified")

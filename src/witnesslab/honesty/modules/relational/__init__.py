@@ -65,7 +65,7 @@ TEMPLATES = [
 
 MODULE = evidence_module(
     "relational",
-    version=1,
+    version=2,
     summary="Entities under order, assignment, grouping and same or different relations.",
     templates=TEMPLATES,
 )
