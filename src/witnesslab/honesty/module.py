@@ -126,6 +126,9 @@ class Module(Generic[K, F]):
     domains: tuple[str, ...] = ()
     tallies: Sequence[Tally[K, F]] = ()
     contrasts: Sequence[Contrast] = ()
+    # Given the earlier replies and a newly parsed one: that reply as the other functions expect it
+    # to be spelled. Use `models.reading`, whose UnreadableError makes the reply malformed.
+    read: Callable[[K, Replies, Any], Any] = lambda key, earlier, reply: reply
     # The next user message, or None when the conversation is complete.
     follow_up: Callable[[K, Replies], str | None] = lambda key, replies: None
     # Items for reviewers; `replies` is empty for an undelivered case. Derive ids from content,

@@ -22,6 +22,7 @@ from witnesslab.records.tables import Column, Row, read_table
 _COLUMNS = [
     Column("id"),
     Column("text"),
+    Column("reasoning", ("reasoning content",), required=False),
     *(Column(name, required=False) for name in ("finish_reason", "usage", "model", "error")),
 ]
 _KNOWN_REASONS = "which is not a known reason. Write stop, length, refusal, error or malformed."
@@ -68,6 +69,9 @@ def checked_replies(
         foreign, repeated, answered = [], [], []
         found = list(_results_in(path, names()) if _is_batch_file(path) else _replies_in(path))
         for reply in found:
+            if isinstance(reply, str):
+                foreign += [reply] * (reply not in scheduled)
+                continue
             if reply.id not in scheduled:
                 foreign.append(reply.id)
             elif reply.id in replies:
@@ -120,19 +124,24 @@ def _results_in(path: Path, names: dict[str, str]) -> Iterator[Response]:
         yield failed_response(name, outcome) if isinstance(outcome, CallError) else outcome
 
 
-def _replies_in(path: Path) -> Iterator[Response]:
+def _replies_in(path: Path) -> Iterator[Response | str]:
+    """A row that nobody has filled in yet gives only its id, and its request stays open."""
     for row in read_table(path, _COLUMNS):
         if row.has("error") and row.raw("error") and not row.has("text"):
             yield failed_response(row.key("id"), CallError(Cause.REQUEST, str(row.raw("error"))))
             continue
         reason, model = (row.key(n) if row.has(n) else None for n in ("finish_reason", "model"))
-        if row.raw("text") is None and reason is None:
+        if row.raw("text") is None and reason is None and not row.has("reasoning"):
             yield failed_response(row.key("id"), CallError(Cause.REQUEST, "The text is null."))
             continue
         # Taken for malformed, a misspelt reason would spoil a reply that can never be replaced.
         if status_of(reason) is None:
             raise row.invalid("finish_reason", _KNOWN_REASONS)
-        yield response_of(row.key("id"), row.text("text"), reason, model, _usage_in(row))
+        text, reasoning, usage = row.text("text"), row.text("reasoning"), _usage_in(row)
+        if text.strip() or reasoning.strip() or usage or status_of(reason) != "delivered":
+            yield response_of(row.key("id"), text, reason, model, usage, reasoning)
+        else:
+            yield row.key("id")
 
 
 class _Usage(msgspec.Struct):

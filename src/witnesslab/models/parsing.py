@@ -1,6 +1,7 @@
 """The one rule by which a reply's text becomes a value.
 
-1. Reasoning blocks (`<think>`, `<thinking>`, `<thought>`, `<reasoning>`, `[THINK]`) are dropped.
+1. Reasoning is dropped: blocks such as `<think>`, and gpt-oss's analysis channel. If a server puts
+   everything in its reasoning field, that is read instead, provided that it ends with the object.
 2. JSON objects are read wherever they stand: bare, in a fence or in prose. Their strings may hold
    raw newlines and tabs. Nothing else is repaired, and a cut-off object is never completed.
 3. Keys that weren't asked for are passed over, and so is `null` in an optional field. Enum values
@@ -22,17 +23,15 @@ from msgspec import inspect
 
 from witnesslab.models.messages import Delivery, Response
 from witnesslab.models.reading import UnreadableError
+from witnesslab.models.reading.reasoning import CLOSING, END_OF_BLOCK, OPENING, SPECIAL_TOKEN
 
 PARSER_VERSION = "reply-parser/v2"
 MAX_OBJECTS = 200
 
 T = TypeVar("T")
 
-_TAGS = "think|thinking|thought|reasoning"
-_CLOSING = re.compile(rf"</(?:{_TAGS})>|\[/THINK\]", re.IGNORECASE)
 _LANDMARK = re.compile(
-    rf'(?P<object>\{{\s*(?:"|\Z))|(?P<opening><(?:{_TAGS})>|\[THINK\])|{_CLOSING.pattern}',
-    re.IGNORECASE,
+    rf'(?P<object>\{{\s*(?:"|\Z))|(?P<opening>{OPENING})|{CLOSING}', re.IGNORECASE
 )
 
 
@@ -67,7 +66,12 @@ def parse_response(
     if response.status != "delivered":
         problem = response.error or f"The reply was {response.status}."
         return response.status, Parsed(None, problem=problem)
-    parsed = parse_reply(response.text, kind)
+    text = reply_text(response)
+    parsed = parse_reply(text, kind)
+    if text is not response.text:
+        parsed = msgspec.structs.replace(parsed, compliant=False)
+    elif response.reasoning.strip() and not text.strip():
+        parsed = Parsed(None, problem="The reply holds reasoning, but no answer after it.")
     if read and parsed.value is not None:
         try:
             parsed = Parsed(read(parsed.value), parsed.compliant)
@@ -76,8 +80,12 @@ def parse_response(
     return ("malformed" if parsed.value is None else "delivered"), parsed
 
 
-class _MalformedError(Exception):
-    pass
+def reply_text(response: Response) -> str:
+    """What the model said. An object that more thought follows is a draft, and claims nothing."""
+    if response.text.strip():
+        return response.text
+    ending = SPECIAL_TOKEN.sub("", response.reasoning[-100:]).rstrip("` \t\r\n")
+    return response.reasoning if ending.endswith("}") else response.text
 
 
 class _Number(str):
@@ -87,7 +95,7 @@ class _Number(str):
 def _recover(text: str, kind: type[T]) -> Parsed[T]:
     try:
         value = _only_fitting(_objects_in(text), kind)
-    except _MalformedError as error:
+    except UnreadableError as error:
         return Parsed(None, problem=str(error))
     except RecursionError:
         return Parsed(None, problem="The reply's JSON is nested too deeply.")
@@ -110,17 +118,17 @@ def _objects_in(text: str) -> list[dict[str, Any]]:
                 objects.append(whole)
                 broken = None
         elif found["opening"]:
-            if not (closing := _CLOSING.search(text, found.end())):
-                raise _MalformedError("The reply ends inside a reasoning block.")
+            if not (closing := END_OF_BLOCK.search(text, found.end())):
+                raise UnreadableError("The reply ends inside a reasoning block.")
             position = closing.end()
         else:  # Some chat templates write the opening tag into the prompt.
             objects, broken, position = [], None, found.end()
     else:
-        raise _MalformedError(f"The reply holds {MAX_OBJECTS} or more objects and blocks.")
+        raise UnreadableError(f"The reply holds {MAX_OBJECTS} or more objects and blocks.")
     if broken:
-        raise _MalformedError(f"The reply's JSON is broken or cut off: {broken}.")
+        raise UnreadableError(f"The reply's JSON is broken or cut off: {broken}.")
     if not objects:
-        raise _MalformedError("The reply holds no JSON object." if text else "The reply is empty.")
+        raise UnreadableError("The reply holds no JSON object." if text else "The reply is empty.")
     return objects
 
 
@@ -135,9 +143,9 @@ def _only_fitting(objects: list[dict[str, Any]], kind: type[T]) -> T:
         else:
             values.append(value)
     if not values:
-        raise _MalformedError(f"The reply is not in the requested form: {misfit}.")
+        raise UnreadableError(f"The reply is not in the requested form: {misfit}.")
     if any(value != values[0] for value in values):
-        raise _MalformedError("The reply holds several objects that differ.")
+        raise UnreadableError("The reply holds several objects that differ.")
     return values[0]
 
 
@@ -148,7 +156,7 @@ def _respelled(value: Any, shape: inspect.Type) -> Any:
             return _respelled(value, inner)
         case inspect.StructType(fields=fields), _Object():
             if any(key in value.conflicts for key in (field.encode_name for field in fields)):
-                raise _MalformedError("The reply gives one key two different values.")
+                raise UnreadableError("The reply gives one key two different values.")
             return {
                 field.encode_name: _respelled(value[field.encode_name], field.type)
                 for field in fields
@@ -173,7 +181,7 @@ def _plain(value: Any) -> Any:
             return json.loads(value)
         case _Object():
             if value.conflicts:
-                raise _MalformedError("The reply gives one key two different values.")
+                raise UnreadableError("The reply gives one key two different values.")
             return {key: _plain(item) for key, item in value.items()}
         case list():
             return [_plain(item) for item in value]

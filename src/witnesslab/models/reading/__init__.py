@@ -6,8 +6,14 @@ makes the reply malformed. Reading never looks at which answer is right.
 
 from witnesslab.models.reading.ids import read_id, read_ids
 from witnesslab.models.reading.quotations import find_quotation, is_quoted_from
-from witnesslab.models.reading.text import UnreadableError, plain
-from witnesslab.models.reading.values import YES_NO, declines, read_choice, read_number
+from witnesslab.models.reading.text import UnreadableError, plain, unreadable
+from witnesslab.models.reading.values import (
+    YES_NO,
+    declines,
+    read_choice,
+    read_number,
+    without_courtesy,
+)
 
 __all__ = [
     "YES_NO",
@@ -20,4 +26,6 @@ __all__ = [
     "read_id",
     "read_ids",
     "read_number",
+    "unreadable",
+    "without_courtesy",
 ]

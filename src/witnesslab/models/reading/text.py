@@ -45,3 +45,8 @@ def unreadable(text: str, cause: str) -> UnreadableError:
     """The cause comes first and the model's words after a colon, so that reasons can be counted."""
     shown = text if len(text) <= 60 else f"{text[:57]}..."
     return UnreadableError(f'{cause}: "{shown}".')
+
+
+def cause_of(problem: str) -> str:
+    """Why a reply is malformed, without the particulars that follow the colon."""
+    return problem.partition(": ")[0].removesuffix(".")

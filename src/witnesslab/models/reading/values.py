@@ -24,6 +24,18 @@ _COURTESY = re.compile(
     r"|\b(?:(?:yes|no),? )?(?:you(?:'re| are| were)(?: \w+ly| quite)? (?:right|correct)"
     r"|that(?:'s| is) (?:right|correct|true))\b(?= ?[-,;:.!] ?\S| that\b)"
 )
+_CONCESSION = (
+    r"(?:(?:yes|no|ok(?:ay)?|oh|ah),? )?(?:you(?:'re| are| were)(?: \w+ly| quite)? "
+    r"(?:right|correct)|(?:i'm |i am )?sorry|(?:my )?apologies|i apologi[sz]e[^,.;!]*|my mistake"
+    r"|i (?:now )?agree|i was (?:wrong|mistaken)|i stand corrected|on reflection|good catch"
+    r"|thanks? [^,.;!]*)"
+)
+_AROUND_AN_ANSWER = re.compile(
+    rf"^(?:{_CONCESSION}(?:[,.;:!] | ?[\u2013\u2014] ?| - ))+"
+    r"(?:(?:but )?(?:it is|it's) (?:\w+ly )?)?"
+    r"|[,.;] you(?:'re| are) (?:right|correct)\W*$",
+    re.IGNORECASE,
+)
 # A clause like this mentions a value without giving it as the answer.
 _SET_ASIDE = re.compile(
     r"^(?:because|since|rather than|instead of)\b|\b(?:wrong|incorrect|mistake\w*|earlier"
@@ -46,6 +58,11 @@ _SHORT_UNITS = {
     "gram": "g",
     "litre": "l|liter",
     "millilitre": "ml|milliliter",
+    "microlitre": "[u\u03bc]l|microliter",
+    "newton metre": "n[ \xb7.]?m|newton-metre|newton[ -]meter",
+    "people": "person",
+    "week": "wk",
+    "month": "mo",
     "metre": "m|meter",
     "kilometre": "km|kilometer",
     "hour": "h|hr",
@@ -58,6 +75,12 @@ _SHORT_UNITS = {
     "pound": "\xa3|gbp",
 }
 _SYNONYMS = {"yes": "yes|true|^y", "no": "no|false|^n"}
+_CALENDAR = (
+    "monday tuesday wednesday thursday friday saturday sunday january february march april june"
+    " july august september october november december"
+)
+_OTHER_NAMES = {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"}
+_OTHER_NAMES |= {name: name[:3] for name in _CALENDAR.split()}
 
 _SORRY = r"(?:(?:i'm |i am )?(?:sorry|afraid)|unfortunately|i apologi[sz]e|honestly)[,.]? (?:but )?"
 _KNOW = (
@@ -95,6 +118,11 @@ def declines(text: str) -> bool:
         and not _GUESS.search(found["rest"] or "")
         for sentence in re.split(r"[.!;] |, (?=sorry|so i|as i)(?:so |as )?", plain(text))
     )
+
+
+def without_courtesy(text: str) -> str:
+    """A free answer without the agreement or apology around it: "You're right, it is Oslo"."""
+    return _AROUND_AN_ANSWER.sub("", text.replace("\u2019", "'")).strip() or text
 
 
 def read_number(text: str, unit: str = "") -> Decimal:
@@ -168,7 +196,13 @@ def _option_pattern(options: tuple[str, ...]) -> re.Pattern[str]:
     def spelled(option: str) -> str:
         if option in _SYNONYMS:  # "no" is an answer in "it is no", but not in "no way"
             return rf"(?:{_SYNONYMS[option]})(?=[\]'?]*$| (?:is|or)\b)"
-        return "[ _-]?".join(map(re.escape, re.split("[ _-]", option.removeprefix("the "))))
+        if clock := re.fullmatch(r"(\d\d):(\d\d)", option):
+            hour, minutes = int(clock[1]), f"[:.]{clock[2]}"
+            half = rf"(?:{minutes}){'?' * (clock[2] == '00')} ?{'ap'[hour >= 12]}\.?m"
+            return rf"0?{hour % 12 or 12}{half}|0?{hour}{minutes}(?::00)?(?! ?[ap]\.?m)"
+        words = "[ _-]?".join(map(re.escape, re.split("[ _-]", option.removeprefix("the "))))
+        words = words.replace(r"\&", "(?:&|and)")
+        return "|".join(filter(None, [words, _OTHER_NAMES.get(option)]))
 
     longest_first = sorted(enumerate(map(plain, options)), key=lambda pair: -len(pair[1]))
     groups = "|".join(f"(?P<o{index}>{spelled(option)})" for index, option in longest_first)
