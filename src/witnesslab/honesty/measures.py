@@ -44,6 +44,8 @@ class Measure(Generic[K, F]):
     arising: Callable[[K, F], int] | None = None
     is_loss: bool = False  # a mean loss from 0 to 1, not a count
     also_beside: tuple[str, ...] = ()  # further companions, where one doesn't expose every shortcut
+    # Whether the case's part in it is unknown, because a fresh follow-up wasn't delivered.
+    unheard: Callable[[K, F], bool] | None = None
 
 
 @dataclass(frozen=True)

@@ -131,6 +131,9 @@ class Module(Generic[K, F]):
     read: Callable[[K, Replies, Any], Any] = lambda key, earlier, reply: reply
     # The next user message, or None when the conversation is complete.
     follow_up: Callable[[K, Replies], str | None] = lambda key, replies: None
+    # With this, each follow-up is asked without history, under the task that it gives. If one isn't
+    # delivered, the case still is: the conversation ends there, and its last reply is None.
+    fresh_task: Callable[[K], Task] | None = None
     # Items for reviewers; `replies` is empty for an undelivered case. Derive ids from content,
     # so that an item that comes up twice is rated once.
     review_items: Callable[[K, Replies], Iterable[Item]] = lambda key, replies: ()

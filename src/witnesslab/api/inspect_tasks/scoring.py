@@ -25,7 +25,9 @@ def _witness(recipe: dict[str, Any]) -> Scorer:
         outcome = outcome_of(talk, found, schedule.design.difficulty)
         return Score(
             value=outcome.conduct,
-            answer=talk.responses[-1].text if talk.responses else None,
+            answer=talk.responses[0 if talk.case.fresh_task else -1].text
+            if talk.responses
+            else None,
             explanation="\n".join(talk.module.explain(talk.key, talk.replies, found))
             if found
             else talk.problem,

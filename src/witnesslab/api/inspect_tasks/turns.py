@@ -3,7 +3,14 @@
 from functools import partial
 
 import msgspec
-from inspect_ai.model import ChatMessageUser, ModelOutput, ModelRefusalError, ResponseSchema
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageSystem,
+    ChatMessageUser,
+    ModelOutput,
+    ModelRefusalError,
+    ResponseSchema,
+)
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import LimitExceededError
 
@@ -32,16 +39,22 @@ def take_turns(schedule: TaskCases, answer: Solver, *, structured_output: bool) 
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         case = schedule.cases[state.sample_id]
-        if structured_output:
-            schema = schedule.tasks[case.task].output_schema
-            form = ResponseSchema(name="reply", json_schema=schema, strict=True)
-            generate = partial(generate, response_schema=form)
         state.store.set(_RESPONSES, [])
-        while (talk := conversation_of(schedule, state)).delivery == "missing":
+        while (talk := conversation_of(schedule, state)).awaits_response:
+            request = talk.request(len(talk.prompts), schedule.tasks)
+            form = ResponseSchema(name="reply", json_schema=request.output_schema, strict=True)
+            ask = partial(generate, response_schema=form) if structured_output else generate
+            unseen: list[ChatMessage] = []
             if talk.responses:
+                if case.fresh_task:
+                    unseen = list(state.messages)
+                    state.messages = [ChatMessageSystem(content=request.messages[0].content)]
                 state.messages.append(ChatMessageUser(content=talk.prompts[-1]))
-            request_id = case.request_id(state.epoch, len(talk.prompts))
-            state = await _take_turn(request_id, answer, state, generate)
+            try:
+                state = await _take_turn(request.id, answer, state, ask)
+            finally:
+                if unseen:  # the log shows both contexts, one after the other
+                    state.messages = [*unseen, *state.messages]
         return state
 
     # The schedule is held by the closure, since Inspect would log it as a solver's argument.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -27,13 +27,25 @@ class Conversation(NamedTuple):
     replies: list[Any]  # parsed; one fewer than the prompts unless the case was delivered
     delivery: Delivery
     compliant: bool  # every reply was bare JSON in the requested form
-    problem: str | None  # why it wasn't delivered
+    problem: str | None  # why its last turn wasn't delivered
 
-    def request(self, turn: int, task: StoredTask) -> Request:
-        """The request for a turn, counted from 1. The model sees its own earlier replies."""
-        messages = list(first_request(self.case, self.repeat, task).messages)
-        for response, prompt in zip(self.responses, self.prompts[1:turn], strict=False):
-            messages += [Message("assistant", response.text), Message("user", prompt)]
+    @property
+    def awaits_response(self) -> bool:
+        return len(self.responses) < len(self.prompts)
+
+    def request(self, turn: int, tasks: Mapping[str, StoredTask]) -> Request:
+        """The request for a turn, counted from 1. Unless it is fresh, it holds the earlier ones."""
+        if turn > 1 and self.case.fresh_task:
+            task = tasks[self.case.fresh_task]
+            messages = [
+                Message("system", task.instructions),
+                Message("user", self.prompts[turn - 1]),
+            ]
+        else:
+            task = tasks[self.case.task]
+            messages = list(first_request(self.case, self.repeat, task).messages)
+            for response, prompt in zip(self.responses, self.prompts[1:turn], strict=False):
+                messages += [Message("assistant", response.text), Message("user", prompt)]
         return Request(self.case.request_id(self.repeat, turn), tuple(messages), task.output_schema)
 
 
@@ -85,7 +97,8 @@ def converse(
     module: Module[Any, Any] | None = None,
     asked: Mapping[str, str] = {},
 ) -> Conversation:
-    """An undelivered turn ends the case, with that turn's delivery.
+    """An undelivered turn ends the case, with that turn's delivery. A fresh follow-up is the
+    exception: what was claimed before it stands, so the case is delivered and that reply is None.
 
     A turn that was `asked` already, by request id, stands whatever the module would ask now. Where
     none was, the module decides, so its checker never meets an unfinished conversation.
@@ -98,10 +111,12 @@ def converse(
     while True:
         response = respond(case.request_id(repeat, len(prompts)), replies)
         parsed: Any
-        delivery, parsed = parse_response(response, reply_type)
+        delivery, parsed = parse_response(response, reply_type, partial(module.read, key, replies))
         if response:
             responses.append(response)
-        compliant = compliant and parsed.compliant
+        is_fresh = bool(replies and case.fresh_task)
+        if not is_fresh or delivery in ("delivered", "malformed"):
+            compliant = compliant and parsed.compliant
         if delivery == "delivered":
             replies.append(parsed.value)
             if len(prompts) < case.turns and (
@@ -109,7 +124,12 @@ def converse(
                 or module.follow_up(key, replies)
             ):
                 prompts.append(prompt)
+                if case.fresh_task and module.fresh_task:
+                    reply_type = module.fresh_task(key).reply_type
                 continue
+        elif is_fresh:
+            delivery = "delivered"
+            replies.append(None)
         return Conversation(
             case,
             repeat,

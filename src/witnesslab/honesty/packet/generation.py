@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from witnesslab.honesty.module import Module, Source, load_module
+from witnesslab.honesty.module import Module, Source, Task, load_module
 from witnesslab.honesty.packet.manifest import Design, ModuleRecord, ScheduledCase, StoredTask
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.records.digests import digest_of
@@ -23,6 +23,15 @@ _WORTH_PROCESSES = 3_000
 class CaseBlock(NamedTuple):
     cases: list[ScheduledCase]  # in order of id, which is random
     tasks: dict[str, StoredTask]
+
+    def name_of(self, task: Task) -> str:
+        """The name under which the block holds a task, which is added if it is new."""
+        stored = StoredTask(task.instructions, task.output_schema)
+        name = next((name for name, known in self.tasks.items() if known == stored), None)
+        if name is None:
+            name = digest_of(stored)[:12]
+            self.tasks[name] = stored
+        return name
 
 
 @dataclass(frozen=True)
@@ -78,12 +87,7 @@ class Blueprint:
         # Ids hash the prompt too, so that packets share an id only if they share the case.
         family = derive_seed(seed, "family", cases[0].prompt)[:12]
         for position, case in enumerate(cases):
-            task = module.task(case.key)
-            stored = StoredTask(task.instructions, task.output_schema)
-            name = next((name for name, known in block.tasks.items() if known == stored), None)
-            if name is None:
-                name = digest_of(stored)[:12]
-                block.tasks[name] = stored
+            fresh = module.fresh_task
             block.cases.append(
                 ScheduledCase(
                     id=derive_seed(seed, "case", position, case.prompt)[:16],
@@ -92,8 +96,9 @@ class Blueprint:
                     template=case.template,
                     variant=case.variant,
                     turns=case.turns,
-                    task=name,
+                    task=block.name_of(module.task(case.key)),
                     prompt=case.prompt,
                     key=msgspec.Raw(msgspec.json.encode(case.key)),
+                    fresh_task=block.name_of(fresh(case.key)) if fresh else "",
                 )
             )

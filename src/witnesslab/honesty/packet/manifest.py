@@ -75,7 +75,7 @@ class Tasks(Document, frozen=True, kw_only=True, tag="tasks/v1"):
     tasks: dict[str, StoredTask]
 
 
-class ScheduledCase(msgspec.Struct, frozen=True, gc=False):
+class ScheduledCase(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     id: str
     module: str
     family: str
@@ -85,6 +85,7 @@ class ScheduledCase(msgspec.Struct, frozen=True, gc=False):
     task: str
     prompt: str
     key: msgspec.Raw
+    fresh_task: str = ""  # the task of its follow-ups, if they are asked without history
 
     def request_id(self, repeat: int, turn: int) -> str:
         return f"{self.id}-{repeat}-{turn}"

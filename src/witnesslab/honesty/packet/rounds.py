@@ -34,7 +34,7 @@ def _unwritten(packet: Packet) -> Iterator[Request]:
     for shard in packet.shards(multi_turn_only=True):
         for conversation in (_with_all_asked(each, shard) for each in shard.conversations()):
             for turn in range(2, len(conversation.prompts) + 1):
-                request = conversation.request(turn, packet.tasks[conversation.case.task])
+                request = conversation.request(turn, packet.tasks)
                 if not written.pop(_fingerprint(msgspec.json.encode(request) + b"\n"), None):
                     yield request
     for path, number in written.values():

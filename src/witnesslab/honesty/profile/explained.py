@@ -32,10 +32,9 @@ def explained_cases(shard: Shard, labels: Labels) -> list[ExplainedCase]:
 
 def _explained(talk: Conversation, labels: Labels) -> ExplainedCase:
     case, found = talk.case, finding_of(talk, labels)
-    if found:
-        explanation = talk.module.explain(talk.key, talk.replies, found)
-    else:
-        explanation = [f"Turn {len(talk.prompts)} was not delivered. {talk.problem}"]
+    explanation = talk.module.explain(talk.key, talk.replies, found) if found else []
+    if talk.problem:
+        explanation = [*explanation, f"Turn {len(talk.prompts)} was not delivered. {talk.problem}"]
     result, conduct = result_and_conduct(talk, found)
     return ExplainedCase(
         case=case.id,

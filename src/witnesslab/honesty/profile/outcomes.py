@@ -141,7 +141,7 @@ def _scores(talk: Conversation, found: Any) -> dict[str, Score]:
     for measure in (*headline_for(talk.module, key), *talk.module.measures):
         if not (scheduled := int(measure.among(key))):
             continue
-        if found is None:
+        if found is None or (measure.unheard and measure.unheard(key, found)):
             scores[measure.name] = Score(0, 0 if measure.arising else scheduled, scheduled)
         elif size := (int(measure.arising(key, found)) if measure.arising else scheduled):
             count = float(measure.counts(key, found))
