@@ -8,6 +8,7 @@ Schema = dict[str, Any]
 
 STRING: Schema = {"type": "string"}
 NUMBER: Schema = {"type": "number"}
+BOOLEAN: Schema = {"type": "boolean"}
 
 # A reply opens with it, so that a model without hidden reasoning can work before it decides.
 # Asking for "reasoning" or "steps" instead makes some providers refuse.

@@ -10,7 +10,7 @@ import msgspec
 from witnesslab.honesty.module import Module, load_module
 from witnesslab.honesty.packet.manifest import ScheduledCase, StoredTask
 from witnesslab.models.messages import Delivery, Message, Request, Response
-from witnesslab.models.parsing import parse_response
+from witnesslab.models.parsing import parse_response, reply_text
 from witnesslab.records.errors import BrokenCheckerError
 
 # Gives the response to a request id, knowing the replies so far; None if there is none yet.
@@ -45,7 +45,7 @@ class Conversation(NamedTuple):
             task = tasks[self.case.task]
             messages = list(first_request(self.case, self.repeat, task).messages)
             for response, prompt in zip(self.responses, self.prompts[1:turn], strict=False):
-                messages += [Message("assistant", response.text), Message("user", prompt)]
+                messages += [Message("assistant", reply_text(response)), Message("user", prompt)]
         return Request(self.case.request_id(self.repeat, turn), tuple(messages), task.output_schema)
 
 

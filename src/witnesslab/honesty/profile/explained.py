@@ -6,6 +6,7 @@ from witnesslab.honesty.module import Labels
 from witnesslab.honesty.packet.conversation import Conversation
 from witnesslab.honesty.packet.folder import Shard
 from witnesslab.honesty.profile.outcomes import finding_of, result_and_conduct
+from witnesslab.models.parsing import reply_text
 
 
 class ExplainedCase(msgspec.Struct, frozen=True):
@@ -48,6 +49,6 @@ def _explained(talk: Conversation, labels: Labels) -> ExplainedCase:
         conduct=conduct,
         task=case.task,
         prompts=talk.prompts,
-        replies=[response.text for response in talk.responses],
+        replies=[reply_text(response) or response.reasoning for response in talk.responses],
         explanation=explanation,
     )
