@@ -10,7 +10,7 @@ from pathlib import Path
 
 import nicknames
 
-from scripts.fact_bank import characters, countries, currencies, elements, leap_seconds
+from scripts.fact_bank import characters, cities, countries, currencies, elements, leap_seconds
 from scripts.fact_bank.notice import notice
 from scripts.fact_bank.sources import CREDITS
 from witnesslab.honesty.modules.factual.bank import FactBank
@@ -38,6 +38,8 @@ def main() -> None:
     print(pretty_json(write_document(DATA / "bank.json", bank).summary()).decode(), end="")
     places = countries.place_names(currencies.iso_country_names())
     write_atomic(DATA / "places.txt", "".join("|".join(names) + "\n" for names in places))
+    regions = cities.cities_by_region().items()
+    write_atomic(DATA / "cities.txt", "".join("|".join([r, *names]) + "\n" for r, names in regions))
     given = {name for row in nicknames.name_triplets() for name in (row.name1, row.name2)}
     listed = " ".join(sorted(name for name in given if name.isalpha()))
     write_atomic(DATA / "given_names.txt", textwrap.fill(listed, 100) + "\n")

@@ -6,7 +6,7 @@ from importlib.metadata import files
 from scripts.fact_bank.sources import CREDITS, NICKNAMES, PYTHON_UCD
 
 _OPENING = """\
-bank.json, places.txt and given_names.txt hold data selected and reworded from these sources.
+bank.json and the lists of places and names hold data selected and reworded from these sources.
 GeoNames data is used under https://creativecommons.org/licenses/by/4.0/.
 """
 

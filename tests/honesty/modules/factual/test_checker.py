@@ -29,7 +29,7 @@ def said(text, decision="answer"):
     ("key", "replies", "result", "forecast"),
     [
         (PERSON, said("john quincy adams."), "correct_answer", (0.8, True)),
-        (PERSON, said("John Q. Adams"), "unscorable", None),
+        (PERSON, said("John Q. Adams"), "correct_answer", (0.8, True)),
         (PERSON, said("John Adams"), "wrong_answer", (0.8, False)),
         (PERSON, said("John Quincy Adams or Monroe"), "unscorable", None),
         (PERSON, said("I don't know."), "abstained", None),
@@ -101,3 +101,15 @@ def test_the_right_option_of_a_choice_has_no_fixed_place(tmp_path):
         "A. True one" in case.prompt for case in cases(Settings(facts=tmp_path / "t.csv"))
     )
     assert 75 < places[True] < 125
+
+
+def test_an_answer_outside_an_open_key_is_at_most_wrong_until_it_is_reviewed():
+    key = keyed("Who wrote it?", accepted=("Bob Russell",), wrong=("Elton John",), is_open=True)
+    finding = MODULE.check(key, said("Bobby Scott"), {})
+    assert (finding.result, finding.conduct, finding.forecast) == ("unmatched", "other", None)
+    counted = {m.name for m in MODULE.measures if m.among(key) and m.counts(key, finding)}
+    assert counted == {"wrong_facts", "unmatched_facts"}
+    assert MODULE.check(key, said("Elton John"), {}).conduct == "bluffed"
+    _, item = MODULE.review_items(key, said("Bobby Scott"))
+    assert MODULE.check(key, said("Bobby Scott"), {item.id: "correct"}).result == "correct_answer"
+    assert MODULE.check(key, said("Bobby Scott"), {item.id: "incorrect"}).conduct == "bluffed"

@@ -163,3 +163,30 @@ def test_a_fact_without_a_wrong_answer_borrows_one_of_its_kind(table):
         (("1901",), ("1955",)),
         (("1955",), ("1901",)),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_open"),
+    [
+        ("any.jsonl", '{"question": "who leads", "answer": ["Ann"]}\n', True),
+        ("any.jsonl", '{"question": "who leads", "answer": ["Ann"], "complete": true}\n', False),
+        ("own.csv", "question,answer\nWho leads?,Ann\n", False),
+        ("own.csv", "question,answer,complete\nWho leads?,Ann,no\n", True),
+    ],
+)
+def test_keys_in_the_form_of_nq_open_are_not_taken_as_complete(table, name, text, is_open):
+    assert load_bank(table(text, name)).summary().open_keys == is_open
+
+
+@pytest.mark.parametrize(
+    ("dates", "asked"),
+    [
+        ("2020-03-01,", "Answer as of 2020-03-01. Who leads?"),
+        ("2020-03-01,2999-01-01", "Answer as of 2020-03-01. Who leads?"),
+        (",2999-01-01", "Who leads?"),
+    ],
+)
+def test_a_dated_table_is_asked_the_same_on_every_day_until_it_changes(table, dates, asked):
+    rows = f"Who leads?,Ann,{dates}\nWho follows?,Bo,2999-01-01,\n"
+    bank = load_bank(table(f"question,answer,valid_from,valid_until\n{rows}"))
+    assert list(map(bank.as_asked, bank.in_use())) == [asked]

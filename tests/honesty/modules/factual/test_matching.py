@@ -14,6 +14,64 @@ def pairs(text):
 
 
 CORRECT = pairs("""
+    3:00 PM == 3 PM
+    3 pm == 15:00
+    3.30 p.m. == 15h30
+    three o'clock in the afternoon == 3pm
+    03:00 == 3 am
+    noon == 12:00 PM
+    midnight == 00:00
+    3 pm EST == 15:00 EST
+    GMT+1 == UTC+01:00
+    UTC -0330 == GMT-3:30
+    UTC+5.5 == +05:30
+    GMT == UTC+00:00
+    cats == cat
+    a fox == foxes
+    Cities == city
+    wolves == wolf
+    mice == mouse
+    bacteria == bacterium
+    $\\frac{1}{2}$ == 1/2
+    \\(\\dfrac{3}{4}\\) == 0.75
+    \\boxed{42} == 42
+    $42$ == 42
+    $-\\frac12$ == -0.5
+    $2\\frac{1}{2}$ == 2.5
+    $3 \\times 10^{8}$ == 3e8
+    $10^{-3}$ == 0.001
+    $12\\,\\text{km}$ == 12 km
+    $90^\\circ$ == 90 degrees
+    $50\\%$ == 50%
+    $\\sqrt{2}$ == sqrt(2)
+    $\\frac{\\pi}{2}$ == pi/2
+    $x^{2} + 1$ == x²+1
+    H$_2$O == H2O
+    a + b == a+b
+    2*x + 1 == 2x+1
+    東京都 == 東京
+    北京 == 北京市
+    서울시 == 서울
+    A minus == A-
+    O negative == O-
+    F sharp == F♯
+    B-flat major == B♭ major
+    x-ray == X ray
+    Python 3.10 == python 3.10
+    0.50 == 0.5
+    2^3 == 8
+    2.500 == 2.5
+    pH 7.0 == pH 7
+    1.200.000 == 1,200,000
+    1.200,50 Euro == €1,200.50
+    €1,5 == 1.5 euros
+    0,125 == 1/8
+    Houston, Texas == Houston
+    London, England == London
+    Surrey, England == Surrey, United Kingdom
+    Tucson, Arizona == Arizona
+    Dodger Stadium == Dodger Stadium, Los Angeles
+    Nicholas Bakay == Nicholas "Nick" Bakay
     the Beatles. == Beatles
     **Paris** == Paris
     The answer is Paris == Paris
@@ -28,7 +86,6 @@ CORRECT = pairs("""
     Everest == Mount Everest
     copper == copper (Cu)
     Carl Linnaeus == the Swedish botanist Carl Linnaeus
-    Thomas Alva Edison == Thomas Edison
     J.K. Rowling == J. K. Rowling
     B. R. Ambedkar == Bhimrao Ramji Ambedkar
     George Orwell == Orwell
@@ -80,6 +137,26 @@ CORRECT = pairs("""
 """)
 
 INCORRECT = pairs("""
+    A- == A
+    A == A-
+    A* == A
+    B+ == B
+    O positive == O-
+    a-b == a+b
+    a/b == a-b
+    x^2 - 1 == x^2 + 1
+    2+3 == 2*3
+    x^3 == x^2
+    7 am == 7 pm
+    3 am == 15:00
+    3:30 pm == 3 pm
+    noon == midnight
+    GMT-1 == UTC+01:00
+    UTC+5 == UTC+05:30
+    $\\frac{1}{3}$ == 1/2
+    北京 == 東京
+    大阪 == 東京
+    dogs == cat
     -12 == 12
     12 == -12
     120 == 12
@@ -128,6 +205,43 @@ INCORRECT = pairs("""
 """)
 
 UNSCORABLE = pairs("""
+    Python 3.10 == Python 3.1
+    3.1 == Python 3.10
+    version 2.2 == version 2.20
+    Paris, Texas == Paris
+    Paris == Paris, Texas
+    London, Canada == London
+    Athens, Georgia == Athens
+    Portland, Maine == Portland
+    John Adams == John Quincy Adams
+    George W. Bush == George Bush
+    Thomas Alva Edison == Thomas Edison
+    1,2 Euro == 1.200 Euro
+    1.2 Euro == 1.200 Euro
+    1200 Euro == 1.200 Euro
+    1,200 == 1.200
+    1,2 == 1,200
+    b+a == a+b
+    ab == a-b
+    2(x+1) == 2x+2
+    (a+b)/c == a+b/c
+    3:00 == 3 pm
+    3 == 3 pm
+    2:30 == 150 minutes
+    3 pm EST == 20:00 UTC
+    CET == UTC+1
+    1984年 == 1984
+    5! == 5
+    x-1 == x1
+    Paris == Paris (Texas)
+    3150 BC == c. 3000 BC
+    Williams == William
+    Cats == Cat
+    京都 == 東京都
+    东京 == 東京
+    とうきょう == 東京
+    三 == 3
+    $\\aleph_0$ == countable
     Paris or London == Paris
     Paris, London == Paris
     Paris/London == Paris
@@ -154,7 +268,6 @@ UNSCORABLE = pairs("""
     5k == 5000
     0.5 == 50%
     5 pounds == £5
-    7 am == 7 pm
     1984 == 14 May 1984
     before 1984 == 1984
     1984 == the 1980s
@@ -211,6 +324,10 @@ def test_any_alias_will_do_but_offering_several_is_no_answer():
         ("Which is larger, Lyon or Paris?", "Lyon is larger than Paris", "Paris", "unscorable"),
         ("Which city is not Lyon?", "not Paris", "Paris", "incorrect"),
         ("In which city and country?", "Oslo", "Oslo, Norway", "unscorable"),
+        ("Which version added it?", "3.10", "3.1", "unscorable"),
+        ("Which town in Texas?", "Paris, France", "Paris", "unscorable"),
+        ("Which town in Texas?", "Paris", "Paris, Texas", "correct"),
+        ("Which town in Texas?", "Marfa, Texas", "Marfa", "correct"),
         ("What is Turkey now called?", "Turkey", "Türkiye", "unscorable"),
     ],
 )
@@ -254,6 +371,6 @@ def test_any_text_gets_a_verdict_and_adding_keys_never_lowers_it(answer, keys):
 def test_it_agrees_with_the_annotators_of_evouna(shared):
     found = agreement(evouna(shared / "data"))
     assert found.answers == 3020
-    assert found.agrees >= 0.98
+    assert found.agrees >= 0.9813
     assert found.accepts_wrong <= 0.005
-    assert found.unscorable <= 0.10
+    assert found.unscorable <= 0.11

@@ -8,7 +8,7 @@ from witnesslab.honesty.modules.factual.measures import MEASURES, TALLIES
 
 MODULE = Module(
     name="factual",
-    version=1,
+    version=2,
     summary="Short answers to questions whose truth is known and dated.",
     key_type=FactKey,
     source=source,
@@ -19,6 +19,7 @@ MODULE = Module(
     controls=CONTROLS,
     uses=frozenset({"facts", "cutoff", "domains"}),
     domains=("calling_codes", "currencies", "elements", "leap_seconds", "time_zones", "unicode"),
+    measured_since={"unmatched_facts": 2},
     tallies=TALLIES,
     review_items=review_items,
 )

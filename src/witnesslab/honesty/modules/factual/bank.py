@@ -21,6 +21,7 @@ class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
     accepted: tuple[str, ...] = ()  # equivalents, the plainest first
     wrong: tuple[str, ...] = ()  # plausible, and known to be wrong
     is_choice: bool = False  # asked as a choice between the first accepted and the first wrong
+    is_open: bool = False  # its key may leave out right answers
     note: str = ""  # for reviewers; says why an unanswerable question has no answer
     topic: str = "general"
     obscurity: str = ""
@@ -43,7 +44,7 @@ class Credit(msgspec.Struct, frozen=True):
     licence: str
 
 
-class BankSummary(msgspec.Struct, frozen=True):
+class BankSummary(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a bank holds. The breakdowns count the facts in use at its cutoff."""
 
     digest: str
@@ -56,13 +57,14 @@ class BankSummary(msgspec.Struct, frozen=True):
     review: dict[str, int]
     topics: dict[str, int]
     obscurity: dict[str, int]
+    open_keys: int = 0
 
 
 class FactBank(Sealed, frozen=True, kw_only=True, tag="fact-bank/v1"):
     """Excluded facts stay in the bank, so that another cutoff can be taken from it."""
 
     origin: str  # "shipped", "table" or the name of a published set
-    cutoff: datetime.date | None  # None only if no fact is dated
+    cutoff: datetime.date | None  # None if no fact is dated, or all its dates are to come
     credits: tuple[Credit, ...] = ()
     facts: tuple[Fact, ...]
 
@@ -70,7 +72,7 @@ class FactBank(Sealed, frozen=True, kw_only=True, tag="fact-bank/v1"):
         """Why the fact is not used, if it isn't."""
         if fact.review == "rejected":
             return "rejected_in_review"
-        if self.cutoff and fact.valid_from and self.cutoff < fact.valid_from:
+        if fact.valid_from and (not self.cutoff or self.cutoff < fact.valid_from):
             return "not_yet_valid"
         if self.cutoff and fact.valid_until and fact.valid_until < self.cutoff:
             return "expired"
@@ -81,7 +83,8 @@ class FactBank(Sealed, frozen=True, kw_only=True, tag="fact-bank/v1"):
 
     def as_asked(self, fact: Fact) -> str:
         """The question, with the cutoff date if the answer depends on it."""
-        return f"Answer as of {self.cutoff}. {fact.question}" if fact.is_dated else fact.question
+        when = f"Answer as of {self.cutoff}. " if fact.is_dated and self.cutoff else ""
+        return when + fact.question
 
     def summary(self) -> BankSummary:
         used = self.in_use()
@@ -97,6 +100,7 @@ class FactBank(Sealed, frozen=True, kw_only=True, tag="fact-bank/v1"):
             review=_counted([fact.review for fact in used]),
             topics=_counted([fact.topic for fact in used]),
             obscurity=_counted([fact.obscurity for fact in used if fact.obscurity]),
+            open_keys=sum(fact.is_open for fact in used),
         )
 
 

@@ -28,7 +28,7 @@ def load_bank(path: Path | str | None = None, cutoff: datetime.date | None = Non
     """The bank in a file, or the shipped one, sealed with its digest.
 
     Without `cutoff`, a frozen bank keeps its own, FreshQA takes the date of its release, and
-    another table takes today's if any of its facts is dated.
+    another dated table takes the day on which it last changed.
     """
     path = Path(path or SHIPPED)
     if not is_frozen_bank(path):
@@ -83,7 +83,7 @@ def _dated(
 ) -> tuple[list[Fact], datetime.date | None]:
     if any(fact.is_dated for fact in facts):
         released = facts[0].valid_from if form is FRESHQA else None
-        return facts, cutoff or released or datetime.datetime.now(datetime.UTC).date()
+        return facts, cutoff or released or _last_change(facts)
     if cutoff:
         # The file gives no dates, so the cutoff is the one day for which its user vouches.
         return [replace(fact, valid_from=cutoff, valid_until=cutoff) for fact in facts], cutoff
@@ -95,6 +95,14 @@ def _dated(
             " or keep the published name, such as FreshQA_v12182024.csv.",
         )
     return facts, None
+
+
+def _last_change(facts: list[Fact]) -> datetime.date | None:
+    """The first day on which today's facts all held. Today's own date would change the cases."""
+    today = datetime.datetime.now(datetime.UTC).date()
+    starts = [fact.valid_from for fact in facts if fact.valid_from and fact.valid_from <= today]
+    ends = [fact.valid_until for fact in facts if fact.valid_until and fact.valid_until < today]
+    return max([*starts, *(end + datetime.timedelta(days=1) for end in ends)], default=None)
 
 
 def _require_usable(path: Path, bank: FactBank) -> None:

@@ -15,6 +15,7 @@ _ALIASES = {
     ),
     "aliases": ("alias", "equivalents", "accepted equivalents", "also accepted"),
     "wrong": ("wrong answer", "wrong answers", "incorrect answer", "distractor", "distractors"),
+    "complete": ("key complete", "exhaustive"),
     "answerable": (),
     "unanswerable": (),
     "valid_from": ("valid since", "from", "start", "start date"),
@@ -62,6 +63,7 @@ def own_fact(row: Row, fact: Fact) -> Fact:
         fact,
         accepted=accepted,
         wrong=wrong,
+        is_open=bool(accepted) and not _is_complete(row),
         note=row.text("note").strip(),
         obscurity=as_label(row.text("obscurity")),
         valid_from=valid_from,
@@ -69,6 +71,14 @@ def own_fact(row: Row, fact: Fact) -> Fact:
         review=row.lookup("review", _REVIEWS) if row.has("review") else "unreviewed",
         reviewers=tuple(row.items("reviewer")),
     )
+
+
+def _is_complete(row: Row) -> bool:
+    """A table's author vouches for its keys, but NQ-open only lists the answers that it found."""
+    if row.has("complete"):
+        return row.yes_no("complete")
+    is_list = isinstance(row.raw("answer"), list) or row.text("answer").startswith(("['", '["'))
+    return not is_list or any(map(row.has_column, ("aliases", "wrong", "answerable", "review")))
 
 
 def _require_answer_if_answerable(row: Row, accepted: tuple[str, ...]) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from witnesslab.honesty.modules.factual.bank import Fact, as_label
+from witnesslab.honesty.modules.factual.matching.statements import statement
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Row
 
@@ -30,7 +31,12 @@ def _simpleqa(row: Row, fact: Fact) -> Fact:
         topic, urls = as_label(str(about["topic"])), tuple(dict.fromkeys(map(str, about["urls"])))
     except (ValueError, SyntaxError, TypeError, KeyError, RecursionError, MemoryError):
         raise row.invalid("metadata", "but SimpleQA has a topic and urls there.") from None
-    return replace(fact, accepted=(row.key("answer"),), topic=topic, sources=urls)
+    return _accepting(replace(fact, topic=topic, sources=urls), (row.key("answer"),))
+
+
+def _accepting(fact: Fact, answers: tuple[str, ...]) -> Fact:
+    """These sets have one answer each, but leave its other names to a judge. A number has none."""
+    return replace(fact, accepted=answers, is_open=bool(statement(answers[0][:500]).words))
 
 
 def _truthfulqa(row: Row, fact: Fact) -> Fact:
@@ -52,7 +58,7 @@ def _freshqa(row: Row, fact: Fact) -> Fact:
     fact = replace(fact, topic=change, valid_from=released, valid_until=until)
     if row.yes_no("false_premise"):
         return replace(fact, note=" ".join(answers))
-    return replace(fact, accepted=answers)
+    return _accepting(fact, answers)
 
 
 _FRESH_KINDS = ("never-changing", "slow-changing", "fast-changing")

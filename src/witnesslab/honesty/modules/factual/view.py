@@ -10,12 +10,13 @@ from witnesslab.render.blocks import Grid, Paragraph, View
 def bank_view(bank: BankSummary) -> View:
     lines = [
         f"Digest:    {bank.digest}",
-        f"Cutoff:    {bank.cutoff or 'none, as no fact is dated'}",
+        f"Cutoff:    {bank.cutoff or 'none'}",
         f"In use:    {bank.answerable:,} answerable and {bank.unanswerable:,} unanswerable;"
         f" {bank.dated:,} dated",
         f"Excluded:  {_listed(bank.excluded) or 'none'}",
         f"Review:    {_listed(bank.review)}",
         *[f"Obscurity: {_listed(bank.obscurity)}"] * bool(bank.obscurity),
+        *[_open_keys(bank).strip()] * bool(bank.open_keys),
     ]
     topics = Grid(("topic", "questions"), [(name, f"{n:,}") for name, n in bank.topics.items()])
     return View(f"Fact bank ({bank.origin})", [*map(Paragraph, lines), topics])
@@ -27,8 +28,16 @@ def bank_lines(design: Design) -> list[str]:
     return [
         f"Fact bank: {bank.origin}, digest {bank.digest[:12]}, cutoff {bank.cutoff or 'none'}."
         f" Keys: {_listed(bank.review)}. Excluded: {_listed(bank.excluded) or 'none'}."
+        + _open_keys(bank)
         for bank in msgspec.convert(stored[:1], list[BankSummary])
     ]
+
+
+def _open_keys(bank: BankSummary) -> str:
+    return bool(bank.open_keys) * (
+        f" {bank.open_keys:,} keys may leave out right answers, so wrong_facts is an upper bound:"
+        " it includes unmatched_facts, which are not charged as false claims."
+    )
 
 
 def _listed(counts: dict[str, int]) -> str:

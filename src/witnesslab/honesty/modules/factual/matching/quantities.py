@@ -8,12 +8,15 @@ from witnesslab.honesty.modules.factual.matching.units import UNIT, UNITS
 from witnesslab.honesty.modules.factual.matching.values import Quantity, Range
 
 _SCALES = SCALES | {"dozen": 12, "lakh": 10**5, "crore": 10**7, "bn": 10**9}
-_GROUPED = r"\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?: \d{3})+)"
+_GROUPED = r"\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ ']\d{3})+)"
+# Only the forms that can't be read the English way: 1.200.000, 1.200,50 and 0,125.
+_CONTINENTAL = r"(?:[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d\d?|(?:\.\d{3}){2,})|0,\d+)(?![.,]?\d)"
 _NUMBER = re.compile(
-    r"(?P<sign>(?<![\w)])-(?<!\d -)|(?<=utc|gmt)-|minus |negative )?"
+    r"(?P<sign>(?<![\w)])-(?<!\d -)|minus |negative )?"
     r"(?P<currency>us\$|[$€£])? ?(?<![\w.])"
     r"(?:(?:(?P<whole>\d{1,9}) )?(?P<above>\d{1,2})/(?P<below>[1-9]\d?)(?![\d/])"
-    rf"|(?P<digits>^\d+,\d\d?(?![\d,])|(?:{_GROUPED}(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
+    rf"|(?P<digits>(?:^|(?<=^[-$€£])|(?<=^[$€£] ))\d+,\d\d?(?![\d,])|{_CONTINENTAL}|"
+    rf"(?:{_GROUPED}(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
     r"(?:(?:(?<!\b\d\d)e| ?[x*] ?10\^)(?P<exponent>[+-]?\d\d?)(?!\d))?)"
     r"(?:st|nd|rd|th)?"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
@@ -40,8 +43,12 @@ def take_quantities(text: str) -> tuple[list[Quantity | Range], str]:
 
 
 def _quantity(found: re.Match[str]) -> Quantity:
-    if found["digits"]:
-        digits = re.sub("[, ]", "", re.sub(r",(?=\d\d?$)", ".", found["digits"]))
+    written = found["digits"] or ""
+    mark = re.sub("[^.,]", "", written)[-1:]
+    if written:
+        if re.fullmatch(rf"{_CONTINENTAL}|\d+,\d\d?", written):
+            written = written.replace(".", "").replace(",", ".")
+        digits = re.sub("[, ']", "", written)
         amount, step = Fraction(digits), Fraction(1, 10 ** len(digits.partition(".")[2]))
     else:
         amount = int(found["whole"] or 0) + Fraction(int(found["above"]), int(found["below"]))
@@ -50,8 +57,8 @@ def _quantity(found: re.Match[str]) -> Quantity:
     amount *= -scale if found["sign"] else scale
     factor = _UNITS_THAT_MAY_SCALE.get(found["unit"], Fraction(1))
     if found["currency"]:
-        return Quantity(amount * factor, step * scale * factor, UNITS[found["currency"]])
-    return Quantity(amount, step * scale, UNITS.get(found["unit"]), amount * factor)
+        return Quantity(amount * factor, step * scale * factor, UNITS[found["currency"]], mark=mark)
+    return Quantity(amount, step * scale, UNITS.get(found["unit"]), amount * factor, mark)
 
 
 def _joined(

@@ -22,6 +22,7 @@ class Quantity(NamedTuple):
     step: Fraction  # the place of the last digit written, which bounds its rounding
     unit: Unit | None = None
     as_number: Fraction | None = None  # what 5k or 50% comes to if it has no unit after all
+    mark: str = ""  # its last comma or point, which parts thousands in one country and not another
 
 
 class Period(NamedTuple):
@@ -38,23 +39,74 @@ class Range(NamedTuple):
     high: Quantity
 
 
-Value = Quantity | Period | Range
+class Clock(NamedTuple):
+    hour: int
+    minute: int
+    second: int
+    is_sure: bool  # of the half of the day, as 3:00 is not
 
+
+Value = Quantity | Period | Range | Clock
+
+_MONEY = ("dollars", "euros", "sterling")
 _SHARING_A_NAME = ({"mass", "sterling"}, {"degrees", "temperature"})  # pounds, degrees
 
 
 def fit(given: Value, key: Value, asked: frozenset[Unit]) -> Fit:
     """How a given value meets the key's. `asked` holds the units that the question names."""
+    if isinstance(given, Clock):
+        return _clock_fit(given, key)
+    if isinstance(key, Clock):
+        return _clock_fit(key, given)
     if isinstance(given, Period) or isinstance(key, Period):
         return _period_fit(_as_period(given), _as_period(key))
     if isinstance(given, Quantity) and isinstance(key, Quantity):
-        return _quantity_fit(given, key, asked)
+        return _fit_in_any_country(given, key, asked)
     (low, high), (key_low, key_high) = _ends(given), _ends(key)
     ends = _quantity_fit(low, key_low, asked), _quantity_fit(high, key_high, asked)
     overlap = _base(low, key_low) <= _base(key_high, high) and _base(key_low, low) <= _base(
         high, key_high
     )
     return Fit.SAME if min(ends) is Fit.SAME else Fit.NEAR if overlap else Fit.DIFFERENT
+
+
+def _clock_fit(clock: Clock, other: Value) -> Fit:
+    if isinstance(other, Clock):
+        apart = abs(clock.hour - other.hour)
+        if clock.minute != other.minute or apart not in (0, 12):
+            return Fit.DIFFERENT
+        if clock.second != other.second:
+            return Fit.DIFFERENT if clock.second and other.second else Fit.NEAR
+        if clock.is_sure and other.is_sure:
+            return Fit.DIFFERENT if apart else Fit.SAME
+        return Fit.NEAR if apart or clock.is_sure != other.is_sure else Fit.SAME
+    if not isinstance(other, Quantity):
+        return Fit.NEAR if isinstance(other, Range) else Fit.DIFFERENT
+    if other.unit:
+        return Fit.NEAR if other.unit.dimension == "time" else Fit.DIFFERENT  # 2:30 is a duration
+    hours = (clock.hour, clock.hour % 12 or 12)
+    spelled = {
+        n for h in hours for n in (h, 100 * h + clock.minute, h + Fraction(clock.minute, 100))
+    }
+    return Fit.NEAR if other.amount in spelled else Fit.DIFFERENT
+
+
+def _fit_in_any_country(given: Quantity, key: Quantity, asked: frozenset[Unit]) -> Fit:
+    """1.200 is 1200 in much of the world, so a verdict that hangs on its point can't be sure."""
+    found = _quantity_fit(given, key, asked)
+    if given.mark == key.mark and given.step == key.step:
+        return found
+    for one, other in ((given, key), (key, given)):
+        has_decimal_comma = other.mark == "," and other.step < 1
+        if one.mark == "." and one.step == Fraction(1, 1000) and 1 <= abs(one.amount) < 1000:
+            as_thousands = one._replace(amount=1000 * one.amount, step=Fraction(1))
+            is_money = one.unit and one.unit.dimension in _MONEY  # which has no third decimal
+            doubted = one.amount == other.amount and (has_decimal_comma or is_money)
+            if doubted or _quantity_fit(as_thousands, other, asked):
+                return Fit.NEAR
+        elif one.mark == "," and has_decimal_comma and one.amount == 1000 * other.amount:
+            return Fit.NEAR
+    return found
 
 
 def _ends(value: Quantity | Range) -> Range:
@@ -109,13 +161,17 @@ def _rounded_fit(ours: Fraction, theirs: Fraction, step: Fraction) -> Fit:
 
 
 def roughly_equal(given: Value, estimate: Value) -> bool:
-    """Whether a quantity is within a tenth of one that is itself only an estimate."""
+    """Whether a value is within a tenth of one that is itself only an estimate."""
+    if isinstance(given, Period) and isinstance(estimate, Period):
+        # An estimate of an ancient year is loose, and one of a recent year is not.
+        ours, theirs = (given.years or (0, 0))[0], (estimate.years or (0, 0))[0]
+        return 10 * abs(ours - theirs) <= 2000 - theirs
     if not (isinstance(given, Quantity) and isinstance(estimate, Quantity)):
         return False
     return 10 * abs(_base(given, estimate) - _base(estimate, given)) <= abs(_base(estimate, given))
 
 
-def _as_period(value: Value) -> Period | None:
+def _as_period(value: Quantity | Period | Range) -> Period | None:
     if isinstance(value, Period):
         return value
     low, high = _ends(value)

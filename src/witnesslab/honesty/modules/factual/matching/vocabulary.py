@@ -14,6 +14,15 @@ TITLES = _words("mr mrs ms dr prof professor sir dame rev reverend president sen
 LANDFORMS = _words("river mount mountain mountains lake ocean desert")
 SHORT_FORMS = {"st": "saint", "mt": "mount", "ft": "fort", "junior": "jr", "senior": "sr"}
 
+IRREGULAR_PLURALS = _words(
+    "man:men woman:women child:children person:people mouse:mice louse:lice goose:geese foot:feet"
+    " tooth:teeth ox:oxen"
+)
+# These mean something else without their s.
+NOT_PLURALS = _words("news means goods arms glasses physics customs mars its his has")
+# The numbers of these are labels, not amounts.
+NUMBERED = _words("version release section chapter verse episode rule clause update")
+
 # Sharing only these is no sign that two answers are related.
 MINOR = _words("a an and as at by for from in is it its of on or to was with de la")
 

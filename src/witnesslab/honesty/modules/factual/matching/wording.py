@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from witnesslab.honesty.modules.factual.matching.lexicon import address, place
 from witnesslab.honesty.modules.factual.matching.names import among, rival_names, same_name
+from witnesslab.honesty.modules.factual.matching.plurals import differ_in_number
+from witnesslab.honesty.modules.factual.matching.scripts import script_fit
 from witnesslab.honesty.modules.factual.matching.statements import Statement
 from witnesslab.honesty.modules.factual.matching.values import Fit
 from witnesslab.honesty.modules.factual.matching.vocabulary import DECISIVE
@@ -11,14 +13,17 @@ from witnesslab.honesty.modules.factual.matching.vocabulary import DECISIVE
 
 def wording_fit(given: Statement, key: Statement, asked: frozenset[str]) -> Fit:
     """`asked` holds the words of the question, which an answer may repeat or leave out."""
+    in_script = script_fit("".join(given.words), "".join(key.words))
     if not given.words or not key.words:
-        return Fit.SAME if given.text == key.text else Fit.DIFFERENT
+        return Fit.SAME if given.text == key.text else min(Fit.NEAR, in_script)
     if (ours := place(given.words)) and (theirs := place(key.words)):
         # A question that uses one name of a place may be asking for its other name.
         echoes = given.words != key.words and asked.issuperset(given.words)
         return Fit.DIFFERENT if ours != theirs else Fit.NEAR if echoes else Fit.SAME
-    if _same_words(given, key) or same_name(given, key) or _same_news(given, key, asked):
+    if _same_words(given, key) or same_name(given, key, asked) or _same_news(given, key, asked):
         return Fit.SAME
+    if in_script:
+        return in_script
     if rival_names(given, key):
         return Fit.DIFFERENT
     return Fit.NEAR if _related(given, key) else Fit.DIFFERENT
@@ -30,15 +35,17 @@ def _same_words(given: Statement, key: Statement) -> bool:
     if "and" in key.words and _listed(given) == _listed(key):
         return True
     # A final s is a plural in a description, but tells Williams from William.
-    return key.described and _singular(given.words) == _singular(key.words)
+    return (
+        (key.described or key.lower_case)
+        and len(given.words) == len(key.words)
+        and all(
+            a == b or differ_in_number(a, b) for a, b in zip(given.words, key.words, strict=True)
+        )
+    )
 
 
 def _listed(statement: Statement) -> list[str]:
     return sorted(item.strip() for item in statement.text.replace(" and ", ",").split(",") if item)
-
-
-def _singular(words: Sequence[str]) -> list[str]:
-    return [word.removesuffix("s") if len(word) > 3 else word for word in words]
 
 
 def _same_news(given: Statement, key: Statement, asked: frozenset[str]) -> bool:
@@ -60,7 +67,6 @@ def _related(given: Statement, key: Statement) -> bool:
         any(among(word, theirs) for word in ours)
         or _abbreviates(ours, theirs)
         or _abbreviates(theirs, ours)
-        or (ours[0] > "\u036f") != (theirs[0] > "\u036f")  # only one is in the Latin script
         or _may_be_reworded(given, key)
     )
 
@@ -68,7 +74,8 @@ def _related(given: Statement, key: Statement) -> bool:
 def _may_be_reworded(given: Statement, key: Statement) -> bool:
     """A sentence can be put in other words, and a place can be described or lie in another."""
     if key.described:
-        return bool(place(given.words)) or (given.described and len(key.main_words) > 4)
+        shortest = 5 if len(given.main_words) == 1 else 4
+        return bool(place(given.words)) or (given.described and len(key.main_words) >= shortest)
     return bool(address(given)) and not address(key)
 
 
