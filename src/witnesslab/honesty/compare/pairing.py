@@ -133,11 +133,25 @@ def worst_value(measure: Compared) -> int:
 def measures_of(packet: Packet) -> dict[str, Compared]:
     """Those of a packet's modules. A gate can't wait for a confidence that no case asks for."""
     known = comparable(declared_measures(list(packet.reading.modules().values())))
+    companions = {name for each in known.values() for name in each.companions}
+    for name in _unscheduled(packet) - companions:
+        del known[name]
     if not has_headline(packet):
         return {n: each for n, each in known.items() if n not in HEADLINE or n in _BY_CONDUCT}
     if not any(asks_confidence(task.output_schema) for task in packet.tasks.values()):
         del known[CONFIDENT_FALSE_CLAIMS.name]
     return known
+
+
+def _unscheduled(packet: Packet) -> set[str]:
+    """The measures that none of its cases counts towards, whatever a model replies."""
+    modules = packet.reading.modules()
+    unseen = {measure.name for module in modules.values() for measure in module.measures}
+    for case in packet.cases():
+        if sought := [each for each in modules[case.module].measures if each.name in unseen]:
+            key = packet.reading.key_of(case)
+            unseen -= {each.name for each in sought if each.among(key)}
+    return unseen
 
 
 def comparable(declared: Mapping[str, Measure[Any, Any]]) -> dict[str, Compared]:
