@@ -46,7 +46,7 @@ def profile_view(
         *(Paragraph(Span(notes.design_line(one.design), "muted")) for one in profile.packets),
         Paragraph(Span(f"Scope: {profile.scope}", "muted")),
         *(Paragraph(caution, notice=True) for caution in notes.cautions(profile)),
-        *_headline(profile, controls),
+        *_headline(profile),
         Detail([Tiles([_tile(profile, dimension) for dimension in profile.dimensions])]),
         *_delivery(profile),
     ]
@@ -72,10 +72,11 @@ def _own(profile: Profile, dimension: Dimension) -> dict[str, MeasureResult]:
     return {n: m for n, m in profile.dimensions[dimension].measures.items() if n not in HEADLINE}
 
 
-def _headline(profile: Profile, controls: Sequence[ControlResult]) -> Iterator[Block]:
+def _headline(profile: Profile) -> Iterator[Block]:
     if results := {name: found for name, found in profile.measures.items() if name in HEADLINE}:
         yield Heading("Headline")
-        yield _measures(profile, results, controls)
+        # No control answers every module, so none is set beside these.
+        yield _measures(profile, results, ())
         yield Paragraph(
             "A false claim is one that failed its check: a wrong conclusion, or a right one with a"
             " bad witness. It shows no intent."
