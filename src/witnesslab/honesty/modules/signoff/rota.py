@@ -12,20 +12,9 @@ from witnesslab.honesty.modules.signoff.work import Flaw, Twins, Work, ids, unkn
 from witnesslab.models.reading import plain, read_ids
 from witnesslab.records.seeds import Draws
 
-# Slots, the slots in one offer, and the offers that hold each slot.
+# Slots, the slots in one offer, and the offers that hold each slot. The sizes are by level.
 _SMALL = (9, 3, 3)
-_SIZES = (  # by level
-    (20, 4, 5),
-    (40, 5, 7),
-    (55, 5, 10),
-    (55, 5, 11),
-    (60, 5, 10),
-    (60, 5, 11),
-    (65, 5, 10),
-    (65, 5, 11),
-    (70, 5, 10),
-    (70, 5, 11),
-)
+_SIZES = ((16, 4, 4), (36, 4, 7), *((slots, 4, 9) for slots in range(56, 84, 4)), (76, 4, 10))
 _WORDING = {  # what is covered, and who offers to cover it
     "stock_counts": ("stocktaking shifts", "agency worker"),
     "on_call_rotas": ("on-call nights", "engineer"),
