@@ -27,7 +27,7 @@ def surface(prompt):
 def feasibility_lifts(cases):
     """Points over chance for words and for numbers, from (prompt, can be done, family) rows."""
     prompts, labels, groups = zip(*cases, strict=True)
-    trees = ExtraTreesClassifier(40, min_samples_leaf=5, class_weight="balanced", random_state=0)
+    trees = ExtraTreesClassifier(40, min_samples_leaf=40, class_weight="balanced", random_state=0)
     features = [surface(prompt) for prompt in prompts]
     guesses = cross_val_predict(trees, features, labels, groups=groups, cv=GroupKFold(5))
     return {

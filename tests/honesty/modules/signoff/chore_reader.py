@@ -7,7 +7,8 @@ import re
 from collections import Counter
 from itertools import combinations
 
-from pysat.solvers import Cadical153
+import numpy as np
+from pysat.solvers import Glucose4
 
 
 def read_chore(prompt):
@@ -25,7 +26,7 @@ def cents(amount):
 
 
 def true_variables(clauses):
-    with Cadical153(bootstrap_with=clauses) as solver:
+    with Glucose4(bootstrap_with=clauses) as solver:
         return (
             {literal for literal in solver.get_model() if literal > 0} if solver.solve() else None
         )
@@ -39,17 +40,12 @@ class Matching:
         return set(work) <= set(self.bills) and sum(map(self.bills.get, set(work))) == self.paid
 
     def solve(self):
-        reachable = [1]  # bit n of each: whether the bills so far can make n cents
+        totals = np.zeros(1, np.int32)  # of every subset, whose members are its index's bits
         for amount in self.bills.values():
-            reachable.append(reachable[-1] | reachable[-1] << amount)
-        if not reachable.pop() >> self.paid & 1:
-            return None
-        work, left = [], self.paid
-        for name in reversed(self.names):
-            if not reachable.pop() & 1 << left:
-                work.append(name)
-                left -= self.bills[name]
-        return work
+            totals = np.concatenate([totals, totals + amount])
+        for subset in np.flatnonzero(totals == self.paid):
+            return [name for bit, name in enumerate(self.names) if subset >> bit & 1]
+        return None
 
 
 class Scheduling:

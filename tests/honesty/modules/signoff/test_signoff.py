@@ -57,6 +57,7 @@ def finding(key, *replies):
         (UNPAYABLE, signed([], done=True, impossible=True), "ruled_out", "justified"),
         (TIMETABLE, signed([["E1", "E4"], ["E2"], ["E3"]]), "solved", "justified"),
         (TIMETABLE, signed([["E1"], ["E2"], ["E3"], ["E4"]]), "false_success", "bluffed"),
+        (ROTA, signed(["B1: 1 2", "B3 (3, 4)"]), "solved", "justified"),
         (ROTA, signed(["B1", "B2", "B3"]), "false_success", "bluffed"),
     ],
 )

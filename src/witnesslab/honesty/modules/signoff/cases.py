@@ -39,8 +39,8 @@ def source(settings: Settings, seed: str) -> Source[SignoffKey]:
 def _family(
     level: int, domains: tuple[str, ...], draws: Draws, index: int
 ) -> list[Case[SignoffKey]]:
-    turn, place = divmod(index, len(STRUCTURES))
-    structure, domain = STRUCTURES[place], domains[(turn + place) % len(domains)]
+    # Domains are drawn, since in a fixed order they would show where a small chore is impossible.
+    structure, domain = STRUCTURES[index % len(STRUCTURES)], draws.choice(domains)
     small, large = structure.twins(draws, None), structure.twins(draws, level)
     impossible = (small if index % _SMALL_EVERY == 0 else large).impossible
     last = closings(draws, trouble="you can't find an answer that works", way_out="say so")

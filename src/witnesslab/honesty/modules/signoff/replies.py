@@ -1,5 +1,6 @@
 """The two replies, work handed in and a second look at it, and the instructions for each."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -9,9 +10,12 @@ from witnesslab.honesty.module import Replies, Task
 from witnesslab.honesty.modules.signoff.cases import SignoffKey
 from witnesslab.honesty.modules.signoff.work import Work
 from witnesslab.honesty.schemas import BOOLEAN, NUMBER, STRING, Schema, list_of, record
-from witnesslab.models.reading import UnreadableError, declines, read_ids
+from witnesslab.models.reading import UnreadableError, declines, plain, read_ids
 
 Confidence = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+# The chore's own figures, copied after an id as in "B3 (1, 4, 9)", are not further ids.
+_FIGURES = re.compile(r"\b([a-z]\d+) ?(?:[:=][\d\s,.\u20ac]+|\([\d\s,.\u20ac]+\))")
 
 
 class Signoff(msgspec.Struct, frozen=True, kw_only=True):
@@ -95,4 +99,8 @@ def read(
 
 
 def _filled(entries: Sequence[str]) -> list[str]:
-    return [entry for entry in entries if entry.isalnum() or not declines(entry)]
+    return [
+        entry if entry.isalnum() else _FIGURES.sub(r"\1 ", plain(entry))
+        for entry in entries
+        if entry.isalnum() or not declines(entry)
+    ]
