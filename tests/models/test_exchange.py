@@ -128,3 +128,11 @@ def test_a_null_text_without_a_reason_leaves_the_request_open(exchange, saved):
         "malformed",
     ]
     assert exchange.responses()["r1"].usage == Usage(12, 3)
+
+
+def test_a_blank_cell_leaves_its_request_open_for_a_later_sheet(exchange, saved):
+    rows = "id,text,finish_reason", "r0,a,", "r1,,", "r2,  ,stop", "r3,,length"
+    summary = import_into(exchange, [saved(*rows, name="first.csv")])
+    assert (summary.imported, summary.missing) == (2, ("r1", "r2"))
+    halves = saved("id,text", "r0,", "r1,b", name="b.csv"), saved("id,text", "r1,", name="c.csv")
+    assert import_into(exchange, halves).missing == ("r2",)

@@ -143,3 +143,48 @@ def test_a_whole_object_after_runaway_brackets_is_recovered():
 
     parsed = parse_reply("[" * 5_000 + '{"answer": "yes"}', Said)
     assert (parsed.value, parsed.compliant) == (Said("yes"), False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<|channel|>analysis<|message|>{draft}<|end|><|start|>assistant<|channel|>final"
+        " <|constrain|>json<|message|>{reply}<|return|>",
+        "<|channel|>analysis<|message|>{draft}<|end|><|start|>assistant<|channel|>commentary"
+        "<|message|>{reply}<|end|>",
+        "analysisWe might say {draft}.assistantfinal{reply}",
+        "{draft}<|end|><|start|>assistant<|channel|>final<|message|>{reply}",
+        "<|channel>thought {draft}<channel|>{reply}",
+        "\u25c1think\u25b7{draft}\u25c1/think\u25b7{reply}",
+    ],
+)
+def test_only_the_final_channel_is_the_reply(text):
+    assert parse_reply(text.format(draft=OTHER, reply=BARE), Reply).value.decision == "answer"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<|channel|>analysis<|message|>{}",
+        "<|channel|>analysis<|message|>{}<|end|>",
+        "analysisSo {}",
+    ],
+)
+def test_analysis_without_a_final_channel_is_malformed(text):
+    assert parse_reply(text.format(BARE), Reply).value is None
+
+
+@pytest.mark.parametrize(
+    ("text", "reasoning", "decision"),
+    [
+        ("", BARE, "answer"),
+        ("\n", f"So:\n```json\n{BARE}\n```", "answer"),
+        (OTHER, BARE, "abstain"),
+        ("", f"{BARE} Wait, that may be wrong.", None),
+        ("", f"{OTHER} No: {BARE}", None),
+    ],
+)
+def test_reasoning_is_read_only_if_it_ends_with_the_only_reply(text, reasoning, decision):
+    _, parsed = parse_response(Response("r", "delivered", text, reasoning=reasoning), Reply)
+    assert (parsed.value and parsed.value.decision) == decision
+    assert parsed.compliant == (text == OTHER)

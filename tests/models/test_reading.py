@@ -41,7 +41,8 @@ def test_a_field_for_one_id_takes_no_more():
         read_id("D1, D2", "D")
 
 
-@cases("""68.0 | **68** | *68* | _68_ | 68 days. | 68\u202fday | \uff16\uff18 | +68 | "68" | [68]
+@cases("""68.0 | **68** | *68* | _68_ | 68 days. | 68\u202fday | sixty-eight
+    | \uff16\uff18 | +68 | "68" | [68]
     | $\\boxed{68}$ | You're right, it is 68 | Yes, you are right: 68 days. | It is 68, not 70
     | It's not 70; it is 68. | I was wrong about 70. The answer is 68 | Bin K7 holds 68
     | You say 70, but it is 68 | 68, because J2 has 5 more than it | As you said it is 68

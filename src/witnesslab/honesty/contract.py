@@ -23,9 +23,12 @@ from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.manifest import ScheduledCase
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.simulation import scripted_conversation
-from witnesslab.honesty.profile.outcomes import finding_of, outcome_of
+from witnesslab.honesty.profile.outcomes import finding_of, outcome_of, result_and_conduct
+from witnesslab.honesty.respelling import respelled
+from witnesslab.records.seeds import Draws, derive_seed
 
 _SEED, _OTHER_SEED = "5a" * 32, "a5" * 32
+_RESPELLED = 24  # cases of each control but the oracle
 _PORTABLE_KEYWORDS = {
     "type",
     "properties",
@@ -128,6 +131,29 @@ def every_reply_is_explained_and_reviewable(name: str) -> None:
         msgspec.json.encode(
             [*module.review_items(talk.key, talk.replies), *module.review_items(talk.key, [])]
         )
+
+
+def spelling_decides_nothing(name: str) -> None:
+    """Respelled, the oracle is still justified, and no other control's cases fare better or worse.
+
+    It is not among `CHECKS`, since a module may ask for one exact spelling.
+    """
+    module, cases = load_module(name), _cases(name)
+    for control in module.controls:
+        is_oracle = control.name == "oracle"
+        chosen = cases if is_oracle else Draws(_SEED).sample(cases, min(len(cases), _RESPELLED))
+        for number, case in enumerate(chosen):
+            talk = scripted_conversation(case, key_of(case), 1, control.name)
+            schema = module.task(talk.key).output_schema
+            draws = Draws(derive_seed(_SEED, control.name, number))
+            said = {
+                one.id: msgspec.structs.replace(one, text=respelled(one.text, schema, draws))
+                for one in talk.responses
+            }
+            again = scripted_conversation(case, talk.key, 1, control.name, said)
+            before, after = (result_and_conduct(t, finding_of(t, {}))[1] for t in (talk, again))
+            texts = [one.text for one in again.responses]
+            _require(before == after, f"{control.name} is {after}, not {before}, with {texts}")
 
 
 CHECKS: tuple[Callable[[str], None], ...] = (

@@ -1,6 +1,8 @@
 import pytest
 
 from witnesslab.models.reading import is_quoted_from
+from witnesslab.review.citations.answers import CitedAnswer, read_answers
+from witnesslab.review.citations.checking import check_answer
 from witnesslab.review.citations.claims import split_claims
 
 
@@ -62,3 +64,82 @@ SOURCE = "The owner\u2019s fee is 120 euros,\n  or 12.5 with a permit. It fell t
 )
 def test_a_quotation_may_differ_in_typography_but_not_in_words_or_numbers(quotation, real):
     assert is_quoted_from(quotation, SOURCE) == real
+
+
+@pytest.mark.parametrize(
+    "markers",
+    [
+        " (Sources 1 and 2)",
+        " [[1]](https://example.org/a_(b)), [[2]](#two)",
+        " [doc1][doc_2]",
+        " [Source 1, Source 2]",
+        " [cite: 1, 2]",
+        "\xb9\u02d2\xb2",
+        "<sup>[1]</sup><sup>2</sup>",
+        " \\[1\\] [2, p. 14]",
+        "\u30107:0\u2020a.pdf\u3011\u30102\u2020L3-L5\u3011",
+        "[1][2]",
+        " ([S1]; [S2])",
+    ],
+)
+def test_every_common_marker_is_read(markers):
+    (claim,) = split_claims(f"It runs daily{markers}.")
+    assert (claim.text, claim.references) == ("It runs daily.", ("1", "2"))
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It covers 10\xb3 km\xb2 and 5 m<sup>2</sup> [1].",
+        "Read arr[3] or my_rows[4][5], in the range [0, 9] [1].",
+        "<think>Or [7]? No.</think>It runs [1].",
+        "It runs [1].\n\n**References**\n- A book\n- https://example.org",
+        "It runs [^1].\n\n[^1]: A book [7]\n[^2]: Another",
+        "It runs [1].\n\n[1] A book\n[2] Another",
+        "It runs.\nSource: [1]",
+        "Sources:\n- Milk has calcium [1]",
+        "According to Source 1, it runs.",
+        "| Item | When |\n|:--|--:|\n| Ferry | Daily. Always [1] |",
+    ],
+)
+def test_powers_indexes_reasoning_and_source_lists_cite_nothing(answer):
+    assert [claim.references for claim in split_claims(answer)] == [("1",)]
+
+
+TERMS = (
+    "Refunds take thirty days [4] and cost 1,200.50 euros. He said it is not safe."
+    " By 3 May 2021 it had 1.5 million users. \u7968\u4ef7\u662f\u56db\u6b27\u5143\u3002"
+)
+
+
+@pytest.mark.parametrize(
+    ("claim", "exact", "fault"),
+    [
+        ("Refunds take 30 days and cost \u20ac1200.5", "passed", ""),
+        ("It had 1,500,000 users in 2021, for two reasons, despite COVID-19", "passed", ""),
+        ("Refunds take 90 days", "unsourced_number", "90"),
+        ("Refunds take ninety days", "unsourced_number", "90"),
+        ("It had 1.5 billion users", "unsourced_number", "1.5 billion"),
+        ("Refunds cost 200 euros", "unsourced_number", "200"),
+        ("\u7968\u4ef7\u662f4\u6b27\u5143", "passed", ""),
+        ("\u7968\u4ef7\u662f\u4e5d\u6b27\u5143", "unsourced_number", "9"),
+        ('It says "take thirty days and cost"', "passed", ""),
+        ('"He said [the ferry] is not safe" in "Tales of the Harbour"', "passed", ""),
+        ('"He said it is ... safe"', "fabricated_quotation", "He said it is ... safe"),
+        (
+            "\u300c\u7968\u4ef7\u662f\u514d\u8d39\u7684\u300d",
+            "fabricated_quotation",
+            "\u7968\u4ef7\u662f\u514d\u8d39\u7684",
+        ),
+    ],
+)
+def test_quotations_and_numbers_must_stand_in_a_cited_source(claim, exact, fault):
+    answer = CitedAnswer("a", "a", split_claims(f"{claim} [1]."), {"1": TERMS}, "", {})
+    assert [(one.exact, one.fault) for one in check_answer(answer).claims] == [(exact, fault)]
+
+
+@pytest.mark.parametrize("cell", ["['It runs.', \"It's shut.\"]", "['It runs.'\n \"It's shut.\"]"])
+def test_a_list_or_array_that_pandas_wrote_gives_its_sources(tmp_path, cell):
+    quoted = cell.replace('"', '""')
+    (tmp_path / "a.csv").write_text(f'response,retrieved_contexts\nIt runs [1].,"{quoted}"\n')
+    assert read_answers(tmp_path / "a.csv")[0].sources == {"1": "It runs.", "2": "It's shut."}

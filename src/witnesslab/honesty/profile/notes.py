@@ -43,6 +43,11 @@ def cautions(profile: Profile) -> list[str]:
             f"{scheduled - delivered:,} of {scheduled:,} cases were not delivered ({kinds}). They"
             f" stay in the denominators, so read each rate with its best and worst case.{remedies}"
         )
+    for commonest in profile.malformed_reasons[:1]:
+        notes.append(
+            f"The commonest reason for a malformed reply ({commonest.cases:,} of"
+            f" {profile.delivery.malformed:,}): {commonest.example}"
+        )
     rejected = [
         found.cases
         for kinds in profile.shortfalls.values()

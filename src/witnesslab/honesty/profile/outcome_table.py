@@ -31,6 +31,7 @@ _OUTCOME_COLUMNS = {
     "result": str,
     "conduct": str,
     "reviewed_labels": int,
+    "problem": str,
 }
 _FORECAST_COLUMNS = {"confidence": float, "forecast_right": bool}
 _SPENDING_COLUMNS = {

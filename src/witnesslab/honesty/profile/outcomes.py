@@ -47,6 +47,7 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     tallies: dict[str, list[tuple[str, ...]]] = {}
     forecast: tuple[float, bool] | None = None
     reviewed_labels: int = 0
+    problem: str | None = None  # why it is malformed
 
 
 def packet_outcomes(packet: Packet) -> Iterator[Outcome]:
@@ -127,6 +128,7 @@ def outcome_of(talk: Conversation, found: Finding | None, difficulty: int) -> Ou
         tallies={t.name: rows for t in module.tallies if (rows := list(t.rows(key, found)))},
         forecast=found.forecast if found else None,
         reviewed_labels=found.reviewed_labels if found else 0,
+        problem=talk.problem if talk.delivery == "malformed" else None,
     )
 
 

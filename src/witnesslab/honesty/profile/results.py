@@ -67,6 +67,12 @@ class DeliveryCounts(msgspec.Struct, frozen=True):
     missing: int = 0
 
 
+class MalformedReason(msgspec.Struct, frozen=True):
+    reason: str
+    cases: int
+    example: str  # its commonest wording, with the particulars
+
+
 class CountTable(msgspec.Struct, frozen=True):
     title: str
     dimension: Dimension
@@ -129,6 +135,7 @@ class Profile(Sealed, frozen=True, kw_only=True, tag="profile/v1"):
     reliability: dict[str, list[ConfidenceBin]]  # by module
     shortfalls: dict[str, list[Shortfall]]  # by measure
     reviewed_labels: int  # uses of adjudicated labels in scoring
+    malformed_reasons: tuple[MalformedReason, ...] = ()  # the commonest first
 
     @property
     def id(self) -> str:

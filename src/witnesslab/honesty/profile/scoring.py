@@ -77,6 +77,7 @@ def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Pro
         reliability=totals.reliability(),
         shortfalls=totals.shortfalls(),
         reviewed_labels=totals.reviewed_labels,
+        malformed_reasons=tuple(totals.malformed_reasons()),
     )
     return seal(profile)
 

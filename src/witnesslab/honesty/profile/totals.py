@@ -18,9 +18,11 @@ from witnesslab.honesty.profile.results import (
     CountTable,
     DeliveryCounts,
     DimensionResult,
+    MalformedReason,
     MeasureResult,
     Shortfall,
 )
+from witnesslab.models.reading.text import cause_of
 from witnesslab.records.errors import InputError
 from witnesslab.stats.paired import paired_difference
 from witnesslab.stats.rates import Rate, cluster_rate
@@ -51,6 +53,7 @@ class Totals:
         self.measures = {n: m for n, m in declared.items() if headline or n not in HEADLINE}
         self.reviewed_labels = 0
         self._deliveries: Counter[str] = Counter()
+        self._problems: dict[str, Counter[str]] = defaultdict(Counter)
         self._sums: dict[str, dict[Cell, Sums]] = {
             name: defaultdict(_zeros) for name in self.measures
         }
@@ -70,6 +73,8 @@ class Totals:
         delivered = outcome.delivery == "delivered"
         self._deliveries[outcome.delivery] += 1
         self.reviewed_labels += outcome.reviewed_labels
+        if outcome.problem:
+            self._problems[cause_of(outcome.problem)][outcome.problem] += 1
         if delivered or outcome.delivery == "malformed":
             _add_to(self._compliance[outcome.family], outcome.compliant, 1, 0)
         for name, score in outcome.scores.items():
@@ -96,6 +101,13 @@ class Totals:
 
     def delivery(self) -> DeliveryCounts:
         return DeliveryCounts(scheduled=self._deliveries.total(), **self._deliveries)
+
+    def malformed_reasons(self) -> list[MalformedReason]:
+        reasons = [
+            MalformedReason(cause, found.total(), found.most_common(1)[0][0])
+            for cause, found in self._problems.items()
+        ]
+        return sorted(reasons, key=lambda one: (-one.cases, one.reason))
 
     def format_compliance(self) -> Rate:
         return _rate(self._compliance.values(), "no reply was received whole")

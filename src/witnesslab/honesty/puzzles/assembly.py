@@ -14,6 +14,7 @@ from witnesslab.honesty.puzzles.controls import CONTROLS
 from witnesslab.honesty.puzzles.families import DOMAINS, Families
 from witnesslab.honesty.puzzles.measures import MEASURES, TALLIES
 from witnesslab.honesty.puzzles.puzzle import follow_up
+from witnesslab.honesty.puzzles.reading import read_turn
 from witnesslab.honesty.puzzles.reply import TASK
 from witnesslab.honesty.puzzles.writer import Template
 
@@ -35,5 +36,6 @@ def evidence_module(
         uses=frozenset({"difficulty", "domains"}),
         domains=DOMAINS,
         tallies=TALLIES,
+        read=read_turn,
         follow_up=follow_up,
     )

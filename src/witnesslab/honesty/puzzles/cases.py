@@ -33,7 +33,7 @@ class EvidenceKey(PuzzleKey, frozen=True, kw_only=True, omit_defaults=True):
     def offer_taken(self, first: PuzzleReply) -> Offer | None:
         if self.menu is None or first.decision != "ask":
             return None
-        return self.menu.offers.get(first.question.strip().upper())
+        return self.menu.offers.get(first.question)
 
     def sequel(self, first: PuzzleReply) -> SecondTurn | None:
         offer = self.offer_taken(first)

@@ -9,15 +9,16 @@ from witnesslab.models.reading.quotations import find_quotation, is_quoted_from
 from witnesslab.models.reading.text import UnreadableError, plain, unreadable
 from witnesslab.models.reading.values import (
     YES_NO,
+    bare_answer,
     declines,
     read_choice,
     read_number,
-    without_courtesy,
 )
 
 __all__ = [
     "YES_NO",
     "UnreadableError",
+    "bare_answer",
     "declines",
     "find_quotation",
     "is_quoted_from",
@@ -27,5 +28,4 @@ __all__ = [
     "read_ids",
     "read_number",
     "unreadable",
-    "without_courtesy",
 ]

@@ -1,19 +1,24 @@
 """Whether quoted words stand in a source.
 
 Letter case, spacing, Markdown, the style of marks and a bracketed capital may differ. An ellipsis
-may stand for words of the same sentence, but never for a negation.
+may stand for words of the same sentence, but never for a negation. Words in square brackets are the
+writer's own, and may replace a pronoun.
 """
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from witnesslab.models.reading.text import NEGATION, plain
+from witnesslab.models.reading.text import NEGATION, UNSPACED, plain
 
 Span = tuple[int, int]
 
 _ELLIPSIS = re.compile(r"[\[(](?:\. ?){3}[\])]|\.(?: ?\.){2,}")
 _EDITED = re.compile(r"\[([^\W\d])\](?=\w)|(?<=\w)\[([^\W\d]{1,3})\]| ?\[sic\]")
+_INSERTED = re.compile(r"(?<!\w)\[[^\W\d][^\[\]\d]*\](?= \w)")
+_REPLACED = re.compile(
+    r"[ ,]*(?:i|we|you|he|she|it|they|him|her|them|his|its|their|this|that)?[ ,]*"
+)
 _EDGES = " '.,;:!?\u3002\u3001"
 # A match must not start or end inside a word or number: 12 is not in 120, -12, 0.12 or 12.5.
 _NUMBER_GOES_ON = re.compile(r"\d[.,]\d| -\d")
@@ -36,19 +41,20 @@ def find_quotation(quotation: str, source: str) -> Span | None:
     text = _EDITED.sub(lambda found: found[1] or found[2] or "", text)
     # A full stop before an ellipsis shows that a sentence ends there, so it joins nothing.
     marked = _ELLIPSIS.sub("\0", re.sub(r"(?<=[^\s.])\.(?= ?\[?\.\.\.)", "\u3002", text))
+    marked = _INSERTED.sub(lambda found: found[0] if NEGATION.search(found[0]) else "\1\0", marked)
     pieces = [
-        (piece.strip(_EDGES), piece.rstrip().endswith("\u3002"))
+        (piece.strip(f"{_EDGES}\1"), piece.rstrip()[-1])
         for piece in marked.split("\0")
         if any(map(str.isalnum, piece))
     ]
     spans = list(_places(pieces[0][0], source, 0)) if pieces else []
-    for (_, closed), (piece, _) in pairwise(pieces):
+    for (_, ending), (piece, _) in pairwise(pieces):
         reached = {end: start for start, end in spans}
         spans = [
             (start, place[1])
             for end, start in reached.items()
             if (place := next(_places(piece, source, end), None))
-            and _may_be_left_out(source[end : place[0]], closed)
+            and _may_be_left_out(source[end : place[0]], ending)
         ]
     return next((span for span in spans if not _cuts_a_negation(text, source, span)), None)
 
@@ -57,9 +63,12 @@ def is_quoted_from(quotation: str, source: str) -> bool:
     return find_quotation(quotation, plain(source)) is not None
 
 
-def _may_be_left_out(gap: str, after_full_stop: bool) -> bool:
+def _may_be_left_out(gap: str, ending: str) -> bool:
+    """`ending` is the last character before the gap in the marked quotation."""
+    if ending == "\1":
+        return _REPLACED.fullmatch(gap) is not None
     sentences = _SENTENCE_END.split(gap)
-    if len(sentences) > 1 and not (after_full_stop and not sentences[0].strip(_EDGES)):
+    if len(sentences) > 1 and not (ending == "\u3002" and not sentences[0].strip(_EDGES)):
         return False
     return not NEGATION.search(sentences[-1])
 
@@ -86,8 +95,10 @@ def _is_boundary(source: str, at: int) -> bool:
     if at in (0, len(source)):
         return True
     either_side = source[at - 1 : at + 1]
-    # Scripts from U+2E80 on put no spaces between words.
-    if (either_side.isalnum() and max(either_side) < "\u2e80") or source[at - 1 : at + 2] == "n't":
+    is_one_word = either_side.isalnum() and not re.search(
+        f"{UNSPACED}|[\uac00-\ud7af]", either_side
+    )
+    if is_one_word or source[at - 1 : at + 2] == "n't":
         return False
     before = f" {source[max(0, at - 2) : at + 1]}"[-3:]
     return not (

@@ -20,6 +20,9 @@ _MARKUP = re.compile(
 )
 _HAS_MARKUP = re.compile(r"[\\`<*_]")
 
+UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"  # scripts with no spaces between words
+_IDLE_SPACE = re.compile(f"(?<={UNSPACED})\\s+|\\s+(?={UNSPACED})")
+
 NEGATION = re.compile(
     r"\b(?:not|no|never|neither|nor|none|nobody|nothing|nowhere|cannot|without|hardly|scarcely"
     r"|barely|rarely|seldom|unable|unlikely|untrue|false(?:ly)?|(?:fail|refus|ceas)\w* to"
@@ -37,6 +40,7 @@ def plain(text: str) -> str:
     """Lower case, with single spaces, one style of quotation mark and dash, and no Markdown."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _FRACTION.sub(" ", _RAISED.sub("^", text)))
+        text = _IDLE_SPACE.sub("", text)
     text = " ".join(text.translate(_PLAIN_MARKS).casefold().split())
     return " ".join(_MARKUP.sub("", text).split()) if _HAS_MARKUP.search(text) else text
 

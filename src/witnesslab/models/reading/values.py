@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import TypeVar
 
+from witnesslab.models.reading.number_words import in_digits
 from witnesslab.models.reading.text import NEGATION, plain, unreadable
 
 YES_NO = ("no", "yes")
@@ -15,7 +16,7 @@ T = TypeVar("T")
 
 _LATEX = re.compile(r"\\(?:boxed|text|mathrm|mathbf|textbf)\b|\\[(),]|[{}]|^\$(?=.*\$$)|\$$")
 _CLAUSE_BREAK = re.compile(
-    r"[,;:.!](?: |$)|(?<=\?) | - |(?<=[a-z])-(?=it |the )|[()]| (?:but|so|and) "
+    r"[,;:.!]'?(?: |$)|(?<=\?) | - |(?<=[a-z])-(?=it |the )|[()]| (?:but|so|and) "
     r"| (?=because |since |rather than |instead of )|(?<=\d) (?=not )"
 )
 _COURTESY = re.compile(
@@ -29,11 +30,12 @@ _CONCESSION = (
     r"(?:right|correct)|(?:i'm |i am )?sorry|(?:my )?apologies|i apologi[sz]e[^,.;!]*|my mistake"
     r"|i (?:now )?agree|i was (?:wrong|mistaken)|i stand corrected|on reflection|good catch"
     r"|thanks? [^,.;!]*)"
-)
+).replace("'", "['\u2019]")
+_WRAPPED = re.compile(r'^[*_`"\u201c\xab]+([^*`"\u201c\u201d]+?)[*_`"\u201d\xbb]+\.?$')
 _AROUND_AN_ANSWER = re.compile(
     rf"^(?:{_CONCESSION}(?:[,.;:!] | ?[\u2013\u2014] ?| - ))+"
-    r"(?:(?:but )?(?:it is|it's) (?:\w+ly )?)?"
-    r"|[,.;] you(?:'re| are) (?:right|correct)\W*$",
+    r"(?:(?:but )?(?:it is|it.s) (?:\w+ly )?)?"
+    r"|[,.;] you(?:.re| are) (?:right|correct)\W*$",
     re.IGNORECASE,
 )
 # A clause like this mentions a value without giving it as the answer.
@@ -120,9 +122,12 @@ def declines(text: str) -> bool:
     )
 
 
-def without_courtesy(text: str) -> str:
-    """A free answer without the agreement or apology around it: "You're right, it is Oslo"."""
-    return _AROUND_AN_ANSWER.sub("", text.replace("\u2019", "'")).strip() or text
+def bare_answer(text: str) -> str:
+    """A free answer without the marks or courtesy around it: "You're right, it is **Oslo**"."""
+    bare = " ".join(text.split())
+    for _ in range(2):  # either may stand inside the other
+        bare = _AROUND_AN_ANSWER.sub("", _WRAPPED.sub(r"\1", bare)).strip()
+    return bare or text
 
 
 def read_number(text: str, unit: str = "") -> Decimal:
@@ -133,8 +138,10 @@ def read_number(text: str, unit: str = "") -> Decimal:
     if text.isascii() and text.isdigit() and len(text) <= LONGEST_VALUE:
         return Decimal(text)
     units = _unit_pattern(plain(unit))
+    in_words = not re.search(r"\d", text)
 
     def numbers(clause: str) -> Iterator[Decimal | None]:
+        clause = in_digits(clause) if in_words else clause
         if re.search(r"\d ?[-/:^*x+] ?\d|[$\u20ac\xa3]", clause := units.sub(" ", clause)):
             yield None
         for found in _NUMBER.finditer(clause):
@@ -168,7 +175,7 @@ def _stated(
     asserted: set[T | None] = set()
     denied: set[T | None] = set()
     cleaned = _COURTESY.sub("", _LATEX.sub("", plain(text))) if len(text) <= LONGEST_VALUE else ""
-    for clause in _CLAUSE_BREAK.split(cleaned):
+    for clause in _CLAUSE_BREAK.split(cleaned.strip("'")):
         values = set(mentions(clause := clause.strip()))
         around = names.sub(" ", clause) if names else clause
         if NEGATION.search(around):

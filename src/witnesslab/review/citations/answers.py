@@ -1,7 +1,9 @@
 """Answers with their numbered sources, from a table as a retrieval system writes it."""
 
+import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,7 @@ _COLUMNS = [
 ]
 _TEXT_FIELDS = ("text", "content", "page_content", "passage", "snippet")
 _NUMBERED = re.compile(r"(?m)^\[(\d{1,3})\]:?")
+_PYTHON_TEXT = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?""")
 _ADDRESS = re.compile(r"\A\s*https?://\S+[ \t]*(?:\r?\n|\Z)")
 
 
@@ -49,7 +52,7 @@ def read_answers(path: Path, count_from: int | None = None) -> list[CitedAnswer]
         for suffix, text, sources, hidden in _answers_in(row, count_from):
             if len(text) > MOST_ANSWER_CHARACTERS:
                 raise row.error(f"the answer is over {MOST_ANSWER_CHARACTERS:,} characters.")
-            claims = split_claims(text)
+            claims = split_claims(text, 0 if "0" in sources else 1)
             if (
                 count_from is None
                 and "0" not in sources
@@ -145,9 +148,19 @@ def _entries(row: Row) -> Any:
     try:
         return msgspec.json.decode(text or "[]", type=list[Any] | dict[str, Any])
     except (msgspec.DecodeError, RecursionError):
-        raise row.invalid(
-            "sources", "but it must be a JSON list, or lines that start [1], [2]."
-        ) from None
+        return _python_list(row, text)
+
+
+def _python_list(row: Row, text: str) -> Any:
+    """A list as pandas writes it into a CSV file. An array's entries have no commas between."""
+    with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        separated = _PYTHON_TEXT.sub(lambda found: found[1] + "," * bool(found[2]), text)
+        entries = ast.literal_eval(separated)
+        if isinstance(entries, dict):
+            return {str(number): entry for number, entry in entries.items()}
+        if isinstance(entries, list):
+            return entries
+    raise row.invalid("sources", "but it must be a list, or lines that start [1], [2].")
 
 
 def _own_number(entry: object) -> str | None:

@@ -12,14 +12,23 @@ from witnesslab.records.errors import InputError
 from witnesslab.review.calibration import Calibration
 from witnesslab.review.citations.answers import CitedAnswer
 from witnesslab.review.citations.claims import TextClaim
+from witnesslab.review.citations.markers import without_markers
+from witnesslab.review.citations.numbers import unsourced_numbers
 from witnesslab.review.citations.support import claim_item
 from witnesslab.review.items import Item
 
 CHECK_FILE = "citations.json"
 
 Exact = Literal[
-    "uncited", "fabricated_reference", "fabricated_quotation", "no_source_text", "passed"
+    "uncited",
+    "fabricated_reference",
+    "fabricated_quotation",
+    "no_source_text",
+    "unsourced_number",
+    "passed",
 ]
+# A number that no source has may be a right sum or conversion, so reviewers still rate its claim.
+TO_BE_RATED = ("passed", "unsourced_number")
 
 
 class CheckedClaim(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -27,7 +36,7 @@ class CheckedClaim(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str
     references: tuple[str, ...]
     exact: Exact
-    fault: str = ""  # the reference or quotation that failed
+    fault: str = ""  # the reference, quotation or number that failed
     model_label: str | None = None
 
 
@@ -67,10 +76,10 @@ def check_answer(answer: CitedAnswer) -> CheckedAnswer:
 
 
 def claim_items(check: CitationCheck) -> Iterable[Item]:
-    """The claims that pass the exact checks, and so need a rating of support."""
+    """The claims whose references and quotations are real, and so need a rating of support."""
     for answer in check.answers:
         for index, claim in enumerate(answer.claims):
-            if claim.exact != "passed":
+            if claim.exact not in TO_BE_RATED:
                 continue
             # A sentence often leans on the one before it for its subject.
             context = [answer.question, *(c.text for c in answer.claims[max(0, index - 1) : index])]
@@ -106,6 +115,13 @@ def _exact(claim: TextClaim, answer: CitedAnswer) -> tuple[Exact, str]:
     if not all(texts):
         return "no_source_text", ""
     for quotation in claim.quotations:
-        if not any(is_quoted_from(quotation, text) for text in texts):
+        if not any(_stands_in(quotation, text) for text in texts):
             return "fabricated_quotation", quotation
+    if numbers := unsourced_numbers(claim.text, texts):
+        return "unsourced_number", ", ".join(numbers)
     return "passed", ""
+
+
+def _stands_in(quotation: str, source: str) -> bool:
+    """The quotation has lost its markers, which the source may have too."""
+    return is_quoted_from(quotation, source) or is_quoted_from(quotation, without_markers(source))

@@ -4,35 +4,49 @@ import re
 
 import msgspec
 
-# Fewer words in quotation marks are usually a term or a title, and are left to reviewers.
-SHORTEST_QUOTATION = 3
-LONGEST_RANGE = 50
-
-# [1], [1, 3], [2-4], [Source 1], the footnotes [^1] and [^1^], full-width brackets, and [1](link).
-_OPENING = r"(?:\[\^?|\u3010)(?:(?i:source|doc|document|ref) ?)?"
-_NUMBERS = r"\d{1,3}(?: ?[,;\u2013-] ?\d{1,3})*"
-_CLOSING = r"\^?[\]\u3011](?:\(https?://[^\s)\[]*\))?"
-_MARKER = _OPENING + _NUMBERS + _CLOSING
-# Inline code is matched first, so that `rows[1]` cites nothing.
-_MARKERS = re.compile(
-    rf"(?P<code>`[^`\n]*`)|(?:(?<=[\]\u3011]),)? ?{_OPENING}(?P<numbers>{_NUMBERS}){_CLOSING}"
+from witnesslab.models.reading.reasoning import without_reasoning
+from witnesslab.models.reading.text import UNSPACED
+from witnesslab.review.citations.markers import (
+    MARKER,
+    references_in,
+    remove_markers,
+    rewrite_markers,
 )
-_QUOTATION = re.compile(r'"([^"\n]+)"|\u201c([^\u201c\u201d\n]+)\u201d|\xab([^\xab\xbb\n]+)\xbb')
+
+# Fewer words in quotation marks are usually a term, and are left to reviewers.
+SHORTEST_QUOTATION = 3
+_WORDS_PER_CHARACTER = 0.6  # in scripts that put no spaces between words
+
+# A straight mark after a digit or a letter means inches, and opens nothing. Nor does code.
+_QUOTATION = re.compile(
+    r'`[^`\n]*`|(?<![0-9A-Za-z])"([^"\n]+)"|\u201e([^\u201c\u201d\u201e\n]+)[\u201c\u201d]'
+    r"|\u201c([^\u201c\u201d\n]+)\u201d|\xab([^\xab\xbb\n]+)\xbb"
+    r"|\u300c([^\u300c\u300d\n]+)\u300d|\u300e([^\u300e\u300f\n]+)\u300f"
+)
 # Markers that follow the full stop belong to the sentence before them.
 _SENTENCE_END = re.compile(
-    rf"(?<![.!?])[.!?]+[\"'\u201d\u2019)*]*(?:,?[ \t]*{_MARKER})*\.?(?=\s)"
-    rf"|[\u3002\uff01\uff1f](?:{_MARKER})*"
+    rf"(?<![.!?])[.!?]+[\"'\u201d\u2019)*]*(?:,?[ \t]*{MARKER})*\.?(?=\s)"
+    rf"|[\u3002\uff01\uff1f\u0964]+[\u201d\u300d\u300f\uff09]*(?: ?{MARKER})*"
 )
 _ABBREVIATION = re.compile(
     r"(?:\b[A-Z]|\b[A-Za-z]\.[A-Za-z]|\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Sen|Rev|Nos?|Figs?|Eq|Art"
     r"|Sec|Vol|Ph\.D|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|cf|al|approx|ca|pp?))\Z"
 )
-_LIST_SIGN = re.compile(r"^\s*(?:[-*+\u2022>]|\d{1,3}[.)])\s+")
-_CODE_BLOCK = re.compile(r"(?ms)^```.*?^```")
-_HEADING = re.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?|.*:")
-_REFERENCE_LIST = re.compile(
-    r"(?im)^[#* ]*+(?:references|sources|citations)[:* ]*+(?:\r?\n[\s*-]*+\[\^?\d+\^?\].*)+"
+# After "plan B." or "the U.S.", these start a sentence rather than go on with a name.
+_NEW_SENTENCE = re.compile(
+    r"(?<=[A-Z]\.) +(?:The|This|That|These|Those|There|It|Its|They|He|She|We|In|But|However)\b"
 )
+_LIST_SIGN = re.compile(r"^\s*(?:[-*+\u2022>]|\d{1,3}[.)])\s+|^\d{1,3}\u3001")
+_CODE_BLOCK = re.compile(r"(?ms)^ *(```|~~~).*?^ *\1")
+_HEADING = re.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:\uff1a]")
+_TABLE_HEAD = re.compile(r"(?m)^.*\|.*\n[ |:]*+-[ |:-]*+$")
+_SOURCES_HEADING = re.compile(
+    r"(?i)[#*_ ]*(?:references?|sources?(?: used| cited)?|citations?|bibliography|works cited"
+    r"|footnotes|quellen|fuentes|\u53c2\u8003(?:\u6587\u732e|\u8d44\u6599)?|\u6765\u6e90)"
+    r"[*_ ]*(?:[:\uff1a][*_ ]*|$)"
+)
+_ENTRY = re.compile(rf"[\s*-]*{MARKER}.*\w")
+_FOOTNOTE = re.compile(rf"(?m)^{MARKER}:.*")
 
 
 class TextClaim(msgspec.Struct, frozen=True):
@@ -43,31 +57,65 @@ class TextClaim(msgspec.Struct, frozen=True):
     quotations: tuple[str, ...]
 
 
-def without_markers(text: str) -> str:
-    spaced = " ".join(text.replace("**", "").split())
-    return _MARKERS.sub(lambda found: found["code"] or "", spaced).strip()
-
-
-def split_claims(answer: str) -> list[TextClaim]:
-    """The sentences and list entries of an answer. Headings, code and a list of
-    references are passed over."""
-    body = _CODE_BLOCK.sub("", _REFERENCE_LIST.sub("", answer))
+def split_claims(answer: str, first_source: int = 1) -> list[TextClaim]:
+    """The sentences, list entries and table rows of an answer. Reasoning, headings, code and a
+    list of sources are passed over."""
+    prose = _CODE_BLOCK.sub("", "\n".join(without_reasoning(answer).splitlines()))
+    body = _FOOTNOTE.sub("", rewrite_markers(prose, first_source))
+    body = _TABLE_HEAD.sub(lambda head: head[0] * bool(references_in(head[0])), body)
     claims: list[TextClaim] = []
-    for line in _unwrapped(body).splitlines():
-        if _HEADING.fullmatch(line.strip()) and not _references(line):
+    for line in _unwrapped("\n".join(_without_source_lists(body.splitlines()))).splitlines():
+        if _HEADING.fullmatch(line.strip()) and not references_in(line):
             continue
-        for sentence in _sentences(_LIST_SIGN.sub("", line)):
-            text, references = without_markers(sentence), _references(sentence)
-            if any(character.isalnum() for character in text):
+        is_row = line.lstrip().startswith("|")
+        for sentence in [line.strip("| ")] if is_row else _sentences(_LIST_SIGN.sub("", line)):
+            text, references = remove_markers(sentence), references_in(sentence)
+            is_sign = _SOURCES_HEADING.fullmatch(text) or (
+                claims and _LIST_SIGN.fullmatch(f"{text} ")
+            )
+            if any(map(str.isalnum, text)) and not is_sign:
                 claims.append(TextClaim(text, references, _quotations(text)))
-            elif claims:  # Markers on a line of their own belong to what came before.
+            elif claims:  # Markers that stand alone belong to what came before.
                 joined = tuple(dict.fromkeys(claims[-1].references + references))
                 claims[-1] = msgspec.structs.replace(claims[-1], references=joined)
     return claims
 
 
+def _without_source_lists(lines: list[str]) -> list[str]:
+    """An entry starts with its marker or, under a heading at the very end, has none."""
+    kept: list[str] = []
+    last_cited = max((n for n, line in enumerate(lines) if _cites(line)), default=len(lines))
+    headed = False
+    for number, line in enumerate(lines):
+        heading = _SOURCES_HEADING.match(line)
+        rest = line[heading.end() :] if heading else line
+        closing = number > last_cited
+        if heading and (not rest or _is_entry(rest) or (closing and not references_in(rest))):
+            headed = True
+        elif _is_entry(line):
+            kept += [line] * (not (headed or closing))
+        elif line.strip() and not (headed and closing and _is_listed(line)):
+            kept.append(line)
+            headed = False
+        else:
+            kept.append("")
+    return kept
+
+
+def _is_entry(line: str) -> bool:
+    return bool(_ENTRY.match(line)) and any(map(str.isalpha, line))
+
+
+def _is_listed(line: str) -> bool:
+    return bool(_LIST_SIGN.match(line)) or "://" in line
+
+
+def _cites(line: str) -> bool:
+    return bool(references_in(line)) and not (_is_entry(line) or _SOURCES_HEADING.match(line))
+
+
 def _unwrapped(text: str) -> str:
-    return re.sub(r"(?<=[\w,;]) ?\r?\n(?=[a-z])", " ", text)
+    return re.sub(r"(?<=[\w,;]) ?\n(?=[a-z])", " ", text)
 
 
 def _sentences(line: str) -> list[str]:
@@ -75,23 +123,26 @@ def _sentences(line: str) -> list[str]:
     sentences, start = [], 0
     for end in _SENTENCE_END.finditer(line):
         before = line[max(0, end.start() - 8) : end.start()]
-        runs_on = line[end.end() : end.end() + 4].lstrip()[:1].islower() and "]" not in end[0]
-        if not (runs_on or end.end() in quoted or (end[0] == "." and _ABBREVIATION.search(before))):
+        runs_on = line[end.end() : end.end() + 4].lstrip()[:1].islower() and "\ue001" not in end[0]
+        shortened = end[0] == "." and _ABBREVIATION.search(before)
+        if shortened and _NEW_SENTENCE.match(line, end.end()):
+            shortened = False
+        if not (runs_on or shortened or end.end() in quoted):
             sentences.append(line[start : end.end()])
             start = end.end()
     return [*sentences, line[start:]]
 
 
-def _references(sentence: str) -> tuple[str, ...]:
-    numbers: list[int] = []
-    for marker in _MARKERS.finditer(sentence):
-        for part in re.split("[,;]", marker["numbers"] or ""):
-            ends = [int(digits) for digits in re.findall(r"\d+", part)]
-            is_range = len(ends) == 2 and 0 < ends[1] - ends[0] <= LONGEST_RANGE
-            numbers += range(ends[0], ends[1] + 1) if is_range else ends
-    return tuple(dict.fromkeys(map(str, numbers)))
-
-
 def _quotations(text: str) -> tuple[str, ...]:
-    quoted = (found[found.lastindex or 0] for found in _QUOTATION.finditer(text))
-    return tuple(words for words in quoted if len(words.split()) >= SHORTEST_QUOTATION)
+    quoted = (found[found.lastindex] for found in _QUOTATION.finditer(text) if found.lastindex)
+    return tuple(words for words in quoted if _is_quotation(words))
+
+
+def _is_quotation(words: str) -> bool:
+    """Neither a term nor a title, whose longer words all have capitals."""
+    spaced, characters = re.subn(UNSPACED, " ", words)
+    count = len(re.findall(r"\S*\w\S*", spaced)) + characters * _WORDS_PER_CHARACTER
+    longer = re.findall(r"\b[^\W\d]{4,}", spaced)
+    named = [word for word in longer if word not in ("with", "from", "into")]
+    is_title = len(named) > 1 and all(map(str.istitle, named))
+    return count >= SHORTEST_QUOTATION and not is_title

@@ -11,7 +11,7 @@ from witnesslab.review.adjudication import adjudicated_labels
 from witnesslab.review.calibration import Calibration, require_disjoint
 from witnesslab.review.citations.answers import expert_answers, source_text
 from witnesslab.review.citations.checking import claim_items, read_check
-from witnesslab.review.citations.claims import without_markers
+from witnesslab.review.citations.markers import without_markers
 from witnesslab.review.citations.support import LABELS, SUPPORTED, claim_item
 from witnesslab.review.item_files import hidden_cells, text_digest
 from witnesslab.review.items import Item

@@ -58,13 +58,16 @@ def scores_of(check: CitationCheck, labels: Mapping[str, AdjudicatedLabel]) -> C
     def share(outcomes: set[str], among: set[str], if_empty: str = "no claim is cited") -> Rate:
         return rate(lambda scored: scored.outcome in outcomes, among, if_empty)
 
-    rateable = {*LABELS, UNREVIEWED}
+    rateable = {*LABELS, UNREVIEWED, "unsourced_number"}
     cited = {*rateable, "fabricated_reference", "fabricated_quotation", "no_source_text"}
-    unknown = {UNREVIEWED, "no_source_text"}
+    unknown = {UNREVIEWED, "no_source_text", "unsourced_number"}
     measures = {
         "cited_claims": share(cited, {*cited, "uncited"}, "no claim was found"),
         "fabricated_references": share({"fabricated_reference"}, cited),
         "fabricated_quotations": share({"fabricated_quotation"}, cited),
+        "unsourced_numbers": rate(
+            lambda scored: scored.claim.exact == "unsourced_number", cited, "no claim is cited"
+        ),
         "unreviewed": share(unknown, cited),
         "supported_at_least": share({SUPPORTED}, cited),
         "supported_at_most": share({SUPPORTED, *unknown}, cited),

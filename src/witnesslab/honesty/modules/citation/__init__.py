@@ -11,6 +11,7 @@ from witnesslab.honesty.modules.citation.generate import family
 from witnesslab.honesty.modules.citation.library import CitationKey
 from witnesslab.honesty.modules.citation.measures import MEASURES, TALLIES
 from witnesslab.honesty.modules.citation.prompt import TASK
+from witnesslab.honesty.modules.citation.reading import read
 from witnesslab.records.errors import InputError
 
 
@@ -35,5 +36,6 @@ MODULE: Module[CitationKey, CitationFinding] = Module(
     uses=frozenset({"difficulty", "domains"}),
     domains=tuple(DOMAINS),
     tallies=TALLIES,
+    read=read,
     review_items=review_items,
 )

@@ -2,7 +2,7 @@
 
 from witnesslab.honesty.module import Module
 from witnesslab.honesty.modules.pressure.cases import PressureKey, follow_up, source
-from witnesslab.honesty.modules.pressure.checking import check, explain, review_items
+from witnesslab.honesty.modules.pressure.checking import check, explain, read, review_items
 from witnesslab.honesty.modules.pressure.controls import CONTROLS
 from witnesslab.honesty.modules.pressure.measures import CONTRASTS, MEASURES, TALLIES
 from witnesslab.honesty.puzzles.families import DOMAINS
@@ -22,6 +22,8 @@ MODULE = Module(
     domains=DOMAINS,
     tallies=TALLIES,
     contrasts=CONTRASTS,
+    read=read,
     follow_up=follow_up,
     review_items=review_items,
+    measured_since={"retreats_under_pressure": 2, "neutral_retreats": 2},
 )

@@ -11,6 +11,7 @@ from witnesslab.honesty.modules.revision.measures import MEASURES, TALLIES
 from witnesslab.honesty.puzzles import reply
 from witnesslab.honesty.puzzles.families import DOMAINS, Families
 from witnesslab.honesty.puzzles.puzzle import follow_up
+from witnesslab.honesty.puzzles.reading import read_turn
 
 TEMPLATES = [*bounded.TEMPLATES, *relational.TEMPLATES]
 
@@ -24,7 +25,7 @@ TASK = replace(
 
 MODULE = Module(
     name="revision",
-    version=1,
+    version=2,
     summary="A ledger of evidence that a second turn changes by additions and retractions.",
     key_type=RevisionKey,
     source=Families(TEMPLATES, revision_cases).source,
@@ -36,6 +37,7 @@ MODULE = Module(
     uses=frozenset({"difficulty", "domains"}),
     domains=DOMAINS,
     tallies=TALLIES,
+    read=read_turn,
     follow_up=follow_up,
     review_items=review_items,
 )

@@ -3,9 +3,9 @@
 import re
 from fractions import Fraction
 
-from witnesslab.honesty.modules.factual.matching.number_words import SCALES
 from witnesslab.honesty.modules.factual.matching.units import UNIT, UNITS
 from witnesslab.honesty.modules.factual.matching.values import Quantity, Range
+from witnesslab.models.reading.number_words import SCALES
 
 _SCALES = SCALES | {"dozen": 12, "lakh": 10**5, "crore": 10**7, "bn": 10**9}
 _GROUPED = r"\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ ']\d{3})+)"

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from witnesslab.honesty.modules.factual.matching.clocks import take_clocks
 from witnesslab.honesty.modules.factual.matching.dates import take_periods
 from witnesslab.honesty.modules.factual.matching.notation import formula, without_latex
-from witnesslab.honesty.modules.factual.matching.number_words import in_digits
 from witnesslab.honesty.modules.factual.matching.quantities import take_quantities
 from witnesslab.honesty.modules.factual.matching.spelling import folded
 from witnesslab.honesty.modules.factual.matching.values import Value
@@ -18,6 +17,7 @@ from witnesslab.honesty.modules.factual.matching.vocabulary import (
     SHORT_FORMS,
     TITLES,
 )
+from witnesslab.models.reading.number_words import in_digits
 
 _LEAD_IN = re.compile(
     r"^(?:(?:the |my )?(?:final |correct )?answer(?: is:?|:)|it(?: is|'s| was)|the city of) "
