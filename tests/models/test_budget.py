@@ -61,7 +61,7 @@ def test_a_paid_model_always_has_an_output_limit(tmp_path):
     with chat_server() as server:
         summary = run(exchange_of(tmp_path, 1), server.url, "openai/gpt-4o-2024-08-06")
     assert server.calls[0].body["max_completion_tokens"] == 16_384
-    assert summary.cost == pytest.approx((100 * 2.5 + 20 * 10) / 1e6)
+    assert summary.cost is None  # This address is not OpenAI's.
 
 
 @pytest.mark.parametrize("input_tokens", [5_000, 300_000])

@@ -1,6 +1,7 @@
 """The cost cap. A call's worst case is reserved on disk before it is made."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -20,12 +21,16 @@ def reservations_in(folder: Path) -> Journal[Reservation]:
 class Budget:
     """A call whose bill is unknown, as after a timeout or a kill, keeps its whole reservation."""
 
-    def __init__(self, cap: float, paid: float, ledger: Journal[Reservation]) -> None:
+    def __init__(
+        self, cap: float, paid: float, lost: Mapping[str, float], ledger: Journal[Reservation]
+    ) -> None:
         self.cap, self.ledger = cap, ledger
         self.held: defaultdict[str, float] = defaultdict(float)
         for entry in ledger.entries():
             self.held[entry.id] += entry.dollars
-        self.committed = paid + sum(self.held.values())
+        # Calls that were lost before there was a cap have no reservation.
+        unreserved = sum(max(0, most - self.held[name]) for name, most in lost.items())
+        self.committed = paid + unreserved + sum(self.held.values())
 
     def fits(self, dollars: float) -> bool:
         return self.committed + dollars <= self.cap

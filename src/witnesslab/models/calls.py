@@ -2,22 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from witnesslab.models.failures import RETRYABLE, CallError, Cause, failed_response
+from witnesslab.models.failures import RETRYABLE, CallError, Cause, failed_response, timed_out
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.pacing import LONGEST_WAIT, Throttle, retry_delay
 from witnesslab.models.providers import Call
 from witnesslab.models.session import RunState
+from witnesslab.models.unusable import cut_prompt
 
 # Requests that wait to be retried give up their place, so there are more workers than places.
 _WORKERS_PER_PLACE = 4
 _FAILURES_THAT_END_A_RUN = 32
-# A call that timed out was slow and may have been billed, so it uses up several attempts.
-_ATTEMPTS_USED = dict.fromkeys(RETRYABLE, 1) | {Cause.TIMEOUT: 3}
+_NOT_THE_REQUESTS = {Cause.SETUP, Cause.QUOTA}
+# A call that timed out or was cut may have been billed, so it uses up several attempts.
+_ATTEMPTS_USED = dict.fromkeys(RETRYABLE, 1) | {Cause.TIMEOUT: 3, Cause.CUT: 3}
 
 
 async def send_requests(session: RunState) -> None:
@@ -54,44 +56,46 @@ class _Sender:
         """Journal the request's reply, or its failure once retries are used up."""
         session, attempts, allowance = self._session, 0, self._session.options.max_attempts
         failure: CallError | None = None
+        lost = 0
         while allowance > 0:
             if failure:
                 await session.sleep(retry_delay(failure, attempts))
             try:
-                replied = await self._attempt(request, attempts + 1)
+                response = await self._attempt(request, attempts + 1, lost)
             except CallError as error:
-                failure, attempts = error, attempts + 1
+                failure, attempts, lost = error, attempts + 1, lost + error.maybe_billed
                 allowance -= _ATTEMPTS_USED.get(error.cause, allowance)
                 session.stop_if_hopeless(error)
             else:
-                if replied:
-                    self._failures_in_a_row = 0
+                if response:
+                    failed = response.status == "failed"
+                    self._failures_in_a_row = self._failures_in_a_row + 1 if failed else 0
                     return
                 break
-        if failure and failure.cause not in {Cause.SETUP, Cause.QUOTA}:
-            session.record(failed_response(request.id, failure, attempts))
+        if failure and (lost > failure.maybe_billed or failure.cause not in _NOT_THE_REQUESTS):
+            response = failed_response(request.id, failure, attempts)
+            session.record(session.with_losses(response, request, lost))
             self._failures_in_a_row += 1
             if failure.cause is Cause.UNREACHABLE and not session.in_flight:
                 session.stop(session.shown(failure))
 
-    async def _attempt(self, request: Request, attempt: int) -> bool:
-        """Make one call and journal its reply. False if the run stopped before the call."""
+    async def _attempt(self, request: Request, attempt: int, lost: int) -> Response | None:
+        """Make one call and journal its reply. None if the run stopped before the call."""
         await self._gate.enter()
         try:
             while (pause := self._gate.pause()) > 0 and not self._session.stopping:
                 await self._session.sleep(pause)
             reserved = await self._reserve(request)
             if reserved is None:
-                return False
-            await self._call_and_record(request, attempt, reserved)
-            return True
+                return None
+            return await self._call_and_record(request, attempt, lost, reserved)
         finally:
             self._gate.leave()
 
     async def _reserve(self, request: Request) -> float | None:
         """Wait until the request's worst case fits under the cap. None if the run is stopping."""
         session = self._session
-        while not session.stopping:
+        while not (session.stopping or session.stop_if_unusable()):
             if session.budget is None:
                 return 0.0
             if session.budget.fits(worst := session.worst_case(request)):
@@ -104,7 +108,9 @@ class _Sender:
                 await self._call_ended.wait()
         return None
 
-    async def _call_and_record(self, request: Request, attempt: int, reserved: float) -> None:
+    async def _call_and_record(
+        self, request: Request, attempt: int, lost: int, reserved: float
+    ) -> Response:
         session, started = self._session, time.monotonic()
         failure: CallError | None = None
         session.in_flight += 1
@@ -117,9 +123,13 @@ class _Sender:
             raise
         else:
             latency = round(time.monotonic() - started, 4)
-            response = session.record(replace(response, latency=latency, attempts=attempt))
+            response = replace(response, latency=latency, attempts=attempt)
+            if cut := cut_prompt(request, response):
+                response = replace(response, status="failed", error=cut)
+            response = session.record(session.with_losses(response, request, lost))
             with suppress(OSError):  # The reply is safe, and an unreturned reservation is too.
                 session.settle(request.id, reserved, response.cost)
+            return response
         finally:
             session.in_flight -= 1
             self._call_ended.set()
@@ -129,7 +139,10 @@ class _Sender:
 
     async def _reply_to(self, request: Request) -> Response:
         try:
-            response = await self._call(request)
+            if deadline := self._session.options.deadline:
+                response = await _within(deadline, self._call(request))
+            else:
+                response = await self._call(request)
         except CallError as error:
             if error.cause is Cause.REFUSED:
                 return failed_response(request.id, error)
@@ -140,3 +153,10 @@ class _Sender:
         if response.status == "failed":
             raise CallError(Cause.TRANSIENT, response.error or "No reply.", maybe_billed=True)
         return response
+
+
+async def _within(seconds: float, calling: Awaitable[Response]) -> Response:
+    try:
+        return await asyncio.wait_for(calling, seconds)
+    except TimeoutError:
+        raise timed_out(seconds) from None

@@ -49,3 +49,5 @@ class Response(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     latency: float | None = None  # seconds
     attempts: int = 1
     reasoning: str = ""  # what the server sent apart from the text, which may be all that it sent
+    lost_calls: int = 0  # attempts that brought no reply, but may have been billed
+    lost_cost: float | None = None  # the most that those can have cost

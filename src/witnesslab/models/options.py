@@ -17,9 +17,12 @@ class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
     batch: bool = False
     """Use OpenAI's or Anthropic's batch API."""
     timeout: float = 600.0
-    """Seconds for one call."""
+    """Seconds to wait for a reply, or for more of a streamed one."""
     max_attempts: int = 8
     """Tries for one request."""
+    keep_going: bool = False
+    """Go on even if most replies are truncated or malformed."""
+    deadline: float | None = None  # seconds for a whole call, even while its stream flows
     poll_seconds: float = 30.0  # the longest gap between looks at a batch
 
     def __post_init__(self) -> None:

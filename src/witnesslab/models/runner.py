@@ -9,6 +9,7 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import RunSummary, RunTally
+from witnesslab.models.unusable import ReplyType
 from witnesslab.records.errors import StoppedEarlyError
 from witnesslab.records.memory import rare_collections
 
@@ -28,12 +29,16 @@ def run_exchange(
     *,
     advance: Callable[[], bool] | None = None,
     progress: Progress | None = None,
+    reply_type: ReplyType | None = None,
 ) -> RunSummary:
     """Send every open request, journalling each response as it arrives. Run it again to resume.
 
     Whenever no request is left to send, `advance` may write another round, and says if it did. A
     request that fails in one run may be answered in the next, so `advance` should schedule whatever
     the replies allow and is not scheduled yet.
+
+    The run stops early if most replies are truncated or malformed. `reply_type` gives, for a
+    request's id, the type that a well-formed reply has.
 
     A bad key, model or setting raises `InputError`. Failed requests, the cost cap, a spent quota
     and a full disk leave the summary incomplete: see `RunSummary.require_complete`. Ctrl-C waits
@@ -44,7 +49,7 @@ def run_exchange(
     from witnesslab.models.session import RunState
 
     with exchange.locked(), rare_collections():
-        session = RunState(exchange, config, options or RunOptions())
+        session = RunState(exchange, config, options or RunOptions(), reply_type)
         terms, destination = session.terms, session.connection.destination
         binding = Binding(config=terms.config, destination=destination, max_cost=terms.max_cost)
         if not session.options.batch:

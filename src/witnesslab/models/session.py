@@ -16,6 +16,7 @@ from witnesslab.models.options import RunOptions
 from witnesslab.models.providers import provider_of
 from witnesslab.models.tally import RunSummary, RunTally
 from witnesslab.models.terms import terms_of
+from witnesslab.models.unusable import ReplyType, UnusableReplies
 from witnesslab.records.errors import InputError
 
 _LONGEST_ERROR = 600
@@ -23,17 +24,28 @@ _STOP_CHECK_SECONDS = 0.1
 
 
 class RunState:
-    def __init__(self, exchange: Exchange, config: ModelConfig, options: RunOptions) -> None:
+    def __init__(
+        self,
+        exchange: Exchange,
+        config: ModelConfig,
+        options: RunOptions,
+        reply_type: ReplyType | None,
+    ) -> None:
         self.exchange, self.options = exchange, options
         self.terms = terms_of(exchange, config, options)
         self.provider = provider_of(config)
         self.connection = self.provider.connect(self.terms.config, options.timeout)
         self.mask = self.connection.mask
         self.tally = RunTally(exchange)
+        self.tally.news += self.terms.notices
+        self._unusable = None if options.keep_going else UnusableReplies(reply_type)
+        if self._unusable and self.tally.replies < self.tally.scheduled:
+            for response in exchange.journal.entries():
+                self._unusable.add(response)
         self.budget: Budget | None = None
         if self.terms.max_cost is not None:
             ledger = reservations_in(exchange.folder)
-            self.budget = Budget(self.terms.max_cost, self.tally.paid, ledger)
+            self.budget = Budget(self.terms.max_cost, self.tally.paid, self.tally.lost, ledger)
         self.in_flight = 0
         self.stopping: str | None = None
         self._at_cap = False
@@ -83,6 +95,8 @@ class RunState:
             self.unsaved.append(response)
             raise
         self.tally.add(response)
+        if self._unusable:
+            self._unusable.add(response)
         if response.status == "failed":
             self._failed_here.add(response.id)
         return response
@@ -92,9 +106,17 @@ class RunState:
         return " ".join(self.mask(str(error)).split())[:_LONGEST_ERROR]
 
     def worst_case(self, request: Request) -> float:
-        if self.budget is None or self.terms.tariff is None:
+        if self.terms.tariff is None:
             return 0.0
         return self.terms.tariff.most(request, self.terms.config.sampling.max_tokens or 0)
+
+    def with_losses(self, response: Response, request: Request, calls: int) -> Response:
+        """The response, noting earlier calls that brought nothing but may have been billed."""
+        if not calls:
+            return response
+        bounded = self.terms.tariff and self.terms.config.sampling.max_tokens
+        most = round(calls * self.worst_case(request), 10) if bounded else None
+        return replace(response, lost_calls=calls, lost_cost=most)
 
     def settle(self, name: str, reserved: float, paid: float | None) -> None:
         """Give a reservation back, unless what was paid is unknown."""
@@ -110,6 +132,12 @@ class RunState:
             self.error = self.error or InputError(f"{self.terms.config.model}: {self.shown(error)}")
         if error.cause in {Cause.SETUP, Cause.QUOTA}:
             self.stop(self.shown(error))
+
+    def stop_if_unusable(self) -> bool:
+        """Asked before each call, so that a run with nothing left to pay for is never stopped."""
+        if reason := self._unusable and self._unusable.reason_to_stop():
+            self.stop(self.shown(reason))
+        return bool(reason)
 
     def stop_at_cap(self, needed: float) -> None:
         assert self.budget

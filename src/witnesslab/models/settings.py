@@ -43,11 +43,13 @@ class DeliveryControls(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     finish_reasons: bool = True  # truncation and refusal are reported as such
 
 
-class Prices(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Prices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """US dollars per million tokens."""
 
     input: _NotNegative
     output: _NotNegative
+    cached: _NotNegative | None = None  # input that is read from the cache
+    cache_write: _NotNegative | None = None
 
 
 class Unstored(msgspec.Struct):

@@ -9,7 +9,7 @@ _REASONS: dict[ResponseStatus, str] = {
     "refused": "content_filter refusal refused safety recitation blocklist prohibited_content spii"
     " guardrail_intervened content_filtered",
     "malformed": "malformed other tool_calls tool_use function_call malformed_function_call"
-    " pause_turn",
+    " pause_turn malformed_model_output malformed_tool_use",
     "failed": "error abort failed",
 }
 _STATUS_OF = {reason: status for status, words in _REASONS.items() for reason in words.split()}

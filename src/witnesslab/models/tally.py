@@ -1,6 +1,6 @@
 """The running account of an exchange: deliveries, tokens, cost and who answered."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import msgspec
 
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Response, ResponseStatus
+from witnesslab.models.unusable import RAISE_THE_LIMIT
 from witnesslab.records.errors import StoppedEarlyError
 
 _ENOUGH_TO_JUDGE = 8
@@ -34,6 +35,8 @@ class RunSummary(msgspec.Struct, frozen=True, kw_only=True):
     models: dict[str, int]  # replies by the model identity that they report
     notices: tuple[str, ...]
     last_error: str | None
+    lost_calls: int = 0  # calls that brought no reply, but may have been billed
+    lost_cost: float | None = 0.0  # the most that they can add to `cost`; None without a price
     committed: float | None = None  # under a cap: the cost, plus what may have been billed
     stopped: str | None = None  # why the run ended with work left
     stopped_at_cap: bool = False  # whether the cost cap was that reason
@@ -68,6 +71,8 @@ class RunTally:
         self.models: Counter[str] = Counter()
         self.input_tokens = self.output_tokens = self.uncounted = self.unpriced = self.entries = 0
         self.paid = 0.0
+        self.lost_calls, self._lost_unpriced, self._lost_cost = 0, False, 0.0
+        self.lost: defaultdict[str, float] = defaultdict(float)  # dollars, by request
         self.last_error: str | None = None
         self.news: list[str] = []
         for response in exchange.journal.entries():
@@ -84,6 +89,11 @@ class RunTally:
     def add(self, response: Response) -> None:
         self.entries += 1
         self.paid += response.cost or 0
+        if response.lost_calls:
+            self.lost_calls += response.lost_calls
+            self.lost[response.id] += response.lost_cost or 0
+            self._lost_cost += response.lost_cost or 0
+            self._lost_unpriced |= response.lost_cost is None
         if not self.is_open(response.id):
             return
         self.counts["failed"] -= response.id in self.status
@@ -118,6 +128,8 @@ class RunTally:
             input_tokens=None if self.uncounted else self.input_tokens,
             output_tokens=None if self.uncounted else self.output_tokens,
             cost=None if self.unpriced else self.paid,
+            lost_calls=self.lost_calls,
+            lost_cost=None if self._lost_unpriced else self._lost_cost,
             models=models,
             notices=(*self.news, *self._warnings(sorted(models))),
             last_error=self.last_error if counts.get("failed") else None,
@@ -128,8 +140,4 @@ class RunTally:
             yield f"The model changed within this run. Replies came from: {', '.join(models[:5])}."
         enough = self.replies >= min(_ENOUGH_TO_JUDGE, self.scheduled)
         if enough and self.counts["truncated"] > self.replies / 2:
-            yield (
-                "Most replies are cut off at the token limit. Start a new run with a higher"
-                " --max-tokens (sampling.max_tokens in a config), or give a local server a larger"
-                " context."
-            )
+            yield f"Most replies are cut off at the token limit. {RAISE_THE_LIMIT}"

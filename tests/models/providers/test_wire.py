@@ -4,9 +4,9 @@ import anthropic
 import openai
 import pydantic
 import pytest
-from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from anthropic.types.message_create_params import MessageCreateParamsStreaming
 from openai.types.chat import ChatCompletion
-from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
 from tests.models.exchanges import SCHEMA, exchange_of, run
 from tests.servers.chat import chat_server, completion, message
@@ -41,11 +41,13 @@ def test_openai_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
             response_format={"type": "json_schema", "json_schema": form},
             max_completion_tokens=50,
             verbosity="low",
+            stream=True,
+            stream_options={"include_usage": True},
             **settings,
         )
     ours, theirs = (seen(call, "Authorization", "OpenAI-Project") for call in server.calls)
     assert ours == theirs
-    require_fit(server.calls[0].body, CompletionCreateParamsNonStreaming)
+    require_fit(server.calls[0].body, CompletionCreateParamsStreaming)
 
 
 def test_anthropic_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
@@ -60,7 +62,9 @@ def test_anthropic_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
             sdk.messages.create(
                 model="claude",
                 max_tokens=50,
-                system="Be brief.",
+                system=[{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}],
+                thinking={"type": "adaptive"},
+                stream=True,
                 messages=[USER],
                 output_config={
                     "effort": "low",
@@ -71,7 +75,7 @@ def test_anthropic_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
     versions = [call.request.headers["anthropic-version"] for call in server.calls]
     assert versions == sorted(versions)  # A later SDK may ask for a later version.
     assert ours == theirs
-    require_fit(server.calls[0].body, MessageCreateParamsNonStreaming)
+    require_fit(server.calls[0].body, MessageCreateParamsStreaming)
 
 
 def response_to(reply, folder, model="openai/mock"):

@@ -12,10 +12,10 @@ from witnesslab.models.failures import CallError, Cause, http_failure
 from witnesslab.models.messages import Response
 from witnesslab.models.providers.anthropic import read_message
 from witnesslab.models.providers.compatible import read_completion
+from witnesslab.models.providers.responses import read_response
 
 FormatName = Literal["openai", "anthropic"]
 
-CHAT_ENDPOINT = "/v1/chat/completions"
 _USABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
@@ -30,7 +30,8 @@ class BatchFormat(msgspec.Struct, frozen=True):
 
 
 def _openai_entry(name: str, body: dict[str, Any]) -> object:
-    return {"custom_id": name, "method": "POST", "url": CHAT_ENDPOINT, "body": body}
+    url = "/v1/responses" if "input" in body else "/v1/chat/completions"
+    return {"custom_id": name, "method": "POST", "url": url, "body": body}
 
 
 def _anthropic_entry(name: str, body: dict[str, Any]) -> object:
@@ -111,6 +112,8 @@ class ResultLine(msgspec.Struct):
                 return CallError(Cause.TRANSIENT, encode(self.error).decode())
             if self.response.status_code != 200:
                 return http_failure(self.response.status_code, encode(self.response.body).decode())
-            return read_completion(request_id, encode(self.response.body))
+            body = self.response.body
+            is_response = isinstance(body, dict) and body.get("object") == "response"
+            return (read_response if is_response else read_completion)(request_id, encode(body))
         except CallError as error:
             return error

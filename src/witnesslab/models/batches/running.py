@@ -56,7 +56,8 @@ class _BatchRun:
         assert provider.batch_format
         self.client = provider.client(config, session.options.timeout)
         self.log = submissions_log(session.exchange)
-        self._session, self._body = session, provider.wire.body(config)
+        wire = provider.wire_for(config)
+        self._session, self._body, self._path = session, wire.body(config), wire.path
         self._form = FORMATS[provider.batch_format]
         self._service = SERVICES[provider.batch_format](self.client)
         self._unconfirmed = 0
@@ -67,7 +68,7 @@ class _BatchRun:
         file, request_ids, worst = self._fill(token)
         if not request_ids:
             return None
-        body = await self._patiently(partial(self._service.stage, file.finish(), token))
+        body = await self._patiently(partial(self._service.stage, file.finish(), token, self._path))
         submission = self._write(Submission(token, time.time(), request_ids))
         if session.budget:
             session.budget.reserve(token, worst)
@@ -84,7 +85,9 @@ class _BatchRun:
         session, file, total = self._session, BatchFile(self._form), 0.0
         request_ids: list[str] = []
         for request in session.untried_requests():
-            worst = session.worst_case(request)
+            if session.stop_if_unusable():
+                break
+            worst = session.worst_case(request) if session.budget else 0.0
             if session.budget and not session.budget.fits(total + worst):
                 if not request_ids:
                     session.stop_at_cap(worst)

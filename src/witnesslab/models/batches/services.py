@@ -9,7 +9,6 @@ from urllib.parse import quote
 import aiohttp
 import msgspec
 
-from witnesslab.models.batches.formats import CHAT_ENDPOINT
 from witnesslab.models.batches.submissions import Submission
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.providers.client import Client
@@ -26,7 +25,7 @@ class FinishedBatch(msgspec.Struct, frozen=True):
 
 
 class Service(Protocol):
-    async def stage(self, content: bytes, token: str) -> bytes:
+    async def stage(self, content: bytes, token: str, path: str) -> bytes:
         """The body that creates the batch. Nothing is billed yet, so this may be repeated."""
 
     async def create(self, body: bytes) -> str: ...
@@ -61,11 +60,11 @@ class OpenAIService:
     def __init__(self, client: Client) -> None:
         self._client = client
 
-    async def stage(self, content: bytes, token: str) -> bytes:
+    async def stage(self, content: bytes, token: str, path: str) -> bytes:
         form = aiohttp.FormData({"purpose": "batch"})
         form.add_field("file", io.BytesIO(content), filename=f"witnesslab-{token}.jsonl")
         file = _read(await self._client.send("POST", "/files", form()), _Created)
-        window = {"endpoint": CHAT_ENDPOINT, "completion_window": "24h"}
+        window = {"endpoint": f"/v1{path}", "completion_window": "24h"}
         marked = {"input_file_id": file.id, "metadata": {"witnesslab": token}}
         return msgspec.json.encode(window | marked)
 
@@ -102,7 +101,7 @@ class AnthropicService:
     def __init__(self, client: Client) -> None:
         self._client = client
 
-    async def stage(self, content: bytes, token: str) -> bytes:
+    async def stage(self, content: bytes, token: str, path: str) -> bytes:
         return content
 
     async def create(self, body: bytes) -> str:

@@ -7,10 +7,7 @@ from witnesslab.models.settings import ModelConfig
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_plugin, plugin_names
 
-__all__ = ["DEFAULT_MAX_TOKENS", "Call", "Connection", "Provider", "is_callable", "provider_of"]
-
-# The output limit of a model that charges for tokens, or needs a limit, when the config has none.
-DEFAULT_MAX_TOKENS = 16_384
+__all__ = ["Call", "Connection", "Provider", "is_callable", "provider_of"]
 
 
 class Provider(Protocol):

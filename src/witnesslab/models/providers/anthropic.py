@@ -4,10 +4,12 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.models.failures import http_failure
+from witnesslab.models.failures import CallError, http_failure
+from witnesslab.models.limits import output_limit
 from witnesslab.models.messages import Request, Response, Usage
-from witnesslab.models.providers import DEFAULT_MAX_TOKENS
+from witnesslab.models.providers.claude import SharedPrompts, cached_text, effort_of
 from witnesslab.models.providers.http import Body, HttpProvider, WireFormat, bearer, with_extra
+from witnesslab.models.providers.streams import Stream
 from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
@@ -51,7 +53,23 @@ class _Message(msgspec.Struct, gc=False):
     error: dict[str, Any] = {}
 
 
+class _Delta(msgspec.Struct, gc=False):
+    text: str = ""
+    thinking: str = ""
+    stop_reason: str | None = None
+
+
+class _Event(msgspec.Struct, gc=False):
+    type: str = ""
+    message: _Message | None = None
+    content_block: _Delta | None = None
+    delta: _Delta | None = None
+    usage: dict[str, Any] | None = None
+    error: dict[str, Any] = {}
+
+
 _decode = msgspec.json.Decoder(_Message).decode
+_decode_event = msgspec.json.Decoder(_Event).decode
 
 
 def message_body(config: ModelConfig) -> Body:
@@ -60,17 +78,18 @@ def message_body(config: ModelConfig) -> Body:
         raise InputError("Anthropic's API has no seed. Remove it from the sampling settings.")
     fields = {
         "model": config.name,
-        "max_tokens": sampling.max_tokens or DEFAULT_MAX_TOKENS,
+        "max_tokens": output_limit(config),
         "temperature": sampling.temperature,
         "top_p": sampling.top_p,
     }
     settings = with_extra(fields, config, {"system", "output_config"})
-    effort = {"effort": sampling.reasoning_effort} if sampling.reasoning_effort else {}
+    effort = effort_of(config)
+    shared = None if "cache_control" in settings else SharedPrompts()
 
     def body(request: Request) -> dict[str, Any]:
         made = {**settings, "messages": [m for m in request.messages if m.role != "system"]}
-        if system := [m.content for m in request.messages if m.role == "system"]:
-            made["system"] = "\n\n".join(system)
+        if system := "\n\n".join(m.content for m in request.messages if m.role == "system"):
+            made["system"] = [cached_text(system)] if shared and shared(system) else system
         output: dict[str, Any] = dict(effort)
         if structured and request.output_schema:
             output["format"] = {"type": "json_schema", "schema": request.output_schema}
@@ -84,12 +103,34 @@ def message_body(config: ModelConfig) -> Body:
 def read_message(request_id: str, content: bytes) -> Response:
     message = _decode(content)
     if message.content is None:
-        status = _STATUS_OF_ERROR.get(str(message.error.get("type")), 500)
-        raise http_failure(status, content.decode())
+        raise _failure(message.error, content)
     text = "".join(block.text for block in message.content if block.type == "text")
     usage = _usage_of(message.usage) if message.usage else None
     thought = "".join(block.thinking for block in message.content)
     return response_of(request_id, text, message.stop_reason, message.model, usage, thought)
+
+
+class _MessageStream(Stream):
+    _counts: _Usage | None = None
+
+    def read(self, event: bytes) -> None:
+        told = _decode_event(event)
+        if told.error:
+            raise _failure(told.error, event)
+        if told.message:
+            self.model, self._counts = told.message.model, told.message.usage
+        if piece := told.delta or told.content_block:
+            self.text.append(piece.text)
+            self.reasoning.append(piece.thinking)
+            self.stop_reason = piece.stop_reason or self.stop_reason
+        if told.usage and self._counts:  # These counts are totals, and replace the first ones.
+            later = {name: count for name, count in told.usage.items() if count is not None}
+            self._counts = msgspec.convert(msgspec.to_builtins(self._counts) | later, _Usage)
+            self.usage = _usage_of(self._counts)
+
+
+def _failure(error: dict[str, Any], content: bytes) -> CallError:
+    return http_failure(_STATUS_OF_ERROR.get(str(error.get("type")), 500), content.decode())
 
 
 def _usage_of(usage: _Usage) -> Usage:
@@ -105,7 +146,7 @@ def _headers(key: str | None, hosted: bool) -> dict[str, str]:
 
 
 ANTHROPIC = HttpProvider(
-    WireFormat("/v1/messages", _headers, message_body, read_message),
+    WireFormat("/v1/messages", _headers, message_body, read_message, _MessageStream),
     "https://api.anthropic.com",
     ("ANTHROPIC_BASE_URL",),
     ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),

@@ -4,11 +4,11 @@ import asyncio
 import inspect
 import logging
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -17,11 +17,73 @@ from witnesslab.models.failures import CallError, Cause, http_failure, timed_out
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.options import MAX_CONCURRENCY
 from witnesslab.models.providers import Call, Connection
-from witnesslab.models.providers.compatible import chat_body, read_completion
-from witnesslab.models.providers.http import api_key, full_url
+from witnesslab.models.providers.bedrock import (
+    ConverseStream,
+    converse,
+    converse_body,
+    converse_into,
+)
+from witnesslab.models.providers.compatible import (
+    WITH_USAGE,
+    ChatStream,
+    chat_body,
+    read_completion,
+)
+from witnesslab.models.providers.http import Body, api_key, full_url
+from witnesslab.models.providers.streams import TIMEOUTS_PER_STREAM, streamed_when_long
 from witnesslab.models.settings import ModelConfig, keys_in_environment
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import require_extra
+
+T = TypeVar("T")
+
+
+def _chat_calls(client: Any, body: Body, timeout: float) -> tuple[Call, Call]:
+    def fields(request: Request) -> Any:
+        return msgspec.json.decode(msgspec.json.encode(body(request)))
+
+    async def plain(request: Request) -> Response:
+        completion = await _guarded(client.acompletion(**fields(request)), timeout)
+        return read_completion(request.id, completion.model_dump_json().encode())
+
+    async def receive(request: Request, stream: ChatStream) -> None:
+        usage = WITH_USAGE if AZURE.name == client.PROVIDER_NAME else {}
+        async with asyncio.timeout(timeout) as silence:
+            async for chunk in await client.acompletion(**usage | fields(request), stream=True):
+                stream.add(chunk.model_dump_json().encode())
+                silence.reschedule(asyncio.get_running_loop().time() + timeout)
+
+    async def streamed(request: Request) -> Response:
+        stream = ChatStream(request.id)
+        return await stream.reply(_guarded(receive(request, stream), timeout, TIMEOUTS_PER_STREAM))
+
+    return plain, streamed
+
+
+def _converse_calls(client: Any, body: Body, timeout: float) -> tuple[Call, Call]:
+    async def plain(request: Request) -> Response:
+        return await _guarded(converse(client.client, body(request), request.id), timeout)
+
+    async def streamed(request: Request) -> Response:
+        fields = body(request)
+        stream = ConverseStream(request.id, fields["modelId"])
+        receiving = converse_into(stream, client.client, fields, timeout)
+        return await stream.reply(_guarded(receiving, timeout, TIMEOUTS_PER_STREAM))
+
+    return plain, streamed
+
+
+async def _guarded(calling: Awaitable[T], timeout: float, timeouts: int = 1) -> T:
+    """An SDK's call, whose every failure is a `CallError`."""
+    try:
+        async with asyncio.timeout(timeouts * timeout):
+            return await calling
+    except TimeoutError:
+        raise timed_out(timeout) from None
+    except CallError:
+        raise
+    except Exception as error:
+        raise _failure(getattr(error, "original_exception", None) or error) from None
 
 
 @dataclass(frozen=True)
@@ -31,18 +93,17 @@ class CloudProvider:
     price_list: str
     url_variable: str
     client_arguments: Callable[[str | None, float], dict[str, Any]]  # from the URL and timeout
-    dropped: tuple[str, ...] = ()  # settings that any-llm would accept, and then not send
+    body: Callable[[ModelConfig], Body] = chat_body
+    calls: Callable[[Any, Body, float], tuple[Call, Call]] = _chat_calls  # plain, and streamed
 
     def url_from_environment(self) -> str | None:
         return os.environ.get(self.url_variable) or None
 
     def connect(self, config: ModelConfig, timeout: float) -> Connection:
         require_extra("any-llm", "any_llm", self.sdk)
-        if dropped := [name for name in self.dropped if getattr(config.sampling, name) is not None]:
-            raise InputError(f"{config.provider} has no {dropped[0]}. Remove that setting.")
         url, key = full_url(config, self.url_from_environment()), api_key(config, ())
         destination, secrets = split_url(url, keys_in_environment()) if url else (self.name, [])
-        mask, body = Redactor([*secrets, key or "", *keys_in_environment()]), chat_body(config)
+        mask, body = Redactor([*secrets, key or "", *keys_in_environment()]), self.body(config)
 
         @asynccontextmanager
         async def opened() -> AsyncIterator[Call]:
@@ -53,19 +114,8 @@ class CloudProvider:
             except Exception as error:
                 raise InputError(mask(f"{config.model} can't be reached: {error}")) from None
 
-            async def call(request: Request) -> Response:
-                try:
-                    async with asyncio.timeout(timeout):
-                        fields = msgspec.json.decode(msgspec.json.encode(body(request)))
-                        completion = await client.acompletion(**fields)
-                except TimeoutError:
-                    raise timed_out(timeout) from None
-                except Exception as error:
-                    raise _failure(getattr(error, "original_exception", None) or error) from None
-                return read_completion(request.id, completion.model_dump_json().encode())
-
             try:
-                yield call
+                yield streamed_when_long(config, timeout, *self.calls(client, body, timeout))
             finally:
                 await _close(client.client)
 
@@ -99,7 +149,19 @@ def _failure(error: Exception) -> CallError:
     if isinstance(status, int):
         return http_failure(status, message, headers)
     names = " ".join(kind.__name__ for kind in type(error).__mro__)
-    if any(word in names for word in ("Connect", "Timeout", "Transport", "Payload", "HTTPClient")):
+    if any(
+        word in names
+        for word in (
+            "Connect",
+            "Timeout",
+            "Transport",
+            "Payload",
+            "HTTPClient",
+            "Protocol",
+            "Stream",
+            "APIError",
+        )
+    ):
         return CallError(Cause.TRANSIENT, message, maybe_billed=True)
     return CallError(Cause.SETUP, message, maybe_billed=True)
 
@@ -120,7 +182,7 @@ def _bedrock(url: str | None, timeout: float) -> dict[str, Any]:
 def _vertex(url: str | None, timeout: float) -> dict[str, Any]:
     return {
         # any-llm takes an `api_base` here too, but doesn't use it.
-        "http_options": {"base_url": url, "timeout": round(1000 * timeout)},
+        "http_options": {"base_url": url, "timeout": round(1000 * timeout * TIMEOUTS_PER_STREAM)},
         "project": os.environ.get("GOOGLE_CLOUD_PROJECT"),
         "location": os.environ.get("GOOGLE_CLOUD_LOCATION"),
         "max_retries": 0,
@@ -129,6 +191,12 @@ def _vertex(url: str | None, timeout: float) -> dict[str, Any]:
 
 AZURE = CloudProvider("azureopenai", "openai", "azure", "AZURE_OPENAI_ENDPOINT", _azure)
 BEDROCK = CloudProvider(
-    "bedrock", "boto3", "aws", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", _bedrock, dropped=("seed",)
+    "bedrock",
+    "boto3",
+    "aws",
+    "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+    _bedrock,
+    converse_body,
+    _converse_calls,
 )
 VERTEX = CloudProvider("vertexai", "google", "google", "VERTEXAI_API_BASE", _vertex)

@@ -1,9 +1,10 @@
 """The HTTP client: one connection pool, with the environment's proxy and certificate authority."""
 
+import math
 import os
 import socket
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Self
 from urllib.request import getproxies, proxy_bypass
@@ -13,9 +14,13 @@ from yarl import URL
 
 from witnesslab.models.credentials import Redactor, basic_login
 from witnesslab.models.failures import CallError, Cause, http_failure, timed_out
+from witnesslab.models.providers.streams import TIMEOUTS_PER_STREAM
 from witnesslab.records.errors import InputError
 
 MAX_REPLY_BYTES = 64_000_000
+# Each token of a stream comes in an envelope of its own.
+_MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
+_STREAM_TYPES = {"text/event-stream", "application/x-ndjson"}
 _CONNECT_SECONDS = 15
 _JSON = {"Content-Type": "application/json"}
 
@@ -54,6 +59,10 @@ class Client:
         if url.user or url.password:
             login = basic_login(f"{url.user or ''}:{url.password or ''}")
             self._headers["Authorization"] = f"Basic {login}"
+        self._whole_wait = aiohttp.ClientTimeout(total=timeout, sock_connect=_CONNECT_SECONDS)
+        self._stream_wait = aiohttp.ClientTimeout(
+            total=TIMEOUTS_PER_STREAM * timeout, sock_read=timeout, sock_connect=_CONNECT_SECONDS
+        )
         self._authorities = _authorities()
         self._urls: dict[str, URL] = {}
 
@@ -64,7 +73,6 @@ class Client:
             ),
             headers=self._headers,
             proxy=self._proxy,
-            timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         return self
@@ -74,41 +82,57 @@ class Client:
 
     async def send(self, method: str, path: str, body: Payload = None) -> bytes:
         """The body of a successful answer."""
-        async with self._stream(method, path, body) as content:
-            return await _whole(content)
+        async with self._answer(method, path, body, self._whole_wait) as answer:
+            return await _whole(answer.content)
+
+    async def stream(self, path: str, body: bytes, add: Callable[[bytes], None]) -> bytes | None:
+        """Hand over each event's data as it arrives, or return the body if it isn't a stream."""
+        async with self._answer("POST", path, body, self._stream_wait) as answer:
+            if answer.content_type not in _STREAM_TYPES:
+                return await _whole(answer.content)
+            async for lines in _lines(answer.content, _MAX_STREAM_BYTES):
+                for line in lines:
+                    # The other lines name events, or only keep the connection alive.
+                    if line.startswith((b"data:", b"{")) and (
+                        data := line.removeprefix(b"data:").strip()
+                    ):
+                        add(data)
+        return None
 
     async def lines(self, path: str) -> AsyncIterator[bytes]:
         """The lines of a download, as they arrive."""
-        rest = b""
-        async with self._stream("GET", path, None) as content:
-            while chunk := await content.readany():
-                *whole, rest = (rest + chunk).split(b"\n")
-                for line in filter(bytes.strip, whole):
+        async with self._answer("GET", path, None, self._whole_wait) as answer:
+            async for lines in _lines(answer.content, math.inf):
+                for line in lines:
                     yield line
-        if rest.strip():
-            yield rest
 
     @asynccontextmanager
-    async def _stream(
-        self, method: str, path: str, body: Payload
-    ) -> AsyncIterator[aiohttp.StreamReader]:
+    async def _answer(
+        self, method: str, path: str, body: Payload, wait: aiohttp.ClientTimeout
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
         headers = None if isinstance(body, aiohttp.MultipartWriter) else _JSON
         try:
             # A redirect would carry prompts, and perhaps the key, to a host that nobody named.
             async with self._session.request(
-                method, self._url(path), data=body, headers=headers, allow_redirects=False
+                method,
+                self._url(path),
+                data=body,
+                headers=headers,
+                allow_redirects=False,
+                timeout=wait,
             ) as answer:
                 if answer.status >= 300:
                     text = (await _whole(answer.content)).decode(errors="replace")
                     raise http_failure(answer.status, text, answer.headers)
-                yield answer.content
+                yield answer
         except (aiohttp.ClientError, TimeoutError) as error:
             raise self._failure(error) from None
 
     def _url(self, path: str) -> URL:
         if path not in self._urls:
             relative, base = URL(path), self._base.path.rstrip("/")
-            base = base.removesuffix("/chat/completions")  # People often paste the whole address.
+            # People often paste the whole address.
+            base = base.removesuffix("/chat/completions").removesuffix("/responses")
             if path.startswith(("/v1/", "/api/")):
                 base = base.removesuffix("/v1")  # People give these URLs with and without it.
             url = self._base.with_path(base + relative.path, keep_query=True)
@@ -142,6 +166,21 @@ async def _whole(content: aiohttp.StreamReader) -> bytes:
         if len(body) > MAX_REPLY_BYTES:
             raise CallError(Cause.REQUEST, "The server's answer is over 64 MB.", maybe_billed=True)
     return bytes(body)
+
+
+async def _lines(content: aiohttp.StreamReader, most_bytes: float) -> AsyncIterator[list[bytes]]:
+    """The lines that are not blank, as many at a time as have arrived."""
+    rest = bytearray()
+    while chunk := await content.readany():
+        rest += chunk
+        if content.total_bytes > most_bytes or len(rest) > MAX_REPLY_BYTES:
+            raise CallError(Cause.REQUEST, "The server's answer is too large.", maybe_billed=True)
+        if b"\n" in chunk:
+            *whole, last = bytes(rest).split(b"\n")
+            rest = bytearray(last)
+            yield [line for line in whole if line.strip()]
+    if rest.strip():
+        yield [bytes(rest)]
 
 
 def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:

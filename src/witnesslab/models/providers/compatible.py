@@ -1,19 +1,27 @@
 """OpenAI's chat completions API, and the providers that speak it."""
 
 import re
+from dataclasses import replace as changed
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
 
-from witnesslab.models.failures import CallError, http_failure
+from witnesslab.models.failures import error_inside_success
 from witnesslab.models.messages import Request, Response, Usage
+from witnesslab.models.providers.claude import SharedPrompts, cached_text
 from witnesslab.models.providers.http import Body, HttpProvider, WireFormat, bearer, with_extra
+from witnesslab.models.providers.responses import RESPONSES
+from witnesslab.models.providers.streams import Stream
 from witnesslab.models.settings import ModelConfig
-from witnesslab.models.stop_reasons import response_of
 
 _OPENAI_MODEL = re.compile(r"(ft:)?(gpt-\d|o\d)")
+_RESPONSES_ONLY = re.compile(
+    r"(gpt-\d|o\d).*-(pro|codex|deep-research|cyber|rosalind|law|healthcare)\b"
+    r"|gpt-(daybreak|rosalind)|codex-|computer-use-"
+)
 
 
 class _Part(msgspec.Struct, gc=False):
@@ -30,6 +38,7 @@ class _Message(msgspec.Struct, gc=False):
 
 class _Choice(msgspec.Struct, gc=False):
     message: _Message | None = None
+    delta: _Message | None = None
     finish_reason: str | None = None
     native_finish_reason: str | None = None
     error: Any = None
@@ -47,6 +56,9 @@ class _Usage(msgspec.Struct, gc=False):
     total_tokens: int | None = None
     prompt_tokens_details: _Details | None = None
     completion_tokens_details: _Details | None = None
+    cost: Any = None
+    is_byok: bool | None = None
+    cost_details: Any = None
 
 
 class _Completion(msgspec.Struct, gc=False):
@@ -75,9 +87,14 @@ def chat_body(config: ModelConfig) -> Body:
     if config.provider == "openrouter":
         # Otherwise it routes to hosts that ignore some settings.
         settings["provider"] = {"require_parameters": True} | settings.get("provider", {})
+    routed_claude = config.provider == "openrouter" and config.name.startswith("anthropic/")
+    shared = SharedPrompts() if routed_claude and "cache_control" not in settings else None
 
     def body(request: Request) -> dict[str, Any]:
         made = {**settings, "messages": request.messages}
+        if shared and (first := request.messages[0]).role == "system" and shared(first.content):
+            system = {"role": "system", "content": [cached_text(first.content)]}
+            made["messages"] = [system, *request.messages[1:]]
         if structured and request.output_schema:
             schema = {"name": "reply", "strict": True, "schema": request.output_schema}
             made["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -86,30 +103,73 @@ def chat_body(config: ModelConfig) -> Body:
     return body
 
 
+def _host(config: ModelConfig) -> str:
+    return urlsplit(config.base_url or OPENAI.default_url).hostname or ""
+
+
 def _limit_field(config: ModelConfig) -> str:
     """OpenAI's reasoning models reject `max_tokens`, while Ollama ignores the newer name."""
-    host = urlsplit(config.base_url or OPENAI.default_url).hostname or ""
+    host = _host(config)
     from_openai = host.endswith((".openai.com", ".azure.com")) or _OPENAI_MODEL.match(config.name)
     return "max_completion_tokens" if config.provider == "openai" and from_openai else "max_tokens"
 
 
-def read_completion(request_id: str, content: bytes) -> Response:
-    completion = _decode(content)
-    if not completion.choices or completion.choices[0].error:
-        error = completion.choices[0].error if completion.choices else completion.error
-        raise _error_inside_success(error)
-    choice = completion.choices[0]
-    message = choice.message or _Message()
-    text = message.content or ""
-    if isinstance(text, list):
-        text = "".join(part.text for part in text if part.type == "text")
-    reason = "refusal" if message.refusal else choice.finish_reason
-    usage = _usage_of(completion.usage) if completion.usage else None
-    text, thought = message.refusal or text, _reasoning_of(message)
-    response = response_of(request_id, text, reason, completion.model, usage, thought)
-    if choice.native_finish_reason not in {None, reason}:
-        return replace(response, finish_reason=f"{reason}: {choice.native_finish_reason}")
-    return response
+class ChatStream(Stream):
+    """`billed` is for OpenRouter. Others' `cost` may be in another unit, or only an estimate."""
+
+    def __init__(self, request_id: str, *, billed: bool = False) -> None:
+        super().__init__(request_id)
+        self._billed = billed
+        self._refusal = ""
+        self._native_reason: str | None = None
+        self._cost: float | None = None
+
+    def read(self, event: bytes) -> None:
+        if event != b"[DONE]":
+            self.take(_decode(event))
+        elif self.text and self.usage:  # A gateway may send the end mark after a cut, too.
+            self.stop_reason = self.stop_reason or ""
+
+    def take(self, completion: _Completion) -> None:
+        choice = completion.choices[0] if completion.choices else None
+        if error := choice.error if choice and choice.error else completion.error:
+            raise error_inside_success(error)
+        self.model = completion.model or self.model
+        if completion.usage:
+            self.usage = _usage_of(completion.usage)
+            self._cost = _cost_of(completion.usage) if self._billed else None
+        if choice is None:
+            return
+        if said := choice.delta or choice.message:
+            self.text.append(_text_of(said))
+            self.reasoning.append(_reasoning_of(said))
+            self._refusal += said.refusal or ""
+        self.stop_reason = choice.finish_reason or self.stop_reason
+        self._native_reason = choice.native_finish_reason or self._native_reason
+
+    def response(self) -> Response | None:
+        if self._refusal and self.stop_reason is not None:
+            self.text, self.stop_reason = [self._refusal], "refusal"
+        response = super().response()
+        if response and self._native_reason not in {None, self.stop_reason}:
+            response = replace(response, finish_reason=f"{self.stop_reason}: {self._native_reason}")
+        return replace(response, cost=self._cost) if response and self._billed else response
+
+
+def read_completion(request_id: str, content: bytes, *, billed: bool = False) -> Response:
+    completion, whole = _decode(content), ChatStream(request_id, billed=billed)
+    whole.take(completion)
+    if completion.choices:
+        whole.stop_reason = whole.stop_reason or ""
+    if response := whole.response():
+        return response
+    raise error_inside_success(None)
+
+
+def _text_of(message: _Message) -> str:
+    if isinstance(message.content, list):
+        return "".join(part.text for part in message.content if part.type == "text")
+    return message.content or ""
 
 
 def _reasoning_of(message: _Message) -> str:
@@ -118,11 +178,14 @@ def _reasoning_of(message: _Message) -> str:
     return found if isinstance(found, str) else ""
 
 
-def _error_inside_success(error: Any) -> CallError:
-    code = str(error.get("code")) if isinstance(error, dict) else ""
-    status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
-    failure = http_failure(status, msgspec.json.encode(error or "It has no choices.").decode())
-    return CallError(failure.cause, f"An error came inside HTTP 200. {failure}", maybe_billed=True)
+def _cost_of(usage: _Usage) -> float | None:
+    """With the user's own key for the host, `cost` is only OpenRouter's fee."""
+    parts = [usage.cost]
+    if usage.is_byok:
+        details = usage.cost_details if isinstance(usage.cost_details, dict) else {}
+        parts.append(details.get("upstream_inference_cost"))
+    known = all(isinstance(part, int | float) and part >= 0 for part in parts)
+    return float(sum(parts)) if known else None
 
 
 def _usage_of(usage: _Usage) -> Usage | None:
@@ -141,7 +204,19 @@ def _usage_of(usage: _Usage) -> Usage | None:
     )
 
 
-CHAT = WireFormat("/chat/completions", bearer, chat_body, read_completion)
+def _other_wire(config: ModelConfig) -> WireFormat | None:
+    if _host(config) == "openrouter.ai":
+        return _BILLED_CHAT
+    # A model may take the highest effort only on the Responses API.
+    at_most = config.sampling.reasoning_effort == "max" and _OPENAI_MODEL.match(config.name)
+    return RESPONSES if at_most or _RESPONSES_ONLY.match(config.name) else None
+
+
+WITH_USAGE = {"stream_options": {"include_usage": True}}
+CHAT = WireFormat("/chat/completions", bearer, chat_body, read_completion, ChatStream, WITH_USAGE)
+_BILLED_CHAT = changed(
+    CHAT, read=partial(read_completion, billed=True), stream=partial(ChatStream, billed=True)
+)
 
 OPENAI = HttpProvider(
     CHAT,
@@ -154,7 +229,9 @@ OPENAI = HttpProvider(
         ("OpenAI-Organization", "OPENAI_ORG_ID"),
         ("OpenAI-Project", "OPENAI_PROJECT_ID"),
     ),
+    other_wire=_other_wire,
 )
+OPENAI_RESPONSES = changed(OPENAI, other_wire=lambda config: RESPONSES)
 GOOGLE = HttpProvider(
     CHAT,
     "https://generativelanguage.googleapis.com/v1beta/openai",
@@ -163,7 +240,7 @@ GOOGLE = HttpProvider(
     price_list="google",
 )
 OPENROUTER = HttpProvider(
-    CHAT,
+    _BILLED_CHAT,
     "https://openrouter.ai/api/v1",
     ("OPENROUTER_BASE_URL",),
     ("OPENROUTER_API_KEY",),

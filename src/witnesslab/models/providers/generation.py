@@ -2,8 +2,9 @@
 
 import threading
 import time
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llguidance.hf
 import msgspec
@@ -13,7 +14,9 @@ from llguidance import LLMatcher
 from transformers.utils import cached_file
 
 from witnesslab.models.failures import CallError, Cause, timed_out
+from witnesslab.models.limits import REASONING_LIMIT
 from witnesslab.models.messages import Request, Response, Usage
+from witnesslab.models.providers.thinking import Thought, marks_of
 from witnesslab.models.settings import ModelConfig
 from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
@@ -42,6 +45,9 @@ class LocalModel:
         if not self._tokenizer.chat_template:
             raise InputError(f"{config.model} has no chat template. Choose an instruct model.")
         self._identity = _identity(name, revision or None)
+        self._marks = marks_of(self._tokenizer)
+        usual = REASONING_LIMIT if self._marks else LOCAL_MAX_TOKENS
+        self._limit = config.sampling.max_tokens or usual
         ends = self._model.generation_config.eos_token_id or self._tokenizer.eos_token_id
         self._ends: list[int] = ends if isinstance(ends, list) else [ends]
         shape = self._model.config.get_text_config()
@@ -69,13 +75,14 @@ class LocalModel:
         self, requests: list[Request], closing: threading.Event
     ) -> list[Response | CallError]:
         prompts = [self._prompt(request) for request in requests]
-        width, limit = max(map(len, prompts)), self._config.sampling.max_tokens or LOCAL_MAX_TOKENS
+        width, limit = max(map(len, prompts)), self._limit
         if width >= self._context or (len(requests) > 1 and width + limit > self._context):
             raise CallError(Cause.REQUEST, f"The prompt fills the {self._context:,}-token context.")
         limit, pad = min(limit, self._context - width), self._ends[0]
         deadline, device = time.monotonic() + self._timeout, self._model.device
         padded = [[pad] * (width - len(prompt)) + prompt for prompt in prompts]
         visible = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
+        rows = [_Row(self._matcher(one), self._thought(p)) for one, p in zip(requests, prompts, strict=True)]
 
         def must_stop(tokens: Any, scores: Any, **_: Any) -> Any:
             stop = closing.is_set() or time.monotonic() > deadline
@@ -87,12 +94,15 @@ class LocalModel:
             max_new_tokens=limit,
             eos_token_id=self._ends,
             pad_token_id=pad,
-            logits_processor=[_Constraint([self._matcher(one) for one in requests], width)],
+            logits_processor=[_Constraint(rows, width)],
             stopping_criteria=[must_stop],
             **self._settings,
         )
-        rows = zip(requests, prompts, written[:, width:].tolist(), strict=True)
-        return [self._response(one, len(prompt), tokens, limit) for one, prompt, tokens in rows]
+        replies = zip(requests, prompts, written[:, width:].tolist(), strict=True)
+        return [self._response(one, prompt, tokens, limit) for one, prompt, tokens in replies]
+
+    def _thought(self, prompt: list[int]) -> Thought | None:
+        return Thought(self._tokenizer, self._marks, prompt) if self._marks else None
 
     def _prompt(self, request: Request) -> list[int]:
         messages = msgspec.to_builtins(request.messages)
@@ -111,30 +121,44 @@ class LocalModel:
         return matcher
 
     def _response(
-        self, request: Request, prompt_tokens: int, tokens: list[int], limit: int
+        self, request: Request, prompt: list[int], tokens: list[int], limit: int
     ) -> Response | CallError:
         end = next((at for at, token in enumerate(tokens) if token in self._ends), None)
         if end is None and len(tokens) < limit:
             return timed_out(self._timeout)
-        text = self._tokenizer.decode(tokens[:end], skip_special_tokens=True)
-        usage = Usage(prompt_tokens, len(tokens) if end is None else end + 1)
+        thought = self._thought(prompt)
+        before = len(list(takewhile(thought.takes, tokens[:end]))) if thought else 0
+        text = self._tokenizer.decode(tokens[before:end], skip_special_tokens=True)
+        reasoning = self._tokenizer.decode(tokens[:before]).strip()
+        usage = Usage(len(prompt), len(tokens) if end is None else end + 1, before or None)
         reason = "length" if end is None else "stop"
-        return response_of(request.id, text, reason, self._identity, usage)
+        return response_of(request.id, text, reason, self._identity, usage, reasoning)
+
+
+class _Row(NamedTuple):
+    matcher: Any  # None if no schema is enforced
+    thought: Thought | None
 
 
 class _Constraint:
-    """A logits processor that rules out every token which would break a row's schema."""
+    """A logits processor that rules out every token which would break a row's answer."""
 
-    def __init__(self, matchers: list[Any], prompt_width: int) -> None:
-        self._matchers, self._prompt_width = matchers, prompt_width
+    def __init__(self, rows: list[_Row], prompt_width: int) -> None:
+        self._rows, self._prompt_width = rows, prompt_width
 
     def __call__(self, tokens: Any, scores: Any) -> Any:
-        for row, matcher in enumerate(self._matchers):
+        for row, (matcher, thought) in enumerate(self._rows):
             if matcher is None:
                 continue
             if tokens.shape[1] > self._prompt_width and not matcher.is_stopped():
-                matcher.consume_token(int(tokens[row, -1]))
+                last = int(tokens[row, -1])
+                if not (thought and thought.takes(last)):
+                    matcher.consume_token(last)
+            if thought and thought.open:
+                continue
             allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)
+            if thought and not thought.over:
+                allowed[thought.also_allowed()] = 1
             scores[row].masked_fill_(allowed[: scores.shape[1]].to(scores.device) == 0, -torch.inf)
         return scores
 

@@ -3,15 +3,15 @@
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from witnesslab.models.credentials import MASK, Redactor, split_url
-from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.providers import Call, Connection
+from witnesslab.models.providers.streams import UNREADABLE, Stream, streamed_when_long, unreadable
 from witnesslab.models.settings import ModelConfig, keys_in_environment
 from witnesslab.records.errors import InputError
 
@@ -31,6 +31,8 @@ class WireFormat:
     headers: Callable[[str | None, bool], dict[str, str]]  # from the key, and if it is the vendor
     body: Callable[[ModelConfig], Body]
     read: Callable[[str, bytes], Response]  # from the request's id and a successful reply
+    stream: Callable[[str], Stream] | None = None  # from the request's id
+    stream_fields: dict[str, Any] = field(default_factory=dict)  # sent beside "stream": true
 
 
 @dataclass(frozen=True)
@@ -43,22 +45,37 @@ class HttpProvider:
     batch_format: str | None = None
     header_variables: tuple[tuple[str, str], ...] = ()
     complete_url: Callable[[str], str] = str  # for a variable that holds less than a base URL
+    other_wire: Callable[[ModelConfig], WireFormat | None] = lambda config: None
 
     def url_from_environment(self) -> str | None:
         url = _first_set(self.url_variables)
         return url and self.complete_url(url)
 
-    def connect(self, config: ModelConfig, timeout: float) -> Connection:
-        client = self.client(config, timeout)
-        body, read, encode = self.wire.body(config), self.wire.read, msgspec.json.Encoder().encode
+    def wire_for(self, config: ModelConfig) -> WireFormat:
+        return self.other_wire(config) or self.wire
 
-        async def call(request: Request) -> Response:
-            content = await client.send("POST", self.wire.path, encode(body(request)))
+    def connect(self, config: ModelConfig, timeout: float) -> Connection:
+        client, wire = self.client(config, timeout), self.wire_for(config)
+        body, encode = wire.body(config), msgspec.json.Encoder().encode
+
+        async def plain(request: Request) -> Response:
+            content = await client.send("POST", wire.path, encode(body(request)))
             try:
-                return read(request.id, content)
-            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-                message = f"The server's answer is not a chat reply: {error}."
-                raise CallError(Cause.TRANSIENT, message, maybe_billed=True) from None
+                return wire.read(request.id, content)
+            except UNREADABLE as error:
+                raise unreadable(error) from None
+
+        async def receive(request: Request, stream: Stream) -> Response | None:
+            sent = encode(wire.stream_fields | body(request) | {"stream": True})
+            whole = await client.stream(wire.path, sent, stream.add)
+            return None if whole is None else wire.read(request.id, whole)
+
+        async def streamed(request: Request) -> Response:
+            assert wire.stream
+            stream = wire.stream(request.id)
+            return await stream.reply(receive(request, stream))
+
+        call = streamed_when_long(config, timeout, plain, streamed) if wire.stream else plain
 
         @asynccontextmanager
         async def opened() -> AsyncIterator[Call]:

@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from witnesslab.models.failures import CallError, Cause
+from witnesslab.models.failures import CallError, Cause, error_inside_success
 from witnesslab.models.messages import Request, Response, Usage
 from witnesslab.models.providers.http import Body, HttpProvider, WireFormat, bearer, with_extra
+from witnesslab.models.providers.streams import Stream
 from witnesslab.models.settings import ModelConfig
-from witnesslab.models.stop_reasons import response_of
 from witnesslab.records.errors import InputError
 
 
@@ -20,8 +20,9 @@ class _Message(msgspec.Struct, gc=False):
 
 
 class _Chat(msgspec.Struct, gc=False):
-    message: _Message
-    done: bool
+    message: _Message | None = None
+    error: Any = None
+    done: bool = False
     done_reason: str | None = None
     model: str | None = None
     prompt_eval_count: int | None = None
@@ -58,14 +59,25 @@ def _body(config: ModelConfig) -> Body:
     return body
 
 
+class _ChatStream(Stream):
+    def read(self, event: bytes) -> None:
+        chat = msgspec.json.decode(event, type=_Chat)
+        if chat.message is None:
+            raise error_inside_success(chat.error)
+        self.text.append(chat.message.content)
+        self.reasoning.append(chat.message.thinking)
+        if chat.done:
+            self.stop_reason, self.model = chat.done_reason or "stop", chat.model
+            sent, received = chat.prompt_eval_count, chat.eval_count
+            self.usage = None if sent is None or received is None else Usage(sent, received)
+
+
 def _read(request_id: str, content: bytes) -> Response:
-    chat = msgspec.json.decode(content, type=_Chat)
-    if not chat.done:
-        raise CallError(Cause.TRANSIENT, "Ollama ended the reply before it was done.")
-    sent, received = chat.prompt_eval_count, chat.eval_count
-    usage = None if sent is None or received is None else Usage(sent, received)
-    said = chat.message
-    return response_of(request_id, said.content, chat.done_reason, chat.model, usage, said.thinking)
+    whole = _ChatStream(request_id)
+    whole.read(content)
+    if response := whole.response():
+        return response
+    raise CallError(Cause.TRANSIENT, "Ollama ended the reply before it was done.")
 
 
 def _complete_url(host: str) -> str:
@@ -76,7 +88,7 @@ def _complete_url(host: str) -> str:
 
 
 OLLAMA = HttpProvider(
-    WireFormat("/api/chat", bearer, _body, _read),
+    WireFormat("/api/chat", bearer, _body, _read, _ChatStream),
     "http://127.0.0.1:11434",
     ("OLLAMA_BASE_URL", "OLLAMA_HOST"),
     ("OLLAMA_API_KEY",),

@@ -1,0 +1,80 @@
+"""Replies that measure the setup, not the model: unreadable ones, and answers to cut prompts."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from witnesslab.models.messages import Request, Response
+from witnesslab.models.parsing import parse_response
+
+# From a request's id, the type that its reply must have.
+ReplyType = Callable[[str], type]
+
+RAISE_THE_LIMIT = (
+    "Start a new run with a higher --max-tokens (sampling.max_tokens in a config), or give a local"
+    " server a larger context."
+)
+
+_ENOUGH_TO_STOP = 16
+# No server has a smaller context, so a lower count is a placeholder and not a cut prompt.
+_SMALLEST_CONTEXT = 500
+_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
+# Each takes a token at the least: a word, three digits, or three letters of an unspaced script.
+_PIECE = re.compile(rf"[{_UNSPACED}]{{1,3}}|\d{{1,3}}|[^\W\d_{_UNSPACED}]+")
+
+
+class UnusableReplies:
+    """Counts the truncated and the malformed among a folder's replies."""
+
+    def __init__(self, reply_type: ReplyType | None) -> None:
+        self._reply_type = reply_type
+        self._replies = self._truncated = self._malformed = 0
+        self._problems: Counter[str] = Counter()
+
+    def add(self, response: Response) -> None:
+        if response.status == "failed":
+            return
+        self._replies += 1
+        delivery, problem = str(response.status), response.error
+        if delivery == "delivered" and self._reply_type:
+            delivery, problem = _read(response, self._reply_type(response.id))
+        if delivery == "truncated":
+            self._truncated += 1
+        elif delivery == "malformed":
+            self._malformed += 1
+            self._problems[problem or "The server gave no reason."] += 1
+
+    def reason_to_stop(self) -> str | None:
+        """Given once they are over half by two standard errors, so that bad luck stops no run."""
+        replies, unusable = self._replies, self._truncated + self._malformed
+        if replies < _ENOUGH_TO_STOP or unusable < replies / 2 + math.sqrt(replies):
+            return None
+        causes = []
+        if self._truncated:
+            count = f"{self._truncated:,} of {replies:,} replies"
+            causes.append(f"{count} were cut off at the token limit. {RAISE_THE_LIMIT}")
+        if self._malformed:
+            count, commonest = f"{self._malformed:,} of {replies:,}", self._problems.most_common(1)
+            causes.append(f"{count} replies are malformed. Most often: {commonest[0][0]}")
+        return f"{' '.join(causes)} To go on as it is, add --keep-going."
+
+
+def _read(response: Response, kind: type[object]) -> tuple[str, str | None]:
+    delivery, parsed = parse_response(response, kind)
+    return delivery, parsed.problem
+
+
+def cut_prompt(request: Request, response: Response) -> str | None:
+    """Why the model can't have seen the whole prompt, if the server's own count shows that."""
+    if response.usage is None or (seen := response.usage.input_tokens) < _SMALLEST_CONTEXT:
+        return None
+    if 3 * sum(len(message.content.encode()) for message in request.messages) < 10 * seen:
+        return None  # Too few bytes to be worth counting.
+    least = sum(len(_PIECE.findall(message.content)) for message in request.messages)
+    if seen >= 0.8 * least:
+        return None
+    return (
+        f"The server read {seen:,} tokens of a prompt that has at least {least:,}, so it cut the"
+        " prompt. Give it a larger context; for Ollama, set OLLAMA_CONTEXT_LENGTH."
+    )
