@@ -207,9 +207,13 @@ def test_a_url_stored_without_its_key_is_given_again_by_variable(cli, prepare, m
     assert "planted" not in refused.out + refused.err + all_text(folder)
 
 
-def test_a_dry_run_estimates_and_neither_calls_nor_writes(cli, prepare):
+def test_a_dry_run_estimates_and_neither_calls_nor_writes(cli, tmp_path):
+    config, folder = tmp_path / "priced.toml", tmp_path / "packet"
     with chat_server() as server:
-        before = all_text(folder := prepare(server.url, model="openai/gpt-4o"))
+        declared = f'model = "openai/m"\ncheckpoint = "m"\nrunner = "r"\nbase_url = "{server.url}"'
+        config.write_text(f"{declared}\n[prices]\ninput = 2.5\noutput = 10")
+        cli("packet", "prepare", "--config", config, "--modules", "bounded", "--output", folder)
+        before = all_text(folder)
         estimate = cli("packet", "run", folder, "--dry-run", "--json").json
         assert "Nothing was called" in cli("packet", "run", folder, "--dry-run").out
     assert (server.calls, all_text(folder)) == ([], before)

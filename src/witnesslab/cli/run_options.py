@@ -20,7 +20,7 @@ DryRunFlag = Annotated[
 @dataclass(frozen=True, kw_only=True)
 class ModelChoice:
     model: str | None = None
-    """PROVIDER/NAME, such as openai/gpt-5."""
+    """PROVIDER/NAME, such as openai/gpt-6.2-sol."""
     base_url: str | None = None
     """The server, if not the usual one."""
     config: Path | None = None

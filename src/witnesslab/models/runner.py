@@ -95,7 +95,7 @@ def _run_round(session: "RunState", progress: Progress) -> None:
 
     def watch() -> None:
         journal.sync()
-        progress(session.summary())
+        progress(session.summary(running=True))
 
     def wind_down() -> None:
         session.stop("Interrupted.")

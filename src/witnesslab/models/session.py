@@ -53,10 +53,10 @@ class RunState:
         self.unsaved: list[Response] = []  # replies that the disk had no room for
         self._failed_here: set[str] = set()
 
-    def summary(self) -> RunSummary:
+    def summary(self, *, running: bool = False) -> RunSummary:
         committed = self.budget.committed if self.budget else None
         return replace(
-            self.tally.summary(),
+            self.tally.summary(running=running),
             committed=committed,
             stopped=self.stopping,
             stopped_at_cap=self._at_cap,

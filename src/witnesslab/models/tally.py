@@ -112,9 +112,11 @@ class RunTally:
         else:
             self.uncounted += 1
 
-    def summary(self) -> RunSummary:
+    def summary(self, *, running: bool = False) -> RunSummary:
         """Safe to call while another thread adds responses."""
         counts, models = dict(self.counts), dict(self.models)
+        # Each notice is shown once, so one with a growing count waits for the end.
+        losses = [self._losses()] if self.lost_calls and not running else []
         return RunSummary(
             folder=str(self.folder),
             scheduled=self.scheduled,
@@ -131,9 +133,17 @@ class RunTally:
             lost_calls=self.lost_calls,
             lost_cost=None if self._lost_unpriced else self._lost_cost,
             models=models,
-            notices=(*self.news, *self._warnings(sorted(models))),
+            notices=(*self.news, *self._warnings(sorted(models)), *losses),
             last_error=self.last_error if counts.get("failed") else None,
         )
+
+    def _losses(self) -> str:
+        most = (
+            ""
+            if self._lost_unpriced
+            else f" They may add up to ${self._lost_cost:.4f} to the cost."
+        )
+        return f"Calls that brought no reply but may have been billed: {self.lost_calls:,}.{most}"
 
     def _warnings(self, models: list[str]) -> Iterator[str]:
         if len(models) > 1:

@@ -23,11 +23,6 @@ def run_view(summary: "RunSummary") -> View:
     if summary.input_tokens and summary.output_tokens is not None:
         tokens = f"{summary.input_tokens:,} in, {summary.output_tokens:,} out"
         lines.append(f"Tokens: {tokens}. Cost: {dollars(summary.cost)}.")
-    if summary.lost_calls:
-        most = "" if summary.lost_cost is None else f", for up to {dollars(summary.lost_cost)} more"
-        lines.append(
-            f"Calls that were cut off, but may have been billed{most}: {summary.lost_calls:,}."
-        )
     if summary.models:
         lines.append(f"Answered by: {', '.join(summary.models)}.")
     title = f"{account(summary)}. This run added {summary.new_responses:,} to the journal."

@@ -62,7 +62,9 @@ def test_anthropic_request_equals_the_one_its_sdk_sends(tmp_path, monkeypatch):
             sdk.messages.create(
                 model="claude",
                 max_tokens=50,
-                system=[{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}],
+                system=[
+                    {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}
+                ],
                 thinking={"type": "adaptive"},
                 stream=True,
                 messages=[USER],

@@ -1,5 +1,6 @@
 """Answering a packet's requests: running it, estimating that first, or exporting it."""
 
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,7 @@ from witnesslab.models.config import Model, ModelConfig, model_config
 from witnesslab.models.estimate import CostEstimate, estimate_run
 from witnesslab.models.functions import resuming_advice
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange, summarise
+from witnesslab.models.unusable import ReplyType
 from witnesslab.records.errors import InputError
 
 
@@ -47,7 +49,25 @@ def run_packet(
             options,
             advance=lambda: write_next_round(packet) is not None,
             progress=progress,
+            reply_type=_reply_types(packet),
         )
+
+
+def _reply_types(packet: Packet) -> ReplyType:
+    """The cases are read at the first reply, and one key is enough for each task."""
+
+    @cache
+    def by_case() -> dict[str, type]:
+        modules, found = packet.reading.modules(), {}
+        by_task: dict[tuple[str, str], type] = {}
+        for case in packet.cases():
+            if (task := (case.module, case.task)) not in by_task:
+                by_task[task] = modules[case.module].task(packet.reading.key_of(case)).reply_type
+            found[case.id] = by_task[task]
+        return found
+
+    # A journal's entry for no case is for `score` to name.
+    return lambda request_id: by_case().get(request_id.rsplit("-", 2)[0], dict)
 
 
 def estimate_packet(folder: Path | str, *, options: RunOptions | None = None) -> CostEstimate:

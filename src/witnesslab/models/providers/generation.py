@@ -82,7 +82,10 @@ class LocalModel:
         deadline, device = time.monotonic() + self._timeout, self._model.device
         padded = [[pad] * (width - len(prompt)) + prompt for prompt in prompts]
         visible = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
-        rows = [_Row(self._matcher(one), self._thought(p)) for one, p in zip(requests, prompts, strict=True)]
+        rows = [
+            _Row(self._matcher(one), self._thought(p))
+            for one, p in zip(requests, prompts, strict=True)
+        ]
 
         def must_stop(tokens: Any, scores: Any, **_: Any) -> Any:
             stop = closing.is_set() or time.monotonic() > deadline

@@ -57,7 +57,8 @@ class _Event(msgspec.Struct, gc=False):
     error: Any = None
 
 
-_decode, _decode_event = (msgspec.json.Decoder(kind).decode for kind in (_Result, _Event))
+_decode = msgspec.json.Decoder(_Result).decode
+_decode_event = msgspec.json.Decoder(_Event).decode
 _NO_DETAILS = _Details()
 
 

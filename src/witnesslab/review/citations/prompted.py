@@ -55,7 +55,11 @@ class PromptedChecker:
         requests, scheduled = list(map(_request, pairs)), set(exchange.request_ids())
         exchange.add_round(request for request in requests if request.id not in scheduled)
         run_exchange(
-            exchange, self._config, self._options, progress=self._progress
+            exchange,
+            self._config,
+            self._options,
+            progress=self._progress,
+            reply_type=lambda _: _Verdict,
         ).require_complete()
         responses = exchange.responses()
         for request in requests:

@@ -68,7 +68,9 @@ def ask_model(
         reused = exchange.settled_ids() & {request.id for request in requests.values()}
         fresh = {request.id: request for request in requests.values() if request.id not in held}
         exchange.add_round(fresh[name] for name in sorted(fresh))
-        summary = run_exchange(exchange, config, options, progress=progress)
+        summary = run_exchange(
+            exchange, config, options, progress=progress, reply_type=lambda _: _Reply
+        )
     # A request that keeps failing, such as a trace too long for the model, counts as missing.
     if summary.stopped or summary.missing:
         summary.require_complete()
