@@ -1,0 +1,86 @@
+import random
+
+import msgspec
+import pytest
+
+from tests.models.exchanges import exchange_of, priced, request, run
+from tests.servers.chat import chat_server, completion
+from witnesslab.models.config import model_config
+from witnesslab.models.exchange import Exchange
+from witnesslab.models.messages import Response
+from witnesslab.models.runner import RunOptions, run_exchange
+from witnesslab.models.unusable import UnusableReplies
+
+
+class Reply(msgspec.Struct):
+    answer: str
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [(completion("{", "length"), "--max-tokens"), ("Certainly!", "no JSON object")],
+)
+def test_a_run_of_unusable_replies_stops_until_the_user_says_to_go_on(tmp_path, reply, cause):
+    def again(**options):
+        options = RunOptions(concurrency=1, **options)
+        return run_exchange(exchange, config, options, reply_type=lambda _: Reply)
+
+    exchange = exchange_of(tmp_path, 120)
+    with chat_server(lambda call: reply) as server:
+        config = model_config("openai/mock", base_url=server.url)
+        first, second = again(), again()
+        assert len(server.calls) == 16
+        assert again(keep_going=True).complete
+    assert cause in first.stopped
+    assert "--keep-going" in second.stopped
+    assert len(server.calls) == 120
+
+
+@pytest.mark.parametrize(("share", "least", "most"), [(0.3, 0, 2), (0.75, 200, 200)])
+def test_bad_luck_stops_few_runs_and_a_real_majority_stops_all(share, least, most):
+    def stops():
+        counted = UnusableReplies(None)
+        for _ in range(200):
+            counted.add(Response("r", "truncated" if rng.random() < share else "delivered"))
+            if counted.reason_to_stop():
+                return True
+        return False
+
+    rng = random.Random(0)
+    assert least <= sum(stops() for _ in range(200)) <= most
+
+
+def test_an_evaluation_of_a_model_that_only_chats_exits_3_with_the_cause(cli, tmp_path):
+    with chat_server(lambda call: "Certainly!") as server:
+        model = ("--model", "openai/mock", "--base-url", server.url, "--concurrency", 2)
+        command = ("eval", *model, "--modules", "bounded", "--families", 8, "--output", tmp_path)
+        stopped, paid_for = cli(*command), len(server.calls)
+        assert cli(*command, "--keep-going").status == 0
+    assert (stopped.status, "malformed" in stopped.err) == (3, True)
+    assert paid_for <= 18 < len(server.calls)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "seen", "status"),
+    [
+        ("The crate is in bin K7. " * 2000, 4096, "failed"),
+        ("箱は倉庫にあります。" * 3000, 4096, "failed"),
+        ("The crate is in bin K7. " * 2000, 14_000, "delivered"),
+        ("Rule:" + " " * 90_000 + "-" * 90_000, 3000, "delivered"),
+        ("The crate is in bin K7. " * 2000, 0, "delivered"),
+    ],
+    ids=["cut", "cut Japanese", "whole", "padding", "no count"],
+)
+def test_an_answer_to_a_prompt_that_the_server_cut_is_no_reply(tmp_path, prompt, seen, status):
+    exchange, usage = Exchange(tmp_path), {"prompt_tokens": seen, "completion_tokens": 20}
+    exchange.add_round([request(0, prompt)])
+    with chat_server(lambda call: completion("ok", usage=usage)) as server:
+        summary = run_exchange(exchange, priced(server.url))
+    assert (exchange.responses()["r0"].status, len(server.calls)) == (status, 1)
+    assert summary.cost == pytest.approx(0.02)
+    assert ("larger context" in (summary.last_error or "")) == (status == "failed")
+
+
+def test_refusals_are_results_and_stop_no_run(tmp_path):
+    with chat_server(lambda call: completion(None, refusal="No.")) as server:
+        assert run(exchange_of(tmp_path, 40), server.url, concurrency=1).refused == 40
