@@ -1,4 +1,4 @@
-"""Each API's events for a reply, a way to send them, and a stateful stand-in for Anthropic's API."""
+"""Each API's events for a reply, a way to send them, and a stateful stand-in for Claude."""
 
 import asyncio
 import json
@@ -32,9 +32,8 @@ def _server_sent(event):
     if isinstance(event, str):
         return f"data: {event}\n\n".encode()
     name = f"event: {event['type']}\r\n" if "type" in event else ""
-    return (
-        f": still here\r\n\r\n{name}data: {json.dumps(event, ensure_ascii=False)}\r\n\r\n".encode()
-    )
+    ping = "" if "candidates" in event else ": still here\r\n\r\n"  # Gemini sends no comments.
+    return f"{ping}{name}data: {json.dumps(event, ensure_ascii=False)}\r\n\r\n".encode()
 
 
 def _aws_frame(event):

@@ -37,6 +37,12 @@ from witnesslab.records.plugins import require_extra
 
 T = TypeVar("T")
 
+# Parts of the SDKs' names for the classes of error that another try may not meet.
+_BROKEN_ON_THE_WAY = (
+    *("Connect", "Timeout", "Transport", "Payload", "HTTPClient", "Protocol", "Stream"),
+    *("APIError", "UnknownApiResponse", "JSONDecode"),
+)
+
 
 def _chat_calls(client: Any, body: Body, timeout: float) -> tuple[Call, Call]:
     def fields(request: Request) -> Any:
@@ -149,19 +155,7 @@ def _failure(error: Exception) -> CallError:
     if isinstance(status, int):
         return http_failure(status, message, headers)
     names = " ".join(kind.__name__ for kind in type(error).__mro__)
-    if any(
-        word in names
-        for word in (
-            "Connect",
-            "Timeout",
-            "Transport",
-            "Payload",
-            "HTTPClient",
-            "Protocol",
-            "Stream",
-            "APIError",
-        )
-    ):
+    if any(word in names for word in _BROKEN_ON_THE_WAY):
         return CallError(Cause.TRANSIENT, message, maybe_billed=True)
     return CallError(Cause.SETUP, message, maybe_billed=True)
 
