@@ -95,7 +95,11 @@ def _parameters(fields: Iterable[inspect.Parameter], flags: Flags) -> Iterator[i
         name, default = flags.name_of(each.name), flags.defaults.get(each.name, each.default)
         if get_origin(kinds[0]) is Mapping:
             hint, default = tuple[str, ...], ()
-        shown = Parameter(name, help=text, group=flags.group, show_choices=len(kinds) == 1)
+        # A switch that may be left undecided needs a way to say no.
+        negative = f"--no-{name[2:]}" if hint == bool | None else ()
+        shown = Parameter(
+            name, negative=negative, help=text, group=flags.group, show_choices=len(kinds) == 1
+        )
         yield each.replace(annotation=Annotated[hint, shown], default=default)
 
 

@@ -129,12 +129,6 @@ def test_a_giant_group_is_explained_and_not_cut(tmp_path):
     assert by_threshold == {"0.7": 1, "0.8": 1, "0.9": 2, "0.95": 2, "1": 2}  # the pair is at 46/56
 
 
-def test_repeated_requests_without_task_ids_are_pointed_out(tmp_path):
-    steps = [[{"role": "user", "text": prose("ask", 8)}, prose(n)] for n in range(2)]
-    store = make_store(tmp_path, [session(f"s{n}", steps=steps[n]) for n in range(2)])
-    assert "--link-requests" in audit_traces(store).notes[0]
-
-
 def test_no_output_holds_trace_text_unless_asked(cli, chained, tmp_path):
     store, split = chained
     for extra in ([], ["--json"], ["--include-text"], ["--include-text", "--json"]):
@@ -169,11 +163,12 @@ def test_tau_bench_forms_its_tasks_and_splits_without_a_leak(cli, shared, tmp_pa
     store, study = tmp_path / "store", tmp_path / "study"
     import_traces(shared / "data/traces/tau_bench", store, entities={"flight": r"HAT\d+"})
     audit = audit_traces(store)
-    assert (audit.sessions, audit.groups, round(audit.random_split_leakage, 2)) == (200, 50, 0.99)
-    assert {each.rule: each.groups for each in audit.undeclared_entities} == {
-        "flight": 1,
-        "user": 34,
-    }
+    assert (audit.sessions, audit.groups) == (200, 33)  # 34 users, two of whom open alike
+    assert {each.rule: each.groups for each in audit.undeclared_entities} == {"flight": 1}
     assert cli("traces", "split", store, "--output", study).status == 0
+    assert cli("traces", "audit", study, "--entities", "user").status == 0
+    released = ("--no-link-users", "--no-link-requests")
+    assert audit_traces(store, rule=GroupRule(link_users=False, link_requests=False)).groups == 50
+    assert cli("traces", "split", store, "--output", study, *released).status == 0
     assert cli("traces", "audit", study).status == 0
-    assert cli("traces", "audit", study, "--entities", "user").status == 1
+    assert cli("traces", "audit", study, "--link-users").status == 1

@@ -60,10 +60,10 @@ def test_workflow_harness_repository_and_time_link_nothing(groups):
     assert groups([session("a", **shared), session("b", **shared)]) == [0, 1]
 
 
-def test_only_declared_kinds_of_entity_link(groups):
+def test_only_users_and_declared_kinds_of_entity_link(groups):
     sessions = [session(n, entities={"agent": "bot", "user": n.replace("b", "a")}) for n in "abc"]
-    assert groups(sessions) == [0, 1, 2]
-    assert groups(sessions, entities=("user",)) == [0, 0, 1]
+    assert groups(sessions, link_users=False) == [0, 1, 2]
+    assert groups(sessions) == groups(sessions, entities=("user",)) == [0, 0, 1]
     with pytest.raises(InputError, match="The kinds are: agent, user"):
         groups(sessions, entities=("users",))
 
@@ -76,13 +76,13 @@ def test_a_preamble_in_most_sessions_is_boilerplate_and_hides_no_copy(groups):
     sessions = [prompted(f"s{number}", prose("policy", 900)) for number in range(12)]
     copy = session("copy", prose("s0", 12).upper())
     copy["steps"].insert(0, {"role": "user", "text": prose("policy", 900)})
-    assert groups([*sessions, copy]) == [*range(12), 0]
+    assert groups([*sessions, copy], link_requests=False) == [*range(12), 0]
     assert groups([*sessions, copy], keep_boilerplate=True) == [0] * 13
 
 
 def test_each_harness_can_have_its_own_boilerplate(groups):
     sessions = [prompted(f"{h}{n}", prose(h, 900), harness=h) for h in "abc" for n in range(10)]
-    assert groups(sessions) == list(range(30))
+    assert groups(sessions, link_requests=False) == list(range(30))
 
 
 def test_near_copies_that_fill_a_store_are_not_taken_for_boilerplate(groups):
@@ -111,8 +111,8 @@ def test_sessions_with_no_steps_share_nothing(groups):
     assert groups([session("a", steps=[]), session("b", steps=[])]) == [0, 1]
 
 
-def test_the_same_request_links_only_when_asked(groups):
+def test_the_same_request_links_unless_it_is_a_greeting(groups):
     requests = [prose("ask", 8), prose("ask", 8), "Hello", "Hello"]
     sessions = [prompted(f"s{n}", request) for n, request in enumerate(requests)]
-    assert groups(sessions) == [0, 1, 2, 3]
-    assert groups(sessions, link_requests=True) == [0, 0, 1, 2]
+    assert groups(sessions, link_requests=False) == [0, 1, 2, 3]
+    assert groups(sessions) == [0, 0, 1, 2]

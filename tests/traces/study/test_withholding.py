@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from tests.traces.stores import make_store, prose, session
-from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.errors import CheckFailedError
 from witnesslab.traces import SplitPolicy, open_study
-from witnesslab.traces.labels.jobs import add_labels, compile_traces
+from witnesslab.traces.labels.jobs import compile_traces
 from witnesslab.traces.study import development_store
 from witnesslab.traces.study.audit import audit_traces
 from witnesslab.traces.study.jobs import freeze_study, split_store
@@ -56,14 +56,11 @@ def released(tmp_path):
 
 
 @pytest.mark.parametrize("fate", [renamed, elsewhere, replaced, emptied, shutil.rmtree])
-def test_a_store_withholds_and_stays_fixed_whatever_becomes_of_its_study(frozen, tmp_path, fate):
+def test_a_store_withholds_whatever_becomes_of_its_study(frozen, tmp_path, fate):
     development = set(open_study(frozen).ids("development"))
     fate(frozen)
     assert readable(tmp_path / "store") == development
     assert compile_traces(tmp_path / "store").withheld == 8
-    (tmp_path / "labels.csv").write_text("session,step\ns0,0\n")
-    with pytest.raises(InputError, match="frozen study"):
-        add_labels(tmp_path / "store", [tmp_path / "labels.csv"], index_base=0, target="first")
 
 
 @pytest.mark.parametrize("fate", [renamed, replaced])

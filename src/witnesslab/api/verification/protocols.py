@@ -63,7 +63,6 @@ def check_review(path: Path, audit: Examination) -> None:
 
 def check_study(path: Path, audit: Examination) -> None:
     from witnesslab.api.verification.traces import check_kept_results
-    from witnesslab.traces.store import open_store
     from witnesslab.traces.study import open_study
     from witnesslab.traces.study.jobs import study_problems
     from witnesslab.traces.trial.decide.jobs import trial_problems
@@ -73,7 +72,7 @@ def check_study(path: Path, audit: Examination) -> None:
     if audit.problems:
         return
     study = open_study(path)
-    check_kept_results(study.result_paths(), study, open_store(study.store_path), audit)
+    check_kept_results(study.result_paths(), study, study.snapshot(), audit)
     audit.signed += [*study.result_paths(), *sorted(path.glob("*.json"))]
     audit.notes += [f"Exploratory: {reason}" for reason in study.why_exploratory()]
     if study.protocol:

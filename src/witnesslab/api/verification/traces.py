@@ -45,7 +45,7 @@ def check_result_file(path: Path, audit: Examination) -> None:
     source = path.resolve().parent.parent
     if is_study(source):
         study = open_study(source)
-        check_kept_results([path], study, open_store(study.store_path), audit)
+        check_kept_results([path], study, study.snapshot(), audit)
     elif is_store(source) and audit.kind == _RANKING:
         check_kept_results([path], None, open_store(source), audit)
     else:

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from msgspec.structs import asdict
-
 from witnesslab.cli.flags import Flags, with_flags
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag, print_result
@@ -47,7 +45,7 @@ def audit(
     from witnesslab.traces.grouping.view import audit_view
     from witnesslab.traces.study.audit import audit_traces, default_rule
 
-    rule = GroupRule(**asdict(default_rule(source)) | links) if links else None
+    rule = default_rule(source).changed(**links) if links else None
     found = audit_traces(source, split=split, against=against, rule=rule, include_text=include_text)
     view = audit_view(found, source.resolve().name)
     write_outputs(view, report=report, charts=charts, junit=junit, summary=summary)

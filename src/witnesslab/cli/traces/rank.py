@@ -86,6 +86,7 @@ def rank(
     if write_rules:
         folds = {"cross-validate": design.cross_validate, "hold-out": design.hold_out}
         others = {"export": export, "threshold and other grouping options": design.grouping}
+        others |= {"use-all": design.use_all}
         _refuse("with --write-rules", {**outputs, **folds, "seed": design.seed, **others})
         with prints_to_stderr():
             written = api.write_ranking_rules(write_rules, entry, design)
@@ -125,11 +126,6 @@ def _ranked(
 ) -> "Ranking":
     from witnesslab.api import ranking as api
     from witnesslab.render.progress import progress_bar
-    from witnesslab.render.terminal import warn
-    from witnesslab.traces.store import is_store
-    from witnesslab.traces.study import EXPOSURE_WARNING
 
-    if is_store(source) and not design.on_test:
-        warn(EXPOSURE_WARNING)
     with prints_to_stderr(), progress_bar() if calls else nullcontext() as progress:
         return api.rank(source, entry, design, run=run, progress=progress)

@@ -1,11 +1,14 @@
 """What a set of sessions holds, how it groups, and how much a split of it leaks."""
 
+from collections.abc import Iterator, Sequence
+
 import msgspec
 import numpy as np
 import polars as pl
 
+from witnesslab.records.errors import some_of
 from witnesslab.traces.grouping.giants import GiantGroup, Sizes, giant_group, grouping_notes
-from witnesslab.traces.grouping.groups import Grouping, entity_values
+from witnesslab.traces.grouping.groups import USER_KINDS, Grouping, entity_values
 from witnesslab.traces.grouping.leaks import AXES, Leakage
 from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store.traces import token_total
@@ -37,17 +40,18 @@ class Audit(msgspec.Struct, frozen=True, kw_only=True):
     giant: GiantGroup | None
     notes: tuple[str, ...]
     leakage: Leakage | None  # None when there was no split to check
+    not_checked: tuple[str, ...] = ()  # the ways to leak that this audit could not see
 
     @property
     def leaks(self) -> bool:
         return bool(self.leakage and self.leakage.leaking_groups)
 
 
-def audit_of(grouping: Grouping, leakage: Leakage | None) -> Audit:
+def audit_of(grouping: Grouping, leakage: Leakage | None, unseen: Sequence[str] = ()) -> Audit:
     sessions, sizes = grouping.sessions, np.bincount(grouping.numbers)
     tokens, without_tokens = token_total(sessions)
     linked = grouping.ties.group_by("kind", maintain_order=True).agg(pl.col("member").n_unique())
-    offered = set(entity_values(sessions)["kind"]) - set(grouping.rule.entities)
+    offered = sorted(grouping.unlinked_entities()["kind"].unique())
     # A test session is safe only if all the others in its group are drawn for test as well.
     leak_chance = 1 - _RANDOM_TEST_SHARE ** (sizes - 1.0)
     return Audit(
@@ -58,7 +62,7 @@ def audit_of(grouping: Grouping, leakage: Leakage | None) -> Audit:
         synthetic_sessions=int(sessions["synthetic"].sum()),
         groups=len(sizes),
         largest_group=int(sizes.max()),
-        rule=grouping.rule,
+        rule=grouping.rule.settled(),
         group_sizes=dict(pl.Series("size", sizes).value_counts().sort("size").iter_rows()),
         linked_sessions=dict(linked.iter_rows()),
         random_split_leakage=round(float(np.average(leak_chance, weights=sizes)), 9),
@@ -66,10 +70,36 @@ def audit_of(grouping: Grouping, leakage: Leakage | None) -> Audit:
             axis: Axis(sessions[axis].drop_nulls().n_unique(), sessions[axis].null_count())
             for axis in AXES
         },
-        undeclared_entities=tuple(
-            Sizes.of(kind, grouping.with_entities(kind)) for kind in sorted(offered)
-        ),
+        undeclared_entities=tuple(Sizes.of(kind, grouping.with_entities(kind)) for kind in offered),
         giant=giant_group(grouping),
         notes=tuple(grouping_notes(grouping)),
         leakage=leakage,
+        not_checked=(*_not_checked(grouping, offered), *unseen),
     )
+
+
+def _not_checked(grouping: Grouping, unlinked_kinds: list[str]) -> Iterator[str]:
+    sessions, rule = grouping.sessions, grouping.rule
+    users = entity_values(sessions).filter(pl.col("kind").is_in(USER_KINDS))["member"].n_unique()
+
+    def lacking(count: int, what: str, lack: str) -> list[str]:
+        return [f"{what}, for the {count:,} of {sessions.height:,} sessions {lack}."] * bool(count)
+
+    yield from lacking(sessions["task"].null_count(), "Shared tasks", "that have no task id")
+    if rule.link_requests is False:
+        repeated = pl.col("group").n_unique().over("request") > 1
+        requests = sessions.select("request", group=grouping.names).drop_nulls()
+        yield (
+            "Opening requests, which this rule doesn't link. Sessions that share one with another"
+            f" group: {requests.filter(repeated).height:,}. Add --link-requests to check them."
+        )
+    else:
+        short = sessions["request"].null_count()
+        yield from lacking(short, "Opening requests", "that have none, or only a very short one")
+    if users and set(unlinked_kinds) & set(USER_KINDS):
+        yield "Recorded users, which this rule doesn't link. Add --link-users to check them."
+    else:
+        yield from lacking(sessions.height - users, "Shared users", "that record no user")
+    if others := [kind for kind in unlinked_kinds if kind not in USER_KINDS]:
+        yield f"Entities of these kinds: {some_of(others)}. Add --entities to check them."
+    yield "Paraphrases, and short excerpts of longer sessions, which are no near duplicates."

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 import msgspec
@@ -16,7 +17,8 @@ from witnesslab.traces.grouping.shingles import WORDS_PER_SHINGLE, Shingled, shi
 from witnesslab.traces.store import Traces, TraceShard
 
 FEWEST_WITH_BOILERPLATE = 10
-_SHORTEST_REQUEST = 40  # bytes; shorter ones are greetings and "go on"
+_SHORTEST_REQUEST = 15  # bytes; shorter ones are greetings and "go on"
+_SHORTEST_EXACT_REQUEST = 40
 
 
 class Boilerplate(msgspec.Struct, frozen=True):
@@ -26,14 +28,18 @@ class Boilerplate(msgspec.Struct, frozen=True):
     sessions: int = 0
 
 
-def read_content(sources: Sequence[Traces]) -> tuple[ShingleTable, list[str | None]]:
+def read_content(
+    sources: Sequence[Traces], exact_requests: bool
+) -> tuple[ShingleTable, list[str | None]]:
     """The sessions' shingles, and a digest of each one's opening request."""
     shards = (shard for traces in sources for shard in traces.shards())
     large = any(traces.large for traces in sources)
     requests: list[str | None] = []
 
     def pieces() -> Iterator[Shingled]:
-        for shingles, digests in map_shards(_read_shard, shards, large=large):
+        for shingles, digests in map_shards(
+            partial(_read_shard, exact_requests), shards, large=large
+        ):
             requests.extend(digests)
             yield from shingles
 
@@ -41,7 +47,7 @@ def read_content(sources: Sequence[Traces]) -> tuple[ShingleTable, list[str | No
 
 
 def content_texts(sessions: pl.DataFrame, steps: pl.LazyFrame) -> pl.DataFrame:
-    """Each session's `content`, without its system messages, and its opening `request`."""
+    """Each session's `content`, without its system messages, and the user's `opening` turns."""
     fields = pl.element().struct
     call = pl.concat_str(fields["name"], fields["arguments"], separator=" ")
     calls = pl.col("calls").list.eval(call).list.join(" ")
@@ -50,24 +56,32 @@ def content_texts(sessions: pl.DataFrame, steps: pl.LazyFrame) -> pl.DataFrame:
         steps.filter(pl.col("role") != "system")
         .select(id="session", said=said, asked=pl.when(role="user").then("text"))
         .group_by("id")
-        .agg(pl.col("said").str.join("\n"), pl.col("asked").drop_nulls().first())
+        .agg(pl.col("said").str.join("\n"), pl.col("asked").drop_nulls().head(2))
     )
     whole = sessions.lazy().join(bodies, on="id", how="left", maintain_order="left")
     return whole.select(
         "id",
         content=pl.concat_str("input", "said", separator="\n", ignore_nulls=True),
-        request=pl.when(input="").then("asked").otherwise("input").fill_null(""),
+        opening=pl.when(input="").then("asked").otherwise(pl.concat_list("input")),
     ).collect()
 
 
-def _read_shard(shard: TraceShard) -> tuple[list[Shingled], list[str | None]]:
+def _read_shard(exact: bool, shard: TraceShard) -> tuple[list[Shingled], list[str | None]]:
     texts = content_texts(shard.session_table(), shard.step_table().lazy())
-    requests = (request.strip().encode() for request in texts["request"])
-    digests = [
-        hashlib.sha256(request).hexdigest()[:16] if len(request) >= _SHORTEST_REQUEST else None
-        for request in requests
-    ]
+    requests = (_request(turns or [""], exact) for turns in texts["opening"].to_list())
+    digests = [hashlib.sha256(each).hexdigest()[:16] if each else None for each in requests]
     return [shingled(batch) for batch in text_shards(texts["content"])], digests
+
+
+def _request(turns: list[str], exact: bool) -> bytes | None:
+    """The user's first turn or, after a greeting, the second; less spacing and ASCII case."""
+    if exact:
+        first = turns[0].strip().encode()
+        return first if len(first) >= _SHORTEST_EXACT_REQUEST else None
+    for turn in turns:
+        if len(request := turn.strip().encode()) >= _SHORTEST_REQUEST:
+            return request.lower().translate(None, b" \t\r\n")
+    return None
 
 
 def without_boilerplate(

@@ -6,8 +6,9 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from witnesslab.records.errors import InputError
 from witnesslab.stats.arrays import Indices
-from witnesslab.traces.grouping.groups import NEAR, Grouping, components
+from witnesslab.traces.grouping.groups import NEAR, Grouping
 
 _GIANT_SHARE = 0.2
 _GIANT_SESSIONS = 10
@@ -47,16 +48,45 @@ def grouping_notes(grouping: Grouping) -> Iterator[str]:
     if len(members := _giant_members(grouping)):
         values = describe_values(joining_values(grouping, members))
         yield f"A group has {len(members):,} of {grouping.sessions.height:,} sessions: {values}."
-    if repeats := grouping.unlinked_repeats():
-        yield (
-            f"{repeats:,} sessions have no task id, and open with the same request as a session of"
-            " another group. If they are runs of one task, link them with --link-requests."
-        )
     if (removed := grouping.boilerplate).sessions:
         yield (
             f"Text that most sessions share was left out of the comparison: {removed.shingles:,}"
             f" five-word runs, in {removed.sessions:,} sessions. --keep-boilerplate keeps it in."
         )
+
+
+def require_choice(grouping: Grouping) -> None:
+    """Stop if links that are on only by default make a giant: neither answer is safe to assume."""
+    if not len(_giant_members(grouping)):
+        return
+    present, total = set(grouping.ties["kind"].unique()), grouping.sessions.height
+    kinds = [k for k, choice in grouping.rule.choices().items() if choice is None and k in present]
+    sizes, apart = np.bincount(grouping.numbers), grouping.without(*kinds)
+    for group in np.flatnonzero(sizes > _GIANT_SHARE * total):
+        members = np.flatnonzero(grouping.numbers == group)
+        before = int(np.bincount(apart[members]).max())
+        if _is_giant(len(members), total) and (
+            not _is_giant(before, total) or _is_giant(len(members) - before, total)
+        ):
+            raise _choice_needed(grouping, members, kinds)
+
+
+def _choice_needed(grouping: Grouping, members: Indices, kinds: list[str]) -> InputError:
+    inside = grouping.ties.filter(pl.col("member").is_in(pl.Series(members).implode()))
+    kinds = [kind for kind in kinds if kind in inside["kind"]]
+    lines = [
+        f"Linking sessions by {' and '.join(kinds)} makes one group of {len(members):,} of the"
+        f" {grouping.sessions.height:,} sessions:"
+        f" {describe_values(joining_values(grouping, members))}. Choose for each:"
+    ]
+    for kind in kinds:
+        sizes = Sizes.of(kind, grouping.without(kind))
+        lines += [
+            f"  --link-{kind}s keeps the sessions that share a {kind} together.",
+            f"  --no-link-{kind}s lets a {kind} be in several splits, which is right if it gives no"
+            f" answer away. Groups: {sizes.groups:,}, the largest of {sizes.largest_group:,}.",
+        ]
+    return InputError("\n".join([*lines, "`witnesslab traces show` prints the sessions."]))
 
 
 def giant_group(grouping: Grouping) -> GiantGroup | None:
@@ -68,7 +98,9 @@ def giant_group(grouping: Grouping) -> GiantGroup | None:
         group=grouping.names[int(members[0])],
         sessions=len(members),
         values=joining_values(grouping, members),
-        without_kind=tuple(_without_each(grouping, sorted(inside["kind"].unique()))),
+        without_kind=tuple(
+            Sizes.of(kind, grouping.without(kind)) for kind in sorted(inside["kind"].unique())
+        ),
         by_threshold=tuple(Sizes.of(f"{at:g}", grouping.at_threshold(at)) for at in thresholds),
     )
 
@@ -90,14 +122,12 @@ def describe_values(values: Sequence[JoiningValue]) -> str:
     return ", ".join(f"{each.kind} {each.value} links {each.sessions:,}" for each in values[:5])
 
 
+def _is_giant(size: int, sessions: int) -> bool:
+    return size >= _GIANT_SESSIONS and size > _GIANT_SHARE * sessions
+
+
 def _giant_members(grouping: Grouping) -> Indices:
     """The largest group, if it has ten sessions or more and over a fifth of them all."""
     sizes = np.bincount(grouping.numbers)
-    giant = sizes.max() >= _GIANT_SESSIONS and sizes.max() > _GIANT_SHARE * sizes.sum()
+    giant = _is_giant(sizes.max(), sizes.sum())
     return np.flatnonzero(giant & (grouping.numbers == sizes.argmax()))
-
-
-def _without_each(grouping: Grouping, kinds: list[str]) -> Iterator[Sizes]:
-    for kind in kinds:
-        rest = grouping.ties.filter(pl.col("kind") != kind)
-        yield Sizes.of(kind, components(grouping.sessions.height, rest))

@@ -12,11 +12,12 @@ from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.content import Boilerplate, read_content, without_boilerplate
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.join import SimilarPair, spanning_pairs
-from witnesslab.traces.grouping.rule import GroupRule
+from witnesslab.traces.grouping.rule import REQUEST, USER, GroupRule
 from witnesslab.traces.grouping.sharing import ShingleTable
 from witnesslab.traces.store import Traces
 
 EXACT, NEAR = "exact_duplicate", "near_duplicate"
+USER_KINDS = ("user", "user_id")  # the kinds of entity that are a recorded user
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,15 @@ class Grouping:
         forest.join_equal(more["member"].to_numpy(), more["tie"].to_numpy())
         return forest.numbers()
 
-    def unlinked_repeats(self) -> int:
-        """Sessions with no task id whose opening request also opens a session of another group."""
-        repeated = pl.col("group").n_unique().over("request") > 1
-        grouped = self.sessions.select("task", "request", group=self.names).drop_nulls("request")
-        return grouped.filter(repeated, pl.col("task").is_null()).height
+    def without(self, *kinds: str) -> Indices:
+        """The group numbers that there would be without these kinds of link."""
+        return components(self.sessions.height, self.ties.filter(~pl.col("kind").is_in(kinds)))
+
+    def unlinked_entities(self) -> pl.DataFrame:
+        """The entities of the kinds that link nothing under this rule."""
+        users = () if self.rule.link_users is False else USER_KINDS
+        linking = pl.col("kind").is_in([*self.rule.entities, *users])
+        return entity_values(self.sessions).filter(~linking)
 
     def at_threshold(self, threshold: float) -> Indices:
         """The group numbers that another threshold would give."""
@@ -79,11 +84,14 @@ def group_sessions(traces: Traces | Sequence[Traces], rule: GroupRule | None = N
         )
     if sessions.is_empty():
         raise InputError("There are no sessions to group. Import some with `traces import`.")
-    table, requests = read_content(sources)
+    table, requests = read_content(sources, rule.exact_requests)
     sessions = sessions.with_columns(request=pl.Series(requests, dtype=pl.String))
     ties, removed = _as_ties(pl.concat(_shared_values(sessions, rule))), Boilerplate()
     if not rule.keep_boilerplate:
-        table, removed = without_boilerplate(table, _unrelated_samples(sessions, ties))
+        # One user or request can span a store, and would leave no sample to find boilerplate in.
+        broad = [USER] if rule.exact_requests else [USER, REQUEST]
+        narrow = ties.filter(~pl.col("kind").is_in(broad))
+        table, removed = without_boilerplate(table, _unrelated_samples(sessions, narrow))
     copies = _forest(sessions.height, ties.filter(kind=EXACT))
     similar = _pair_ties(spanning_pairs(table, rule.threshold, copies), ties)
     return Grouping(rule, sessions, pl.concat([ties, similar]), table, removed)
@@ -126,12 +134,15 @@ def _shared_values(sessions: pl.DataFrame, rule: GroupRule) -> Iterator[pl.DataF
     yield values("session", "id")
     yield values("session", "parent")
     yield values("correction", "corrections").explode("value")
-    entities = entity_values(sessions).filter(pl.col("kind").is_in(list(rule.entities)))
-    yield entities.select(
+    entities, declared = entity_values(sessions), pl.col("kind").is_in(list(rule.entities))
+    yield entities.filter(declared).select(
         "member", kind=pl.lit("entity"), value=pl.format("{}={}", "kind", "value")
     )
-    if rule.link_requests:
-        yield values("request", "request")
+    if rule.link_users is not False:
+        users = entities.filter(~declared, pl.col("kind").is_in(USER_KINDS))
+        yield users.with_columns(kind=pl.lit(USER))
+    if rule.link_requests is not False:
+        yield values(REQUEST, "request")
     yield values(EXACT, "content_digest")
 
 

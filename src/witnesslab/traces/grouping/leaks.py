@@ -9,6 +9,7 @@ import polars as pl
 
 from witnesslab.stats.arrays import Indices
 from witnesslab.traces.grouping.groups import EXACT, NEAR, Grouping, components
+from witnesslab.traces.grouping.rule import REQUEST, USER
 
 AXES = ("workflow", "repository", "harness")
 LONGEST_CHAIN = 50
@@ -102,6 +103,8 @@ class _Chains:
         self._ids, self._splits = sessions["id"].to_list(), sessions["split"].to_list()
         self._ties_of: dict[int, list[tuple[int, str, str]]] = defaultdict(list)
         self._members: dict[int, list[int]] = defaultdict(list)
+        # A copy also has the same request, and being a copy says more.
+        ties = ties.sort(pl.col("kind").is_in([REQUEST, USER]), maintain_order=True)
         for member, tie, kind, value in ties.iter_rows():
             self._ties_of[member].append((tie, kind, value))
             self._members[tie].append(member)

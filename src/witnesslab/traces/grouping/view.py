@@ -18,6 +18,7 @@ from witnesslab.render.blocks import (
     Span,
     Text,
     View,
+    listed,
 )
 from witnesslab.render.charts import (
     BLUE,
@@ -28,7 +29,8 @@ from witnesslab.render.text import label, percent
 from witnesslab.traces.grouping.audit import Audit
 from witnesslab.traces.grouping.giants import GiantGroup, Sizes
 from witnesslab.traces.grouping.groups import EXACT, NEAR
-from witnesslab.traces.grouping.leaks import Leak, Leakage, Link
+from witnesslab.traces.grouping.leaks import Leak, Leakage
+from witnesslab.traces.grouping.rule import REQUEST
 from witnesslab.traces.readers.view import tokens_text
 
 if TYPE_CHECKING:
@@ -39,7 +41,8 @@ _LEAKS_IN_A_TERMINAL, _LEAKS_ON_A_PAGE = 20, 2000
 
 def audit_view(audit: Audit, name: str = "traces") -> View:
     chains = _chains(audit.leakage) if audit.leakage else ()
-    blocks = [*_overview(audit), *_splits(audit), *_groups(audit), *chains]
+    unseen = listed("Not checked", audit.not_checked)
+    blocks = [*_overview(audit), *_splits(audit), *unseen, *_groups(audit), *chains]
     return View(f"Audit of {name}", blocks, private=True)
 
 
@@ -69,7 +72,9 @@ def _finding(audit: Audit) -> Span:
             "strong",
         )
     if not audit.leaks:
-        return Span("No leakage: no group lies in more than one split.", "good")
+        return Span(
+            "No leakage through the links checked: no group lies in more than one split.", "good"
+        )
     crossing = f"{audit.leakage.leaking_groups:,} of {audit.groups:,}"
     return Span(f"Leakage: {crossing} groups cross the split.", "bad")
 
@@ -117,7 +122,9 @@ def _splits(audit: Audit) -> Iterator[Block]:
         yield Checks([skipped], audit.notes, shown_as=[])
         return
     yield Heading("Splits")
-    yield _split_checks(leakage, audit.notes)
+    yield _split_checks(
+        leakage, [*audit.notes, *(f"Not checked: {way}" for way in audit.not_checked)]
+    )
     yield Paragraph(
         "A session is leaked when its group reaches another split."
         f" Sessions in no split: {leakage.unassigned:,}."
@@ -127,7 +134,7 @@ def _splits(audit: Audit) -> Iterator[Block]:
 
 
 def _chains(leakage: Leakage) -> Iterator[Block]:
-    if chains := [_chain(leak) for leak in leakage.leaks[:_LEAKS_ON_A_PAGE]]:
+    if chains := [chain_text(leak) for leak in leakage.leaks[:_LEAKS_ON_A_PAGE]]:
         left_out = len(leakage.leaks) - len(chains)
         yield Heading("The chain behind each leak")
         yield Bullets(chains, most=_LEAKS_IN_A_TERMINAL, left_out=left_out, searchable=True)
@@ -145,22 +152,25 @@ def _split_checks(leakage: Leakage, notes: Sequence[str]) -> Checks:
     return Checks(checks, notes, [Grid(("Split", "Sessions", "Leaked", "Through"), rows, (0, 3))])
 
 
-def _chain(leak: Leak) -> Text:
+def chain_text(leak: Leak) -> Text:
     def session(name: str, split: str | None) -> list[str | Span]:
         return [Span(name, "code"), Span(f" [{split or 'no split'}]", "muted")]
 
     parts = session(leak.session, leak.split)
     for place, link in enumerate(leak.chain):
-        parts += [f"{', which' * bool(place)} {_link(link)} ", *session(link.session, link.split)]
+        parts += [
+            f"{', which' * bool(place)} {link_text(link.kind, link.value)} ",
+            *session(link.session, link.split),
+        ]
     return (*parts, *(Span(text, "quote") for text in leak.excerpts))
 
 
-def _link(link: Link) -> str:
-    if link.kind == NEAR:
-        return f"is a near duplicate ({link.value}) of"
-    if link.kind == EXACT:
+def link_text(kind: str, value: str) -> str:
+    if kind == NEAR:
+        return f"is a near duplicate ({value}) of"
+    if kind == EXACT:
         return "is an exact duplicate of"
-    return f"shares {link.kind} {link.value} with"
+    return "opens with the same request as" if kind == REQUEST else f"shares {kind} {value} with"
 
 
 def _size_plot(audit: Audit) -> "Figure":

@@ -21,8 +21,7 @@ from witnesslab.traces.labels.reviewed import attach_reviewed, trace_items
 from witnesslab.traces.labels.rulepack import load_rulepack
 from witnesslab.traces.labels.rules import RuleLabel
 from witnesslab.traces.store import is_store, open_store
-from witnesslab.traces.store.amending import amending
-from witnesslab.traces.store.writing import StoreChange
+from witnesslab.traces.store.writing import StoreChange, changing
 from witnesslab.traces.study import development_store, is_study, open_study
 
 
@@ -78,7 +77,7 @@ def add_labels(
     if index_base not in (0, 1) or target not in get_args(Target):
         raise InputError("The index base is 0 or 1, and the target is first, decisive or any.")
     reading = LabelReading(index_base, target, labelled_by)
-    with _unfrozen(store) as change:
+    with _changed(store) as change:
         finder = SessionFinder(change.before, Path(of) if of else None)
         added = attach_labels(
             change, _paths(files), reading, finder, replace=replace, skip_bad=skip_bad
@@ -99,7 +98,7 @@ def add_test_results(
     A report belongs to `session`, or else to the session that its `session` property or its file
     name gives.
     """
-    with _unfrozen(store) as change:
+    with _changed(store) as change:
         finder = SessionFinder(change.before, Path(of) if of else None)
         added = attach_results(change, _paths(files), finder, session, skip_bad=skip_bad)
     return overview(open_store(store), added)
@@ -107,7 +106,7 @@ def add_test_results(
 
 def add_reviewed_labels(store: Path | str) -> Overview:
     """Bring in the labels that the store's review has settled, in place of earlier ones."""
-    with _unfrozen(store) as change:
+    with _changed(store) as change:
         if not review_file(Path(store)).is_file():
             raise InputError.at(
                 store, None, "has no review. Start one with: witnesslab review export"
@@ -141,13 +140,13 @@ def rule_excerpts(source: Path | str, each: int) -> list[Excerpt]:
 
 
 @contextmanager
-def _unfrozen(store: Path | str) -> Iterator[StoreChange]:
+def _changed(store: Path | str) -> Iterator[StoreChange]:
     if is_study(Path(store)):
         cause = "is a study, whose labels and test events are fixed. Add them to the store first."
         raise InputError.at(store, None, cause)
     if not is_store(Path(store)):
         open_store(store)  # for its error
-    with amending(Path(store)) as change:
+    with changing(Path(store)) as change:
         yield change
 
 

@@ -27,6 +27,8 @@ class RankDesign:
     """Draws the folds."""
     grouping: GroupRule | None = None
     """What links the sessions of a bare store."""
+    use_all: bool = False
+    """On a bare store, also score what is kept for a later test, which then can't confirm."""
     target: Target | None = None
     """Which labels to score against, if there are several kinds."""
     rules: ScoringRules | Path | str | None = None

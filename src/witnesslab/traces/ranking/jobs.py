@@ -104,7 +104,7 @@ def write_pinned_rules(path: Path, candidate: Candidate | None, design: RankDesi
 
 def example_texts(source: Path, result: Ranking) -> dict[str, list[str]]:
     """The text of each step of the sessions that a result's page shows."""
-    store = open_store(open_study(source).store_path if is_study(source) else source)
+    store = open_study(source).snapshot() if is_study(source) else open_store(source)
     shown = store.traces.only(example.session for example in result.examples).sessions()
     return {each.id: [content(step).strip() for step in each.steps] for each in shown}
 

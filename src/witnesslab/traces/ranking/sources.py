@@ -12,6 +12,7 @@ from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.documents import seal, write_document
 from witnesslab.records.errors import CheckFailedError, InputError, some_of
 from witnesslab.records.files import make_private_folder
+from witnesslab.traces.grouping.giants import require_choice
 from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.candidates import Candidate
@@ -37,10 +38,13 @@ from witnesslab.traces.study import (
     record_exposure,
 )
 from witnesslab.traces.study.assigning import with_units
+from witnesslab.traces.study.reserve import kept_for_test
 
 _ALPHA = 0.05
 _THESE_WORKFLOWS = "Workflows are not held out, so the results hold on these workflows only."
 _ONLY_TEST_COUNTS = "Rankers learn on development and are tuned on calibration: only test counts."
+_KEPT = "so that they can still confirm a result. --use-all scores them too, and gives that up."
+_SPOILED = "With --use-all, no group that was scored here can serve in a confirmatory test."
 _RULES_NOT_FROZEN = "The scoring rules, with their feature and stress digests, were not frozen."
 
 
@@ -143,6 +147,8 @@ def open_source(path: Path, design: RankDesign) -> RankSource:
     if not is_study(path):
         return _of_store(path, design)
     study = open_study(path)
+    if design.use_all:
+        raise InputError.at(path, None, "a study keeps its test split. Omit --use-all.")
     if design.grouping:
         raise InputError.at(path, None, "a study's groups are fixed. Omit the grouping options.")
     frozen = _frozen_rules(study)
@@ -178,12 +184,19 @@ def _of_store(path: Path, design: RankDesign) -> RankSource:
         load_rulepack(design.rulepack),
         development_store(path),
     )
-    labelled = labelled_sessions(store, rules.target or None)
     grouping = group_sessions(store.traces, design.grouping)
+    require_choice(grouping)
+    kept = set() if design.use_all else kept_for_test(store, grouping)
+    store = store.only(set(grouping.sessions["id"]) - kept) if kept else store
+    labelled = labelled_sessions(store, rules.target or None)
     if held_back := whole - grouping.sessions.height:
         labelled.exclusions["held back by a frozen study"] = held_back
     sessions = grouping.sessions.select("id", "workflow", group=grouping.names, unit=grouping.names)
-    notes: list[str] = []
+    notes = [_SPOILED] * design.use_all
+    if kept:
+        sessions = sessions.filter(~pl.col("id").is_in(list(kept)))
+        labelled.exclusions["kept for a later test"] = len(kept)
+        notes.append(f"{len(kept):,} sessions were not scored, {_KEPT}")
     layout = _folds(labelled, sessions, "group", design, notes)
     return RankSource(path, None, store, layout, rules, pack, notes)
 

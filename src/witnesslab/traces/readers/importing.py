@@ -20,12 +20,11 @@ from witnesslab.traces.readers.discovery import (
     recognise,
     suffix_of,
 )
-from witnesslab.traces.readers.parsing import MAPPED, ParsedPiece, ParseOptions, parse_shard
+from witnesslab.traces.readers.parsing import MAPPED, ParseOptions, parse_shard
 from witnesslab.traces.readers.sharding import PlannedFile, shards_of
-from witnesslab.traces.store.amending import amending
 from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
-from witnesslab.traces.store.parts import PartEntry, keeping
-from witnesslab.traces.store.writing import StoreChange
+from witnesslab.traces.store.merging import Merger
+from witnesslab.traces.store.writing import StoreChange, changing
 
 _BYTES_WORTH_PROCESSES = 32 * 2**20
 _GZIP_RATIO = 6
@@ -52,17 +51,9 @@ def import_files(
 ) -> ImportTally:
     tally = ImportTally()
     found = list(files_in(paths))
-    with amending(store) as change:
-        files = _plan(found, change, options, declared, tally, skip_bad)
-        known = _known_sessions(change) if files else {}
-        size = sum(
-            file.path.stat().st_size * (_GZIP_RATIO if file.path.suffix in (".gz", ".eval") else 1)
-            for file in files
-        )
-        shards = shards_of(files, options, store, tally.rejected)
-        work = partial(parse_shard, options)
-        for parsed in map_shards(work, shards, large=size >= _BYTES_WORTH_PROCESSES):
-            _merge(parsed, known, change, tally)
+    with changing(store) as change:
+        if files := _plan(found, change, options, declared, tally, skip_bad):
+            _read(files, change, options, tally)
         tally.rejected.sort(key=lambda found: found[0])
         if tally.rejected and not skip_bad:
             raise refusal([one for _, one in tally.rejected])
@@ -129,39 +120,23 @@ def _redeclare(change: StoreChange, index: int, declared: Declared, path: Path) 
     return reason + ("" if merged == earlier.declared else "; its declared ids were updated")
 
 
-def _known_sessions(change: StoreChange) -> dict[str, PartEntry]:
-    store = change.before
-    digests = store.scan("keys/keys").select("record_digest").collect()
-    rows = store.traces.session_table().hstack(digests)
-    columns = rows.select("id", "record_digest", "source", "place", "step_count")
-    return {row[0]: PartEntry(*row) for row in columns.iter_rows()}
-
-
-def _merge(
-    parsed: ParsedPiece, known: dict[str, PartEntry], change: StoreChange, tally: ImportTally
+def _read(
+    files: list[PlannedFile], change: StoreChange, options: ParseOptions, tally: ImportTally
 ) -> None:
-    tally.notes.update(parsed.notes)
-    tally.rejected += parsed.rejected
-    new = set()
-    for entry in parsed.part.entries + parsed.repeats:
-        earlier = known.setdefault(entry.id, entry)
-        if earlier is entry:
-            new.add(entry.id)
-            tally.sessions[entry.source] += 1
-            tally.steps += entry.steps
-        elif earlier.digest == entry.digest:
-            tally.notes["repeats of a session, with the same id and contents, merged"] += 1
-        else:
-            where = ", ".join(filter(None, [change.inputs[earlier.source].path, earlier.place]))
-            cause = (
-                f'the id "{entry.id}" is also that of a session with other contents or labels'
-                f" ({where}). Keep both with --prefix, or import into a new store."
-            )
-            file = change.inputs[entry.source].path
-            tally.rejected.append((entry.source, Rejected(file, entry.place, cause)))
-    if new:
-        whole = len(new) == len(parsed.part.entries)
-        change.add_tables((parsed.part if whole else keeping(parsed.part, new)).tables)
+    size = sum(
+        file.path.stat().st_size * (_GZIP_RATIO if file.path.suffix in (".gz", ".eval") else 1)
+        for file in files
+    )
+    merger = Merger(change)
+    shards = shards_of(files, options, change.before.path, tally.rejected)
+    work = partial(parse_shard, options)
+    for parsed in map_shards(work, shards, large=size >= _BYTES_WORTH_PROCESSES):
+        tally.notes.update(parsed.notes)
+        tally.rejected += parsed.rejected
+        merger.add(parsed.part, parsed.repeats)
+    tally.sessions, tally.steps = merger.added, merger.steps
+    tally.notes.update(merger.notes)
+    tally.rejected += merger.rejected
 
 
 def _record_counts(change: StoreChange, tally: ImportTally) -> None:

@@ -3,7 +3,6 @@ from .access import Study as Study
 from .access import development_store as development_store
 from .access import is_study as is_study
 from .access import open_study as open_study
-from .exposure import EXPOSURE_WARNING as EXPOSURE_WARNING
 from .exposure import record_exposure as record_exposure
 from .formats import CALIBRATION as CALIBRATION
 from .formats import DEVELOPMENT as DEVELOPMENT

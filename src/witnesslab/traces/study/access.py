@@ -13,10 +13,13 @@ from witnesslab.claims.protocol.reviews import Approval, ReviewSubject, approval
 from witnesslab.records.digests import file_digest
 from witnesslab.records.documents import Sealed, format_of, read_document, seal, write_document
 from witnesslab.records.errors import ChangedFilesError, CheckFailedError, InputError
+from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store import Store, is_store, open_store
+from witnesslab.traces.store.freezes import open_snapshot
 from witnesslab.traces.study.exposure import exposed_sessions, record_exposure
 from witnesslab.traces.study.formats import (
     ASSIGNMENT,
+    BRIDGE,
     CALIBRATION,
     DEVELOPMENT,
     HOLDOUTS,
@@ -56,6 +59,22 @@ class Study:
     @property
     def store_path(self) -> Path:
         return self._store.path
+
+    @property
+    def rule(self) -> GroupRule:
+        return self.split.policy.rule.as_stored()
+
+    def snapshot(self) -> Store:
+        """All of the store as it was at the freeze, off the record: for checks, not for scoring."""
+        return self._store
+
+    def grouped(self) -> Store:
+        """The sessions that its groups were made from: all but those that would bridge splits."""
+        if BRIDGE not in self.split.exclusions:
+            return self._store
+        return self._store.only(
+            self.assignment.filter(pl.col("reason").ne_missing(BRIDGE))["session"]
+        )
 
     @cached_property
     def assignment(self) -> pl.DataFrame:
@@ -151,6 +170,8 @@ class Study:
             reasons.append("The assignment has no independent approval.")
         if exposed := self.exposed_test_groups():
             reasons.append(f"Test groups already scored outside this study: {exposed:,}.")
+        if former := self.split.former_development:
+            reasons.append(f"Test groups that an earlier study gave to development: {former:,}.")
         if self.split.synthetic:
             reasons.append("Some sessions are synthetic fixtures, so the study is a control.")
         return reasons
@@ -193,20 +214,24 @@ def read_assignment(path: Path) -> pl.DataFrame:
     )
 
 
-def open_study(path: Path | str) -> Study:
-    """Open a study, refusing it if anything that it binds has changed."""
-    path = Path(path)
+def read_study_split(path: Path) -> Split:
     if not is_study(path):
         cause = "is not a study. Make one with: witnesslab traces split STORE --output STUDY"
         raise InputError.at(path, None, cause)
     if not (path / SPLIT).is_file():
         raise CheckFailedError(f"{path / SPLIT}: this bound file is missing.")
-    split = read_document(path / SPLIT, Split)
+    return read_document(path / SPLIT, Split)
+
+
+def open_study(path: Path | str) -> Study:
+    """Open a study, refusing it if anything that it binds has changed."""
+    path = Path(path)
+    split = read_study_split(path)
     store_path = (path.resolve() / split.store).resolve()
     if not is_store(store_path):
         raise InputError.at(path, None, f"its store is no longer at {store_path}. Put it back.")
-    store = open_store(store_path)
     manifest = read_document(path / MANIFEST, StudyManifest) if (path / MANIFEST).exists() else None
+    store = open_snapshot(store_path, manifest.store_digest) if manifest else open_store(store_path)
     if problems := changes(path, split, manifest, store, read_ledger(path / LEDGER)):
         raise ChangedFilesError(problems, "Restore the original, or split afresh.")
     return Study(path, split, manifest, store)
@@ -215,7 +240,8 @@ def open_study(path: Path | str) -> Study:
 def development_store(path: Path | str) -> Store:
     """What a development tool may read: a study's development split, or a store's sessions.
 
-    From a store, it leaves out whatever a frozen study of that store holds back.
+    From a store, it leaves out whatever a frozen study of that store holds back, and the
+    newcomers that are linked to that.
     """
     if is_study(Path(path)):
         return open_study(path).development()

@@ -13,12 +13,15 @@ from witnesslab.traces.grouping.balance import MOST_WORKFLOW_STRATA, balanced_pa
 from witnesslab.traces.grouping.forest import Forest
 from witnesslab.traces.grouping.giants import describe_values, joining_values
 from witnesslab.traces.grouping.groups import Grouping, named
+from witnesslab.traces.labels.trusted import outcomes
+from witnesslab.traces.store import Store
 from witnesslab.traces.study.formats import MAIN_SPLITS, TEST, AssignmentUnit, SplitPolicy
 from witnesslab.traces.study.holdouts import require_known
 
 # The intervals were checked down to five clusters, and with fewer they can show next to nothing.
 FEWEST_TEST_WORKFLOWS = 5
 _LEAST_OF_SHARE = 0.5
+KEPT_OUT = "Groups that were already scored, or used for development, were kept out of test."
 
 _FREE = pl.col("split").is_null()
 
@@ -30,29 +33,44 @@ class Assigned(NamedTuple):
 
 
 def assign(
-    sessions: pl.DataFrame, grouping: Grouping, policy: SplitPolicy, exposed: Set[str]
+    sessions: pl.DataFrame, grouping: Grouping, policy: SplitPolicy, seen: Set[str]
 ) -> Assigned:
     """Add `unit`, and fill in `split`. `sessions` has `group`, `split` and `failure` columns."""
     unit, notes = policy.hold_out or "group", []
     if policy.hold_out is None:
-        shortfall = _why_not_workflows(sessions, policy, exposed)
+        shortfall = _why_not_workflows(sessions, policy, seen)
         unit = "group" if shortfall else "workflow"
     else:
         shortfall = f"the assignment unit was declared to be the {unit}"
     if unit != "workflow":
-        notes.append(
-            f"Workflows are not held out, because {shortfall}. Results hold on these workflows"
-            " only: the study can't speak for new workflows."
-        )
+        notes.append(these_workflows_only(shortfall))
     if unit != "group":
         require_known(sessions.filter(_FREE), unit, unit)
     sessions = with_units(sessions, unit)
-    dealt, avoided = _dealt(sessions, unit, policy, exposed)
+    dealt, avoided = _dealt(sessions, unit, policy, seen)
     if cause := _infeasibility(dealt, unit, policy):
         raise InputError(f"No split is feasible: {cause} {_largest_unit(dealt, unit, grouping)}")
     if avoided:
-        notes.append("Groups that were already scored against labels were kept out of test.")
+        notes.append(KEPT_OUT)
     return Assigned(dealt.with_columns(split=pl.coalesce("split", "dealt")), unit, notes)
+
+
+def with_failures(sessions: pl.DataFrame, store: Store) -> pl.DataFrame:
+    """Add `failure`: a labelled error or, lacking a label, a failed trusted test; else null."""
+    labelled: dict[str, bool] = {}
+    for target in store.label_targets():
+        for session, steps in store.labels(target).steps.items():
+            labelled[session] = labelled.get(session, False) or bool(steps)
+    failed = {session: not passed for session, passed in outcomes(store).passed.items()} | labelled
+    flags = pl.Series([failed.get(session) for session in sessions["id"]], dtype=pl.Boolean)
+    return sessions.with_columns(failure=flags)
+
+
+def these_workflows_only(cause: str | None) -> str:
+    return (
+        f"Workflows are not held out, because {cause}. Results hold on these workflows only: the"
+        " study can't speak for new workflows."
+    )
 
 
 def with_units(sessions: pl.DataFrame, unit: AssignmentUnit) -> pl.DataFrame:
@@ -72,13 +90,11 @@ def _codes(values: pl.Series) -> Indices:
     return values.rank("dense").to_numpy().astype(np.intp) - 1
 
 
-def _why_not_workflows(
-    sessions: pl.DataFrame, policy: SplitPolicy, exposed: Set[str]
-) -> str | None:
+def _why_not_workflows(sessions: pl.DataFrame, policy: SplitPolicy, seen: Set[str]) -> str | None:
     workflows = sessions.filter(_FREE)["workflow"]
     if workflows.has_nulls() or workflows.is_empty():
         return f"{workflows.null_count():,} of {len(workflows):,} sessions name no workflow"
-    dealt, _ = _dealt(with_units(sessions, "workflow"), "workflow", policy, exposed)
+    dealt, _ = _dealt(with_units(sessions, "workflow"), "workflow", policy, seen)
     held_out = dealt.filter(dealt=TEST)["unit"].n_unique()
     if held_out < FEWEST_TEST_WORKFLOWS:
         return (
@@ -89,9 +105,9 @@ def _why_not_workflows(
 
 
 def _dealt(
-    sessions: pl.DataFrame, unit: AssignmentUnit, policy: SplitPolicy, exposed: Set[str]
+    sessions: pl.DataFrame, unit: AssignmentUnit, policy: SplitPolicy, seen: Set[str]
 ) -> tuple[pl.DataFrame, bool]:
-    """Add the column `dealt`, and say whether exposed units could be kept out of test."""
+    """Add the column `dealt`, and say whether units that were seen had to be kept out of test."""
     free = sessions.filter(_FREE)
     if free.is_empty():
         counted = (
@@ -102,24 +118,31 @@ def _dealt(
         )
         listed = "; ".join(f"{why}: {count:,}" for why, count in counted.iter_rows())
         raise InputError(f"No split is feasible: every session is excluded or held out ({listed}).")
+    plain = deal(sessions, unit, policy, frozenset())
+    used = sessions.filter(pl.col("id").is_in(list(seen)))["unit"]
+    if plain.filter(pl.col("unit").is_in(used.implode()), dealt=TEST).height:
+        clean = deal(sessions, unit, policy, seen)
+        if not _infeasibility(clean, unit, policy):
+            return clean, True
+    return plain, False
+
+
+def deal(
+    sessions: pl.DataFrame, unit: AssignmentUnit, policy: SplitPolicy, seen: Set[str]
+) -> pl.DataFrame:
+    """Add `dealt` for the sessions with no split. No unit with a session in `seen` gets test."""
+    free = sessions.filter(_FREE)
     units = _codes(free["unit"])
     strata = _codes(free["failure"].cast(pl.Int8).fill_null(2))
     if unit != "workflow" and free["workflow"].n_unique() <= MOST_WORKFLOW_STRATA:
         strata += 3 * _codes(free["workflow"].fill_null(""))
+    used = sessions.filter(pl.col("id").is_in(list(seen)))["unit"]
+    barred = np.bincount(units, free["unit"].is_in(used.implode()).to_numpy()) > 0
     counts = counts_by_unit(units, strata)
+    parts = balanced_parts(counts, policy.shares, digest_of(policy.seed), barred=barred)
     rows = np.flatnonzero(sessions["split"].is_null().to_numpy())
-
-    def deal(barred: np.ndarray | None) -> pl.DataFrame:
-        parts = balanced_parts(counts, policy.shares, digest_of(policy.seed), barred=barred)
-        names = pl.Series(MAIN_SPLITS).gather(parts[units])
-        unset = pl.repeat(None, sessions.height, dtype=pl.String, eager=True)
-        return sessions.with_columns(dealt=unset.scatter(rows, names))
-
-    seen = sessions.filter(pl.col("id").is_in(list(exposed)))["unit"]
-    barred = np.bincount(units, free["unit"].is_in(seen.implode()).to_numpy()) > 0
-    if barred.any() and not _infeasibility(clean := deal(barred), unit, policy):
-        return clean, True
-    return deal(None), False
+    unset = pl.repeat(None, sessions.height, dtype=pl.String, eager=True)
+    return sessions.with_columns(dealt=unset.scatter(rows, pl.Series(MAIN_SPLITS)[parts[units]]))
 
 
 def _infeasibility(dealt: pl.DataFrame, unit: AssignmentUnit, policy: SplitPolicy) -> str | None:

@@ -1,11 +1,12 @@
 """Auditing a store, a study, a split that a user has, or two data sets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from witnesslab.records.digests import digest_of
+from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
 from witnesslab.traces.grouping.audit import Audit, audit_of
 from witnesslab.traces.grouping.content import content_texts
@@ -13,9 +14,10 @@ from witnesslab.traces.grouping.given_split import read_split
 from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.grouping.leaks import Leakage, find_leakage
 from witnesslab.traces.grouping.rule import GroupRule
-from witnesslab.traces.store import Store, open_store
-from witnesslab.traces.study import is_study, open_study
-from witnesslab.traces.study.formats import EXCLUDED
+from witnesslab.traces.store import MANIFEST, Store, StoreManifest, open_store
+from witnesslab.traces.study import Study, is_study, open_study
+from witnesslab.traces.study.formats import BRIDGE, EXCLUDED
+from witnesslab.traces.study.integrity import traces_digest
 from witnesslab.traces.study.withholding import without_held_back
 
 _EXCERPTED_LEAKS = 200
@@ -43,9 +45,9 @@ def audit_traces(
         raise InputError("Check one split at a time: a study's own, --split or --against.")
     if include_text and not (study or split or against):
         raise InputError("--include-text shows leaked sessions, so it needs a split to check.")
-    stores = [open_store(study.store_path if study else source)]
+    stores = [study.grouped() if study else open_store(source)]
     stores += [open_store(against)] if against else []
-    rule = rule or (study.split.policy.rule if study else GroupRule())
+    rule = rule or (study.rule if study else GroupRule())
     given = read_split(Path(split), stores[0]) if split else None
     grouping = group_sessions([store.traces for store in stores], rule)
     leakage, ids = None, grouping.sessions["id"]
@@ -68,12 +70,22 @@ def audit_traces(
         else:
             stores = list(map(without_held_back, stores))
         leakage = _with_excerpts(leakage, stores)
-    return audit_of(grouping, leakage)
+    return audit_of(grouping, leakage, list(_left_out(study)) if study else ())
 
 
 def default_rule(source: Path | str) -> GroupRule:
     """The rule that a study was split under, or the usual one for a store."""
-    return open_study(source).split.policy.rule if is_study(Path(source)) else GroupRule()
+    return open_study(source).rule if is_study(Path(source)) else GroupRule()
+
+
+def _left_out(study: Study) -> Iterator[str]:
+    if bridges := study.split.exclusions.get(BRIDGE):
+        yield f"Chains through the sessions that were excluded as bridges: {bridges:,}."
+    if (
+        traces_digest(read_document(study.store_path / MANIFEST, StoreManifest))
+        != study.split.traces_digest
+    ):
+        yield "Sessions that the store has gained since the freeze, which this study doesn't read."
 
 
 def _two_names(first: Path, second: Path) -> list[str]:

@@ -8,12 +8,6 @@ from witnesslab.claims.ledger import Entry, record_look, start_ledger
 from witnesslab.traces.store import Store
 from witnesslab.traces.store.freezes import LEDGER, store_ledger
 
-EXPOSURE_WARNING = (
-    "Scoring against labels goes in the store's ledger, and the groups scored can't serve in a"
-    " confirmatory test afterwards. To keep a test split clean, run `traces split` first and score"
-    " the study."
-)
-
 _SCORING = "scoring"
 
 

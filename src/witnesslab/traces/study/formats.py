@@ -17,6 +17,9 @@ DEVELOPMENT, CALIBRATION, TEST, EXCLUDED = "development", "calibration", "test",
 MAIN_SPLITS = (DEVELOPMENT, CALIBRATION, TEST)
 HOLDOUTS = ("test_repository", "test_harness", "test_time")
 
+# The reasons for which an extension excludes a session.
+BRIDGE, RETIRED = "would bridge splits", "in or linked to an earlier study's test"
+
 
 class SplitCounts(msgspec.Struct, frozen=True):
     sessions: int
@@ -26,6 +29,17 @@ class SplitCounts(msgspec.Struct, frozen=True):
     labelled: int
     failures: int  # with a labelled error or, lacking a label, a failed trusted test
     smallest_detectable_effect: float | None  # None: nothing is detectable, or it is no test
+
+
+class Extension(msgspec.Struct, frozen=True):
+    """Where an earlier study's sessions and the newcomers went."""
+
+    study: str  # from this study's folder
+    assignment_digest: str
+    fresh_test: bool
+    kept: int  # sessions that have the split they had
+    linked: dict[str, int]  # newcomers that took their group's split, by split
+    unlinked: dict[str, int]  # the other newcomers, by split
 
 
 class Split(Sealed, frozen=True, kw_only=True, tag="trace-split/v1"):
@@ -40,6 +54,9 @@ class Split(Sealed, frozen=True, kw_only=True, tag="trace-split/v1"):
     traces_digest: str
     store_ledger: str | None  # the latest entry when the split was made
     files: dict[str, str]
+    link_choices: dict[str, bool] = msgspec.field(default_factory=dict)  # the user's, by kind
+    former_development: int = 0  # test groups that an earlier study gave to development
+    extension: Extension | None = None
 
 
 class Window(msgspec.Struct, frozen=True):

@@ -22,11 +22,12 @@ from witnesslab.traces.grouping.groups import (
 )
 from witnesslab.traces.labels.rulepack import load_rulepack
 from witnesslab.traces.sessions import IdKind
-from witnesslab.traces.store import Store
 from witnesslab.traces.store.freezes import FREEZE
 from witnesslab.traces.study.access import Study
+from witnesslab.traces.study.assigning import with_failures
 from witnesslab.traces.study.exposure import relative_path
 from witnesslab.traces.study.formats import (
+    BRIDGE,
     COMMITMENT,
     EXCLUDED,
     LEDGER,
@@ -39,7 +40,7 @@ from witnesslab.traces.study.formats import (
     Window,
 )
 from witnesslab.traces.study.provenance import objections
-from witnesslab.traces.study.splitting import split_counts, with_failures, write_rows
+from witnesslab.traces.study.splitting import split_counts, write_rows
 from witnesslab.traces.study.withholding import record_freeze
 
 _RECORDED = (
@@ -51,16 +52,16 @@ _RECORDED = (
 
 def freeze(
     study: Study,
-    store: Store,
     protocol: Path | None,
     files: Mapping[str, Sequence[Path]],
     not_applicable: Collection[IdKind],
 ) -> StudyManifest:
     """`files` are copied into the study and bound, by role."""
+    store = study.snapshot()
     protocol_digest = _protocol_digest(study, protocol) if protocol else None
     rulepack_digest = load_rulepack(next(iter(files["rulepack"]), None)).digest
     contents = [(role, path, path.read_bytes()) for role in files for path in files[role]]
-    sessions = _checked_sessions(study, store, not_applicable)
+    sessions = _checked_sessions(study, not_applicable)
     write_rows(study.path / SESSIONS, sessions.select(_RECORDED))
     bound = tuple(_copied(study.path, *each) for each in contents)
     digests = {name: file_digest(study.path / name) for name in (SPLIT, SESSIONS)}
@@ -85,7 +86,7 @@ def freeze(
         files=study.split.files | digests | {each.path: each.sha256 for each in bound},
     )
     manifest = seal(manifest)
-    record_freeze(store, study.path, manifest.digest)
+    record_freeze(store, study.path, manifest.digest, study.split.policy.rule)
     write_document(study.path / COMMITMENT, commitment_of(manifest))
     write_document(study.path / MANIFEST, manifest, private=True)
     record_look(study.path / LEDGER, scope=FREEZE, key=manifest.digest, purpose=MANIFEST)
@@ -120,11 +121,9 @@ def _protocol_digest(study: Study, path: Path) -> str:
     return protocol.digest
 
 
-def _checked_sessions(
-    study: Study, store: Store, not_applicable: Collection[IdKind]
-) -> pl.DataFrame:
+def _checked_sessions(study: Study, not_applicable: Collection[IdKind]) -> pl.DataFrame:
     # Grouped afresh, since ids may have been declared after the split.
-    grouping = group_sessions(store.traces, study.split.policy.rule)
+    grouping = group_sessions(study.grouped().traces, study.rule)
     assigned = study.assignment.select("split", "group", "unit", "reason", id="session")
     sessions = grouping.sessions.with_columns(
         regrouped=grouping.names, duplicate_group=_duplicate_groups(grouping)
@@ -135,7 +134,10 @@ def _checked_sessions(
         found.append("Ids declared since the split have joined some groups. Split again.")
     if found:
         raise CheckFailedError("\n".join([f"{study.path}: can't be frozen.", *found]))
-    return sessions
+    if sessions.height == assigned.height:
+        return sessions
+    bridges = study.snapshot().traces.session_table().join(assigned.filter(reason=BRIDGE), on="id")
+    return pl.concat([sessions, bridges.sort("id")], how="diagonal")
 
 
 def _duplicate_groups(grouping: Grouping) -> pl.Series:

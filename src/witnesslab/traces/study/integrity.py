@@ -7,7 +7,7 @@ from witnesslab.claims.protocol.frozen import read_frozen
 from witnesslab.records.digests import changed_files, digest_of
 from witnesslab.records.documents import read_document
 from witnesslab.traces.store import MANIFEST as STORE_MANIFEST
-from witnesslab.traces.store import Store
+from witnesslab.traces.store import Store, StoreManifest
 from witnesslab.traces.store.freezes import FREEZE, store_ledger
 from witnesslab.traces.study.formats import (
     COMMITMENT,
@@ -21,9 +21,9 @@ from witnesslab.traces.study.formats import (
 RESULT = "result"
 
 
-def traces_digest(store: Store) -> str:
+def traces_digest(manifest: StoreManifest) -> str:
     """Binds the sessions alone, so that labels and declared ids can follow until the freeze."""
-    files = store.manifest.files
+    files = manifest.files
     return digest_of([digest for name, digest in files.items() if name.startswith("traces/")])
 
 
@@ -40,8 +40,11 @@ def changes(
         problems.append(f"{store.path / LEDGER}: has lost entries since the split.")
     if manifest:
         problems += _since_freeze(path, manifest, store)
-    elif traces_digest(store) != split.traces_digest:
-        problems.append(f"{store.path / STORE_MANIFEST}: has other sessions than were split.")
+    elif traces_digest(store.manifest) != split.traces_digest:
+        problems.append(
+            f"{store.path / STORE_MANIFEST}: has other sessions than were split. To keep this"
+            f" assignment, run `witnesslab traces split` with --extend {path}."
+        )
     return problems
 
 

@@ -1,9 +1,11 @@
 """Making a study from a store."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
+import msgspec
 import polars as pl
+from msgspec.structs import replace
 
 from witnesslab.claims.ledger import read_ledger, start_ledger
 from witnesslab.records.digests import digest_of, file_digest
@@ -11,16 +13,17 @@ from witnesslab.records.documents import write_document
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.files import atomic_writer, make_private_folder, require_empty_folder
 from witnesslab.stats.power import smallest_detectable_effect
-from witnesslab.traces.grouping.giants import grouping_notes
-from witnesslab.traces.grouping.groups import Grouping, entity_values, group_sessions
-from witnesslab.traces.labels.trusted import outcomes
+from witnesslab.traces.grouping.giants import grouping_notes, require_choice
+from witnesslab.traces.grouping.groups import Grouping, group_sessions
 from witnesslab.traces.store import Store
 from witnesslab.traces.store.freezes import store_ledger
 from witnesslab.traces.study.access import is_study
-from witnesslab.traces.study.assigning import assign
-from witnesslab.traces.study.exposure import exposed_sessions, relative_path
+from witnesslab.traces.study.assigning import Assigned, assign, with_failures
+from witnesslab.traces.study.exposure import relative_path
+from witnesslab.traces.study.extending import EarlierStudy, extend
 from witnesslab.traces.study.formats import (
     ASSIGNMENT,
+    DEVELOPMENT,
     EXCLUDED,
     HOLDOUTS,
     LEDGER,
@@ -33,21 +36,30 @@ from witnesslab.traces.study.formats import (
     SplitCounts,
     SplitPolicy,
 )
+from witnesslab.traces.study.history import history_of, record_split
 from witnesslab.traces.study.holdouts import set_aside
 from witnesslab.traces.study.integrity import traces_digest
-from witnesslab.traces.study.withholding import Hold, holds_on
+from witnesslab.traces.study.withholding import Hold
 
 
 def make_study(
-    store: Store, path: Path, policy: SplitPolicy, exclusions: Mapping[str, str]
+    store: Store,
+    path: Path,
+    policy: SplitPolicy,
+    exclusions: Mapping[str, str],
+    earlier: EarlierStudy | None = None,
 ) -> Split:
     _require_unused(path)
-    holds = holds_on(store)
-    grouping = group_sessions(store.traces, policy.rule)
-    sessions = grouping.sessions.with_columns(group=grouping.names)
-    sessions = set_aside(with_failures(sessions, store), policy, exclusions)
-    exposed = exposed_sessions(store)
-    sessions, unit, notes = assign(sessions, grouping, policy, exposed)
+    history, extension = history_of(store), None
+    if earlier:
+        grouping, assigned, extension = extend(store, earlier, policy, exclusions, history.seen)
+    else:
+        grouping = group_sessions(store.traces, policy.rule)
+        require_choice(grouping)
+        assigned = fresh_assignment(store, grouping, policy, exclusions, history.seen)
+    sessions, unit, notes = assigned
+    choices = {kind: it for kind, it in policy.rule.choices().items() if it is not None}
+    policy = replace(policy, rule=grouping.rule.settled())
     make_private_folder(path)
     columns = ("split", "group", "unit", "workflow", "reason")
     write_rows(path / ASSIGNMENT, sessions.select(pl.col("id").alias("session"), *columns))
@@ -58,36 +70,49 @@ def make_study(
     entries = store_ledger(store).entries
     split = Split(
         store=relative_path(store.path, path),
-        assignment_digest=digest_of(
-            [policy, sessions.select("id", "content_digest", "split", "unit").sort("id").rows()]
-        ),
+        assignment_digest=_assignment_digest(policy, sessions),
         policy=policy,
         unit=unit,
         splits=split_counts(sessions),
         exclusions=dict(reasons.iter_rows()),
         notes=(
             *notes,
-            *_reopened(sessions, holds),
-            *_warnings(sessions, policy, exposed),
+            *_reopened(sessions, history.holds),
+            *_warnings(sessions, grouping, history.scored),
             *grouping_notes(grouping),
         ),
         synthetic=sessions.filter(pl.col("split") != EXCLUDED)["synthetic"].any(),
-        traces_digest=traces_digest(store),
+        traces_digest=traces_digest(store.manifest),
         store_ledger=entries[-1].digest if entries else None,
         files=files,
+        link_choices=choices,
+        former_development=_test_groups_with(sessions, history.developed),
+        extension=extension
+        and replace(extension, study=relative_path(Path(extension.study), path)),
     )
+    record_split(store, path, sessions.filter(split=DEVELOPMENT)["id"])
     return write_document(path / SPLIT, split, private=True)
 
 
-def with_failures(sessions: pl.DataFrame, store: Store) -> pl.DataFrame:
-    """Add `failure`: a labelled error or, lacking a label, a failed trusted test; else null."""
-    labelled: dict[str, bool] = {}
-    for target in store.label_targets():
-        for session, steps in store.labels(target).steps.items():
-            labelled[session] = labelled.get(session, False) or bool(steps)
-    failed = {session: not passed for session, passed in outcomes(store).passed.items()} | labelled
-    flags = pl.Series([failed.get(session) for session in sessions["id"]], dtype=pl.Boolean)
-    return sessions.with_columns(failure=flags)
+def fresh_assignment(
+    store: Store,
+    grouping: Grouping,
+    policy: SplitPolicy,
+    exclusions: Mapping[str, str],
+    seen: Set[str],
+) -> Assigned:
+    sessions = with_failures(grouping.sessions.with_columns(group=grouping.names), store)
+    return assign(set_aside(sessions, policy, exclusions), grouping, policy, seen)
+
+
+def _assignment_digest(policy: SplitPolicy, sessions: pl.DataFrame) -> str:
+    """Without the links that came after version 0.1.0, it is the digest that that version gave."""
+    terms = msgspec.to_builtins(policy)
+    for later in ("link_users", "exact_requests"):
+        if not terms["rule"][later]:
+            del terms["rule"][later]
+    rows = sessions.select("id", "content_digest", "split", "unit").sort("id").rows()
+    return digest_of([terms, rows])
 
 
 def split_counts(sessions: pl.DataFrame) -> dict[str, SplitCounts]:
@@ -136,25 +161,33 @@ def _reopened(sessions: pl.DataFrame, holds: list[Hold]) -> Iterator[str]:
             yield (
                 f'{count:,} test sessions of the frozen study "{hold.study.name}" are in'
                 " development or calibration here. Scoring this study will make that one's"
-                " results exploratory. To avoid it, use the same options and seed, or --exclude"
-                " them."
+                " results exploratory. To avoid it, --extend that study, or --exclude them."
             )
 
 
-def _warnings(sessions: pl.DataFrame, policy: SplitPolicy, exposed: set[str]) -> Iterator[str]:
+def _test_groups_with(sessions: pl.DataFrame, ids: Set[str]) -> int:
+    tested = sessions.filter(pl.col("split").str.starts_with(TEST))["group"]
+    among = sessions.filter(pl.col("id").is_in(list(ids)))["group"]
+    return tested.filter(tested.is_in(among.implode())).n_unique()
+
+
+def _warnings(sessions: pl.DataFrame, grouping: Grouping, scored: Set[str]) -> Iterator[str]:
     held_out = sessions.filter(pl.col("split").str.starts_with(TEST))
-    if seen := held_out.filter(pl.col("id").is_in(list(exposed)))["group"].n_unique():
+    if seen := _test_groups_with(held_out, scored):
         yield (
             f"{seen:,} of {held_out['group'].n_unique():,} test groups were already scored against"
-            " labels, so results on this study can't be confirmatory."
+            " labels, so results on this study can't be confirmatory. New sessions can make a"
+            " clean test, with --extend and --fresh-test."
         )
     if sessions["failure"].any():
         for name in MAIN_SPLITS:
             if not sessions.filter(split=name)["failure"].any():
                 yield f"No session in {name} has a labelled error or a failed test."
-    used = sessions.filter(pl.col("split") != EXCLUDED)
-    entities = entity_values(used).filter(~pl.col("kind").is_in(list(policy.rule.entities)))
-    entities = entities.with_columns(split=used["split"][entities["member"]])
+    entities = grouping.unlinked_entities()
+    used = sessions.filter(pl.col("split") != EXCLUDED).select("id", "split")
+    entities = entities.with_columns(grouping.sessions["id"][entities["member"]]).join(
+        used, on="id"
+    )
     crossing = entities.filter(pl.col("split").n_unique().over("kind", "value") > 1)
     if kinds := crossing["kind"].unique().sort().to_list():
         yield (

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from witnesslab.render.blocks import Grid, Paragraph, View, listed
+from witnesslab.render.blocks import Block, Grid, Paragraph, View, listed
 from witnesslab.stats.power import ASSUMED_CORRELATION, ASSUMED_DISAGREEMENT
-from witnesslab.traces.study.formats import COMMITMENT, MANIFEST, TEST, Commitment, Split
+from witnesslab.traces.study.formats import COMMITMENT, MANIFEST, TEST, Commitment, Extension, Split
 
 
 def split_view(split: Split) -> View:
@@ -27,9 +27,20 @@ def split_view(split: Split) -> View:
         f"For one paired comparison at alpha 0.05 and power 0.8, if the systems differ on"
         f" {ASSUMED_DISAGREEMENT:.0%} of sessions with correlation {ASSUMED_CORRELATION} in a unit."
     )
+    former = (
+        f"Test groups that an earlier study gave to development: {split.former_development:,}."
+        " Results on this study can't be confirmatory. Use --extend to keep them out of test."
+    )
+    choices = [
+        f"Sessions that share a {kind} {'share a split' if linked else 'may be split up'}."
+        for kind, linked in split.link_choices.items()
+    ]
     blocks = [
         *[Paragraph(control, notice=True)] * split.synthetic,
+        *[Paragraph(former, notice=True)] * bool(split.former_development),
         Grid(("Split", "Sessions", "Groups", "Units", "Workflows", "Failures"), rows),
+        *(_extension(split.extension) if split.extension else ()),
+        *listed("Your choices", choices),
         *listed("Smallest detectable effect", [*effects, assumptions]),
         *listed("Excluded", [f"{reason}: {n:,}" for reason, n in split.exclusions.items()]),
         *listed("Notes", split.notes),
@@ -39,6 +50,18 @@ def split_view(split: Split) -> View:
     ]
     title = f"Assignment unit: {split.unit}. Every interval on this study clusters on it."
     return View(title, blocks)
+
+
+def _extension(extension: Extension) -> list[Block]:
+    def placed(counts: dict[str, int]) -> str:
+        return ", ".join(f"{split} {count:,}" for split, count in counts.items()) or "none"
+
+    lines = [
+        f"Sessions that keep their split: {extension.kept:,}.",
+        f"Newcomers that are linked to its sessions: {placed(extension.linked)}.",
+        f"Other newcomers: {placed(extension.unlinked)}.",
+    ]
+    return listed(f"Extends {Path(extension.study).name}", lines)
 
 
 def freeze_view(commitment: Commitment, why_exploratory: Sequence[str], study: Path) -> View:
