@@ -39,7 +39,8 @@ def test_every_planted_leak_is_found_with_its_kind_and_nothing_else(cli, tmp_pat
     leaks = done.json["leakage"]["leaks"]
     assert done.status == 1
     assert {leak["session"]: [link["kind"] for link in leak["chain"]] for leak in leaks} == planted
-    assert done.json["leakage"]["splits"]["test"]["by_kind"] == dict.fromkeys(LEAK_KINDS, 2)
+    by_kind = done.json["leakage"]["splits"]["test"]["by_kind"]
+    assert by_kind == dict.fromkeys(LEAK_KINDS, 2) | {"request": 4}  # the copies open alike
     assert done.json["groups"] == 300
 
 

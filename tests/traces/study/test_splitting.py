@@ -182,7 +182,7 @@ def test_a_split_that_would_open_a_frozen_test_split_says_so(tmp_path):
     split_store(store, tmp_path / "first")
     freeze_study(tmp_path / "first")
     assert "frozen" not in " ".join(split_store(store, tmp_path / "same").notes)
-    notes = split_store(store, tmp_path / "other", SplitPolicy(seed=1)).notes
+    notes = split_store(store, tmp_path / "other", SplitPolicy(shares=(70, 20, 10))).notes
     first, other = rows_of(tmp_path / "first"), rows_of(tmp_path / "other")
     moved = sum(first[name]["split"] == "test" != other[name]["split"] for name in first)
     assert f'{moved} test sessions of the frozen study "first"' in " ".join(notes)

@@ -1,6 +1,6 @@
 """Groups that cross a split, and the chain of links behind each leaked session."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -103,8 +103,6 @@ class _Chains:
         self._ids, self._splits = sessions["id"].to_list(), sessions["split"].to_list()
         self._ties_of: dict[int, list[tuple[int, str, str]]] = defaultdict(list)
         self._members: dict[int, list[int]] = defaultdict(list)
-        # A copy also has the same request, and being a copy says more.
-        ties = ties.sort(pl.col("kind").is_in([REQUEST, USER]), maintain_order=True)
         for member, tie, kind, value in ties.iter_rows():
             self._ties_of[member].append((tie, kind, value))
             self._members[tie].append(member)
@@ -113,16 +111,19 @@ class _Chains:
         """Search breadth first from all other splits at once, so that each chain is a shortest."""
         outside = sorted(m for m in self._ties_of if self._splits[m] not in (split, None))
         back: dict[int, tuple[int, Link] | None] = dict.fromkeys(outside)
-        waiting, followed = deque(outside), set()
-        while waiting:
-            member = waiting.popleft()
-            for tie, kind, value in self._ties_of[member]:
+        level, followed = outside, set()
+        while level:
+            steps = [(member, *tie) for member in level for tie in self._ties_of[member]]
+            # A copy also has the same request and user, and being a copy says more.
+            steps.sort(key=lambda step: step[2] in (REQUEST, USER))
+            level = []
+            for member, tie, kind, value in steps:
                 if tie not in followed:
                     followed.add(tie)
                     step = member, Link(kind, value, self._ids[member], self._splits[member])
                     reached = [other for other in self._members[tie] if other not in back]
                     back.update(dict.fromkeys(reached, step))
-                    waiting.extend(reached)
+                    level += reached
         for member in sorted(back):
             if self._splits[member] == split:
                 chain = tuple(islice(_followed(back, member), LONGEST_CHAIN))
