@@ -6,7 +6,7 @@ import pytest
 from benchmarks import planted_episodes
 from tests.traces.stores import chat, store_of
 from witnesslab.records.errors import CheckFailedError, InputError
-from witnesslab.traces.labels.jobs import add_labels, compile_traces, label_by_rules
+from witnesslab.traces.labels.jobs import compile_traces, label_by_rules
 from witnesslab.traces.labels.rulepack import BUILT_IN, load_rulepack
 from witnesslab.traces.labels.rules import apply_rules
 from witnesslab.traces.sessions import Session
@@ -102,7 +102,7 @@ def test_a_faulty_rulepack_is_named(tmp_path, ending, cause):
         load_rulepack(tmp_path / "rules.toml")
 
 
-def test_a_frozen_study_gives_development_data_only_and_its_store_is_kept_unchanged(tmp_path):
+def test_a_frozen_study_gives_development_data_only_while_its_store_grows(tmp_path):
     records = [one.record() for one in desk_sessions("ab" * 32, workflows=20, tasks=2, runs=1)]
     store, study = store_of(tmp_path, records).path, tmp_path / "study"
     (tmp_path / "rules.toml").write_text(PACK + 'pattern = "order"')
@@ -118,10 +118,5 @@ def test_a_frozen_study_gives_development_data_only_and_its_store_is_kept_unchan
     with pytest.raises(CheckFailedError, match="is pinned"):
         label_by_rules(study, BUILT_IN)
 
-    store_of(tmp_path, records)
-    with pytest.raises(InputError, match="frozen study"):
-        store_of(tmp_path, [chat("late")])
-    (tmp_path / "late.csv").write_text(f"session,step\n{records[0]['id']},0\n")
-    with pytest.raises(InputError, match="frozen study"):
-        add_labels(store, [tmp_path / "late.csv"], index_base=0, target="decisive")
-    assert open_study(study).manifest
+    store_of(tmp_path, [chat("late")])
+    assert compile_traces(study).withheld == 40 - len(development)

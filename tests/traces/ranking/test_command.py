@@ -18,11 +18,10 @@ CONTROLS = ["random", "constant_step", "last_step", "never_flag"]
 CONTROLS += ["position_length", "structural", "text", "rules"]
 
 
-def test_store_gives_every_control_as_json_after_a_warning(cli, tmp_path):
+def test_store_gives_every_control_as_json(cli, tmp_path):
     store = make_store(tmp_path, [each.record() for each in desk_sessions(workflows=4)])
     done = cli("traces", "rank", store, "--cross-validate", 2, "--json")
     assert done.status == 0
-    assert "can't serve in a confirmatory test" in done.err
     for name in CONTROLS:
         for measure in ("top_one", "average_precision"):
             assert 0 <= done.json["rankers"][name][measure]["value"] <= 1

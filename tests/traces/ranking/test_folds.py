@@ -100,7 +100,7 @@ def test_impossible_design_is_refused_with_its_cause(tmp_path, change, design, c
 def test_controls_are_no_straw_men_on_big_bench_mistake(shared, tmp_path):
     files = sorted((shared / "data/traces/big_bench_mistake").glob("*.jsonl"))
     import_traces(files, tmp_path / "store")
-    result = rank(tmp_path / "store", None, RankDesign(cross_validate=5))
+    result = rank(tmp_path / "store", None, RankDesign(cross_validate=5, use_all=True))
     top_one = {name: row.top_one.value for name, row in result.rankers.items()}
     assert (result.sessions, result.with_error) == (2186, 2186 - 478)
     assert top_one["position_length"] >= 0.17
