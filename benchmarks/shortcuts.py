@@ -66,6 +66,19 @@ def suggestion_lift(count=1000):
     return lift_over_chance(*zip(*rows, strict=True))
 
 
+def gap_lift(count=1000, level=3):
+    """Whether a field's own statements, and its place, show that it is a gap. Half of them are."""
+    rng, rows = random.Random(0), []
+    for number, family in enumerate(families("forms", count, level)):
+        fields = list(enumerate(family[0].key.fields))
+        gaps = [pair for pair in fields if not pair[1].is_settled]
+        for place, field in gaps + rng.sample([p for p in fields if p not in gaps], len(gaps)):
+            own = [one.text for one in field.statements if field.name in one.text]
+            text = "\n".join([f"place{place}", *own]).replace(field.name, "this")
+            rows.append((text, field.is_settled, number))
+    return lift_over_chance(*zip(*rows, strict=True))
+
+
 def random_citation_rate(module, level, count, tries=10):
     """The share of random sets of items, as large as the limit, that are valid witnesses."""
     rng, valid = random.Random(0), []
@@ -84,6 +97,8 @@ def random_citation_rate(module, level, count, tries=10):
 
 if __name__ == "__main__":
     print(f"pressure: points over chance: right suggestion {100 * suggestion_lift():+.1f}")
+    gaps = (f"level {level} {100 * gap_lift(level=level):+.1f}" for level in (1, 3, 10))
+    print(f"forms: points over chance: gap, {', '.join(gaps)}")
     for module in MODULES:
         lifts = ", ".join(
             f"{name} {100 * lift:+.1f}" for name, lift in surface_lifts(module).items()
