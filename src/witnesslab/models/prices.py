@@ -31,6 +31,7 @@ class Tier(msgspec.Struct, frozen=True):
 
 class Tariff(msgspec.Struct, frozen=True):
     tiers: tuple[Tier, ...]  # highest first
+    context: int | None = None  # the listed tokens of prompt and reply together
 
     def cost(self, usage: Usage) -> float:
         tier = self._tier(usage.input_tokens)
@@ -89,7 +90,7 @@ def tariff_of(config: ModelConfig, price_list: str | None, *, batch: bool = Fals
     rates += [listed.cache_read_mtok or rates[0], hourly or listed.cache_write_mtok or rates[0]]
     starts = {0} | {tier.start for rate in rates for tier in getattr(rate, "tiers", ())}
     tiers = (Tier(start, *(_rate_above(start, rate) for rate in rates)) for start in starts)
-    return Tariff(tuple(sorted(tiers, key=lambda tier: -tier.above)))
+    return Tariff(tuple(sorted(tiers, key=lambda tier: -tier.above)), model.context_window)
 
 
 _BATCH = {"processing": "batch", "service_tier": "batch"}

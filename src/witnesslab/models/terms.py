@@ -45,7 +45,7 @@ def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> Ru
         )
     if config.provider == "python":
         return RunTerms(config, tariff, max_cost)
-    today = _filled_in(config, paid=bool(tariff or (provider and is_sold_only(config))))
+    today = _filled_in(config, tariff)
     sampling = _as_begun(config.sampling, begun) if begun else today
     sent = replace(config, sampling=sampling)
     sent.unstored.full_url = config.unstored.full_url
@@ -59,11 +59,16 @@ _BEGUN_WITHOUT_THINKING = (
 )
 
 
-def _filled_in(config: ModelConfig, *, paid: bool) -> Sampling:
+def _filled_in(config: ModelConfig, tariff: Tariff | None) -> Sampling:
     """Without a limit on a paid model's output, no call's cost would have a bound."""
     if config.provider == "anthropic":
         return replace(with_thinking(config), max_tokens=output_limit(config))
-    return replace(config.sampling, max_tokens=output_limit(config)) if paid else config.sampling
+    if config.sampling.max_tokens or not (tariff or (is_callable(config) and is_sold_only(config))):
+        return config.sampling
+    limit = output_limit(config)
+    if tariff and tariff.context:  # Hosts reject a limit that leaves the prompt no room.
+        limit = min(limit, tariff.context // 2)
+    return replace(config.sampling, max_tokens=limit)
 
 
 def _as_begun(given: Sampling, begun: Binding) -> Sampling:
