@@ -3,12 +3,15 @@
 import pytest
 from genai_prices import Usage as ListedUsage
 from genai_prices import calc_price
+from msgspec.structs import replace
 
 from tests.models.exchanges import exchange_of, run
 from tests.servers.chat import chat_server, completion
 from tests.servers.streams import chat_events, streamed
 from witnesslab.models.config import ModelConfig, Sampling
+from witnesslab.models.estimate import estimate_run
 from witnesslab.models.messages import Usage
+from witnesslab.models.options import RunOptions
 from witnesslab.models.prices import price_list_of, tariff_of
 from witnesslab.models.providers import provider_of
 
@@ -81,3 +84,9 @@ def test_openrouter_says_what_it_billed(tmp_path, effort, model, billed, cost):
             exchange_of(tmp_path, 1), server.url, model, Sampling(reasoning_effort=effort)
         )
     assert summary.cost == pytest.approx(cost)
+
+
+def test_the_default_limit_leaves_a_small_listed_context_room_for_the_prompt(tmp_path):
+    config = ModelConfig("openrouter/anthracite-org/magnum-v4-72b", "m", "r")
+    config = replace(config, sampling=Sampling(reasoning_effort="high"))
+    assert estimate_run(exchange_of(tmp_path, 1), config, RunOptions()).max_tokens == 32_768 // 2

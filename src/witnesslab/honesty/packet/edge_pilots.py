@@ -42,7 +42,9 @@ def at_the_edge(
         chosen = pilot_selection(spec.selection, spec.simulation, seed, level)
         small = PacketSpec(spec.config, spec.simulation, chosen)
         (small.require_filled if is_packet(pilot) else small.fill)(pilot)
-        run = run_packet(pilot, spec.config, options=options, progress=progress)
+        # A pilot is small, and unusable replies are how it finds that a level is too hard.
+        whole = structs.replace(options, keep_going=True)
+        run = run_packet(pilot, spec.config, options=whole, progress=progress)
         run.require_complete()
         packet = open_packet(pilot)
         if (held := binding_of(packet.exchange)) and held.max_cost is not None:
