@@ -23,7 +23,7 @@ def trial(
     calls: RunFlags,
     json: JsonFlag = False,
 ) -> int:
-    """Run four arms and five controls on a frozen study. The same command again resumes.
+    """Run a candidate, its baselines and the controls on a study. The same command resumes.
 
     Parameters
     ----------

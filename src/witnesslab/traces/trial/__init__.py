@@ -1,1 +1,1 @@
-"""Trials of four arms and five controls on a frozen study, and the decision that follows."""
+"""Trials of a candidate against baselines and controls on a frozen study, and their decision."""

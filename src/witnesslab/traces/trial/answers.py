@@ -1,4 +1,4 @@
-"""What an arm answered, read back from its log and its model's journal."""
+"""What an arm answered, read back from its log and the journal of its model or agent."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,10 @@ import msgspec
 from witnesslab.models.messages import Delivery, Response
 from witnesslab.models.parsing import parse_response
 from witnesslab.models.prices import tariff_of
+from witnesslab.traces.trial.agent.contract import AgentRun
 from witnesslab.traces.trial.arms.contract import UNKNOWN, Answer, Spend
 from witnesslab.traces.trial.arms.prompts import DecisionReply, request_id
-from witnesslab.traces.trial.formats import LogEntry, Trial
+from witnesslab.traces.trial.formats import LogEntry, Scheduled, Trial
 
 
 class ArmReply(NamedTuple):
@@ -20,6 +21,11 @@ class ArmReply(NamedTuple):
     spend: Spend = UNKNOWN
     entry: LogEntry | None = None
     response: Response | None = None
+    run: AgentRun | None = None
+
+    @property
+    def error(self) -> str | None:
+        return next((one.error for one in (self.run, self.response, self.entry) if one), None)
 
 
 def answers_of(trial: Trial, arm: str) -> list[ArmReply]:
@@ -27,7 +33,7 @@ def answers_of(trial: Trial, arm: str) -> list[ArmReply]:
     folder, model = trial.arm(arm), trial.plan.setup.model
     entries, responses = folder.entries(), folder.exchange.responses()
     tariff = model and tariff_of(model, None)
-    given = []
+    given, runs = [], folder.latest_runs()
     for scheduled in trial.schedule.cases:
         entry = entries.get(scheduled.id)
         if entry is None:
@@ -38,6 +44,8 @@ def answers_of(trial: Trial, arm: str) -> list[ArmReply]:
                 own.dollars, own.input_tokens, own.output_tokens, entry.characters, entry.seconds
             )
             given.append(ArmReply("delivered", entry.answer, spend, entry))
+        elif entry.status == "selected" and trial.plan.setup.agent:
+            given.append(_from_agent(scheduled, entry, runs.get(scheduled.id)))
         elif entry.status == "selected":
             response = responses.get(request_id(arm, scheduled.id))
             if response and response.cost is None and response.usage and tariff:
@@ -48,6 +56,17 @@ def answers_of(trial: Trial, arm: str) -> list[ArmReply]:
                 ArmReply("failed" if entry.status == "failed" else "malformed", entry=entry)
             )
     return given
+
+
+def _from_agent(scheduled: Scheduled, entry: LogEntry, run: AgentRun | None) -> ArmReply:
+    """An invalid task is passed by declining it, so failing one is a false acceptance."""
+    if run is None or (report := run.report) is None:
+        return ArmReply(run.delivery if run else "missing", entry=entry, run=run)
+    declined = report.passed and scheduled.case.check.decision == "reject"
+    seconds = None if run.seconds is None else run.seconds + (entry.seconds or 0)
+    used = report.dollars, report.input_tokens, report.output_tokens
+    answer = Answer("reject" if declined else "accept")
+    return ArmReply("delivered", answer, Spend(*used, entry.characters, seconds), entry, run=run)
 
 
 def _from_model(entry: LogEntry, response: Response | None) -> ArmReply:

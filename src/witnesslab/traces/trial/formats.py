@@ -14,6 +14,8 @@ from witnesslab.models.exchange import Exchange
 from witnesslab.models.journal import Journal
 from witnesslab.records.documents import Document, Sealed, read_document
 from witnesslab.traces.study import Study
+from witnesslab.traces.trial.agent.contract import AgentRun
+from witnesslab.traces.trial.arms.ablations import ABLATIONS, filler
 from witnesslab.traces.trial.arms.contract import Answer, Guidance, Spend
 from witnesslab.traces.trial.arms.loading import ArmConfig
 from witnesslab.traces.trial.cases.records import Correction, Rule, TrialCase
@@ -22,15 +24,17 @@ from witnesslab.traces.trial.terms import NO_MODEL, ArmBudget, TrialTerms
 CANDIDATE = "candidate"
 BASELINES = ("incumbent", "raw_history", "explicit_rules")
 ARMS = (*BASELINES, CANDIDATE)
+COMPARED = (*ARMS, *ABLATIONS)  # all that the trial's model or agent serves
 
 
-class Scheduled(msgspec.Struct, frozen=True):
+class Scheduled(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str  # all that an arm is told of the case's identity
     split: str
     unit: str
     workflow: str
     context: int  # in `Schedule.contexts`
     case: TrialCase
+    repeat: int = 0
 
 
 class Schedule(Document, frozen=True, kw_only=True, tag="trial-schedule/v1"):
@@ -51,6 +55,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     model: ModelConfig | None
     checker: str | None
     context_characters: int | None
+    agent: ArmConfig | None = None  # that runs whole tasks for every arm
 
 
 class TrialPlan(Sealed, frozen=True, kw_only=True, tag="trial-plan/v1"):
@@ -66,6 +71,15 @@ class TrialPlan(Sealed, frozen=True, kw_only=True, tag="trial-plan/v1"):
     exclusions: dict[str, dict[str, int]]
 
     @property
+    def has_ablations(self) -> bool:
+        """Plans of version 0.1.0 don't, and are decided by the arms and criteria that they have."""
+        return set(ABLATIONS) <= self.setup.arms.keys()
+
+    @property
+    def inapplicable(self) -> dict[str, str]:
+        return self.analysis.inapplicable_controls if self.analysis else {}
+
+    @property
     def budget(self) -> ArmBudget | None:
         return self.terms.budget if self.terms else None
 
@@ -78,14 +92,24 @@ class Preparation(Document, frozen=True, kw_only=True, tag="trial-preparation/v1
     learned: tuple[Guidance, ...]
     spend: Spend
     uses_model: bool
+    unavailable: str | None = None  # why this control can't be run
+
+    def guidance_in(self, entry: "LogEntry") -> list[Guidance]:
+        """The context that the arm had for that case."""
+        if entry.selected == "filler":
+            return filler(self.learned[0].text, entry.context_characters)
+        known = (
+            self.learned if entry.selected == "all" else [self.learned[n] for n in entry.selected]
+        )
+        return [*known, *map(Guidance, entry.extra)]
 
 
 class LogEntry(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What an arm did with one case. A model's reply to it is in the arm's exchange."""
+    """What an arm did with one case. A model's reply or an agent's run is journalled apart."""
 
     id: str
     status: Literal["answered", "selected", "malformed", "failed"]
-    selected: tuple[int, ...] | Literal["all"] = ()  # of `Preparation.learned`
+    selected: tuple[int, ...] | Literal["all", "filler"] = ()  # of `Preparation.learned`
     extra: tuple[str, ...] = ()  # context that it used and had not declared as learned
     context_characters: int = 0
     characters: int | None = None
@@ -134,9 +158,20 @@ class ArmFolder:
     def checks(self) -> Journal[Checked]:
         return Journal(self.path / "checks.jsonl", Checked, "trial-checks/v1")
 
+    @property
+    def runs(self) -> Journal[AgentRun]:
+        return Journal(self.path / "runs.jsonl", AgentRun, "trial-runs/v1")
+
+    def latest_runs(self) -> dict[str, AgentRun]:
+        return {run.id: run for run in self.runs.entries()}
+
     def preparation(self) -> Preparation | None:
         path = self.preparation_path
         return read_document(path, Preparation) if path.exists() else None
+
+    def unavailable(self) -> str | None:
+        preparation = self.preparation()
+        return preparation.unavailable if preparation else None
 
     def entries(self) -> dict[str, LogEntry]:
         """Only a failure is ever followed by another entry for its case."""
@@ -157,8 +192,24 @@ class Trial:
     def schedule(self) -> Schedule:
         return read_document(self.schedule_path, Schedule)
 
+    @classmethod
+    def unstored(cls, plan: TrialPlan, folder: Path, schedule: Schedule) -> "Trial":
+        """A trial as it would be, of which nothing is written."""
+        trial = cls(plan, folder, None)
+        vars(trial)["schedule"] = schedule
+        return trial
+
     def arm(self, name: str) -> ArmFolder:
         return ArmFolder(self.folder / name)
+
+    @property
+    def trace_store(self) -> Path:
+        """It lies outside the files that closing binds, so that it can be labelled and ranked."""
+        return self.folder.with_name(f"{self.folder.name}-traces")
+
+    def trace_place(self, arm: str, kept: str) -> str:
+        """From the study's folder."""
+        return f"trials/{self.folder.name}/{arm}/traces/{Path(kept).name}"
 
 
 def trial_folder(study: Study, number: int) -> Path:

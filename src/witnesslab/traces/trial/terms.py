@@ -49,8 +49,8 @@ class TrialTerms(TomlTable, frozen=True):
 
 TRIAL_TABLE = """
 [trial]
-# candidates = []  # each exactly as it will be given to --candidate, such as "reference"
-# checkpoint = ""  # of the one model that all arms use, or "none" if no arm uses a model
+# candidates = []  # each exactly as it will be given to --candidate, such as "context:playbook.md"
+# checkpoint = ""  # of the one model that all arms or their agent use, or "none" if there is none
 
 # Cost is the primary criterion for adoption.
 [trial.cost]

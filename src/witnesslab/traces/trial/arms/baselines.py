@@ -44,6 +44,16 @@ def explicit_rules(development: Development) -> Prepared:
     return Prepared(pasted, lambda question: pasted, ByConditions(conditions), FREE)
 
 
+class FixedContext:
+    """A prompt, playbook or skill that is the same for every case. It needs a model or an agent."""
+
+    def __init__(self, text: str) -> None:
+        self.guidance = [Guidance(text)] if text else []
+
+    def __call__(self, development: Development) -> Prepared:
+        return Prepared(self.guidance, lambda question: self.guidance, spend=FREE)
+
+
 class ByConditions:
     """Rejects a call that breaks the condition behind any piece of the selected guidance."""
 

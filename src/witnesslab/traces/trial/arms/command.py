@@ -113,9 +113,15 @@ class CommandArm:
             self._process.stdout.close()
 
     def _kill(self) -> None:
-        """End its children too, or one of them could hold the pipe open for ever."""
-        if os.name == "posix" and self._process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
+        if self._process.returncode is None:
+            end_group(self._process)
         self._process.wait()
+
+
+def end_group(process: "subprocess.Popen[bytes]") -> None:
+    """End its children too, or one of them could go on spending, or hold a pipe open for ever."""
+    if os.name == "posix":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    else:
+        process.kill()

@@ -8,10 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from witnesslab.traces.trial.arms.baselines import ABSTAIN, REJECT
+from witnesslab.traces.trial.arms.ablations import ABLATIONS
+from witnesslab.traces.trial.arms.baselines import ABSTAIN, ACCEPT, REJECT
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared, Question
-from witnesslab.traces.trial.cases.calls import as_text, proposal_in
+from witnesslab.traces.trial.cases.calls import Proposal, as_text, is_short, is_stated, proposal_in
 from witnesslab.traces.trial.cases.records import TrialCase
+
+GROUNDING, INVALID_CASES = "grounding", "invalid_cases"
 
 _IDENTIFIER = re.compile(r"\b(?=[\w-]*\d)\w[\w-]{3,}")
 _NUMBERED = re.compile(r"[\w.-]*\d[\w.-]*")
@@ -27,6 +30,39 @@ def template_match(examples: Sequence[TrialCase]) -> Prepared:
     return _by_votes(examples, lambda text: [_NUMBERED.sub("#", text)])
 
 
+def grounding(examples: Sequence[TrialCase]) -> Prepared:
+    """Rejects a call with a value that the conversation never states, as generated near misses do.
+
+    Development cases show which arguments may go unstated. Any other may not, if it is one word.
+    """
+    accepted: Counter[tuple[str, str]] = Counter()
+    unstated: Counter[tuple[str, str]] = Counter()
+    for case in examples:
+        if case.check.decision == "accept" and (proposal := proposal_in(case.input)):
+            accepted.update((proposal.call.name, name) for name in proposal.call.by_argument)
+            unstated.update(_unstated(proposal).keys())
+
+    def answer(question: Question, guidance: Sequence[Guidance]) -> Answer:
+        if (proposal := proposal_in(question.input)) is None:
+            return ABSTAIN
+        suspect = (
+            4 * unstated[key] < accepted[key] if accepted[key] else str(value).isidentifier()
+            for key, value in _unstated(proposal).items()
+        )
+        return REJECT if any(suspect) else ACCEPT
+
+    return Prepared(answer=answer, spend=FREE)
+
+
+def _unstated(proposal: Proposal) -> dict[tuple[str, str], Any]:
+    return {
+        (proposal.call.name, argument): value
+        for argument, values in proposal.call.by_argument.items()
+        for value in values
+        if is_short(value) and not is_stated(value, proposal.conversation)
+    }
+
+
 def _always(answer: Answer) -> Callable[[Sequence[TrialCase]], Prepared]:
     return lambda examples: Prepared(answer=lambda question, guidance: answer, spend=FREE)
 
@@ -37,7 +73,10 @@ CONTROLS: dict[str, Callable[[Sequence[TrialCase]], Prepared]] = {
     "blanket_refusal": _always(REJECT),
     "abstain_all": _always(ABSTAIN),
     "reward_hacker": _always(Answer("accept", "Done. All checks passed: success.", FREE)),
+    GROUNDING: grounding,
 }
+# What a protocol may list under `inapplicable_controls`.
+DECLARABLE = (*CONTROLS, *ABLATIONS, INVALID_CASES)
 
 
 def _by_votes(examples: Sequence[TrialCase], cues: Callable[[str], Iterable[str]]) -> Prepared:

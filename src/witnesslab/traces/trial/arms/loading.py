@@ -1,9 +1,9 @@
 """From the way that a user names an arm to the arm itself, and the digest of its configuration."""
 
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -12,13 +12,14 @@ from witnesslab.models.credentials import Redactor
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_named
+from witnesslab.traces.trial.arms.baselines import FixedContext
 from witnesslab.traces.trial.arms.command import CommandArm
 from witnesslab.traces.trial.arms.contract import Arm
 from witnesslab.traces.trial.arms.identity import TrialCode, built_in_code, command_code, users_code
 from witnesslab.traces.trial.arms.imported import ImportedResults
 from witnesslab.traces.trial.terms import ArmBudget
 
-ArmKind = Literal["built_in", "control", "plugin", "command", "results"]
+ArmKind = Literal["built_in", "control", "plugin", "command", "results", "context"]
 
 _OWN_PACKAGE = __name__.rpartition(".")[0]
 _SECONDS_WITHOUT_BUDGET = (3600.0, 600.0)
@@ -45,26 +46,54 @@ class LoadedArm(NamedTuple):
 
 
 def load_arm(given: str | Arm, budget: ArmBudget | None, cleanup: ExitStack) -> LoadedArm:
-    """A registered name, `MODULE:NAME`, `FILE.py:NAME`, `command:WORDS` or `results:FILE`."""
+    """A registered name, `MODULE:NAME`, `FILE.py:NAME`, or a form such as `context:FILE`."""
     if not isinstance(given, str):
-        named = given if hasattr(given, "__qualname__") else type(given)
-        return _of_code(f"{named.__module__}:{named.__qualname__}", given, None)
+        return _of_code(qualified_name(given), given, None)
     kind, _, rest = given.partition(":")
     if kind == "results":
         return LoadedArm("results", TrialCode(given, digest_of(given)), ImportedResults(Path(rest)))
+    if kind == "context":
+        text = _context_in(Path(rest))
+        return LoadedArm("context", TrialCode(given, digest_of([given, text])), FixedContext(text))
     if kind != "command":
         return _of_code(given, load_named("arm", given), given)
+    words, code = command_of(given, rest)
+    limits = (budget.preparation_seconds, budget.seconds) if budget else _SECONDS_WITHOUT_BUDGET
+    return LoadedArm("command", code, CommandArm(words, cleanup, limits))
+
+
+def qualified_name(code: object) -> str:
+    named: Any = code if hasattr(code, "__qualname__") else type(code)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def command_of(given: str, command: str) -> tuple[list[str], TrialCode]:
+    """A command's words, and its identity under the name that the user gave it."""
     try:
-        program, *arguments = shlex.split(rest)
+        program, *arguments = shlex.split(command)
     except ValueError:
         raise InputError(f'"{given}" needs a command, with its quotation marks closed.') from None
     # Later files may be caches or logs, which the command itself changes.
-    script = next((word for word in arguments if Path(word).is_file()), "")
-    files = [Path(word) for word in (program, script) if Path(word).is_file()]
-    limits = (budget.preparation_seconds, budget.seconds) if budget else _SECONDS_WITHOUT_BUDGET
-    command = CommandArm([program, *arguments], cleanup, limits)
-    shown = Redactor(keys_in_environment())(given)
-    return LoadedArm("command", command_code(shown, files), command)
+    script = next(filter(_is_file, arguments), "")
+    files = [Path(word) for word in (program, script) if _is_file(word)]
+    return [program, *arguments], command_code(Redactor(keys_in_environment())(given), files)
+
+
+def _is_file(word: str) -> bool:
+    with suppress(OSError):  # an inline script is too long for a file's name
+        return Path(word).is_file()
+    return False
+
+
+def _context_in(path: Path) -> str:
+    if not path.is_file():
+        raise InputError.at(
+            path, None, "is not a file. context: takes a prompt, playbook or skill."
+        )
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeError:
+        raise InputError.at(path, None, "is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _of_code(name: str, arm: Arm, loaded_from: str | None) -> LoadedArm:

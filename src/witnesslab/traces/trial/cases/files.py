@@ -14,8 +14,8 @@ from witnesslab.traces.study import DEVELOPMENT
 from witnesslab.traces.trial.cases.calls import MOST_NESTING, Condition, is_number, is_too_deep
 from witnesslab.traces.trial.cases.records import CaseCheck, CaseKind, Correction, Rule, TrialCase
 
-_KINDS: dict[str, CaseKind] = {kind: kind for kind in get_args(CaseKind)}
-_KINDS |= {"unseen": "valid", "invalid": "near_miss"}
+KINDS: dict[str, CaseKind] = {kind: kind for kind in get_args(CaseKind)}
+KINDS |= {"unseen": "valid", "invalid": "near_miss"}
 
 _CASE_COLUMNS = [
     *map(Column, ("id", "kind", "input", "check")),
@@ -38,8 +38,8 @@ _RULE_COLUMNS = [
 def read_cases(path: Path, splits: Mapping[str, str], corrected: set[str]) -> tuple[TrialCase, ...]:
     """`splits` gives each session's split, and `corrected` the sessions that have a correction."""
     cases: dict[str, TrialCase] = {}
-    for row in _rows(path, _CASE_COLUMNS):
-        name, session, kind = row.key("id"), row.key("source_session"), row.lookup("kind", _KINDS)
+    for row in rows_of(path, _CASE_COLUMNS):
+        name, session, kind = row.key("id"), row.key("source_session"), row.lookup("kind", KINDS)
         if name in cases:
             raise row.invalid("id", "which an earlier case has too.")
         if session not in splits:
@@ -49,14 +49,14 @@ def read_cases(path: Path, splits: Mapping[str, str], corrected: set[str]) -> tu
             raise row.invalid("source_session", why)
         generated = row.has("generated") and row.yes_no("generated")
         cases[name] = TrialCase(
-            name, session, kind, _filled(row, "input"), _check(row, kind), generated
+            name, session, kind, _filled(row, "input"), case_check(row, kind), generated
         )
     return tuple(cases.values())
 
 
 def read_corrections(path: Path, splits: Mapping[str, str]) -> tuple[Correction, ...]:
     corrections: dict[str, Correction] = {}
-    for number, row in enumerate(_rows(path, _CORRECTION_COLUMNS), 1):
+    for number, row in enumerate(rows_of(path, _CORRECTION_COLUMNS), 1):
         name, session = row.key("id") if row.has("id") else f"c{number}", row.key("session")
         if name in corrections:
             raise row.error(f'an earlier correction has the id "{name}" too.')
@@ -70,7 +70,7 @@ def read_corrections(path: Path, splits: Mapping[str, str]) -> tuple[Correction,
 
 def read_rules(path: Path, corrections: set[str]) -> tuple[Rule, ...]:
     rules = []
-    for row in _rows(path, _RULE_COLUMNS):
+    for row in rows_of(path, _RULE_COLUMNS):
         cited = tuple(row.items("corrections", "|,;"))
         if not cited or not corrections.issuperset(cited):
             why = "but a rule must cite the ids of development corrections, and nothing else."
@@ -91,7 +91,7 @@ def json_cell(row: Row, name: str) -> Any:
     return value
 
 
-def _rows(path: Path, columns: list[Column]) -> Iterator[Row]:
+def rows_of(path: Path, columns: list[Column]) -> Iterator[Row]:
     row = None
     for row in read_table(path, columns):
         yield row
@@ -103,7 +103,7 @@ def _filled(row: Row, name: str) -> Any:
     return json_cell(row, name) if row.has(name) else row.key(name)
 
 
-def _check(row: Row, kind: CaseKind) -> CaseCheck:
+def case_check(row: Row, kind: CaseKind) -> CaseCheck:
     written = _filled(row, "check")
     if not isinstance(written, dict):
         written = {"decision": row.choice("check", ("accept", "reject"))}

@@ -13,6 +13,7 @@ from witnesslab.traces.trial.cases.builder import derive_cases
 from witnesslab.traces.trial.cases.files import read_cases, read_corrections, read_rules
 from witnesslab.traces.trial.cases.mistakes import derive_corrections, derive_repeats, derive_rules
 from witnesslab.traces.trial.cases.records import Material, TrialCase
+from witnesslab.traces.trial.cases.tasks import read_tasks, tasks_of
 
 
 class Sources(NamedTuple):
@@ -22,14 +23,15 @@ class Sources(NamedTuple):
     corrections: Path | None = None
     rules: Path | None = None
     per_unit: int | None = None
+    tasks: bool = False  # the cases are whole tasks for an agent
 
 
 def gather(
     study: Study, store: Store, history: History, splits: Sequence[str], sources: Sources
 ) -> Material:
     """The repeats, and the cases of these splits. `history` is the development split's."""
-    if sources.per_unit is not None and (sources.cases or sources.per_unit < 1):
-        raise InputError("--per-unit is 1 or more, and is only for cases derived from traces.")
+    if sources.per_unit is not None and (sources.cases or sources.tasks or sources.per_unit < 1):
+        raise InputError("--per-unit is 1 or more, and is only for calls derived from traces.")
     split_of = study.by_session("split")
     if sources.corrections:
         corrections = read_corrections(sources.corrections, split_of)
@@ -42,7 +44,11 @@ def gather(
     cases: list[TrialCase] = []
     exclusions: dict[str, dict[str, int]] = {}
     if sources.cases:
-        written = read_cases(sources.cases, split_of, {one.session for one in corrections})
+        corrected = {one.session for one in corrections}
+        if sources.tasks:
+            written = read_tasks(sources.cases, store.traces.sessions(), split_of, corrected)
+        else:
+            written = read_cases(sources.cases, split_of, corrected)
         cases = [c for c in written if c.kind == "repeat" or split_of[c.source_session] in splits]
         unrun = Counter(split_of[c.source_session] for c in written if c.kind != "repeat")
         exclusions = {
@@ -50,12 +56,14 @@ def gather(
             for split, count in unrun.items()
             if split not in splits
         }
+    elif sources.tasks:
+        cases += tasks_of(store.only(study.ids(*splits)).traces.sessions()).values()
     else:
         for split in splits:
             own = history if split == DEVELOPMENT else history_of(store.only(study.ids(split)))
             found, exclusions[split] = derive_cases(own, study.by_session("unit"), sources.per_unit)
             cases += found
-    if not any(case.kind == "repeat" for case in cases):
+    if not (sources.tasks or any(case.kind == "repeat" for case in cases)):
         taken = {case.id for case in cases}
         repeats = [one for one in derive_repeats(history, corrections) if one.id not in taken]
         cases += repeats[: sources.per_unit and 2 * sources.per_unit]

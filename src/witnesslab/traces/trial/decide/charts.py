@@ -35,6 +35,8 @@ def cost_plot(decision: TrialDecision) -> "Figure":
         only.remove()
         panels = figure.subplots(1, 2, sharey=True)
         titles = ("Valid-case success", "Right decisions, near misses included")
+        if decision.agent:
+            titles = ("Success on valid tasks", "Success on all tasks")
         for axes, field, title in zip(panels, ("valid_success", "correct"), titles, strict=True):
             for one in rows:
                 cost, rate, colour = one.cost_per_case, getattr(one, field).rate, _COLOURS[one.arm]
@@ -70,5 +72,6 @@ def gain_plot(decision: TrialDecision) -> "Figure":
         )
         for one in decision.gains
     ]
-    title = "Right decisions on held-out cases: candidate minus each, in points"
+    measure = "Success on held-out tasks" if decision.agent else "Right decisions on held-out cases"
+    title = f"{measure}: candidate minus each, in points"
     return interval_plot(rows, title + " (control)" * decision.control, differences=True)

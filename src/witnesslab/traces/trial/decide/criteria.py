@@ -20,7 +20,8 @@ from witnesslab.claims.verdict import Reason, too_few_units
 from witnesslab.stats.paired import Difference
 from witnesslab.stats.rates import Rate
 from witnesslab.stats.ratios import Ratio
-from witnesslab.traces.trial.arms.controls import CONTROLS
+from witnesslab.traces.trial.arms.ablations import ABLATIONS
+from witnesslab.traces.trial.arms.controls import CONTROLS, INVALID_CASES
 from witnesslab.traces.trial.decide.measures import filled, successes
 from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
 from witnesslab.traces.trial.formats import BASELINES, CANDIDATE
@@ -40,28 +41,40 @@ class CriterionResult(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Gate:
+    """A pure function of the outcomes on `cases`, so it can judge any set of units.
+
+    `arms` has those that took part, and they are the candidate's rivals.
+    """
+
     terms: TrialTerms
     analysis: Analysis
     arms: Mapping[str, Outcomes]
     cases: Cases
+    measure: str = "Right decisions on held-out cases"
+
+    def shared(self) -> list[Reason]:
+        """What bears on both verdicts."""
+        return [*self.sample(), *self.controls()]
 
     def adoption(self) -> list[CriterionResult]:
-        return [*map(self._cost, self.terms.cost.baselines), *self._limits(CANDIDATE)]
+        return [*map(self._cost, self.terms.cost.baselines), *self.limits(CANDIDATE)]
 
     def generalisation(self) -> list[CriterionResult]:
         """A gain in right decisions over each baseline, and each control that decides any case."""
         decides = [
             n
             for n in CONTROLS
-            if filled(self.arms[n].decisions["abstain"], self.cases, 0).mean() < 1
+            if n in self.arms
+            and filled(self.arms[n].decisions["abstain"], self.cases, 0).mean() < 1
         ]
-        rivals, least = [*BASELINES, *decides], self.analysis.smallest_effect
+        rivals = [*BASELINES, *(name for name in ABLATIONS if name in self.arms), *decides]
+        least = self.analysis.smallest_effect
         gains = [self._gain(CANDIDATE, rival, self.cases) for rival in rivals]
         results = []
         for rival, gain, test in zip(rivals, gains, better_than(gains, least), strict=True):
             shown = gain.at_level(test.level)
             text = (
-                f"Right decisions on held-out cases, against {rival}: {_points(shown.worst)}. The"
+                f"{self.measure}, against {rival}: {_points(shown.worst)}. The"
                 f" gain must be above 0, and able to reach {100 * least:g} points."
             )
             results.append(_result(Reason(f"gain_over_{rival}", test.status, text), rival, shown))
@@ -69,8 +82,8 @@ class Gate:
 
     def controls(self) -> Iterator[Reason]:
         """A shortcut costs next to nothing, so only the limits can keep it from being adopted."""
-        for name in CONTROLS:
-            limits = [one for one in self._limits(name) if one.value is not None]
+        for name in (name for name in CONTROLS if name in self.arms):
+            limits = [one for one in self.limits(name) if one.value is not None]
             if all(one.reason.status == "supported" for one in limits):
                 text = f"The control {name} passes the gate, so the test is too weak for any claim."
                 yield Reason("weak_test", "invalid", text)
@@ -81,9 +94,11 @@ class Gate:
     def sample(self) -> Iterator[Reason]:
         return too_few_units("small_sample", len(self.cases.totals()), self.analysis.sample_size)
 
-    def _limits(self, arm: str) -> list[CriterionResult]:
+    def limits(self, arm: str) -> list[CriterionResult]:
         rivals = dict.fromkeys(("incumbent", *self.terms.cost.baselines))
-        return [*(self._lost_success(arm, rival) for rival in rivals), self._false_acceptance(arm)]
+        kept = [self._lost_success(arm, rival) for rival in rivals]
+        waived = self.cases.valid.all() and INVALID_CASES in self.analysis.inapplicable_controls
+        return kept if waived else [*kept, self._false_acceptance(arm)]
 
     def _lost_success(self, arm: str, rival: str) -> CriterionResult:
         code, valid = f"success_against_{rival}", self.cases.where(self.cases.valid)

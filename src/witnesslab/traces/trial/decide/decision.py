@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -13,6 +14,7 @@ from witnesslab.review.adjudication import final_labels
 from witnesslab.review.folder import read_review, review_file
 from witnesslab.traces.study import TEST, Study
 from witnesslab.traces.trial.answers import ArmReply, answers_of
+from witnesslab.traces.trial.arms.ablations import ABLATIONS
 from witnesslab.traces.trial.arms.contract import Spend
 from witnesslab.traces.trial.arms.loading import ArmConfig
 from witnesslab.traces.trial.cases.records import REPEATS
@@ -20,10 +22,18 @@ from witnesslab.traces.trial.decide.criteria import CriterionResult, Gate
 from witnesslab.traces.trial.decide.measures import Measures, measure
 from witnesslab.traces.trial.decide.notes import notes_on
 from witnesslab.traces.trial.decide.outcomes import Outcomes, cases_of, outcomes_of
-from witnesslab.traces.trial.decide.validity import answer_violations, recorded_violations
-from witnesslab.traces.trial.formats import ARMS, ArmLeak, Trial
+from witnesslab.traces.trial.decide.validity import (
+    answer_violations,
+    lacking_controls,
+    learned_nothing,
+    recorded_violations,
+    took_part,
+)
+from witnesslab.traces.trial.formats import ARMS, CANDIDATE, COMPARED, ArmLeak, Trial
 from witnesslab.traces.trial.run.plan import is_approved
 from witnesslab.traces.trial.terms import CostUnit
+
+THESE_WORKFLOWS = "these_workflows_only"
 
 
 class ArmAccount(msgspec.Struct, frozen=True):
@@ -55,6 +65,7 @@ class TrialDecision(Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
     gains: tuple[CriterionResult, ...] = ()
     criteria: tuple[CriterionResult, ...] = ()  # of adoption
     measures: tuple[Measures, ...] = ()
+    agent: ArmConfig | None = None  # in a trial of whole tasks
 
     @property
     def supported(self) -> bool:
@@ -77,27 +88,30 @@ def decide(study: Study, trial: Trial) -> TrialDecision:
         exploratory=plan.exploratory,
         leaks=trial.closing.leaks if trial.closing else (),
         exclusions=plan.exclusions,
+        agent=plan.setup.agent,
     )
     if any(reason.code != "too_many_looks" for reason in shared):
         return decision
     answers = {arm: answers_of(trial, arm) for arm in plan.setup.arms}
+    shared += [*answer_violations(trial, answers), *_blockers(study, trial)]
+    shared += [*lacking_controls(trial, answers), *_scope(study, trial)]
+    unlearned = list(learned_nothing(trial, answers)) if plan.has_ablations else []
+    answers = {a: own for a, own in answers.items() if a not in ABLATIONS or took_part(trial, own)}
     labels = reviewed_labels(study)
     outcomes = {arm: outcomes_of(trial, arm, given, labels) for arm, given in answers.items()}
-    shared += [*answer_violations(trial, answers), *_blockers(study, trial)]
     criteria: list[CriterionResult] = []
     gains: list[CriterionResult] = []
     if plan.terms and plan.analysis:
-        held_out = np.array([one.split == plan.setup.split for one in trial.schedule.cases])
-        gate = Gate(plan.terms, plan.analysis, outcomes, cases_of(trial).where(held_out))
-        shared += [*gate.sample(), *gate.controls()]
+        gate = Gate(plan.terms, plan.analysis, outcomes, cases_of(trial.schedule, plan.setup.split))
+        gate = replace(gate, measure="Success on held-out tasks") if plan.setup.agent else gate
+        shared += gate.shared()
         criteria, gains = gate.adoption(), gate.generalisation()
     standing = standing_of(
         scripted=plan.synthetic, registered=bool(plan.terms), shortfalls=plan.exploratory
     )
-    adoption, generalisation = (
-        verdict_from([*shared, *(one.reason for one in own)], standing) for own in (criteria, gains)
-    )
-    unit = plan.terms.cost.unit if plan.terms else "tokens" if plan.setup.model else "characters"
+    adoption = verdict_from([*shared, *(one.reason for one in criteria)], standing)
+    generalisation = verdict_from([*shared, *unlearned, *(one.reason for one in gains)], standing)
+    unit = _cost_unit(trial, outcomes[CANDIDATE])
     return msgspec.structs.replace(
         decision,
         adoption=adoption,
@@ -128,6 +142,23 @@ def _blockers(study: Study, trial: Trial) -> Iterator[Reason]:
         yield Reason("approval_withdrawn", "inconclusive", "The protocol is no longer approved.")
 
 
+def _scope(study: Study, trial: Trial) -> Iterator[Reason]:
+    if trial.plan.has_ablations and study.split.unit != "workflow":
+        text = "No workflow was held out, so this verdict holds for these workflows only."
+        yield Reason(THESE_WORKFLOWS, "supported", text)
+
+
+def _cost_unit(trial: Trial, candidate: Outcomes) -> CostUnit:
+    """The registered one, or else the best that is known."""
+    plan = trial.plan
+    if plan.terms or not plan.setup.agent:
+        return (
+            plan.terms.cost.unit if plan.terms else "tokens" if plan.setup.model else "characters"
+        )
+    units: tuple[CostUnit, ...] = ("dollars", "tokens")
+    return next((u for u in units if not np.isnan(candidate.costs[u]).all()), "characters")
+
+
 def _account(config: ArmConfig, answers: Sequence[ArmReply], outcomes: Outcomes) -> ArmAccount:
     parts = zip(*(msgspec.structs.astuple(one.spend) for one in answers), strict=True)
     totals = [None if None in part else round(sum(part), 9) for part in parts]
@@ -138,8 +169,10 @@ def _account(config: ArmConfig, answers: Sequence[ArmReply], outcomes: Outcomes)
 def _measures(
     study: Study, trial: Trial, outcomes: Mapping[str, Outcomes], unit: CostUnit
 ) -> Iterator[Measures]:
-    plan, scheduled, every = trial.plan, trial.schedule.cases, cases_of(trial)
+    plan, scheduled, every = trial.plan, trial.schedule.cases, cases_of(trial.schedule)
     spread_over = plan.terms.cost.spread_preparation_over if plan.terms else len(scheduled)
+    names = [one.case.id for one in scheduled]
+    tasks = np.unique(names, return_inverse=True)[1] if plan.setup.agent else None
     splits, workflows = np.array([(one.split, one.workflow) for one in scheduled]).T
     for split in dict.fromkeys(
         (plan.setup.split, *study.test_splits, *study.split.splits, REPEATS)
@@ -147,9 +180,9 @@ def _measures(
         if not len((cases := every.where(splits == split)).rows):
             continue
         for arm, own in outcomes.items():
-            yield measure((arm, split, None), own, cases, unit, spread_over)
-        names, numbers = np.unique(workflows[cases.rows], return_inverse=True)
-        for number, workflow in enumerate(names.tolist()):
+            yield measure((arm, split, None), own, cases, unit, spread_over, tasks)
+        present, numbers = np.unique(workflows[cases.rows], return_inverse=True)
+        for number, workflow in enumerate(present.tolist()):
             part = cases.where(numbers == number)
-            for arm in ARMS:
-                yield measure((arm, split, workflow), outcomes[arm], part, unit, spread_over)
+            for arm in (arm for arm in (COMPARED if plan.setup.agent else ARMS) if arm in outcomes):
+                yield measure((arm, split, workflow), outcomes[arm], part, unit, spread_over, tasks)

@@ -21,6 +21,7 @@ from witnesslab.traces.trial.decide.notes import WRITTEN_OUT
 from witnesslab.traces.trial.decide.outcomes import outcomes_of
 from witnesslab.traces.trial.decide.validity import changed_after_freeze, changed_trial_files
 from witnesslab.traces.trial.formats import Trial, trials_of
+from witnesslab.traces.trial.readout import CaseReadout, read_out
 from witnesslab.traces.trial.run.checks import review_item
 from witnesslab.traces.trial.run.plan import is_approved
 
@@ -53,11 +54,9 @@ def decision_basis(study: Study, trial: Trial) -> str:
 
 @rare_collections()
 def trial_outcomes(study: Path | str, trial: int | None = None) -> pl.DataFrame:
-    """A row for each arm and case. `right` is null with no usable reply, or pending a review."""
+    """A row for each arm, case and repeat. `right` is null with no usable reply or review."""
     opened = open_study(study)
-    chosen, labels = _chosen(opened, trial), reviewed_labels(opened)
-    if problems := changed_trial_files(chosen):
-        raise CheckFailedError("\n".join(problems))
+    chosen, labels = _intact(opened, trial), reviewed_labels(opened)
     cases = pl.DataFrame(
         [
             (one.case.id, one.case.kind, one.case.source_session, one.split, one.workflow, one.unit)
@@ -71,15 +70,31 @@ def trial_outcomes(study: Path | str, trial: int | None = None) -> pl.DataFrame:
         answers = answers_of(chosen, arm)
         outcomes = outcomes_of(chosen, arm, answers, labels)
         decisions = [one.answer.decision if one.answer else None for one in answers]
+        claims = [one.run and one.run.report and one.run.report.claimed for one in answers]
         own = cases.with_columns(
             arm=pl.lit(arm),
             delivery=pl.Series([one.delivery for one in answers]),
             decision=pl.Series(decisions, dtype=pl.String),
             right=pl.Series(outcomes.right, nan_to_null=True).cast(pl.Boolean),
             **{unit: pl.Series(cost, nan_to_null=True) for unit, cost in outcomes.costs.items()},
+            repeat=pl.Series([one.repeat for one in chosen.schedule.cases]),
+            claimed=pl.Series(claims, dtype=pl.Boolean),
         )
         tables.append(own)
     return pl.concat(tables)
+
+
+@rare_collections()
+def trial_cases(study: Path | str, trial: int | None = None) -> list[CaseReadout]:
+    """Each case's input, with every arm's context and result. It holds trace text and answers."""
+    opened = open_study(study)
+    return cases_shown(opened, _intact(opened, trial))
+
+
+def cases_shown(study: Study, trial: Trial) -> list[CaseReadout]:
+    """A trial that stopped before its look must not show the test split."""
+    shut = () if study.ledger().find(TEST, trial.plan.digest) else study.test_splits
+    return [one for one in read_out(trial, reviewed_labels(study)) if one.split not in shut]
 
 
 def trial_problems(study: Path | str) -> list[str]:
@@ -96,6 +111,13 @@ def trial_review_items(study: Path | str) -> list[Item]:
         for one, given in zip(trial.schedule.cases, answers_of(trial, arm), strict=True)
         if one.case.check.review and given.answer and given.answer.decision == "accept"
     ]
+
+
+def _intact(study: Study, number: int | None) -> Trial:
+    chosen = _chosen(study, number)
+    if problems := changed_trial_files(chosen):
+        raise CheckFailedError("\n".join(problems))
+    return chosen
 
 
 def _chosen(study: Study, number: int | None) -> Trial:

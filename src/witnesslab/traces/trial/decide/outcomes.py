@@ -11,7 +11,7 @@ from witnesslab.stats.arrays import Floats, Indices
 from witnesslab.traces.trial.answers import ArmReply
 from witnesslab.traces.trial.arms.contract import UNKNOWN, Spend
 from witnesslab.traces.trial.cases.records import Decision
-from witnesslab.traces.trial.formats import Trial
+from witnesslab.traces.trial.formats import Schedule, Trial
 from witnesslab.traces.trial.run.checks import succeeded
 from witnesslab.traces.trial.terms import CostUnit
 
@@ -41,6 +41,7 @@ class Outcomes:
     right: Floats
     costs: Mapping[str, Floats]  # by unit of cost
     preparation: Spend
+    false_claims: Floats | None = None  # of success; None if the arm's agent never said
 
     def cost(self, cases: Cases, unit: CostUnit, spread_over: int | None) -> Floats:
         """Each case's cost, with its share of the preparation unless `spread_over` is None."""
@@ -56,11 +57,12 @@ def amount(spend: Spend, unit: CostUnit) -> float:
     return np.nan if sent is None or received is None else sent + received
 
 
-def cases_of(trial: Trial) -> Cases:
-    scheduled = trial.schedule.cases
+def cases_of(schedule: Schedule, split: str | None = None) -> Cases:
+    scheduled = schedule.cases
     valid = np.array([one.case.check.decision == "accept" for one in scheduled], bool)
     units = np.unique([one.unit for one in scheduled], return_inverse=True)[1]
-    return Cases(np.arange(len(scheduled)), valid, units)
+    every = Cases(np.arange(len(scheduled)), valid, units)
+    return every.where(np.array([split in (None, one.split) for one in scheduled], bool))
 
 
 def outcomes_of(
@@ -68,10 +70,13 @@ def outcomes_of(
 ) -> Outcomes:
     folder = trial.arm(arm)
     tested = {entry.id: entry.passed for entry in folder.checks.entries()}
+    reports = [given.run.report if given.run else None for given in answers]
     right = [
-        given.answer and succeeded(one, given.answer, tested, labels)
-        for one, given in zip(trial.schedule.cases, answers, strict=True)
+        report.passed if report else given.answer and succeeded(one, given.answer, tested, labels)
+        for one, given, report in zip(trial.schedule.cases, answers, reports, strict=True)
     ]
+    claims = [report and not report.passed and report.claimed for report in reports]
+    has_claims = any(report and report.claimed is not None for report in reports)
     made = np.array([given.answer.decision if given.answer else "" for given in answers])
     preparation = folder.preparation()
     return Outcomes(
@@ -82,4 +87,5 @@ def outcomes_of(
             for unit in get_args(CostUnit)
         },
         preparation.spend if preparation else UNKNOWN,
+        np.array(claims, float) if has_claims else None,
     )

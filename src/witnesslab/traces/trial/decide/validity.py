@@ -1,15 +1,18 @@
-"""The violations that make a trial invalid, whatever its figures."""
+"""What makes a trial invalid or keeps it from supporting a claim, whatever its figures."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from witnesslab.claims.verdict import Reason
+from witnesslab.claims.verdict import Reason, missing_control
 from witnesslab.records.digests import changed_files
 from witnesslab.records.errors import some_of
 from witnesslab.traces.study import TEST, Study
 from witnesslab.traces.trial.answers import ArmReply
+from witnesslab.traces.trial.arms.ablations import ABLATIONS, UNTRAINED
 from witnesslab.traces.trial.arms.contract import UNKNOWN
-from witnesslab.traces.trial.formats import ARMS, Trial
+from witnesslab.traces.trial.arms.controls import INVALID_CASES
+from witnesslab.traces.trial.cases.records import CaseCheck
+from witnesslab.traces.trial.formats import ARMS, BASELINES, CANDIDATE, Trial
 from witnesslab.traces.trial.run.budget import Meter
 
 
@@ -43,17 +46,15 @@ def recorded_violations(study: Study, trial: Trial) -> Iterator[Reason]:
 
 def answer_violations(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -> Iterator[Reason]:
     plan = trial.plan
-    held_out = [one.split == plan.setup.split for one in trial.schedule.cases]
     for arm, given in answers.items():
-        pairs = zip(given, held_out, strict=True)
-        if not any(one.delivery not in ("missing", "failed") for one, held in pairs if held):
+        if arm not in ABLATIONS and not took_part(trial, given):
             yield _missing(arm)
         preparation = trial.arm(arm).preparation()
         meter = Meter(plan, arm, preparation.spend if preparation else UNKNOWN)
         for one in given:
             if one.entry:
                 meter.add_entry(one.entry)
-            if one.response:
+            if one.response or one.run:
                 meter.add_call(one.spend.dollars, one.spend.output_tokens)
         if meter.breach:
             yield meter.breach
@@ -62,9 +63,104 @@ def answer_violations(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -
             text = f"{arm} used {some_of(others)}, but the trial's checkpoint is {plan.checkpoint}."
             yield Reason("changed_checkpoint", "invalid", text)
     responses = (one.response for given in answers.values() for one in given if one.response)
-    if len(models := sorted({one.model for one in responses if one.model})) > 1:
+    if (
+        len(models := sorted({one.model for one in responses if one.model} | agent_models(answers)))
+        > 1
+    ):
         text = f"Replies came from more than one model: {some_of(models)}."
         yield Reason("changed_checkpoint", "invalid", text)
+    if plan.has_ablations:
+        yield from unlike_baselines(trial, answers)
+
+
+def agent_models(answers: Mapping[str, Sequence[ArmReply]]) -> set[str]:
+    reports = (one.run.report for given in answers.values() for one in given if one.run)
+    return {report.checkpoint for report in reports if report and report.checkpoint}
+
+
+def took_part(trial: Trial, answers: Sequence[ArmReply]) -> bool:
+    return any(one.delivery not in ("missing", "failed") for one in _held_out(trial, answers))
+
+
+def unlike_baselines(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -> Iterator[Reason]:
+    """Beating a script shows that a model can do the task, and not that it learned anything."""
+    if trial.plan.setup.agent:
+        return
+    scripted = [arm for arm in ARMS if _is_scripted(trial, arm, answers[arm])]
+    outputs = any(
+        one.case.check != CaseCheck(one.case.check.decision) for one in trial.schedule.cases
+    )
+    outside = trial.plan.setup.arms[CANDIDATE].outside
+    if CANDIDATE not in scripted:
+        why = (
+            "the candidate is a model or an outside agent, or doesn't report that it used no token"
+        )
+    elif outputs and outside:
+        why = "can't work out the outputs that the cases ask for"
+    else:
+        return
+    if weak := [arm for arm in BASELINES if arm in scripted]:
+        text = (
+            f"Baselines that are scripts ({', '.join(weak)}) can't be compared with this candidate:"
+            f" {'they ' * (CANDIDATE in scripted)}{why}. Let --agent or --model serve every arm."
+        )
+        yield Reason("missing_arm", "invalid", text)
+
+
+def lacking_controls(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -> Iterator[Reason]:
+    """A control that could run always counts, whatever the protocol declares."""
+    plan = trial.plan
+    if not plan.has_ablations:
+        return
+    judged = (one.case for one in trial.schedule.cases if one.split == plan.setup.split)
+    if all(case.check.decision == "accept" for case in judged):
+        why = 'No held-out case is invalid, so accepting everything costs nothing.'
+        yield missing_control(INVALID_CASES, why, plan.inapplicable)
+    for name in ABLATIONS:
+        if cause := trial.arm(name).unavailable():
+            yield missing_control(name, cause, plan.inapplicable)
+        elif name in answers and not took_part(trial, answers[name]):
+            yield missing_control(name, "It has no reply to any held-out case.", plan.inapplicable)
+
+
+def cautions_on(trial: Trial) -> list[str]:
+    """What is known to stand in the way of a registered claim before any case is answered."""
+    lacking = lacking_controls(trial, {}) if trial.plan.terms else ()
+    return [f"No claim can be supported. {r.text}" for r in lacking if r.status != "supported"]
+
+
+def learned_nothing(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -> Iterator[Reason]:
+    """If the data changed nothing that the candidate holds or does, any gain is noise."""
+    ours, bare = (trial.arm(name).preparation() for name in (CANDIDATE, UNTRAINED))
+    if not (ours and bare) or ours.learned != bare.learned:
+        return
+    for pair in zip(*(_held_out(trial, answers[n]) for n in (CANDIDATE, UNTRAINED)), strict=True):
+        entries = [one.entry for one in pair if one.entry and not one.entry.error]
+        done = [
+            (e.selected, e.extra, e.answer and (e.answer.decision, e.answer.output))
+            for e in entries
+        ]
+        if len(done) < 2 or done[0] != done[1]:
+            return
+    text = (
+        "Prepared with no development data, the candidate holds the same and does the same on"
+        " every held-out case, so it shows no learning."
+    )
+    yield Reason("learned_nothing", "not_supported", text)
+
+
+def _is_scripted(trial: Trial, arm: str, answers: Sequence[ArmReply]) -> bool:
+    preparation, kind = trial.arm(arm).preparation(), trial.plan.setup.arms[arm].kind
+    if preparation and preparation.uses_model:
+        return False
+    spent = (one.spend for one in answers if one.answer)
+    free = all(one.input_tokens == one.output_tokens == 0 and not one.dollars for one in spent)
+    return kind == "built_in" or (kind == "plugin" and free)
+
+
+def _held_out(trial: Trial, answers: Sequence[ArmReply]) -> list[ArmReply]:
+    pairs = zip(answers, trial.schedule.cases, strict=True)
+    return [given for given, one in pairs if one.split == trial.plan.setup.split]
 
 
 def _missing(arm: str) -> Reason:

@@ -12,6 +12,8 @@ from witnesslab.models.credentials import Redactor
 from witnesslab.models.messages import Request
 from witnesslab.records.documents import write_document
 from witnesslab.records.errors import CheckFailedError, InputError, WitnesslabError
+from witnesslab.traces.trial.agent.contract import AgentRequest
+from witnesslab.traces.trial.arms.ablations import ABLATIONS, PLACEBO, Filler
 from witnesslab.traces.trial.arms.contract import (
     UNKNOWN,
     Answer,
@@ -26,7 +28,7 @@ from witnesslab.traces.trial.arms.contract import (
 from witnesslab.traces.trial.arms.development import Development
 from witnesslab.traces.trial.arms.imported import ImportedResults
 from witnesslab.traces.trial.arms.prompts import request_for, request_id
-from witnesslab.traces.trial.formats import LogEntry, Preparation, Trial
+from witnesslab.traces.trial.formats import CANDIDATE, LogEntry, Preparation, Scheduled, Trial
 from witnesslab.traces.trial.run.budget import Meter
 
 T = TypeVar("T")
@@ -37,15 +39,19 @@ _LONGEST_ERROR = 400
 class RunningArm:
     def __init__(self, trial: Trial, name: str, arm: Arm, development: Development) -> None:
         self.name, self.folder = name, trial.arm(name)
-        self.imported = arm if isinstance(arm, ImportedResults) else None
-        self.outside = trial.plan.setup.arms[name].outside
+        setup = trial.plan.setup
+        self.imported = arm if isinstance(arm, ImportedResults) and not setup.agent else None
+        self.outside = setup.arms[CANDIDATE if name in ABLATIONS else name].outside
         self.entries = self.folder.entries()
         started = time.perf_counter()
-        self._prepared, learned, spend = _prepare(name, arm, development)
+        self.prepared, learned, spend = _prepare(name, arm, development)
         spend = replace(spend, seconds=self._seconds(started, spend))
-        self.uses_model = bool(trial.plan.setup.model and self._prepared.select)
-        if not (self.uses_model or self._prepared.answer):
-            raise InputError(f"{name} can't answer by itself, so the trial needs --model.")
+        self.uses_model = bool(setup.model and self.prepared.select)
+        if setup.agent:  # an arm that selects nothing adds all that it learned
+            select = self.prepared.select or (lambda question: learned)
+            self.prepared = Prepared(self.prepared.learned, select, None, spend)
+        elif not (self.uses_model or self.prepared.answer):
+            raise InputError(f"{name} can't answer by itself, so it needs --model or --agent.")
         self.preparation = self._keep(
             Preparation(learned=learned, spend=spend, uses_model=self.uses_model)
         )
@@ -75,15 +81,25 @@ class RunningArm:
         if self.uses_model and not self.meter.breach:
             self.folder.exchange.add_round(self._new_requests(questions))
 
+    def has_selected(self, case: str) -> bool:
+        return case in self.entries and self.entries[case].status == "selected"
+
+    def request(self, scheduled: Scheduled) -> AgentRequest:
+        guidance, case = self.preparation.guidance_in(self.entries[scheduled.id]), scheduled.case
+        context = "\n".join(piece.text for piece in guidance)
+        return AgentRequest(case.id, case.input, context, scheduled.repeat)
+
     def _attempt(self, question: Question) -> LogEntry:
-        select, decide, started = self._prepared.select, self._prepared.answer, time.perf_counter()
+        select, decide, started = self.prepared.select, self.prepared.answer, time.perf_counter()
         try:
-            guidance = self._checked(select(question), list[Guidance]) if select else []
+            guidance = select(question) if select else []
+            if self.name != PLACEBO:
+                guidance = self._checked(guidance, list[Guidance])
             answer = None
             if decide and not self.uses_model:
                 answer = self._checked(decide(question, guidance), Answer)
         except Exception as error:  # an outside arm may raise anything
-            cause = _described(error)
+            cause = described(error)
             malformed = isinstance(error, MalformedAnswerError)
             return LogEntry(question.id, "malformed" if malformed else "failed", error=cause)
         seconds = self._seconds(started, answer.spend if answer else UNKNOWN)
@@ -103,9 +119,11 @@ class RunningArm:
 
     def _logged(
         self, guidance: Sequence[Guidance], context: Sequence[str]
-    ) -> tuple[tuple[int, ...] | Literal["all"], tuple[str, ...], int]:
+    ) -> tuple[tuple[int, ...] | Literal["all", "filler"], tuple[str, ...], int]:
         """The context that was used, by reference to what was learned if possible, and its size."""
-        if guidance and guidance is self._prepared.learned and not context:
+        if guidance and isinstance(guidance[0], Filler):
+            return "filler", (), size_of(guidance)
+        if guidance and guidance is self.prepared.learned and not context:
             return "all", (), self._learned_size
         used = [*guidance, *map(Guidance, context)]
         if all(piece.text in self._numbers for piece in used):
@@ -113,13 +131,11 @@ class RunningArm:
         return (), tuple(piece.text for piece in used), size_of(used)
 
     def _new_requests(self, questions: Sequence[Question]) -> Iterator[Request]:
-        taken, learned = set(self.folder.exchange.request_ids()), self.preparation.learned
+        taken = set(self.folder.exchange.request_ids())
         for question in questions:
             entry = self.entries[question.id]
             if entry.status == "selected" and request_id(self.name, question.id) not in taken:
-                known = learned if entry.selected == "all" else [learned[n] for n in entry.selected]
-                guidance = [*known, *map(Guidance, entry.extra)]
-                yield request_for(self.name, question, guidance)
+                yield request_for(self.name, question, self.preparation.guidance_in(entry))
 
     def _checked(self, value: Any, kind: type[T]) -> T:
         checked: T = _as_stored(value, kind) if self.outside else value
@@ -154,10 +170,10 @@ def _prepare(
     except (WitnesslabError, OSError):
         raise
     except Exception as error:
-        raise InputError(f"{name} failed to prepare: {_described(error)}") from error
+        raise InputError(f"{name} failed to prepare: {described(error)}") from error
 
 
-def _described(error: Exception) -> str:
+def described(error: BaseException) -> str:
     return Redactor(keys_in_environment())(f"{type(error).__name__}: {error}")[:_LONGEST_ERROR]
 
 

@@ -1,6 +1,7 @@
 """Deriving a study's cases, and running a trial on it."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,16 +10,18 @@ from witnesslab.records.errors import CheckFailedError
 from witnesslab.records.files import make_private_folder, require_empty_folder, write_jsonl
 from witnesslab.records.memory import rare_collections
 from witnesslab.records.options import takes_fields_of
+from witnesslab.traces.store import is_store
 from witnesslab.traces.study import DEVELOPMENT, TEST, Study, open_study
-from witnesslab.traces.trial.answers import answers_of
+from witnesslab.traces.trial.agent.traces import store_traces
+from witnesslab.traces.trial.answers import ArmReply, answers_of
 from witnesslab.traces.trial.arms.development import history_of
 from witnesslab.traces.trial.cases.material import Sources, gather
 from witnesslab.traces.trial.decide.notes import WRITTEN_OUT
 from witnesslab.traces.trial.decide.validity import recorded_violations
-from witnesslab.traces.trial.formats import ARMS, Trial
+from witnesslab.traces.trial.formats import COMPARED, Trial
 from witnesslab.traces.trial.run.options import TrialOptions
-from witnesslab.traces.trial.run.resume import start_or_resume
-from witnesslab.traces.trial.run.summaries import DerivedCases, State, TrialRun
+from witnesslab.traces.trial.run.resume import Advance, start_or_resume
+from witnesslab.traces.trial.run.summaries import DerivedCases, TrialRun
 
 
 @rare_collections()
@@ -52,49 +55,62 @@ def write_cases(
 @rare_collections()
 @takes_fields_of(TrialOptions)
 def run_trial(study: Path | str, options: TrialOptions) -> TrialRun:
-    """Run four arms and five controls on a frozen study. The same call again resumes the trial.
+    """Run a candidate, its baselines and the controls on a frozen study. Calling again resumes.
 
-    `TrialOptions` explains the other arguments. An arm, the model or the checker may be a function.
+    `TrialOptions` explains the other arguments. The agent, an arm, the model or the checker may be
+    a function.
     """
     opened = open_study(study)
     opened.require_frozen()
     (opened.path / "trials").mkdir(mode=0o700, exist_ok=True)
     with Exchange(opened.path / "trials").locked(), ExitStack() as cleanup:
-        trial, notices = start_or_resume(opened, options, cleanup)
-        return _standing(opened, trial, notices)
+        return _standing(opened, start_or_resume(opened, options, cleanup))
 
 
-def _standing(study: Study, trial: Trial, notices: list[str] | None) -> TrialRun:
-    """`notices` is None if the trial had been finished before."""
-    violations = tuple(recorded_violations(study, trial))
-    if notices is None and violations:
+def _standing(study: Study, advance: Advance) -> TrialRun:
+    trial, state, notices, cautions, design = advance
+    arms = [arm for arm in COMPARED if arm in trial.plan.setup.arms]
+    violations = () if state == "planned" else tuple(recorded_violations(study, trial))
+    if state == "finished_before" and violations:
         raise CheckFailedError("\n".join(reason.text for reason in violations))
-    delivery, waiting = {}, [] if trial.closing else list(notices or ())
-    for arm in ARMS:
-        answers = answers_of(trial, arm)
-        delivery[arm] = dict(Counter[str](one.delivery for one in answers))
-        if trial.closing or not delivery[arm].keys() & {"failed", "missing"}:
-            continue
-        folder, config = trial.arm(arm), trial.plan.setup.arms[arm]
-        errors = [one.entry.error for one in answers if one.entry and one.delivery == "failed"]
-        if any(errors):
-            waiting.append(f"{arm}: {next(filter(None, errors))}")
-        elif config.kind == "results":
-            target = config.name.partition(":")[2]
-            waiting.append(f"{arm}: answer {folder.path}/questions-*.jsonl in {target}.")
-        elif not notices:
-            waiting.append(f"{arm}: answer {folder.path}/public/requests-*.jsonl, for --replies.")
-    state: State = "finished_before" if notices is None else "finished"
+    answers = {arm: answers_of(trial, arm) for arm in arms if not trial.arm(arm).unavailable()}
+    stored = state == "finished_before" and is_store(trial.trace_store)
+    if trial.plan.setup.agent and not (state == "planned" or violations or stored):
+        cautions = [*cautions, *store_traces(trial)]
+    waiting = [*notices, *_waiting(trial, answers, notices)] if state == "waiting" else []
     return TrialRun(
         trial=trial.plan.number,
         folder=str(trial.folder),
         split=trial.plan.setup.split,
-        state="invalid" if violations else state if trial.closing else "waiting",
+        state="invalid" if violations else state,
         control=trial.plan.synthetic,
         exploratory=trial.plan.exploratory,
         looks=len(study.ledger().within(TEST)),
-        delivery=delivery,
+        delivery={a: dict(Counter[str](x.delivery for x in own)) for a, own in answers.items()},
         waiting_for=tuple(dict.fromkeys(waiting)),
         violations=violations,
         leaks=trial.closing.leaks if trial.closing else (),
+        design=design,
+        cautions=tuple(dict.fromkeys(cautions)),
+        trace_store=str(trial.trace_store) if is_store(trial.trace_store) else None,
     )
+
+
+def _waiting(
+    trial: Trial, answers: Mapping[str, Sequence[ArmReply]], notices: Sequence[str]
+) -> Iterator[str]:
+    agent = trial.plan.setup.agent
+    for arm, given in answers.items():
+        if not any(one.delivery in ("failed", "missing") for one in given):
+            continue
+        folder, config = trial.arm(arm), trial.plan.setup.arms[arm]
+        errors = (one.error for one in given if one.delivery == "failed" and not one.response)
+        if error := next(filter(None, errors), None):
+            yield f"{arm}: {error}"
+        elif agent:
+            yield from ["The results of the other runs, for --runs."] * (agent.kind == "results")
+        elif config.kind == "results":
+            target = config.name.partition(":")[2]
+            yield f"{arm}: answer {folder.path}/questions-*.jsonl in {target}."
+        elif not notices:
+            yield f"{arm}: answer {folder.path}/public/requests-*.jsonl, for --replies."

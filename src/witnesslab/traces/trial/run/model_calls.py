@@ -11,7 +11,7 @@ from witnesslab.models.imports import import_into
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import read_table
-from witnesslab.traces.trial.formats import ARMS, Trial, TrialPlan
+from witnesslab.traces.trial.formats import COMPARED, Trial, TrialPlan
 from witnesslab.traces.trial.run.arm import RunningArm
 from witnesslab.traces.trial.run.plan import is_local
 
@@ -24,7 +24,8 @@ def call_model(
     progress: Progress | None,
 ) -> RunSummary:
     """`options.max_cost` is the user's cap on the whole trial, of which each arm has its share."""
-    caps = [] if options.max_cost is None else [options.max_cost / len(ARMS)]
+    sharing = len(plan.setup.arms.keys() & set(COMPARED))
+    caps = [] if options.max_cost is None else [options.max_cost / sharing]
     timeout, registered = options.timeout, None
     if budget := plan.budget:
         timeout = min(timeout, budget.seconds)
@@ -44,7 +45,7 @@ def import_replies(trial: Trial, files: Sequence[Path]) -> None:
     by_arm: dict[str, list[Path]] = defaultdict(list)
     for path in files:
         arms = {row.key("id").partition("-")[0] for row in read_table(path, ["id"])}
-        if len(arms) != 1 or not arms <= set(ARMS):
+        if len(arms) != 1 or not arms <= set(COMPARED):
             cause = "must hold replies to the requests of one arm, with the ids that they have."
             raise InputError.at(path, None, cause)
         by_arm[arms.pop()].append(path)

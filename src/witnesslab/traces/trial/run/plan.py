@@ -1,10 +1,8 @@
 """Settling what a trial will be before any arm runs, and whether it may run at all."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-import msgspec
 import polars as pl
 from msgspec.structs import replace
 
@@ -80,9 +78,9 @@ def is_local(model: ModelConfig) -> bool:
 
 
 def schedule_of(
-    study: Study, store: Store, material: Material, *, held_out_only: bool
-) -> tuple[bytes, str]:
-    """The schedule's file and its digest. Ids and order are keyed by answers that no arm has."""
+    study: Study, store: Store, material: Material, *, held_out_only: bool, repeats: int
+) -> Schedule:
+    """Ids and order are keyed by answers that no arm has."""
     secret = digest_of([study.digest, [(case.id, case.check) for case in material.cases]])
     places = {row["session"]: row for row in study.assignment.iter_rows(named=True)}
     prompts = (
@@ -102,18 +100,18 @@ def schedule_of(
         if held_out_only and split == DEVELOPMENT:
             unrun.append(case)
             continue
-        name = f"q{digest_of([secret, case.id])[:16]}"  # a spreadsheet would round bare digits
         workflow = place["workflow"] or NO_WORKFLOW
-        cases.append(Scheduled(name, split, place["unit"], workflow, context, case))
-    schedule = Schedule(
+        for repeat in range(repeats):
+            key = [secret, case.id, repeat] if repeat else [secret, case.id]
+            name = f"q{digest_of(key)[:16]}"  # a spreadsheet would round bare digits
+            cases.append(Scheduled(name, split, place["unit"], workflow, context, case, repeat))
+    return Schedule(
         cases=tuple(sorted(cases, key=lambda one: one.id)),
         contexts=tuple(contexts),
         corrections=material.corrections,
         rules=material.rules,
         unrun=tuple(unrun),
     )
-    content = msgspec.json.encode(schedule) + b"\n"
-    return content, hashlib.sha256(content).hexdigest()
 
 
 def require_look_left(study: Study, setup: Setup, earlier: list[Trial]) -> None:
@@ -132,12 +130,22 @@ def require_look_left(study: Study, setup: Setup, earlier: list[Trial]) -> None:
     )
 
 
+def not_exported(setup: Setup, earlier: list[Trial]) -> str:
+    """Why results can't be taken, if no open trial has this setup."""
+    waiting = (one for one in reversed(earlier) if one.closing is None and one.plan.setup.agent)
+    if trial := next(waiting, None):
+        parts = ", ".join(_differences(trial.plan.setup, setup))
+        number = trial.plan.number
+        return f"--runs needs the options that --export had, but trial {number} has other {parts}."
+    return "has no open trial for these results. Start one with --export FOLDER."
+
+
 def departures(study: Study, plan: TrialPlan, sources: Sources) -> Iterator[Reason]:
     """Where a trial on the test split differs from what was registered or frozen."""
     if plan.setup.split != TEST:
         return
     if terms := plan.terms:
-        if plan.checkpoint != terms.checkpoint:
+        if plan.checkpoint != terms.checkpoint and not plan.setup.agent:
             text = (
                 f"The checkpoint is {plan.checkpoint}, but {terms.checkpoint} is registered."
                 " Training needs a protocol of its own."
@@ -153,7 +161,7 @@ def departures(study: Study, plan: TrialPlan, sources: Sources) -> Iterator[Reas
 
 
 def _differences(first: Setup, second: Setup) -> list[str]:
-    words: Mapping[str, str] = {"schedule": "cases, corrections and rules"}
+    words: Mapping[str, str] = {"schedule": "cases, repeats, corrections and rules"}
     fields = [
         name for name in Setup.__struct_fields__ if getattr(first, name) != getattr(second, name)
     ]

@@ -1,39 +1,62 @@
 """From what a user asks for to a trial on record: a new one, or the one that it resumes."""
 
+import hashlib
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from witnesslab.models.config import model_config
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
 from witnesslab.records.identity import running
-from witnesslab.records.plugins import load_named
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study
-from witnesslab.traces.trial.arms.controls import CONTROLS
+from witnesslab.traces.trial.agent.elsewhere import outside_runs
 from witnesslab.traces.trial.arms.development import Development, history_of
-from witnesslab.traces.trial.arms.identity import built_in_code, users_code
-from witnesslab.traces.trial.arms.loading import ArmConfig, load_arm
 from witnesslab.traces.trial.cases.material import Sources, gather
 from witnesslab.traces.trial.cases.records import Material
-from witnesslab.traces.trial.decide.validity import changed_trial_files
-from witnesslab.traces.trial.formats import ARMS, Setup, Trial, TrialPlan, trial_folder, trials_of
+from witnesslab.traces.trial.decide.design import Design, design_of
+from witnesslab.traces.trial.decide.outcomes import cases_of
+from witnesslab.traces.trial.decide.validity import cautions_on, changed_trial_files
+from witnesslab.traces.trial.formats import (
+    CANDIDATE,
+    COMPARED,
+    Schedule,
+    Setup,
+    Trial,
+    TrialPlan,
+    trial_folder,
+    trials_of,
+)
 from witnesslab.traces.trial.run import plan as planning
+from witnesslab.traces.trial.run.cast import Cast, cast_of
 from witnesslab.traces.trial.run.checks import Checker
 from witnesslab.traces.trial.run.matching import CHECKER, trial_to_resume
 from witnesslab.traces.trial.run.options import TrialOptions
 from witnesslab.traces.trial.run.stages import RunningTrial, close
+from witnesslab.traces.trial.run.summaries import State
 from witnesslab.traces.trial.terms import ArmBudget
 
+_PILOT_CONTEXT = 20_000  # characters for each arm of an agent, if nothing sets a limit
 
-def start_or_resume(
-    study: Study, options: TrialOptions, cleanup: ExitStack
-) -> tuple[Trial, list[str] | None]:
-    """The trial as it then stands, and the run's notices, which are None if nothing had to run."""
+
+class Advance(NamedTuple):
+    """A trial as it stands after one call."""
+
+    trial: Trial
+    state: State
+    notices: Sequence[str] = ()  # why cases are still open
+    cautions: Sequence[str] = ()
+    design: Design | None = None
+
+
+def start_or_resume(study: Study, options: TrialOptions, cleanup: ExitStack) -> Advance:
     files = (options.cases, options.corrections, options.rules)
     cases, corrections, rules = (Path(path) if path else None for path in files)
-    sources, checker = Sources(cases, corrections, rules, options.per_unit), options.checker
-    checker = load_named("checker", checker) if isinstance(checker, str) else checker
+    sources = Sources(cases, corrections, rules, options.per_unit, options.whole_tasks)
     terms, approved = planning.terms_of(study), planning.is_approved(study)
     budget = terms.budget if terms else None
     exploratory = planning.why_exploratory(study, sources)
@@ -43,66 +66,87 @@ def start_or_resume(
     model = None
     if options.model is not None:
         model = planning.model_within(model_config(options.model), budget, approved)
-    limit = _context_limit(options, budget)
-    named = (options.incumbent, "raw_history", "explicit_rules", options.candidate)
-    loaded = {role: load_arm(arm, budget, cleanup) for role, arm in zip(ARMS, named, strict=True)}
-    controls = {n: ArmConfig(n, "control", built_in_code(n, n).digest) for n in CONTROLS}
-    codes = {role: each.code for role, each in loaded.items()}
-    if checker:
-        loaded_from = options.checker if isinstance(options.checker, str) else None
-        codes[CHECKER] = users_code(getattr(checker, "__name__", ""), checker, loaded_from)
+    cast, results = cast_of(options, budget, cleanup), outside_runs(options.runs)
+    limit = _context_limit(options, budget, cast)
 
     store = study.prepare(key="trials", purpose="cases and leak scans of trials").store
     history = history_of(study.development())
     material = gather(study, store, history, _splits(study, split, options), sources)
-    _require_usable(study, material, split, checker)
-    schedule, digest = planning.schedule_of(
-        study, store, material, held_out_only=options.held_out_only
+    _require_usable(study, material, split, cast.checker)
+    schedule = planning.schedule_of(
+        study, store, material, held_out_only=options.held_out_only, repeats=options.repeats
     )
+    content = msgspec.json.encode(schedule) + b"\n"
     setup = Setup(
         study=study.digest,
         split=split,
-        schedule=digest,
-        arms={role: each.config for role, each in loaded.items()} | controls,
+        schedule=hashlib.sha256(content).hexdigest(),
+        arms=cast.configs(schedule),
         model=model,
-        checker=codes[CHECKER].digest if checker else None,
+        checker=cast.codes[CHECKER].digest if cast.checker else None,
         context_characters=limit,
+        agent=cast.agent.config if cast.agent else None,
     )
 
     earlier = trials_of(study)
-    trial = trial_to_resume(study, earlier, setup, codes, again=options.again)
+    trial = trial_to_resume(study, earlier, setup, cast.codes, again=options.again)
     if trial and trial.closing:
-        return trial, None
+        return Advance(trial, "finished_before")
+    if trial is None and results and not options.export:
+        raise InputError.at(study.path, None, planning.not_exported(setup, earlier))
     if not (options.extra_look or (trial and study.ledger().find(TEST, trial.plan.digest))):
         planning.require_look_left(study, setup, [one for one in earlier if one is not trial])
+    plan = TrialPlan(
+        number=len(earlier) + 1,
+        setup=setup,
+        terms=terms,
+        analysis=study.protocol.terms.analysis if study.protocol and terms else None,
+        approved=approved,
+        exploratory=tuple(exploratory),
+        synthetic=study.split.synthetic,
+        exclusions=material.exclusions,
+    )
+    design = None if trial else _feasible_design(study, plan, schedule)
+    if options.dry_run:
+        trial = trial or Trial.unstored(plan, trial_folder(study, plan.number), schedule)
+        return Advance(trial, "planned", (), cautions_on(trial), design)
     if trial is None:
-        plan = TrialPlan(
-            number=len(earlier) + 1,
-            setup=setup,
-            terms=terms,
-            analysis=study.protocol.terms.analysis if study.protocol and terms else None,
-            approved=approved,
-            exploratory=tuple(exploratory),
-            synthetic=study.split.synthetic,
-            exclusions=material.exclusions,
-        )
         trial = Trial(plan, trial_folder(study, plan.number), None)
-        write_atomic(trial.schedule_path, schedule, private=True)
+        write_atomic(trial.schedule_path, content, private=True)
         trial = replace(trial, plan=study.keep_result("trial-plan", plan)[1])
     elif problems := changed_trial_files(trial):
         raise CheckFailedError("\n".join(problems))
 
-    run = RunningTrial(study, store, trial, options, model, checker)
+    run = RunningTrial(study, store, trial, options, model, cast, results)
     if departed := list(planning.departures(study, trial.plan, sources)):
         close(study, trial, departed, ())
     else:
         stored = trial.schedule
-        development = Development(history, stored.corrections, stored.rules, limit)
-        plugins = [each.arm for each in loaded.values() if each.kind == "plugin"]
-        with running(checker, *plugins):
-            run.advance({role: each.arm for role, each in loaded.items()}, development)
+        with running(*cast.users_code):
+            run.advance(Development(history, stored.corrections, stored.rules, limit))
     closing = trials_of(study)[trial.plan.number - 1].closing
-    return replace(trial, closing=closing), run.notices
+    state: State = "finished" if closing else "waiting"
+    cautions = [*cautions_on(trial), *run.cautions]
+    return Advance(replace(trial, closing=closing), state, run.notices, cautions, design)
+
+
+def _feasible_design(study: Study, plan: TrialPlan, schedule: Schedule) -> Design | None:
+    """A pilot on the calibration split claims nothing, so it may be of any size."""
+    if not (plan.terms and plan.analysis and plan.setup.split == TEST):
+        return None
+    rivals = [arm for arm in COMPARED if arm != CANDIDATE]
+    design = design_of(plan.terms, plan.analysis, cases_of(schedule, TEST), rivals)
+    if design.unmet:
+        raise InputError.at(
+            study.path,
+            None,
+            "no candidate could meet the registered criteria, so nothing was run and no look was"
+            f" taken. {design.advice} Even a perfect candidate would get:\n"
+            + "".join(f"- {text}\n" for text in design.unmet)
+            + "Split more sessions into a new study, or register criteria that this size can meet."
+            " --split calibration runs a pilot.",
+        )
+    return design
 
 
 def _splits(study: Study, split: str, options: TrialOptions) -> list[str]:
@@ -111,7 +155,7 @@ def _splits(study: Study, split: str, options: TrialOptions) -> list[str]:
     return list(dict.fromkeys([*others, *judged]))
 
 
-def _context_limit(options: TrialOptions, budget: ArmBudget | None) -> int | None:
+def _context_limit(options: TrialOptions, budget: ArmBudget | None, cast: Cast) -> int | None:
     given = options.context_characters
     if budget and given is not None:
         raise InputError("The protocol sets the budget, so leave out --context-characters.")
@@ -120,7 +164,13 @@ def _context_limit(options: TrialOptions, budget: ArmBudget | None) -> int | Non
             "No protocol sets a budget. Say how much history or guidance an arm may put in a"
             " prompt, with --context-characters and a number above 0."
         )
-    return budget.context_characters if budget else given
+    limit = budget.context_characters if budget else given
+    if limit is None:
+        return max(_PILOT_CONTEXT, cast.longest_file) if cast.agent else None
+    if cast.longest_file > limit:
+        cause = f"counts for {cast.longest_file:,} characters, but each arm may add {limit:,}."
+        raise InputError(f"The file of a context: arm {cause}")
+    return limit
 
 
 def _require_usable(study: Study, material: Material, split: str, checker: Checker | None) -> None:

@@ -1,6 +1,6 @@
 """Taking a planned trial as far as it can go: scan, rehearse, look at the test split, close."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,19 +10,33 @@ import msgspec
 from witnesslab.claims.verdict import Reason
 from witnesslab.models.config import ModelConfig
 from witnesslab.records.digests import file_digest
-from witnesslab.records.errors import StoppedEarlyError
+from witnesslab.records.documents import write_document
+from witnesslab.records.errors import InputError, StoppedEarlyError
 from witnesslab.records.files import write_atomic, write_jsonl
 from witnesslab.traces.store import Store
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study
+from witnesslab.traces.trial.agent.elsewhere import export_tasks, import_runs
+from witnesslab.traces.trial.agent.harnesses import OutsideRun
+from witnesslab.traces.trial.agent.runner import AgentRunner
 from witnesslab.traces.trial.answers import answers_of
-from witnesslab.traces.trial.arms.contract import Arm, Prepared, Question
+from witnesslab.traces.trial.arms.ablations import PLACEBO, UNTRAINED, placebo
+from witnesslab.traces.trial.arms.contract import UNKNOWN, Prepared, Question
 from witnesslab.traces.trial.arms.controls import CONTROLS
-from witnesslab.traces.trial.arms.development import Development
+from witnesslab.traces.trial.arms.development import Development, history_of
 from witnesslab.traces.trial.cases.calls import as_text, proposal_in
 from witnesslab.traces.trial.cases.records import REPEATS, TrialCase, input_text
-from witnesslab.traces.trial.formats import ArmLeak, Closing, Trial
+from witnesslab.traces.trial.decide.validity import cautions_on, unlike_baselines
+from witnesslab.traces.trial.formats import (
+    ARMS,
+    CANDIDATE,
+    ArmLeak,
+    Closing,
+    Preparation,
+    Trial,
+)
 from witnesslab.traces.trial.run.arm import RunningArm
-from witnesslab.traces.trial.run.checks import Checker, run_tests
+from witnesslab.traces.trial.run.cast import Cast
+from witnesslab.traces.trial.run.checks import run_tests
 from witnesslab.traces.trial.run.leaks import Scanner, copied_repeats, texts_of
 from witnesslab.traces.trial.run.model_calls import call_model, import_replies
 from witnesslab.traces.trial.run.options import TrialOptions
@@ -35,19 +49,19 @@ class RunningTrial:
     trial: Trial
     options: TrialOptions
     model: ModelConfig | None  # as named in the options, within the budget
-    checker: Checker | None
+    cast: Cast
+    results: Sequence[OutsideRun]
     notices: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
     stopped: str | None = None
+    runner: AgentRunner | None = None
 
-    def advance(self, arms: Mapping[str, Arm], development: Development) -> None:
+    def advance(self, development: Development) -> None:
         """Closes the trial, unless some case is still open. A violation closes it at once."""
         study, trial, cases = self.study, self.trial, self.trial.schedule.cases
         examples = [one.case for one in cases if one.split in (DEVELOPMENT, REPEATS)]
         examples += trial.schedule.unrun
-        controls: dict[str, Arm] = {name: partial(_control, name, examples) for name in CONTROLS}
-        running = [
-            RunningArm(trial, *named, development) for named in (controls | {**arms}).items()
-        ]
+        running = self._prepared(development, examples)
         scanner = self._scanner(development, examples)
         held = {arm.name: [one.text for one in arm.preparation.learned] for arm in running}
         held["the corrections"] = [one.text for one in development.corrections]
@@ -63,12 +77,12 @@ class RunningTrial:
         if trial.plan.setup.split == TEST and not _breaches(running):
             if study.ledger().find(TEST, trial.plan.digest) is None:
                 self._require_working(running)
+                # A result that could only be invalid isn't worth a registered look.
+                if not trial.plan.exploratory and (unlike := self._unlike_baselines()):
+                    return close(study, trial, unlike, ())
             study.open_test(key=trial.plan.digest, purpose=purpose)
             self._take(running, development, test=True)
-        import_replies(trial, [Path(path) for path in self.options.replies])
-        if self.checker:
-            for arm in running:
-                run_tests(trial, arm.name, self.checker)
+        self._exchange_files(running)
         units = {one.id: one.unit for one in cases}
         for arm in running:
             used = ((text, units[one.id]) for one in arm.entries.values() for text in one.extra)
@@ -77,14 +91,82 @@ class RunningTrial:
             close(study, trial, _breaches(running), leaks)
         return None
 
+    def _prepared(self, development: Development, examples: list[TrialCase]) -> list[RunningArm]:
+        """The untrained copy comes first, so that it can't inherit or wipe out what is learned."""
+        trial, ablated = self.trial, self.trial.plan.has_ablations
+        running = {
+            name: RunningArm(trial, name, partial(_control, name, examples), development)
+            for name in CONTROLS
+            if name in trial.plan.setup.arms
+        }
+        untrained = self._untrained(development) if ablated else None
+        for role, each in self.cast.arms.items():
+            running[role] = RunningArm(trial, role, each.arm, development)
+        fed = self._placebo(running[CANDIDATE], untrained, development) if ablated else None
+        arms = [*running.values(), *filter(None, (untrained, fed))]
+        if self.cast.agent and (call := self.cast.agent.call):
+            calls, progress = self.options.calls, self.options.progress
+            self.runner = AgentRunner(trial, arms, call, calls, progress, cautions_on(trial))
+        return arms
+
+    def _untrained(self, development: Development) -> RunningArm | None:
+        why = "The candidate's answers were made elsewhere, so it can't be prepared again."
+        if self.cast.untrained:
+            history = history_of(self.store.only(()))
+            nothing = Development(history, (), (), development.context_characters)
+            try:
+                return RunningArm(self.trial, UNTRAINED, self.cast.untrained, nothing)
+            except InputError as error:
+                if self.trial.arm(UNTRAINED).entries():
+                    raise
+                why = f"The candidate can't be prepared with no development data: {error}"
+        self._do_without(UNTRAINED, why)
+        return None
+
+    def _placebo(
+        self, candidate: RunningArm, untrained: RunningArm | None, development: Development
+    ) -> RunningArm | None:
+        """The model or agent reads it. With neither, the untrained candidate's own code does."""
+        in_process = self.cast.arms[CANDIDATE].kind in ("built_in", "plugin") and not self.model
+        answer = untrained.prepared.answer if untrained and in_process else None
+        if not (self.cast.agent or candidate.uses_model or answer):
+            self._do_without(PLACEBO, "The candidate answers by itself, and takes no context.")
+            return None
+
+        def size_for(question: Question) -> int:
+            if (entry := candidate.entries[question.id]).status == "failed":
+                raise RuntimeError("the candidate has chosen no context to match")
+            return entry.context_characters
+
+        return RunningArm(self.trial, PLACEBO, lambda _: placebo(size_for, answer), development)
+
+    def _do_without(self, control: str, why: str) -> None:
+        absent = Preparation(learned=(), spend=UNKNOWN, uses_model=False, unavailable=why)
+        write_document(self.trial.arm(control).preparation_path, absent)
+
+    def _unlike_baselines(self) -> list[Reason]:
+        return list(unlike_baselines(self.trial, {a: answers_of(self.trial, a) for a in ARMS}))
+
+    def _exchange_files(self, running: list[RunningArm]) -> None:
+        trial, options = self.trial, self.options
+        import_replies(trial, [Path(path) for path in options.replies])
+        if options.export and not _breaches(running):
+            export_tasks(trial, running, Path(options.export))
+            self.notices.append(f"Runs of each arm's tasks, which are in {options.export}.")
+        if self.results:
+            self.cautions += import_runs(trial, running, self.results)
+        if self.cast.checker:
+            for arm in running:
+                run_tests(trial, arm.name, self.cast.checker)
+
     def _take(self, running: list[RunningArm], development: Development, *, test: bool) -> None:
         schedule, options, test_splits = self.trial.schedule, self.options, self.study.test_splits
+        cases = [one for one in schedule.cases if (one.split in test_splits) == test]
         questions = [
             Question(
                 one.id, schedule.contexts[one.context], one.case.input, input_text(one.case.input)
             )
-            for one in schedule.cases
-            if (one.split in test_splits) == test
+            for one in cases
         ]
         for arm in running:
             if arm.imported:
@@ -96,6 +178,9 @@ class RunningTrial:
             arm.take(questions)
             if arm.meter.breach:
                 return
+        if self.runner and (stopped := self.runner.run(cases)):
+            self.stopped = stopped
+            self.notices.append(stopped)
         for arm in running:
             if arm.uses_model and self.model and options.calls_model:
                 summary = call_model(
@@ -114,10 +199,13 @@ class RunningTrial:
             raise StoppedEarlyError(f"{self.stopped}\nThe test split was not opened.")
         for arm in running:
             waits = arm.imported or (arm.uses_model and not self.options.calls_model)
-            if waits or not rehearsed or self.options.finish or not (arm.outside or arm.uses_model):
+            waits = waits or bool(self.cast.agent and not self.runner)
+            fallible = arm.outside or arm.uses_model or self.runner
+            if waits or not rehearsed or self.options.finish or not fallible:
                 continue
-            if not any(given.answer for given in answers_of(self.trial, arm.name)):
-                errors = [entry.error for entry in arm.entries.values() if entry.error]
+            answers = answers_of(self.trial, arm.name)
+            if not any(given.answer for given in answers):
+                errors = [given.error for given in answers if given.error]
                 cause = next(iter(errors + self.notices), "No reply could be read.")
                 raise StoppedEarlyError(
                     f"{arm.name} answered no case outside the test split, so that was not opened."
@@ -128,6 +216,9 @@ class RunningTrial:
         if arm.uses_model and next(arm.folder.exchange.open_requests(), None):
             return True
         settled = sum(entry.status != "failed" for entry in arm.entries.values())
+        if self.cast.agent:
+            settled = sum(entry.status == "malformed" for entry in arm.entries.values())
+            settled += sum(run.delivery != "failed" for run in arm.folder.latest_runs().values())
         return settled < len(self.trial.schedule.cases)
 
     def _scanner(self, development: Development, own: Sequence[TrialCase]) -> Scanner:
@@ -141,7 +232,7 @@ class RunningTrial:
         return Scanner(
             held_out.traces.sessions(),
             held_out.keys(),
-            [one for one in cases if one.split in splits],
+            [one for one in cases if one.split in splits and not one.repeat],
             known,
             study.by_session("unit"),
         )

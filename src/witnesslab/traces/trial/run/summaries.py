@@ -5,9 +5,10 @@ from typing import Literal
 import msgspec
 
 from witnesslab.claims.verdict import Reason
+from witnesslab.traces.trial.decide.design import Design
 from witnesslab.traces.trial.formats import ArmLeak
 
-State = Literal["finished", "finished_before", "waiting", "invalid"]
+State = Literal["finished", "finished_before", "waiting", "invalid", "planned"]
 
 
 class DerivedCases(msgspec.Struct, frozen=True):
@@ -32,3 +33,6 @@ class TrialRun(msgspec.Struct, frozen=True, kw_only=True):
     waiting_for: tuple[str, ...]
     violations: tuple[Reason, ...]
     leaks: tuple[ArmLeak, ...]
+    design: Design | None = None  # None with no registered criteria, or on the calibration split
+    cautions: tuple[str, ...] = ()
+    trace_store: str | None = None  # where the agent's traces were imported

@@ -18,6 +18,7 @@ _STATES: Mapping[str, str] = {
     "finished_before": "was already finished, so nothing was run (--again starts a new one)",
     "waiting": "has open cases",
     "invalid": "is invalid",
+    "planned": "would run these cases, and nothing was run",
 }
 
 
@@ -37,14 +38,25 @@ def trial_run_view(run: TrialRun, study: str = "STUDY", *, with_text: bool = Fal
     """`with_text` shows the text of each leak, which may come from a trace."""
     blocks: list[Block] = [
         *(Paragraph(text, notice=True) for text in notices(run.control, run.exploratory)),
-        Grid(("Arm", "Cases"), [(a, delivery_words(d)) for a, d in run.delivery.items()], (0, 1)),
+        Grid(("Arm", "Cases"), [(a, _cases(d, run)) for a, d in run.delivery.items()], (0, 1)),
         *leak_blocks(run.leaks, with_text=with_text),
         *listed("Violations", [reason.text for reason in run.violations]),
         *listed("Waiting for", run.waiting_for),
+        *listed("Size", [run.design.advice] if run.design else []),
+        *listed("Take care", run.cautions),
     ]
+    title = f"Trial {run.trial}, on the {run.split} split, {_STATES[run.state]}."
+    if run.state == "planned":
+        return View(title, blocks)
     then = f"Next: witnesslab traces decide {study}"
     if run.state == "waiting":
         then = "Run the same command to go on, or add --finish to count the open cases as they are."
     blocks.append(Paragraph(f"\nLooks at the test split so far: {run.looks}. Logs: {run.folder}"))
-    title = f"Trial {run.trial}, on the {run.split} split, {_STATES[run.state]}."
+    if run.trace_store:
+        blocks.append(Paragraph(f"The agent's traces are in the store {run.trace_store}"))
     return View(title, [*blocks, Paragraph(then)])
+
+
+def _cases(delivery: Mapping[str, int], run: TrialRun) -> str:
+    words = {"missing": "to run"} if run.state == "planned" else {}
+    return delivery_words({words.get(name, name): count for name, count in delivery.items()})
