@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DESK := examples/returns_desk
 
 # Without bytecode, every command that a test starts compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -9,8 +10,13 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/installed
 	rm -rf demo
 	$(BIN)/witnesslab eval --simulation --output demo/honesty
-	$(BIN)/witnesslab traces synthesise --trial --output demo/traces
-	$(BIN)/witnesslab traces trial demo/traces/study --cases demo/traces/cases.jsonl
+	$(BIN)/python $(DESK)/record.py demo/traces
+	$(BIN)/witnesslab traces import demo/traces/traces.jsonl --output demo/traces/store
+	$(BIN)/witnesslab traces split demo/traces/store --shares 45 5 50 --output demo/traces/study
+	$(BIN)/python $(DESK)/register.py demo/traces
+	$(BIN)/witnesslab traces trial demo/traces/study --cases demo/traces/tasks.csv --held-out-only \
+		--agent "$(BIN)/python -S $(DESK)/agent.py demo/traces/runs" \
+		--candidate context:$(DESK)/playbook.md --repeats 2
 	$(BIN)/witnesslab traces decide demo/traces/study
 	$(BIN)/witnesslab report demo/honesty demo/traces/study
 

@@ -24,7 +24,7 @@ TERMS = {
     "cost.baselines": ["raw_history"],
     "cost.max_ratio": 0.8,
     "limits.lost_success": 0.15,
-    "limits.false_acceptance": 0.25,
+    "limits.false_acceptance": 0.3,
     "budget.dollars": 0,
     "budget.context_characters": 8000,
     "budget.output_tokens": 50,

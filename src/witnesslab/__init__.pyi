@@ -65,6 +65,7 @@ from .traces.study.jobs import freeze_study as freeze_study
 from .traces.study.jobs import split_store as split_store
 from .traces.synthetic.suite import write_suite as write_suite
 from .traces.trial.decide.jobs import decide_trial as decide_trial
+from .traces.trial.decide.jobs import trial_cases as trial_cases
 from .traces.trial.decide.jobs import trial_outcomes as trial_outcomes
 from .traces.trial.run.jobs import run_trial as run_trial
 from .traces.trial.run.jobs import write_cases as write_cases

@@ -206,10 +206,10 @@ def _control_gaps(terms: Terms) -> Iterator[Gap]:
 def _control_names(kind: Kind) -> list[str]:
     from witnesslab.traces.labels.rulepack import load_rulepack
     from witnesslab.traces.ranking.controls import MATCHED, controls
-    from witnesslab.traces.trial.arms.controls import CONTROLS
+    from witnesslab.traces.trial.arms.controls import DECLARABLE
 
     if kind == "trial":
-        return list(CONTROLS)
+        return list(DECLARABLE)
     return [MATCHED, *(control.name for control in controls(load_rulepack()))]
 
 

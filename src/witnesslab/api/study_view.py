@@ -16,11 +16,15 @@ def study_view(
     decisions: Sequence[TrialDecision],
     kept: Sequence[TrialDecision],
     rankings: Sequence[Ranking],
+    links: Sequence[Sequence[Block]],
 ) -> View:
-    """`decisions` are each trial's as things stand, and `kept` all that were ever given."""
+    """`decisions` are each trial's as things stand, and `kept` all that were ever given.
+
+    `links` lead to each trial's traces.
+    """
     blocks = [*_overview(study, decisions, kept, len(rankings)), *_split(study)]
-    for decision in decisions:
-        blocks += _section(f"Trial {decision.trial}", decision_view(decision).blocks)
+    for decision, own in zip(decisions, links, strict=True):
+        blocks += _section(f"Trial {decision.trial}", [*decision_view(decision).blocks, *own])
     for number, ranking in enumerate(rankings, 1):
         blocks += _section(f"Ranking {number}", ranking_section(ranking))
     return View(f"Results: {study.path.resolve().name}", blocks)

@@ -29,7 +29,7 @@ COMMANDS = [
     ("traces freeze", "traces.freeze:freeze", "Freeze a study's manifest."),
     ("traces rank", "traces.rank:rank", "Test an error localiser against shortcuts."),
     ("traces cases", "traces.cases:cases", "Derive trial cases from tool-calling traces."),
-    ("traces trial", "traces.trial:trial", "Run four arms and the controls on a study."),
+    ("traces trial", "traces.trial:trial", "Put an agent or an arm on trial in a study."),
     ("traces decide", "traces.decide:decide", "Give the adoption and generalisation verdicts."),
 ]
 

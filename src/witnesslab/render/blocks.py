@@ -22,6 +22,7 @@ class Span:
     style: Style = ""
     note: str = ""  # small print under it
     bar: float | None = None  # from 0 to 1, drawn before it on a page
+    link: str = ""  # a file that a page links it to, as a path from the page's folder
 
 
 Text = str | Span | tuple[str | Span, ...]

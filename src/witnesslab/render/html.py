@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import assert_never
+from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
@@ -132,6 +133,8 @@ def _span(span: b.Span) -> Markup:
         html = (
             _tag(_TAGS[span.style], html) if span.style in _TAGS else _tag("span", html, span.style)
         )
+    if span.link:  # quoting leaves no colon, so it can only be a path
+        html = Markup('<a href="./{}">{}</a>').format(quote(span.link), html)
     if span.bar is not None:
         html = (
             Markup('<span class="bar"><i style="width: {:.0%}"></i></span>').format(span.bar) + html

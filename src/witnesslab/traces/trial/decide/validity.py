@@ -114,7 +114,7 @@ def lacking_controls(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) ->
         return
     judged = (one.case for one in trial.schedule.cases if one.split == plan.setup.split)
     if all(case.check.decision == "accept" for case in judged):
-        why = 'No held-out case is invalid, so accepting everything costs nothing.'
+        why = "No held-out case is invalid, so accepting everything costs nothing."
         yield missing_control(INVALID_CASES, why, plan.inapplicable)
     for name in ABLATIONS:
         if cause := trial.arm(name).unavailable():
