@@ -30,7 +30,7 @@ def _originals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("originals")
     for name in ("trial", "rank"):
         (folder / name).mkdir()
-    make_lab(folder / "trial", workflows=12).decide()
+    make_lab(folder / "trial", {"limits.false_acceptance": 0.6}, workflows=12).decide()
     study = frozen_study(folder / "rank", desk_sessions(1, tasks=1))
     (plugin := folder / "ranker.py").write_text(RANKER)
     rank(study, f"{plugin}:RANKER")

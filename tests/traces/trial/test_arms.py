@@ -32,6 +32,9 @@ for line in sys.stdin:
     message = json.loads(line)
     if message["type"] == "prepare":
         reply = {"learned": [{"text": "No drones."}], "spend": {"characters": 0}}
+        trained = bool(message["sessions"])
+    elif not trained:
+        reply = {"id": message["id"], "decision": "accept", "guidance": []}
     else:
         print(message["id"], file=seen)
         count += 1
@@ -62,7 +65,7 @@ def test_a_killed_trial_resumes_with_nothing_lost_and_no_second_look(tmp_path):
     assert (run.trial, run.state, run.looks) == (1, "finished", 1)
     assert run.delivery["candidate"] == {"delivered": len(asked)}
     assert asked.total() == len(asked) + 1  # only the case in flight was asked twice
-    assert codes(decide_trial(lab.study)) == set()
+    assert codes(decide_trial(lab.study)) == {"missing_arm"}  # its baselines are scripts
 
 
 @pytest.mark.parametrize(
@@ -104,7 +107,7 @@ def test_a_command_can_select_guidance_for_the_shared_model(tmp_path):
 
 
 def test_an_arm_that_learns_something_else_cannot_resume(tmp_path):
-    lessons = iter(["one", "two"])
+    lessons = iter(["none", "one", "none", "two"])
 
     def drifting(development):
         def answer(question, guidance):
@@ -147,7 +150,7 @@ def test_model_arms_share_the_model_and_limits_and_differ_only_in_guidance(tmp_p
         decision = lab.decide(model=model_config("openai/m", base_url=server.url))
     limits = {c.body.get("max_tokens") or c.body["max_completion_tokens"] for c in server.calls}
     assert limits == {50}
-    assert {count % 4 for count in Counter(call.prompt for call in server.calls).values()} == {0}
+    assert {count % 6 for count in Counter(call.prompt for call in server.calls).values()} == {0}
     systems = [call.body["messages"][0]["content"] for call in server.calls]
     assert 1000 < max(map(len, systems)) - min(map(len, systems)) <= 1500 + 25
     assert all(text.startswith("You work at the service desk") for text in systems)

@@ -1,9 +1,11 @@
 import json
+import math
 import random
 
 import pytest
 
-from tests.trials import codes, lines, make_lab, name_of, row
+from tests.trials import lines, make_lab, name_of, row
+from witnesslab.records.errors import InputError
 from witnesslab.records.files import write_jsonl
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared
 from witnesslab.traces.trial.cases.calls import Condition, call_in
@@ -98,10 +100,22 @@ def test_reported_rates_are_those_of_the_outcomes(lab):
     assert sum(by_workflow) == rate.numerator
 
 
-def test_a_small_sample_is_inconclusive(tmp_path):
-    decision = make_lab(tmp_path, workflows=60, sample_size=40).decide()
-    assert decision.adoption.verdict == decision.generalisation.verdict == "inconclusive"
-    assert "small_sample" in codes(decision, "inconclusive")
+@pytest.mark.parametrize(
+    ("terms", "analysis", "needed"),
+    [
+        ({}, {"sample_size": 40}, 40),
+        # With no acceptance in n units, the exact upper limit is 1 - 0.025 ** (1 / n).
+        ({"limits.false_acceptance": 0.05}, {}, math.ceil(math.log(0.025) / math.log(0.95))),
+    ],
+)
+def test_a_design_that_no_candidate_could_pass_is_refused_with_the_size_needed(
+    tmp_path, terms, analysis, needed
+):
+    lab = make_lab(tmp_path, terms, **analysis)
+    with pytest.raises(InputError, match=f"case: 12. A perfect candidate needs {needed}\\."):
+        lab.run()
+    assert (lab.looks(), list(lab.study.glob("trials/trial-*"))) == (0, [])
+    assert lab.run(split="calibration").state == "finished"
 
 
 def test_without_approval_the_test_split_stays_shut_and_nothing_is_supported(tmp_path):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from witnesslab.records.digests import file_digest
 from witnesslab.records.errors import InputError
+from witnesslab.traces.store import open_store
 from witnesslab.traces.trial.agent.contract import AgentRun
 from witnesslab.traces.trial.formats import ArmFolder, Trial
 
@@ -42,22 +43,23 @@ def store_traces(trial: Trial) -> list[str]:
     from witnesslab.traces.readers.jobs import import_traces
 
     repeat_of = {one.id: one.repeat for one in trial.schedule.cases}
-    files: dict[str, list[Path]] = defaultdict(list)
+    files: dict[str, set[Path]] = defaultdict(set)
     for arm in trial.plan.setup.arms:
-        folder, first = trial.arm(arm), dict[str, int]()
+        folder = trial.arm(arm)
         for run in folder.runs.entries():
-            if run.report and run.report.trace:  # one log may hold many runs
-                first.setdefault(run.report.trace, repeat_of[run.id])
-        for place, repeat in first.items():
-            # An open trial's journal isn't bound, so it mustn't name a file outside the folder.
-            files[f"{arm}/{repeat}/"].append(folder.path / "traces" / Path(place).name)
+            if run.report and run.report.trace:
+                # A harness's log holds many runs, under ids of its own.
+                prefix = f"{arm}/" if run.origin else f"{arm}/{repeat_of[run.id]}/"
+                # An open trial's journal isn't bound, so it mustn't name a file outside the folder.
+                files[prefix].add(folder.path / "traces" / Path(run.report.trace).name)
     causes = []
     for prefix, paths in files.items():
         try:
-            done = import_traces(paths, trial.trace_store, prefix=prefix, skip_bad=True)
+            done = import_traces(sorted(paths), trial.trace_store, prefix=prefix, skip_bad=True)
         except InputError as error:
             causes.append(str(error))
-        else:
-            causes += [f"{len(done.rejected):,} bad records."] * bool(done.rejected)
-            causes += [f"{len(done.skipped_files):,} unread files."] * bool(done.skipped_files)
-    return [f"Some traces are kept as files, but are not in the store: {c}" for c in causes[:1]]
+            continue
+        read = {Path(one.path).name for one in open_store(done.store).manifest.inputs}
+        causes += [f"{one.file}: {one.cause}" for one in done.rejected]
+        causes += [f"{path} is in no known format." for path in paths if path.name not in read]
+    return [f"Some traces are kept as files, but are not in the store. {c}" for c in causes[:1]]

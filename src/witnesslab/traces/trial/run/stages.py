@@ -64,6 +64,8 @@ class RunningTrial:
         running = self._prepared(development, examples)
         scanner = self._scanner(development, examples)
         held = {arm.name: [one.text for one in arm.preparation.learned] for arm in running}
+        if UNTRAINED in held:  # a leak that the candidate holds too is shown once
+            held[UNTRAINED] = sorted(set(held[UNTRAINED]) - set(held[CANDIDATE]))
         held["the corrections"] = [one.text for one in development.corrections]
         held["the rules"] = [one.text for one in development.rules]
         leaks = copied_repeats(cases, (CALIBRATION, *study.test_splits))
