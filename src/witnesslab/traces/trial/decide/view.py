@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from witnesslab.claims.verdict import Verdict
-from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, Span, View, listed
+from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, Span, Text, View, listed
 from witnesslab.render.junit import verdict_block
 from witnesslab.render.text import UNKNOWN, dollars, fraction, label
 from witnesslab.stats.ratios import Ratio
@@ -61,7 +61,7 @@ def trace_links(cases: Sequence[CaseReadout], study: str) -> list[Block]:
         return []
     # Held-out runs come first, since the verdicts rest on them.
     traced.sort(key=lambda one: (not one.split.startswith("test"), one.split, one.case, one.repeat))
-    rows = [
+    rows: list[tuple[Text, ...]] = [
         (one.split, one.case, str(one.repeat), *(_run_link(r, study) for r in one.arms.values()))
         for one in traced[:_MOST_ROWS]
     ]
