@@ -5,7 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from witnesslab.claims.verdict import Verdict
-from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, Span, Text, View, listed
+from witnesslab.render.blocks import (
+    Block,
+    Chart,
+    Grid,
+    Heading,
+    Paragraph,
+    Span,
+    Text,
+    View,
+    listed,
+)
 from witnesslab.render.junit import verdict_block
 from witnesslab.render.text import UNKNOWN, dollars, fraction, label
 from witnesslab.stats.ratios import Ratio

@@ -28,7 +28,7 @@ def call_model(
     caps = [] if options.max_cost is None else [options.max_cost / sharing]
     timeout, registered = options.timeout, None
     if budget := plan.budget:
-        timeout = min(timeout, budget.seconds)
+        timeout, options = min(timeout, budget.seconds), replace(options, deadline=budget.seconds)
         if model.provider != "python" and (model.prices or not is_local(model)):
             caps.append(registered := max(budget.dollars - arm.meter.dollars, 0))
     options = replace(options, max_cost=min(caps, default=None), timeout=timeout)
