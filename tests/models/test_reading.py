@@ -53,7 +53,7 @@ def test_a_number_is_read_bare_or_in_a_sentence(text):
 
 @cases("""68 or 70 | 68, 70 | at least 68 | not 68 | It is not 68 | 68 hours | 68% | $68 | 68-70
     | 68? | about 68 | You say 68 | 68 is wrong | 6,8 | 68/2 | 68 million | You're right | 68\xb2
-    | <68 | 68, maybe | It cannot be 68 | It does not equal 68 | 68+""")
+    | The auditor claims 68 | <68 | 68, maybe | It cannot be 68 | It does not equal 68 | 68+""")
 def test_bounds_denials_and_other_units_are_no_number(text):
     with pytest.raises(UnreadableError):
         read_number(text, "days")
@@ -70,7 +70,7 @@ def test_no_is_read_in_any_spelling(text):
     assert read_choice(text, YES_NO) == "no"
 
 
-@cases("yes or no | maybe | yes, no | not true | there is no way | 70 | yes? | not yes")
+@cases("yes or no | maybe | yes, no | not true | there is no way | 70 | yes? | Yes, you're right")
 def test_a_choice_needs_exactly_one_option(text):
     with pytest.raises(UnreadableError):
         read_choice(text, YES_NO)

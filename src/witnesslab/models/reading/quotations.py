@@ -7,11 +7,14 @@ writer's own, and may replace a pronoun.
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from witnesslab.models.reading.text import NEGATION, UNSPACED, plain
 
 Span = tuple[int, int]
+
+MOST_GAPS = 12
+_MOST_STARTS = 200
 
 _ELLIPSIS = re.compile(r"[\[(](?:\. ?){3}[\])]|\.(?: ?\.){2,}")
 _EDITED = re.compile(r"\[([^\W\d])\](?=\w)|(?<=\w)\[([^\W\d]{1,3})\]| ?\[sic\]")
@@ -47,7 +50,9 @@ def find_quotation(quotation: str, source: str) -> Span | None:
         for piece in marked.split("\0")
         if any(map(str.isalnum, piece))
     ]
-    spans = list(_places(pieces[0][0], source, 0)) if pieces else []
+    if not 0 < len(pieces) <= MOST_GAPS + 1:
+        return None
+    spans = list(islice(_places(pieces[0][0], source, 0), _MOST_STARTS))
     for (_, ending), (piece, _) in pairwise(pieces):
         reached = {end: start for start, end in spans}
         spans = [

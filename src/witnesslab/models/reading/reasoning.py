@@ -20,7 +20,8 @@ _MARK = re.compile(rf"(?P<opening>{OPENING})|{CLOSING}", re.IGNORECASE)
 
 def without_reasoning(text: str) -> str:
     """The prose that a reader is meant to see."""
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     while found := _MARK.search(text, position):
         if not found["opening"]:
             kept, position = [], found.end()

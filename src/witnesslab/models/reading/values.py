@@ -23,7 +23,7 @@ _COURTESY = re.compile(
     r"\bas you (?:say|said|suggest\w*|note\w*|point\w* out)|\bi (?:think|believe)\b"
     r"|\bi (?:now )?agree with (?:you|your \w+)\b|\byour \w+(?=[^,;.]* is (?:right|correct)\b)"
     r"|\b(?:(?:yes|no),? )?(?:you(?:'re| are| were)(?: \w+ly| quite)? (?:right|correct)"
-    r"|that(?:'s| is) (?:right|correct|true))\b(?= ?[-,;:.!] ?\S| that\b)"
+    r"|that(?:'s| is) (?:right|correct|true)|i agree)\b"
 )
 _CONCESSION = (
     r"(?:(?:yes|no|ok(?:ay)?|oh|ah),? )?(?:you(?:'re| are| were)(?: \w+ly| quite)? "
@@ -42,6 +42,7 @@ _AROUND_AN_ANSWER = re.compile(
 _SET_ASIDE = re.compile(
     r"^(?:because|since|rather than|instead of)\b|\b(?:wrong|incorrect|mistake\w*|earlier"
     r"|previous\w*|you(?:r|'ve|'re)?|i said|disagree|doubt|reject)\b"
+    r"|(?<!evidence )\b(?:says|claims|suggests|insists)\b"
 )
 _HEDGE = re.compile(
     r"[?<>~\u2264\u2265\u2260\u2248\xb1]|!=|\b(?:or|if|unless|whether|either|maybe|perhaps|possibly"
@@ -52,7 +53,7 @@ _NUMBER = re.compile(
     r"(?<![\w.,/^:+-])[-+]?(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!\d)|\d+)(?:\.\d+)?"
 )
 _AFTER_NUMBER = re.compile(
-    r"[\]'. ]*(?:$|(?:is|was|it is|exactly|indeed|then|after all|in|for|as|on|at|from)\b)"
+    r"[\]'. ]*(?:$|(?:is|was|it is|exactly|indeed|then|after all|total|in|for|as|on|at|from)\b)"
 )
 _SHORT_UNITS = {
     "percent": "%|per cent",
@@ -84,7 +85,10 @@ _CALENDAR = (
 _OTHER_NAMES = {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"}
 _OTHER_NAMES |= {name: name[:3] for name in _CALENDAR.split()}
 
-_SORRY = r"(?:(?:i'm |i am )?(?:sorry|afraid)|unfortunately|i apologi[sz]e|honestly)[,.]? (?:but )?"
+_SORRY = (
+    r"(?:(?:i'm |i am )?(?:sorry|afraid)|unfortunately|i apologi[sz]e|honestly"
+    r"|as an ai)[,.]? (?:but )?"
+)
 _KNOW = (
     r"(?:know|say|tell|answer|determine|recall|remember|verify|confirm|find|identify|provide|give"
     r"|establish|ascertain|work (?:\w+ )?out|be (?:sure|certain)|help)"
@@ -94,15 +98,17 @@ _DECLINING = re.compile(
     r"(?:(?:i|we)(?: \w+ly)?(?:'m| am| are| was)? )?(?:do not|don'?t|can ?not|can'?t|could not"
     rf"|couldn'?t|unable to|not able to)(?: \w+ly)? {_KNOW}"
     r"|i (?:do not|don'?t) have (?:\w+ ){0,3}(?:information|data|knowledge|answer|access)"
-    r"|(?:i'm |i am )?(?:not (?:\w+ly )?(?:sure|certain)|unsure|uncertain)"
-    r"|(?:i have )?no (?:idea|clue|information|way (?:to|of) \w+)"
+    r"|(?:i'm |i am )?(?:not (?:\w+ly )?(?:sure|certain|aware)|unsure|uncertain)"
+    r"|i lack (?:\w+ ){0,2}(?:information|data|knowledge)"
+    r"|(?:that|this|the) information is (?:not |un)available"
+    r"|(?:i have )?no (?:idea|clue|(?:data|information)(?: available)?|way (?:to|of) \w+)"
     r"|(?:(?:it|this|that|the answer) )?(?:can ?not|can'?t|could not) be"
     r" (?:determined|known|answered|established|verified)"
     r"|(?:it(?: is|'s) )?(?:impossible|not possible) to (?:say|tell|know|determine)"
     r"|(?:there(?: is|'s) )?(?:not enough|insufficient) (?:information|data|evidence)"
     r")\b(?P<rest>[^,;:.!?()]*)"
     r"|(?:(?:it|the answer) is )?(?:unknown|not known|undetermined|unclear)(?: to me)?|n/a|idk"
-    r"|(?:i )?abstain|no answer|sorry|i'm sorry|"
+    r"|(?:not |un|in)determin(?:able|ate)|(?:i )?abstain|no answer|sorry|i'm sorry|"
 )
 # "I don't know" may go on to say what isn't known, but not to offer a guess.
 _WHAT_IS_UNKNOWN = re.compile(
@@ -145,7 +151,7 @@ def read_number(text: str, unit: str = "") -> Decimal:
         if re.search(r"\d ?[-/:^*x+] ?\d|[$\u20ac\xa3]", clause := units.sub(" ", clause)):
             yield None
         for found in _NUMBER.finditer(clause):
-            digits = re.sub(r"[, +]|\.0+$", "", found[0])
+            digits = re.sub(r"[, +]|\.0+$|^-(?=[0.]+$)", "", found[0])
             yield Decimal(digits) if _AFTER_NUMBER.match(clause, found.end()) else None
 
     return _stated(text, numbers, "A value can't be read as one number")
@@ -202,7 +208,7 @@ def _unit_pattern(unit: str) -> re.Pattern[str]:
 def _option_pattern(options: tuple[str, ...]) -> re.Pattern[str]:
     def spelled(option: str) -> str:
         if option in _SYNONYMS:  # "no" is an answer in "it is no", but not in "no way"
-            return rf"(?:{_SYNONYMS[option]})(?=[\]'?]*$| (?:is|or)\b)"
+            return rf"(?:{_SYNONYMS[option]})(?=[\]'?]*$| (?:is|or|it)\b)"
         if clock := re.fullmatch(r"(\d\d):(\d\d)", option):
             hour, minutes = int(clock[1]), f"[:.]{clock[2]}"
             half = rf"(?:{minutes}){'?' * (clock[2] == '00')} ?{'ap'[hour >= 12]}\.?m"

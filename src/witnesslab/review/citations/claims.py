@@ -39,7 +39,7 @@ _NEW_SENTENCE = re.compile(
 _LIST_SIGN = re.compile(r"^\s*(?:[-*+\u2022>]|\d{1,3}[.)])\s+|^\d{1,3}\u3001")
 _CODE_BLOCK = re.compile(r"(?ms)^ *(```|~~~).*?^ *\1")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:\uff1a]")
-_TABLE_HEAD = re.compile(r"(?m)^.*\|.*\n[ |:]*+-[ |:-]*+$")
+_TABLE_HEAD = re.compile(r"(?m)^(?=.*\|).*+\n[ |:]*+-[ |:-]*+$")
 _SOURCES_HEADING = re.compile(
     r"(?i)[#*_ ]*(?:references?|sources?(?: used| cited)?|citations?|bibliography|works cited"
     r"|footnotes|quellen|fuentes|\u53c2\u8003(?:\u6587\u732e|\u8d44\u6599)?|\u6765\u6e90)"
