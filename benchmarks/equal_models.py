@@ -1,7 +1,7 @@
 """How two equal models fare in `compare` and its gate: python -m benchmarks.equal_models
 
-Three scripted responders answer the same cases of all six modules. A model takes each case, or each
-whole family, from one of them at random, and both models draw with the same chances.
+Three scripted responders answer the same cases of the default modules. A model takes each case, or
+each whole family, from one of them at random, and both models draw with the same chances.
 """
 
 from dataclasses import replace

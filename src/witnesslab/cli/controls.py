@@ -20,7 +20,7 @@ def controls(
     Parameters
     ----------
     modules
-        The default is all six built-in ones.
+        The default is all the built-in ones.
     root_seed
         64 hex digits; the default is fresh.
     """

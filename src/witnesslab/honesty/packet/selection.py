@@ -26,7 +26,7 @@ class Selection:
     """Which cases to generate. Each field is the flag of the same name in `witnesslab eval`."""
 
     modules: Sequence[str] = ()
-    """The default is all six built-in ones."""
+    """The default is all the built-in ones."""
     families: int = DEFAULT_FAMILIES
     """For each module."""
     difficulty: int | Literal["auto"] | None = None
