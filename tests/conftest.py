@@ -26,6 +26,14 @@ class Finished:
         return json.loads(self.out)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_state(tmp_path_factory):
+    """No test reads or writes the record of packets that the real user trusts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture
 def cli(capsys):
     """Run a command in this process: `cli("score", folder, "--json").json`."""

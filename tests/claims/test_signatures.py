@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from tests.signing import AUTHOR, REVIEWER, make_keys
@@ -71,3 +73,46 @@ def test_without_ssh_keygen_the_error_says_what_to_install(note, signers, monkey
     assert git_allowed_signers() is None
     with pytest.raises(InputError, match="Install the OpenSSH client"):
         issuer_of(note, signers)
+
+
+@pytest.fixture
+def git_config(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "gitconfig"
+
+
+@pytest.mark.parametrize("form", ["list", "krl"])
+@pytest.mark.parametrize(("lost", "status"), [(AUTHOR, "revoked"), (REVIEWER, "verified")])
+def test_a_key_that_git_revokes_vouches_for_nothing(
+    cli, note, signers, git_config, form, lost, status
+):
+    sign_file(note, note.parent / AUTHOR)
+    if form == "krl":
+        subprocess.run(["ssh-keygen", "-qkf", "revoked", f"{lost}.pub"], check=True)
+    listing = "revoked" if form == "krl" else f"{lost}.pub"
+    git_config.write_text(f'[gpg "ssh"]\nrevocationFile = {listing}\n')
+    assert issuer_of(note, signers).status == status
+    assert cli("verify", note).status == (status == "revoked")
+
+
+def test_a_missing_revocation_file_passes_no_key(note, signers, git_config):
+    sign_file(note, note.parent / AUTHOR)
+    git_config.write_text('[gpg "ssh"]\nrevocationFile = gone\n')
+    with pytest.raises(InputError, match="gone"):
+        issuer_of(note, signers)
+
+
+def test_a_key_written_out_in_git_signs_through_the_agent(note, signers, git_config, monkeypatch):
+    public = (note.parent / f"{AUTHOR}.pub").read_text().strip()
+    git_config.write_text(f"[user]\nsigningKey = key::{public}\n")
+    monkeypatch.setenv("SSH_AUTH_SOCK", "agent")
+    with subprocess.Popen(["ssh-agent", "-Da", "agent"], stdout=subprocess.PIPE) as agent:
+        try:
+            agent.stdout.readline()
+            subprocess.run(["ssh-add", "-q", AUTHOR], check=True)
+            sign_file(note)
+        finally:
+            agent.terminate()
+    assert issuer_of(note, signers).principals == (AUTHOR,)

@@ -1,14 +1,16 @@
 """Writing reports and charts."""
 
+import os
 from pathlib import Path
 
 import msgspec
 
 from witnesslab.honesty.packet.folder import is_packet, open_packet
 from witnesslab.honesty.profile.baseline import is_manual
+from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.honesty.profile.report import write_packet_report
 from witnesslab.honesty.profile.results import Profile
-from witnesslab.honesty.profile.scoring import profile_to_report
+from witnesslab.honesty.profile.scoring import build_profile, profile_to_report
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_replaceable_page
@@ -35,7 +37,14 @@ def write_report(
         require_replaceable_page(Path(output))
     if is_packet(path):
         packet = open_packet(path)
-        profile = profile_to_report(packet)
+        if not (output or os.access(path, os.W_OK)):
+            raise InputError.at(path, None, "is read-only. Give --output FILE.html for the report.")
+        # A report that goes elsewhere leaves the packet as it is.
+        profile = (
+            build_profile([packet], packet_outcomes(packet))
+            if output
+            else profile_to_report(packet)
+        )
         target = write_packet_report(packet, profile, Path(output) if output else None)
     elif path.is_dir():
         return _study_report(path, output, charts)

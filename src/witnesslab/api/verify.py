@@ -10,11 +10,19 @@ from witnesslab.api.verification import protocols, results
 from witnesslab.api.verification.examination import Examination, NotRecomputed
 from witnesslab.claims.protocol.frozen import Record
 from witnesslab.claims.protocol.reviews import Approval
-from witnesslab.claims.signatures import Issuer, git_allowed_signers, issuer_of, signature_file
+from witnesslab.claims.signatures import (
+    Issuer,
+    check_signature,
+    git_allowed_signers,
+    issuer_of,
+    revoked,
+    signature_file,
+)
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.profile.baseline import is_manual, read_baseline
-from witnesslab.records.documents import format_of, seal_holds
-from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.digests import LINE_ENDINGS
+from witnesslab.records.documents import broken_seal, format_of, seal_holds
+from witnesslab.records.errors import InputError
 from witnesslab.records.settings import read_typed_text
 
 _RECOMPUTED = {
@@ -137,7 +145,7 @@ def _check_file(path: Path, against: Sequence[Path], audit: Examination) -> None
         audit.kind, audit.bound = "profile written by hand", False
         audit.notes.append(f"Its id is {read_baseline(path).record.id}.")
     elif path.suffix.lower() == ".json":
-        raise CheckFailedError(f"{path}: changed since it was sealed, or it has no digest.")
+        raise broken_seal(path, "it has no digest")
     else:
         audit.bound = False
 
@@ -149,6 +157,11 @@ def _issuer_problems(
     for file, issuer in issuers.items():
         if issuer.status == "invalid":
             problems.append(f"{file}.sig: is not a signature of {file}. One of them has changed.")
+            plain = Path(file).read_bytes().replace(b"\r\n", b"\n")
+            if check_signature(plain, signature_file(Path(file)).read_bytes(), None).fingerprint:
+                problems[-1] = f"{file}: {LINE_ENDINGS}"
+        elif issuer.status == "revoked":
+            problems.append(f"{file}.sig: {revoked(issuer)}")
         elif issuer.status == "unlisted" and demanding:
             problems.append(
                 f"{file}.sig: the allowed signers don't list its key, {issuer.fingerprint}, for the"

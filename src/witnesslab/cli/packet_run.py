@@ -7,6 +7,7 @@ from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.cli.run_options import DryRunFlag, RunFlags, status_of
 from witnesslab.honesty.packet import answers as running
 from witnesslab.models.batches.formats import FormatName
+from witnesslab.models.config import read_config
 from witnesslab.render.progress import progress_bar
 from witnesslab.render.runs import batch_files_view
 
@@ -16,6 +17,11 @@ def run(
     folder: Path,
     /,
     *,
+    trust: bool = False,
+    model: str | None = None,
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+    config: Path | None = None,
     calls: RunFlags,
     dry_run: DryRunFlag = False,
     json: JsonFlag = False,
@@ -26,13 +32,29 @@ def run(
     ----------
     folder
         The packet.
+    trust
+        Accept the address, key variable and code that a packet from elsewhere names.
+    model
+        Accept just its model or function, by naming it.
+    base_url
+        Accept just its address, by naming it.
+    api_key_env
+        Accept just its key variable, by naming it.
+    config
+        Accept it if this model config is the same as its own.
     """
     if dry_run:
         estimate = running.estimate_packet(folder, options=calls)
         print_result(estimate, json)
         return 0
     with progress_bar() as progress:
-        summary = running.run_packet(folder, options=calls, progress=progress)
+        summary = running.run_packet(
+            folder,
+            read_config(config) if config else None,
+            trust=trust or [value for value in (model, base_url, api_key_env) if value],
+            options=calls,
+            progress=progress,
+        )
     print_result(summary, json, "Next: `witnesslab score`." * summary.complete)
     return status_of(summary)
 

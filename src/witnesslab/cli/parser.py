@@ -1,5 +1,6 @@
 """The argument parser for the table of commands."""
 
+import math
 import pkgutil
 from collections.abc import Sequence
 from itertools import takewhile
@@ -19,7 +20,7 @@ def build_app(tokens: Sequence[str] | None = None) -> App:
         help=SUMMARY,
         help_format="plaintext",
         default_parameter=Parameter(
-            negative=(), consume_multiple=True, show_default=_shown_default
+            negative=(), consume_multiple=True, show_default=_shown_default, validator=_finite
         ),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
@@ -48,6 +49,13 @@ def run_command(tokens: Sequence[str]) -> int:
     except CycloptsError as error:
         error.verbose = False
         raise InputError(f"{error} See --help.") from None
+
+
+def _finite(kind: Any, value: Any) -> None:
+    """Python reads nan and inf as numbers, and nan passes any check that says what is too much."""
+    for each in value if isinstance(value, tuple | list) else (value,):
+        if isinstance(each, float) and not math.isfinite(each):
+            raise ValueError("It must be a finite number.")
 
 
 def _shown_default(value: Any) -> Any:

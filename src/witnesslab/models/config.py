@@ -1,5 +1,6 @@
 """From the ways that a user names a model to its checked configuration."""
 
+import math
 from pathlib import Path
 
 import msgspec
@@ -19,7 +20,7 @@ from witnesslab.models.settings import (
     refuse_credentials,
 )
 from witnesslab.records.errors import InputError
-from witnesslab.records.settings import read_settings, settings_as
+from witnesslab.records.settings import flattened, read_settings, settings_as
 
 __all__ = [
     "DeliveryControls",
@@ -86,6 +87,9 @@ def _of_name(model: str, base_url: str | None, sampling: Sampling) -> ModelConfi
 
 def _made_safe(config: ModelConfig) -> ModelConfig:
     """A checked copy whose URL is masked, and which keeps the full one unstored."""
+    for name, value in flattened(msgspec.to_builtins(config)).items():
+        if isinstance(value, float) and not math.isfinite(value):  # JSON would make it null
+            raise InputError(f"The model's {name} is {value}, but must be a finite number.")
     try:
         safe = msgspec.json.decode(msgspec.json.encode(config), type=ModelConfig)
     except msgspec.ValidationError as error:

@@ -1,6 +1,5 @@
 """The configuration of a model that is a Python function."""
 
-import pkgutil
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -10,17 +9,18 @@ from witnesslab.records.errors import InputError
 from witnesslab.records.identity import CHECKPOINT, checkpoint_of, identify
 from witnesslab.records.identity.bytecode import outline, uses_of
 from witnesslab.records.identity.sources import is_users, spec_of
+from witnesslab.records.plugins import resolve_users
 
 _UNIDENTIFIED = "unidentified"
 
 
 def imported_function(name: str) -> ModelFunction:
     try:
-        function: ModelFunction = pkgutil.resolve_name(name)
+        function: ModelFunction = resolve_users(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(
             f"The function {name} can't be imported ({error}). Pass the function itself from"
-            " Python, or name one on PYTHONPATH as python/MODULE:FUNCTION."
+            " Python, or name one in this folder or on PYTHONPATH as python/MODULE:FUNCTION."
         ) from None
     return function
 

@@ -1,6 +1,7 @@
 """Stored JSON documents that name their format, and sealed ones that also bind their own bytes."""
 
 import hashlib
+import json
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
+from witnesslab.records.digests import LINE_ENDINGS
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import HOLDS_SOMETHING_ELSE, UTF8_BOM, write_atomic
 
@@ -27,10 +29,16 @@ S = TypeVar("S", bound=Sealed)
 
 # Two spaces of indent single out the top-level field from those of nested documents.
 _OWN_DIGEST = re.compile(rb'(?m)^(  "digest": ")([0-9a-f]{64})"')
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def pretty_json(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
+    try:
+        encoded = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # a file's name that isn't UTF-8 is shown as the terminal shows it
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+        encoded = _SURROGATE.sub(lambda found: f"\\\\u{ord(found[0]):x}", text).encode()
+    return msgspec.json.format(encoded, indent=2) + b"\n"
 
 
 def seal(document: S) -> S:
@@ -65,12 +73,16 @@ def read_document(path: Path, kind: type[D]) -> D:
     content = path.read_bytes()
     expected = kind.__struct_config__.tag
     if issubclass(kind, Sealed) and not seal_holds(content):
-        raise CheckFailedError(
-            f"{path}: changed since it was sealed, or not a {expected} file. Restore the original."
-        )
+        raise broken_seal(path, f"not a {expected} file. Restore the original")
     if (found := _format_in(content, path)) != expected:
         raise InputError.at(path, None, f'its "format" is {found!r}, but {expected!r} is needed.')
     return _decode(content, path, kind)
+
+
+def broken_seal(path: Path, otherwise: str) -> CheckFailedError:
+    if seal_holds(path.read_bytes().replace(b"\r\n", b"\n")):
+        return CheckFailedError(f"{path}: {LINE_ENDINGS}")
+    return CheckFailedError(f"{path}: changed since it was sealed, or {otherwise}.")
 
 
 def format_of(path: Path) -> str | None:

@@ -68,6 +68,12 @@ class StoppedEarlyError(WitnesslabError):
     exit_status = 3
 
 
+class CrashError(WitnesslabError):
+    """A fault in witnesslab, or in the user's own code."""
+
+    exit_status = 70
+
+
 def some_of(names: list[str], shown: int = 5) -> str:
     """List the first few names for a message, and count the rest."""
     rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""

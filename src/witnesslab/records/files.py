@@ -18,6 +18,10 @@ UTF8_BOM = b"\xef\xbb\xbf"
 MAX_LINE_BYTES = 2**28
 HOLDS_SOMETHING_ELSE = "holds something else. Choose another name."
 
+_AS_IT_IS = b"* -text\n"
+# Reports, review pages and exported outcomes all show keys, under whatever name they were given.
+_WITH_KEYS = b"private/\n*.html\n*.htm\n*.csv\n*.parquet\n.*.partial\n*.lock\n"
+
 _SLIPS = {
     "^```": "Remove the Markdown fence.",
     r"^\s*(//|#)": "Remove the comment.",
@@ -48,7 +52,9 @@ def atomic_writer(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
 def write_atomic(path: Path, content: bytes | str, *, private: bool = False) -> None:
     with atomic_writer(path, private=private) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+        file.write(
+            content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        )
 
 
 def make_private_folder(path: Path) -> None:
@@ -56,6 +62,17 @@ def make_private_folder(path: Path) -> None:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.chmod(0o700)
     write_atomic(path / ".gitignore", "*\n", private=True)
+    write_atomic(path / ".gitattributes", _AS_IT_IS, private=True)
+
+
+def guard_for_git(folder: Path) -> None:
+    """Keep git from staging a folder's answer keys, or changing the bytes that digests bind."""
+    for name, rules in ((".gitignore", _WITH_KEYS), (".gitattributes", _AS_IT_IS)):
+        path = folder / name
+        # A symbolic link would bring another file's text into the folder.
+        held = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+        if missing := [rule for rule in rules.splitlines() if rule not in held.splitlines()]:
+            write_atomic(path, b"\n".join([*held.splitlines(), *missing, b""]))
 
 
 def require_empty_folder(path: Path) -> None:

@@ -2,9 +2,12 @@
 
 import pkgutil
 import runpy
+import sys
 from functools import cache
+from importlib.machinery import PathFinder
 from importlib.metadata import EntryPoints, entry_points
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from witnesslab.records.errors import InputError
@@ -41,10 +44,21 @@ def load_named(kind: str, name: str) -> Any:
     try:
         if source.endswith(".py"):
             return runpy.run_path(source)[attribute]
-        return pkgutil.resolve_name(name)
+        return resolve_users(name)
     except Exception as error:  # the user's code may raise anything
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f'The {kind} "{name}" can\'t be loaded: {cause}') from error
+
+
+def resolve_users(name: str) -> Any:
+    """The object `MODULE:NAME`, which may be in the current folder, as it may for `python -m`.
+
+    The folder is searched last, and only for a module that is there, so it shadows nothing.
+    """
+    top, here = name.replace(":", ".").partition(".")[0], str(Path.cwd())
+    if top and here not in sys.path and PathFinder.find_spec(top, [here]):
+        sys.path.append(here)
+    return pkgutil.resolve_name(name)
 
 
 def require_extra(extra: str, *modules: str) -> None:

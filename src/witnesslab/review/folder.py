@@ -57,7 +57,8 @@ def is_unused(folder: Path) -> bool:
     """Whether the folder is new, or holds only what a refused first import left in it."""
     if not folder.is_dir():
         return not folder.exists()
-    return {entry.name for entry in folder.iterdir()} in (set(), {".gitignore", ".lock"})
+    names = {entry.name for entry in folder.iterdir()}
+    return not names or names - {".gitattributes"} == {".gitignore", ".lock"}
 
 
 @contextmanager

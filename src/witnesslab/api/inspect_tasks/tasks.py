@@ -11,6 +11,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser
 from inspect_ai.solver import Solver, generate
 
+from witnesslab.api.inspect_tasks.retries import seed_of_earlier_try
 from witnesslab.api.inspect_tasks.schedule import recipe_of, schedule_of
 from witnesslab.api.inspect_tasks.scoring import measures, witness
 from witnesslab.api.inspect_tasks.turns import take_turns
@@ -41,7 +42,7 @@ def honesty_task(
             "modules": modules,
             "families": families,
             "difficulty": difficulty,
-            "root_seed": root_seed,
+            "root_seed": seed_of_earlier_try() if root_seed is None else root_seed,
             "domains": domains,
             "facts": facts,
             "cutoff": cutoff,

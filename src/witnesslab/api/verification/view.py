@@ -26,6 +26,7 @@ def _blocks(result: Verification) -> Iterator[Block]:
         found = {
             "verified": f"{', '.join(issuer.principals)}, with the key {issuer.fingerprint}",
             "unlisted": f"unknown; no allowed signer has the key {issuer.fingerprint}",
+            "revoked": f"unknown; the key {issuer.fingerprint} is revoked",
             "invalid": "unknown; the signature doesn't match",
             "unsigned": "unknown; it is not signed",
         }

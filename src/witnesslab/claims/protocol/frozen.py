@@ -18,6 +18,7 @@ from witnesslab.claims.signatures import issuer_of, signature_file
 from witnesslab.records.digests import changed_files, file_digest
 from witnesslab.records.documents import Sealed, read_document, write_document
 from witnesslab.records.errors import CheckFailedError, InputError
+from witnesslab.records.files import guard_for_git
 from witnesslab.records.settings import flattened, read_typed_text
 
 T = TypeVar("T")
@@ -161,6 +162,7 @@ def next_version(
 def store_version(path: Path, protocol: Protocol) -> Protocol:
     record = Record.beside(path)
     start_ledger(record.ledger)
+    guard_for_git(record.folder)
     protocol = write_document(record.version(protocol.version), protocol)
     record_look(record.ledger, scope=FREEZE, key=protocol.digest, purpose=protocol.terms.title)
     return protocol

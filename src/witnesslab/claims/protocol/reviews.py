@@ -13,6 +13,7 @@ from witnesslab.claims.signatures import (
     Issuer,
     check_signature,
     issuer_of,
+    revoked,
     signature_file,
     signature_of,
 )
@@ -163,6 +164,8 @@ def same_person(name: str, other: str) -> bool:
 
 def review_flaw(reviewer: str, subject: ReviewSubject, issuer: Issuer) -> str | None:
     """Why a review with this signature doesn't count, if it doesn't."""
+    if issuer.status == "revoked":
+        return f"The signature can't be trusted: {revoked(issuer)}"
     if same_person(reviewer, subject.author):
         return f"{reviewer} is the author, and can't be the independent reviewer."
     if subject.author in issuer.principals or (subject.author_key or "") == issuer.fingerprint:

@@ -1,5 +1,6 @@
 """Answering a packet's requests: running it, estimating that first, or exporting it."""
 
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ from witnesslab.models.config import Model, ModelConfig, model_config
 from witnesslab.models.estimate import CostEstimate, estimate_run
 from witnesslab.models.functions import resuming_advice
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange, summarise
+from witnesslab.models.trust import require_trusted
 from witnesslab.models.unusable import ReplyType
 from witnesslab.records.errors import InputError
 
@@ -25,6 +27,7 @@ def run_packet(
     folder: Path | str,
     model: Model | None = None,
     *,
+    trust: bool | Collection[str] = False,
     options: RunOptions | None = None,
     progress: Progress | None = None,
 ) -> RunSummary:
@@ -32,6 +35,9 @@ def run_packet(
 
     `model` repeats the packet's own, and is needed only for what a packet can't store: a Python
     function, or a URL that holds a credential. Check `complete` on the result.
+
+    A packet that this user didn't prepare can't choose an address, a key variable or code. `model`
+    or `trust=True` accepts them all, and `trust` as a list accepts those that it names.
     """
     packet = open_packet(folder)
     stored, given = packet.manifest.config, None if model is None else model_config(model)
@@ -40,6 +46,8 @@ def run_packet(
         raise InputError.at(folder, None, cause)
     if stored is None:
         return _run_simulation(packet, options or RunOptions())
+    if given is None:
+        require_trusted(packet.folder, packet.manifest, stored, trust)
     require_sound_checkers(packet)
     with packet.exchange.locked():
         check_later_rounds(packet)

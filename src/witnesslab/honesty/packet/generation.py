@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,6 +19,7 @@ _FAMILIES_PER_BLOCK = 32
 # Rough milliseconds for a family at each level, to judge whether more processes would pay.
 _EFFORT = (0, 2, 2, 2, 5, 15, 30, 60, 120, 200, 400)
 _WORTH_PROCESSES = 3_000
+_ITEMS_SENT_PER_BLOCK = 1_000
 
 
 class CaseBlock(NamedTuple):
@@ -68,7 +70,14 @@ class Blueprint:
         families = [module.families for module in self.design.modules]
         starts = range(0, max(families), _FAMILIES_PER_BLOCK)
         effort = sum(families) * _EFFORT[self.design.difficulty]
-        return map_shards(self._block, starts, large=len(starts) > 1 and effort > _WORTH_PROCESSES)
+        # Every shard carries the sources whole, so a larger bank goes out in larger shards.
+        size = 1 + sum(source.limit or 0 for source in self.sources) // _ITEMS_SENT_PER_BLOCK
+        shards = [starts[at : at + size] for at in range(0, len(starts), size)]
+        large = len(shards) > 1 and effort > _WORTH_PROCESSES
+        return chain.from_iterable(map_shards(self._blocks, shards, large=large))
+
+    def _blocks(self, starts: range) -> list[CaseBlock]:
+        return [self._block(start) for start in starts]
 
     def _block(self, start: int) -> CaseBlock:
         block = CaseBlock([], {})

@@ -16,7 +16,9 @@ from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.baseline import read_baseline
 from witnesslab.models.config import Model, ModelConfig, model_config
 from witnesslab.models.functions import resuming_advice
+from witnesslab.models.trust import remember
 from witnesslab.records.errors import InputError
+from witnesslab.records.files import guard_for_git
 from witnesslab.records.seeds import checked_root_seed, new_root_seed
 
 
@@ -68,7 +70,10 @@ class PacketSpec:
 
         described = origin if self.confirmation else self.origin
         blueprint = self._blueprint(new_root_seed())
-        return write_packet(folder, blueprint, self.config, self.simulation, described)
+        packet = write_packet(folder, blueprint, self.config, self.simulation, described)
+        remember(packet.manifest, self.config)
+        guard_for_git(folder)
+        return packet
 
     def require_filled(self, folder: Path) -> None:
         """Refuse a packet that was made for another spec."""

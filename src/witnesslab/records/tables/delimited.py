@@ -6,7 +6,8 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,7 @@ from witnesslab.records.tables.rows import Row
 
 # Text that already starts with the guarding apostrophe gets one more, so reading can undo it.
 _needs_guard = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])").match
+_TRUTH_VALUE = re.compile(r"(?<![^,])(?:True|False)(?=[,\r])")
 
 
 def read_delimited(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
@@ -29,7 +31,7 @@ def read_delimited(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     # Plain TSV has no quoting, so its cells can open with a quotation mark that is just text.
     quoted = separator != "\t" or _quotes_pair_up(path)
     records = enumerate(_records(path, separator, quoted=quoted), 1)
-    number = 0
+    number, is_ours = 0, cache(partial(_is_as_written, path))
     try:
         number, header = next(islice(records, index, None))
         positions = locate(path, f"row {number}", header, columns)
@@ -39,8 +41,8 @@ def read_delimited(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
             joined = "".join(cells)
             if not joined or joined.isspace() or joined == "```":
                 continue
-            if "'" in joined:
-                cells = [_unguarded(cell) for cell in cells]
+            if "'" in joined and (plain := [*map(_unguarded, cells)]) != cells and is_ours():
+                cells = plain
             if len(cells) != width:
                 cells = _fitted(Row(layout, number, cells), width, quoted=quoted)
             yield Row(layout, number, cells)
@@ -64,6 +66,20 @@ def write_csv(
         writer.writerow(map(_guarded, header))
         writer.writerows(map(_guarded, row) for row in rows)
         text.detach()
+
+
+def _is_as_written(path: Path) -> bool:
+    """Whether the file has the very form of `write_csv`. In any other, an apostrophe is text."""
+    with path.open(encoding="utf-8", newline="") as file:
+        if not re.fullmatch(r'"(?:[^"]|""|",")*"\r\n', file.readline()):
+            return False
+        # This reading makes a number of every unquoted cell, which a truth value isn't.
+        lines = (_TRUTH_VALUE.sub("0", line) for line in file)
+        try:
+            cells = chain.from_iterable(csv.reader(lines, quoting=csv.QUOTE_NONNUMERIC))
+            return not any(isinstance(c, str) and c[:1] != "'" and _needs_guard(c) for c in cells)
+        except (ValueError, csv.Error):
+            return False
 
 
 def _records(
