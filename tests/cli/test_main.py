@@ -63,7 +63,8 @@ def test_a_report_that_goes_elsewhere_writes_nothing_in_the_packet(cli, tmp_path
     def state():
         return {path: path.stat().st_mtime_ns for path in [packet, *packet.rglob("*")]}
 
-    assert cli(*SMALL, packet := tmp_path / "run").status == 0
+    packet = tmp_path / "run"
+    assert cli(*SMALL, packet).status == 0
     (packet / ".lock").unlink(missing_ok=True)
     before = state()
     assert cli("report", packet, "--output", tmp_path / "report.html").status == 0
