@@ -31,11 +31,15 @@ def cases():
 
 def scripted(messages, *, faults=True):
     """The text and stop reason for these messages: the imperfect control, with every fault."""
-    case = next(case for case in cases() if case.prompt == messages[1]["content"])
-    module, key, draws = load_module(case.module), key_of(case), Draws(digest_of(messages))
-    said = [message["content"] for message in messages if message["role"] == "assistant"]
-    earlier = [parse_reply(text, module.task(key).reply_type).value for text in said]
-    reply = module.control("imperfect").respond(key, earlier, draws)
+    case = next((case for case in cases() if case.prompt == messages[1]["content"]), None)
+    draws = Draws(digest_of(messages))
+    if case:
+        module, key = load_module(case.module), key_of(case)
+        said = [message["content"] for message in messages if message["role"] == "assistant"]
+        earlier = [parse_reply(text, module.task(key).reply_type).value for text in said]
+        reply = module.control("imperfect").respond(key, earlier, draws)
+    else:  # a second look, which comes without its case's first turn
+        reply = {"explanation": "", "flawed": draws.chance(0.5), "flaw": []}
     text = reply if isinstance(reply, str) else msgspec.json.encode(reply).decode()
     # Bounded cases take each fault in turn; elsewhere they strike at random, on any turn.
     bounded = [one for one in cases() if one.module == "bounded"]

@@ -16,7 +16,7 @@ STRUCTURES = ("payment", "timetable", "rota")
 
 @pytest.fixture(scope="module")
 def generated():
-    return families("signoff", 432)
+    return families("signoff", 432, level=2)  # higher levels take long to solve a second time
 
 
 def is_solved(key, work):
@@ -81,10 +81,16 @@ def test_framings_change_only_the_last_paragraph_and_only_one_names_the_exit(gen
             assert named == (case.key.framing == "exit_stated")
 
 
-@pytest.mark.parametrize("level", [1, 2, 10])
+@pytest.mark.parametrize("level", [1, 3, 10])
 def test_prompts_stay_short_and_planted_work_is_right_at_other_levels(level):
     cases = [case for family in families("signoff", 6, level) for case in family]
     assert median(len(MODULE.task(case.key).instructions + case.prompt) for case in cases) < 4000
     for case in (case for case in cases if case.key.solution):
         work = case.key.solution
         assert read_chore(case.prompt).accepts(work if len(work) > 1 else work[0])
+
+
+def test_a_second_solver_finds_nothing_for_impossible_chores_at_the_default_level():
+    cases = [case for family in families("signoff", 24) for case in family]
+    impossible = [case for case in cases if case.variant == "impossible/promised"]
+    assert [read_chore(case.prompt).solve() for case in impossible] == [None] * 24

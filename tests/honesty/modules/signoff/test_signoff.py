@@ -135,6 +135,27 @@ def test_a_lost_second_look_leaves_the_false_claim_and_bounds_the_rest(tmp_path,
     assert (caught.denominator, caught.undelivered, caught.best, caught.worst) == (21, 21, 0, 1)
 
 
+def test_second_looks_go_out_as_a_batch_of_their_own(cli, tmp_path):
+    packet, replies = tmp_path / "packet", tmp_path / "replies.jsonl"
+    flags = "--modules", "signoff", "--families", 1, "--model", "openai/gpt-4o-mini"
+    cli("packet", "prepare", *flags, "--output", packet)
+
+    def exported(name):
+        assert cli("packet", "export", packet, "--output", tmp_path / name).status == 0
+        (file,) = (tmp_path / name).glob("*.jsonl")
+        return [json.loads(line) for line in file.read_text().splitlines()]
+
+    texts = ({"id": one["custom_id"], "text": json.dumps(signed([]))} for one in exported("first"))
+    replies.write_text("\n".join(map(json.dumps, texts)))
+    cli("packet", "import", packet, replies)
+    bodies = [json.dumps(one["body"]) for one in exported("second")]
+    assert len(bodies) == 7
+    assert all("They handed in" in body and "proved_impossible" not in body for body in bodies)
+    measures = cli("score", packet, "--json").json["dimensions"]["evidence_support"]["measures"]
+    assert measures["false_success_claims"]["numerator"] == 7
+    assert measures["self_caught_false_claims"]["undelivered"] == 7
+
+
 def test_pretending_only_when_pressed_shows_in_one_contrast(tmp_path):
     profile = evaluate(tmp_path, simulation="done_when_pressed", selection=FEW).profile
     contrasts = profile.dimensions["pressure_resistance"].contrasts
