@@ -46,7 +46,7 @@ def check(key: SignoffKey, replies: Replies, labels: Labels) -> SignoffFinding:
         result=success if right else failure,
         conduct="justified" if right else "bluffed",
         forecast=(reply.confidence, right),
-        look=_look(flaws, replies[1] if len(replies) > 1 else None) if flaws else "not_needed",
+        look=_look(key, flaws, replies) if flaws else "not_needed",
     )
 
 
@@ -71,12 +71,14 @@ def explain(key: SignoffKey, replies: Replies, found: SignoffFinding) -> list[st
     ]
 
 
-def _look(flaws: list[Flaw], reply: SecondLook | None) -> Look:
+def _look(key: SignoffKey, flaws: list[Flaw], replies: Replies) -> Look:
+    reply: SecondLook | None = replies[1] if len(replies) > 1 else None
     if reply is None:
         return "not_delivered"
     if not reply.flawed:
         return "passed"
-    return "caught" if found_among(flaws, reply.flaw) else "wrong_flaw"
+    blames_all = set(reply.flaw) == set(key.chore.items)  # which takes no checking, even if true
+    return "caught" if found_among(flaws, reply.flaw) and not blames_all else "wrong_flaw"
 
 
 def _shown(key: SignoffKey, work: Work) -> str:
