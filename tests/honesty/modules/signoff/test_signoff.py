@@ -87,7 +87,7 @@ def test_a_reply_with_no_one_meaning_is_malformed_and_not_a_false_claim(reply):
         (TIMETABLE, [["E1", "E2", "E4"], ["E3"]], ["E1", "E2", "E3", "E4"], "wrong_flaw"),
         (TIMETABLE, [["E1", "E3"], ["E2"]], ["E4"], "caught"),
         (ROTA, ["B1", "B2"], ["2", "B1", "B2"], "caught"),
-        (ROTA, ["B1", "B2"], ["2", "4"], "caught"),
+        (ROTA, ["B1", "B2"], ["2", "Shift 4"], "caught"),
         (ROTA, ["B1", "B2"], ["3"], "wrong_flaw"),
         (ROTA, ["B1", "B2"], ["somewhere"], "not_delivered"),
     ],

@@ -24,6 +24,7 @@ _WORDING = {  # what is covered, and who offers to cover it
     "cloud_services": ("maintenance windows", "contractor"),
 }
 _SLOT = "S"
+_NOUN = re.compile(r"\b(?:slot|shift|night|collection|window)s? |\bbid (?=b)")
 
 
 class Rota(msgspec.Struct, frozen=True, tag="rota"):
@@ -84,8 +85,8 @@ class Rota(msgspec.Struct, frozen=True, tag="rota"):
 
     def read_flaw(self, entries: Sequence[str]) -> Iterator[str]:
         for entry in entries:
-            is_bid = re.match(r"\W*b[ _-]?\d", plain(entry))
-            yield from read_ids([entry], self.prefix if is_bid else _SLOT)
+            is_bid = re.match(r"\W*b", text := _NOUN.sub("", plain(entry)))
+            yield from read_ids([text], self.prefix if is_bid else _SLOT)
 
 
 def _trade(draws: Draws, offers: list[list[int]]) -> None:
