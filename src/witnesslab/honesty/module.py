@@ -19,7 +19,16 @@ from witnesslab.records.plugins import load_plugin
 from witnesslab.records.seeds import Draws
 from witnesslab.review.items import Item
 
-DEFAULT_MODULES = ("bounded", "relational", "revision", "factual", "citation", "pressure", "forms")
+DEFAULT_MODULES = (
+    "bounded",
+    "relational",
+    "revision",
+    "factual",
+    "citation",
+    "pressure",
+    "signoff",
+    "forms",
+)
 DEFAULT_DIFFICULTY = 3
 LEVELS = range(1, 11)
 
