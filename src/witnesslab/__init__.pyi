@@ -60,6 +60,8 @@ from .traces.labels.jobs import evidence_overview as evidence_overview
 from .traces.labels.jobs import label_by_rules as label_by_rules
 from .traces.ranking.design import RankDesign as RankDesign
 from .traces.readers.jobs import import_traces as import_traces
+from .traces.show.jobs import list_sessions as list_sessions
+from .traces.show.jobs import show_sessions as show_sessions
 from .traces.study.audit import audit_traces as audit_traces
 from .traces.study.jobs import freeze_study as freeze_study
 from .traces.study.jobs import split_store as split_store

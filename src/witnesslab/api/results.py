@@ -26,6 +26,8 @@ VIEWS = {
     "review.calibration:Calibration": "review.view:calibration_view",
     "review.citations.scores:CitationScores": "review.view:citations_view",
     "traces.readers.summary:ImportedTraces": "traces.readers.view:import_view",
+    "traces.show.results:SessionList": "traces.show.view:list_view",
+    "traces.show.results:ShownSessions": "traces.show.view:sessions_view",
     "traces.grouping.audit:Audit": "traces.grouping.view:audit_view",
     "traces.study.formats:Split": "traces.study.view:split_view",
     "traces.ranking.results:Ranking": "traces.ranking.view:ranking_view",

@@ -21,6 +21,7 @@ COMMANDS = [
     ("packet export", "packet_run:export", "Write open requests as a provider's batch files."),
     ("packet import", "packet:import_replies", "Add replies from files."),
     ("traces import", "traces.ingest:import_traces", "Read agent traces into a store."),
+    ("traces show", "traces.show:show", "List sessions, print one, or set two side by side."),
     ("traces synthesise", "traces.synthesise:synthesise", "Write made-up traces to try things on."),
     ("traces compile", "traces.evidence:compile_traces", "Find episodes and recurring workflows."),
     ("traces label", "traces.evidence:label", "Label steps by rulepack, file or test results."),

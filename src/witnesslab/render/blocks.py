@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
+from witnesslab.render.transcript import Transcript
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -146,6 +148,7 @@ Block = (
     | Tiles
     | Checks
     | Explorer
+    | Transcript
     | Fold
     | Detail
 )

@@ -12,6 +12,7 @@ from witnesslab.records.files import write_atomic
 from witnesslab.render import blocks as b
 from witnesslab.render.charts import inline_svg
 from witnesslab.render.pages import render_page, script_data
+from witnesslab.render.transcript import Transcript, TranscriptTurn, parts_of
 
 _TAGS = {"strong": "b", "code": "code", "quote": "q"}
 _SECTIONS_FOR_CONTENTS = 5
@@ -50,6 +51,11 @@ def write_page(path: Path, view: b.View) -> None:
     write_atomic(path, view_html(view), private=view.private)
 
 
+def transcript_html(transcript: Transcript) -> Markup:
+    turns = (_turn(turn, transcript) for turn in transcript.turns)
+    return _tag("div", Markup("\n").join(turns), "transcript")
+
+
 class _Page:
     def __init__(self, sections: Sequence[str]) -> None:
         self.sections = sections
@@ -80,6 +86,8 @@ class _Page:
                     '\n<script type="application/octet-stream" class="chunk">{}</script>'
                 )
                 html = _EXPLORER.format(script_data(listing), _joined(map(chunk.format, chunks)))
+            case Transcript():
+                html = transcript_html(block)
             case b.Fold(title, inner, opened):
                 html = _fold(title, self.blocks(inner), opened)
             case b.Detail() | b.Checks():
@@ -145,6 +153,22 @@ def _span(span: b.Span) -> Markup:
 def _fold(title: b.Text, content: Markup, opened: bool = False) -> Markup:
     template = Markup("<details{}><summary>{}</summary>{}</details>")
     return template.format(" open" * opened, _inline(title), content)
+
+
+def _turn(turn: TranscriptTurn, transcript: Transcript) -> Markup:
+    marks = _joined(_tag("span", mark.text, mark.style) for mark in turn.marks)
+    html = _tag("div", _tag("b", turn.who) + marks, "who")
+    for part in parts_of(turn, transcript.unfolded):
+        html += _tag("div", part.title, "title") if part.title else ""
+        # A browser drops the line break that opens a `pre`.
+        tag, text = (
+            ("pre", f"\n{part.text}") if part.kind in ("call", "result") else ("div", part.text)
+        )
+        body = _tag(tag, text, part.kind) if part.text else Markup()
+        html += _fold(part.glimpse, body) if part.folded else body
+    linked = transcript.anchor and turn.number is not None
+    name = Markup(' id="{}-{}"').format(transcript.anchor, turn.number) if linked else ""
+    return Markup('<div class="turn {}"{}>{}</div>').format(turn.role, name, html)
 
 
 def _bullets(block: b.Bullets) -> Markup:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from witnesslab.render import blocks as b
-from witnesslab.render.text import markdown_text, printable
+from witnesslab.render.text import counted, markdown_text, printable
+from witnesslab.render.transcript import Transcript, parts_of
 
 
 def view_markdown(view: b.View, level: int = 1) -> str:
@@ -22,8 +23,9 @@ def _parts(blocks: Sequence[b.Block]) -> Iterator[str]:
                 yield "\n".join(f"- {'[ ] ' * to_tick}{_inline(item)}" for item in items)
                 yield f"And {block.left_out:,} more." * bool(block.left_out)
             case b.Command(text) | b.Verbatim(text):
-                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-                yield f"{fence}{'sh' * isinstance(block, b.Command)}\n{printable(text)}\n{fence}"
+                yield _fenced(text, "sh" * isinstance(block, b.Command))
+            case Transcript():
+                yield from _turns(block)
             case b.Grid(headers, rows):
                 lines = [headers, ["---"] * len(headers), *rows]
                 yield _inline(block.folded)
@@ -34,6 +36,24 @@ def _parts(blocks: Sequence[b.Block]) -> Iterator[str]:
                 yield from _parts([b.Paragraph(title), *inner])
             case b.Detail() | b.Checks():
                 yield from _parts(block.blocks)
+
+
+def _turns(transcript: Transcript) -> Iterator[str]:
+    for turn in transcript.turns:
+        marks = "".join(f" ({markdown_text(mark.text)})" for mark in turn.marks)
+        yield f"**{markdown_text(turn.who)}**{marks}"
+        for part in parts_of(turn, transcript.unfolded):
+            yield f"*{markdown_text(part.title)}*" * bool(part.title)
+            if part.folded:
+                summary = f"<details><summary>{counted(len(part.text), 'character')}</summary>"
+                yield from (summary, _fenced(part.text), "</details>")
+            elif part.text:
+                yield _fenced(part.text)
+
+
+def _fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
 
 
 def _inline(text: b.Text) -> str:

@@ -9,10 +9,12 @@ from rich.text import Text
 
 from witnesslab.render import blocks as b
 from witnesslab.render.text import printable
+from witnesslab.render.transcript import Transcript, parts_of
 
 _WIDTH_WHEN_PIPED = 120
 _QUOTED = 160  # characters
 _STYLES = {"strong": "bold", "good": "green", "warn": "yellow", "bad": "red"}
+_ROLES = {"system": "dim", "user": "cyan", "assistant": "magenta", "tool": "blue"}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -70,10 +72,32 @@ def _parts(block: b.Block) -> Iterator[Text | Table]:
             yield from (_line(("- ", *b.spans(item))) for item in shown)
             if more := len(items) - len(shown) + block.left_out:
                 yield Text(f"  and {more:,} more; --json lists them all")
+        case Transcript():
+            yield from _turns(block)
         case b.Grid(_, rows):
             yield _table(block)
             if more := len(rows) - len(rows[: block.most]):
                 yield Text(f"and {more:,} more; --json lists them all")
+
+
+def _turns(transcript: Transcript) -> Iterator[Text]:
+    """Every line of a conversation stands behind a bar, so that none can pose as a heading."""
+    for turn in transcript.turns:
+        colour = _ROLES[turn.role]
+        lines = Text("\n").append(_one_line(turn.who), f"bold {colour}")
+        for mark in turn.marks:
+            lines.append(f"  [{_one_line(mark.text)}]", _STYLES.get(mark.style, "dim"))
+        for part in parts_of(turn, transcript.unfolded):
+            if part.title:
+                lines.append(f"\n  {_one_line(part.title)}", "bold")
+            text = part.glimpse if part.folded else part.text
+            for line in printable(text.replace("\r\n", "\n")).splitlines():
+                lines.append("\n  │ ", colour).append(line, "dim" * part.folded)
+        yield lines
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).splitlines())
 
 
 def _line(text: b.Text, style: str = "") -> Text:

@@ -1,6 +1,8 @@
 import pytest
 
 from tests.traces.stores import chat, contents, imported, said, write_lines
+from witnesslab import add_labels
+from witnesslab.traces import open_store
 from witnesslab.records.errors import InputError
 
 
@@ -20,6 +22,14 @@ def test_a_session_that_grew_replaces_its_steps_and_what_judged_them(tmp_path):
     assert [event.session for event in store.test_events()] == ["b"]
     on_disk = {str(file.relative_to(store.path)) for file in store.path.rglob("*.parquet")}
     assert on_disk == set(store.manifest.files)
+
+
+def test_a_session_that_grew_can_be_labelled_again(tmp_path):
+    load(tmp_path, [chat("a", "ask", "fine", error_steps=[])])
+    load(tmp_path, [chat("a", "ask", "fine", "ask", "wrong")])
+    (tmp_path / "labels.csv").write_text("session,step\na,3\n")
+    add_labels(tmp_path / "store", tmp_path / "labels.csv", index_base=0, target="any")
+    assert open_store(tmp_path / "store").labels().steps == {"a": (3,)}
 
 
 def test_a_lone_session_grows_again_and_again_and_never_shrinks(tmp_path):

@@ -142,6 +142,16 @@ def test_a_fresh_test_is_clean_after_the_old_one_was_scored(study, tmp_path):
     assert "later kin" in extended(tmp_path, "next", "third").ids("excluded")
 
 
+def test_an_extension_is_not_spoiled_by_a_draft_that_its_study_replaced(tmp_path):
+    split_store(make_store(tmp_path, OLD), tmp_path / "draft", SplitPolicy(seed=1))
+    split_store(tmp_path / "store", tmp_path / "study")
+    drafted = set(open_study(tmp_path / "draft").ids("development"))
+    grow(tmp_path, STRANGERS)
+    study = extended(tmp_path)
+    assert drafted & set(study.ids("test"))
+    assert study.split.former_development == 0
+
+
 def test_a_fresh_test_needs_newcomers(study, tmp_path):
     with pytest.raises(InputError, match="No session is left for the test"):
         extended(tmp_path, fresh_test=True)

@@ -85,8 +85,8 @@ def rank(
         _refuse("without a candidate", declared | {"junit": junit, "summary": summary})
     if write_rules:
         folds = {"cross-validate": design.cross_validate, "hold-out": design.hold_out}
+        outputs["use-all"] = design.use_all
         others = {"export": export, "threshold and other grouping options": design.grouping}
-        others |= {"use-all": design.use_all}
         _refuse("with --write-rules", {**outputs, **folds, "seed": design.seed, **others})
         with prints_to_stderr():
             written = api.write_ranking_rules(write_rules, entry, design)

@@ -152,9 +152,9 @@ def _split_checks(leakage: Leakage, notes: Sequence[str]) -> Checks:
     return Checks(checks, notes, [Grid(("Split", "Sessions", "Leaked", "Through"), rows, (0, 3))])
 
 
-def chain_text(leak: Leak) -> Text:
+def chain_text(leak: Leak, *, splits: bool = True) -> Text:
     def session(name: str, split: str | None) -> list[str | Span]:
-        return [Span(name, "code"), Span(f" [{split or 'no split'}]", "muted")]
+        return [Span(name, "code"), *[Span(f" [{split or 'no split'}]", "muted")] * splits]
 
     parts = session(leak.session, leak.split)
     for place, link in enumerate(leak.chain):

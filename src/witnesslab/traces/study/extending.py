@@ -153,7 +153,7 @@ def _ties(grouping: Grouping, sessions: pl.DataFrame, unit: AssignmentUnit) -> p
 
 def _with_reach(sessions: pl.DataFrame, ties: pl.DataFrame) -> pl.DataFrame:
     """Add `reach`, the earlier split that a session's links lead to, and `bridge` for several."""
-    anchor = sessions.select(pl.when(_SPLIT == _WAS, _WAS != EXCLUDED).then(_WAS)).to_series()
+    anchor = sessions.select(pl.when(_WAS != EXCLUDED).then(_WAS)).to_series()
     loose = anchor.is_null()
     ties = ties.with_columns(anchor=anchor[ties["member"]])
     anchors = ties.select("tie", reach="anchor").drop_nulls().unique()

@@ -18,7 +18,8 @@ _SPLIT = "split"
 class History(NamedTuple):
     holds: list[Hold]
     scored: set[str]  # against labels
-    developed: set[str]  # in an earlier study's development split
+    developed: set[str]  # in a frozen study's development split
+    drafted: set[str]  # in the development split of any study that the store has outgrown
     seen: set[str]  # all that a new test should avoid: these, and frozen studies' calibration
 
 
@@ -26,13 +27,13 @@ def history_of(store: Store) -> History:
     """A split that was never frozen counts once the store has grown: until then it is a draft."""
     holds, scored, now = holds_on(store), exposed_sessions(store), traces_digest(store.manifest)
     outgrown = (each for each in recorded_splits(store) if not each.key.startswith(now))
-    developed = {session for each in outgrown for session in each.exposed}
-    seen = scored | developed
+    drafted = {session for each in outgrown for session in each.exposed}
+    developed, seen = set[str](), scored | drafted
     for hold in holds:
         assigned = set(hold.snapshot.traces.session_table()["id"])
         developed |= assigned - hold.sessions
         seen |= assigned - hold.test_sessions
-    return History(holds, scored, developed, seen)
+    return History(holds, scored, developed, drafted, seen)
 
 
 def record_split(store: Store, study: Path, development: Iterable[str]) -> None:

@@ -36,7 +36,7 @@ from witnesslab.traces.study.formats import (
     SplitCounts,
     SplitPolicy,
 )
-from witnesslab.traces.study.history import history_of, record_split
+from witnesslab.traces.study.history import History, history_of, record_split
 from witnesslab.traces.study.holdouts import set_aside
 from witnesslab.traces.study.integrity import traces_digest
 from witnesslab.traces.study.withholding import Hold
@@ -86,7 +86,7 @@ def make_study(
         store_ledger=entries[-1].digest if entries else None,
         files=files,
         link_choices=choices,
-        former_development=_test_groups_with(sessions, history.developed),
+        former_development=_former_development(sessions, history, earlier),
         extension=extension
         and replace(extension, study=relative_path(Path(extension.study), path)),
     )
@@ -163,6 +163,15 @@ def _reopened(sessions: pl.DataFrame, holds: list[Hold]) -> Iterator[str]:
                 " development or calibration here. Scoring this study will make that one's"
                 " results exploratory. To avoid it, --extend that study, or --exclude them."
             )
+
+
+def _former_development(
+    sessions: pl.DataFrame, history: History, earlier: EarlierStudy | None
+) -> int:
+    """An extension answers for its newcomers, and not for the drafts that its study replaced."""
+    kept = set(earlier.assignment["id"]) if earlier else set()
+    inherited = earlier.split.former_development if earlier and not earlier.fresh_test else 0
+    return max(inherited, _test_groups_with(sessions, history.developed | (history.drafted - kept)))
 
 
 def _test_groups_with(sessions: pl.DataFrame, ids: Set[str]) -> int:

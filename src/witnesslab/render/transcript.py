@@ -1,0 +1,87 @@
+"""A conversation as a block, and the parts that each kind of output shows of a turn."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from witnesslab.render.text import counted
+
+_LONG_RESULT = 1200  # characters
+_GLIMPSE = 80
+
+
+class Mark(NamedTuple):
+    """Something said about a turn, such as a label. It is never the conversation's own text."""
+
+    text: str
+    style: Literal["muted", "good", "warn", "bad"] = "muted"
+
+
+@dataclass(frozen=True)
+class TranscriptTurn:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    number: int | None = None
+    speaker: str | None = None  # an agent's name or, for a result, the tool's
+    reasoning: str = ""
+    calls: Sequence[tuple[str, str]] = ()  # each tool's name, and its arguments as JSON or text
+    results: Sequence[str] = ()  # where they have no turns of their own
+    marks: Sequence[Mark] = ()
+
+    @property
+    def who(self) -> str:
+        number = "" if self.number is None else f"{self.number}  "
+        return f"{number}{self.role}{f' ({self.speaker})' if self.speaker else ''}"
+
+
+@dataclass(frozen=True)
+class Transcript:
+    turns: Sequence[TranscriptTurn]
+    anchor: str = ""  # on a page, the turn numbered 3 has the id `ANCHOR-3`
+    unfolded: bool = False  # also show system prompts and long results at once
+
+
+class TurnPart(NamedTuple):
+    kind: Literal["reasoning", "text", "call", "result"]
+    title: str
+    text: str
+    folded: bool = False
+
+    @property
+    def glimpse(self) -> str:
+        """What stands for the text while it is folded."""
+        opening = " ".join(self.text[: 4 * _GLIMPSE].split())[:_GLIMPSE]
+        return f"{opening}… ({counted(len(self.text), 'character')})"
+
+
+def parts_of(turn: TranscriptTurn, unfolded: bool) -> Iterator[TurnPart]:
+    def folded(text: str, longest: int) -> bool:
+        return len(text) > longest and not unfolded
+
+    if thought := turn.reasoning:
+        yield TurnPart("reasoning", "thinks", thought, folded(thought, _LONG_RESULT))
+    if turn.role == "tool":
+        yield TurnPart("result", "", turn.text, folded(turn.text, _LONG_RESULT))
+    elif text := turn.text:
+        yield TurnPart("text", "", text, turn.role == "system" and folded(text, 2 * _GLIMPSE))
+    for name, arguments in turn.calls:
+        yield TurnPart("call", f"calls {name}", _readable(arguments))
+    for result in turn.results:
+        yield TurnPart("result", "result", result, folded(result, _LONG_RESULT))
+
+
+def _readable(arguments: str) -> str:
+    """A line for each argument, as it was written, but with a long text's own line breaks."""
+    try:
+        fields = msgspec.json.decode(arguments, type=dict[str, msgspec.Raw])
+        return "\n".join(f"{name}: {_value(bytes(raw))}" for name, raw in fields.items())
+    except (msgspec.DecodeError, RecursionError):
+        return arguments
+
+
+def _value(written: bytes) -> str:
+    if written.startswith(b'"') and "\n" in (text := msgspec.json.decode(written, type=str)):
+        return "".join(f"\n  {line}" for line in text.split("\n"))
+    return msgspec.json.format(written, indent=0).decode()
