@@ -2,8 +2,8 @@ import pytest
 
 from tests.traces.stores import chat, contents, imported, said, write_lines
 from witnesslab import add_labels
-from witnesslab.traces import open_store
 from witnesslab.records.errors import InputError
+from witnesslab.traces import open_store
 
 
 def load(folder, records, name="log.jsonl"):

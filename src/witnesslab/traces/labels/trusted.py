@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
+from witnesslab.records.memory import rare_collections
 from witnesslab.traces.store import Store
 
 
@@ -16,6 +17,7 @@ class SessionOutcomes(msgspec.Struct, frozen=True):
     reports: int
 
 
+@rare_collections()
 def outcomes(store: Store) -> SessionOutcomes:
     """A session passes if none of its events failed and at least one passed."""
     reports = store.test_events()
@@ -25,7 +27,7 @@ def outcomes(store: Store) -> SessionOutcomes:
     for event in reports:
         seen[event.session][event.name].add((event.status, event.reward))
     found = SessionOutcomes({}, {}, sum(map(len, seen.values())), len(reports))
-    for session in store.traces.session_table()["id"]:
+    for session in store.traces.session_table()["id"].to_list():
         outcome = _outcome(seen.get(session, {}))
         if isinstance(outcome, bool):
             found.passed[session] = outcome

@@ -121,7 +121,7 @@ def _marks(shown: ShownSession) -> dict[int, list[Mark]]:
 
 
 def _links(pair: SessionPair, first: Session, second: Session) -> Iterator[Block]:
-    finding = "in one group, and so share a split" if pair.same_group else "not linked"
+    finding = "in one group, which a split keeps together" if pair.same_group else "not linked"
     yield Paragraph(Span(f"They are {finding}.", "strong"))
     yield Paragraph(
         f"Similarity of their text, as near duplicates are judged: {pair.similarity:g}."

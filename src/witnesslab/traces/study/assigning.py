@@ -62,7 +62,9 @@ def with_failures(sessions: pl.DataFrame, store: Store) -> pl.DataFrame:
         for session, steps in store.labels(target).steps.items():
             labelled[session] = labelled.get(session, False) or bool(steps)
     failed = {session: not passed for session, passed in outcomes(store).passed.items()} | labelled
-    flags = pl.Series([failed.get(session) for session in sessions["id"]], dtype=pl.Boolean)
+    flags = pl.Series(
+        [failed.get(session) for session in sessions["id"].to_list()], dtype=pl.Boolean
+    )
     return sessions.with_columns(failure=flags)
 
 

@@ -12,9 +12,9 @@ def set_aside(
     sessions: pl.DataFrame, policy: SplitPolicy, exclusions: Mapping[str, str]
 ) -> pl.DataFrame:
     """Add `split` and `reason`. `split` stays null for the sessions that are yet to be assigned."""
-    if unknown := sorted(exclusions.keys() - set(sessions["id"])):
+    if exclusions and (unknown := sorted(exclusions.keys() - set(sessions["id"]))):
         raise InputError(f"These sessions to exclude are not in the store: {some_of(unknown)}.")
-    given = pl.Series([exclusions.get(name) for name in sessions["id"]], dtype=pl.String)
+    given = pl.col("id").replace_strict(dict(exclusions), default=None, return_dtype=pl.String)
     empty = pl.when(pl.col("step_count") == 0).then(pl.lit("has no steps"))
     sessions = sessions.with_columns(reason=pl.coalesce(given, empty)).with_columns(
         split=pl.when(pl.col("reason").is_not_null()).then(pl.lit(EXCLUDED))
