@@ -198,7 +198,7 @@ def test_turns_after_a_reply_that_a_later_parser_rejects_are_no_tampering(run, m
     monkeypatch.setattr(
         conversation,
         "parse_response",
-        lambda one, kind: parse(garbled if one == rejected else one, kind),
+        lambda one, *reading: parse(garbled if one == rejected else one, *reading),
     )
     monkeypatch.setattr(rules, "PARSER_VERSION", "reply-parser/v99")
     found = witnesslab.verify(run)
