@@ -83,6 +83,6 @@ def test_a_function_resumes_if_its_code_is_all_or_else_under_its_stored_checkpoi
     models = import_module("own_model")
     assert witnesslab.run_packet("plain", models.plain).complete
     with pytest.raises(InputError, match="witnesslab_checkpoint") as refusal:
-        witnesslab.run_packet("holding")
+        witnesslab.run_packet("holding", trust=True)
     models.holding.witnesslab_checkpoint = str(refusal.value).split('"')[1]
     assert witnesslab.run_packet("holding", models.holding).complete
