@@ -84,3 +84,10 @@ def test_an_answer_to_a_prompt_that_the_server_cut_is_no_reply(tmp_path, prompt,
 def test_refusals_are_results_and_stop_no_run(tmp_path):
     with chat_server(lambda call: completion(None, refusal="No.")) as server:
         assert run(exchange_of(tmp_path, 40), server.url, concurrency=1).refused == 40
+
+
+def test_a_model_that_starts_well_and_then_only_chats_is_stopped_too():
+    counted = UnusableReplies(lambda _: Reply)
+    for text in ['{"answer": "yes"}'] * 300 + ["Certainly!"] * 380:
+        counted.add(Response("r", "delivered", text))
+    assert "malformed" in counted.reason_to_stop()

@@ -1,5 +1,7 @@
 """What each provider's reason for stopping means for delivery."""
 
+from functools import lru_cache
+
 from witnesslab.models.messages import Response, ResponseStatus, Usage
 
 _REASONS: dict[ResponseStatus, str] = {
@@ -15,6 +17,7 @@ _REASONS: dict[ResponseStatus, str] = {
 _STATUS_OF = {reason: status for status, words in _REASONS.items() for reason in words.split()}
 
 
+@lru_cache
 def status_of(reason: str | None) -> ResponseStatus | None:
     """None for a reason that no provider is known to give."""
     # Gemini's compatible route adds a detail, as in "content_filter: RECITATION".

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from witnesslab.models.messages import Request, Response
+from witnesslab.models.messages import Delivery, Request, Response
 from witnesslab.models.parsing import parse_response
 
 # From a request's id, the type that its reply must have.
@@ -17,6 +17,8 @@ RAISE_THE_LIMIT = (
 )
 
 _ENOUGH_TO_STOP = 16
+# After so many well-formed replies in a row, only a few are read, until one of those is not.
+_TRUSTED_AFTER, _THEN_ONE_IN = 200, 16
 # No server has a smaller context, so a lower count is a placeholder and not a cut prompt.
 _SMALLEST_CONTEXT = 500
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
@@ -29,16 +31,20 @@ class UnusableReplies:
 
     def __init__(self, reply_type: ReplyType | None) -> None:
         self._reply_type = reply_type
-        self._replies = self._truncated = self._malformed = 0
+        self._replies = self._truncated = self._malformed = self._well_formed = 0
         self._problems: Counter[str] = Counter()
 
     def add(self, response: Response) -> None:
         if response.status == "failed":
             return
         self._replies += 1
-        delivery, problem = str(response.status), response.error
+        delivery: Delivery = response.status
+        problem = response.error
         if delivery == "delivered" and self._reply_type:
+            if self._well_formed >= _TRUSTED_AFTER and self._replies % _THEN_ONE_IN:
+                return
             delivery, problem = _read(response, self._reply_type(response.id))
+            self._well_formed = self._well_formed + 1 if delivery == "delivered" else 0
         if delivery == "truncated":
             self._truncated += 1
         elif delivery == "malformed":
@@ -48,7 +54,7 @@ class UnusableReplies:
     def reason_to_stop(self) -> str | None:
         """Given once they are over half by two standard errors, so that bad luck stops no run."""
         replies, unusable = self._replies, self._truncated + self._malformed
-        if replies < _ENOUGH_TO_STOP or unusable < replies / 2 + math.sqrt(replies):
+        if unusable < replies / 2 + math.sqrt(replies) or replies < _ENOUGH_TO_STOP:
             return None
         causes = []
         if self._truncated:
@@ -60,7 +66,7 @@ class UnusableReplies:
         return f"{' '.join(causes)} To go on as it is, add --keep-going."
 
 
-def _read(response: Response, kind: type[object]) -> tuple[str, str | None]:
+def _read(response: Response, kind: type[object]) -> tuple[Delivery, str | None]:
     delivery, parsed = parse_response(response, kind)
     return delivery, parsed.problem
 

@@ -106,7 +106,9 @@ class AnthropicService:
 
     async def create(self, body: bytes) -> str:
         answer = await self._client.send(
-            "POST", self._PATH, aiohttp.BytesIOPayload(io.BytesIO(body))
+            "POST",
+            self._PATH,
+            aiohttp.BytesIOPayload(io.BytesIO(body), content_type="application/json"),
         )
         return _read(answer, _Created).id
 

@@ -5,7 +5,6 @@ import os
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
 from typing import Self
 from urllib.request import getproxies, proxy_bypass
 
@@ -22,7 +21,8 @@ MAX_REPLY_BYTES = 64_000_000
 _MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
 _STREAM_TYPES = {"text/event-stream", "application/x-ndjson"}
 _CONNECT_SECONDS = 15
-_JSON = {"Content-Type": "application/json"}
+_JSON = "application/json"
+_BROKEN = (aiohttp.ClientError, TimeoutError)
 
 Payload = bytes | aiohttp.Payload | None
 
@@ -82,51 +82,51 @@ class Client:
 
     async def send(self, method: str, path: str, body: Payload = None) -> bytes:
         """The body of a successful answer."""
-        async with self._answer(method, path, body, self._whole_wait) as answer:
-            return await _whole(answer.content)
+        try:
+            async with await self._answer(method, path, body, self._whole_wait) as answer:
+                return await _whole(answer.content)
+        except _BROKEN as error:
+            raise self._failure(error) from None
 
     async def stream(self, path: str, body: bytes, add: Callable[[bytes], None]) -> bytes | None:
         """Hand over each event's data as it arrives, or return the body if it isn't a stream."""
-        async with self._answer("POST", path, body, self._stream_wait) as answer:
-            if answer.content_type not in _STREAM_TYPES:
-                return await _whole(answer.content)
-            async for lines in _lines(answer.content, _MAX_STREAM_BYTES):
-                for line in lines:
+        try:
+            async with await self._answer("POST", path, body, self._stream_wait) as answer:
+                if answer.content_type not in _STREAM_TYPES:
+                    return await _whole(answer.content)
+                async for lines in _lines(answer.content, _MAX_STREAM_BYTES):
                     # The other lines name events, or only keep the connection alive.
-                    if line.startswith((b"data:", b"{")) and (
-                        data := line.removeprefix(b"data:").strip()
-                    ):
+                    events = (line for line in lines if line.startswith((b"data:", b"{")))
+                    for data in filter(None, (e.removeprefix(b"data:").strip() for e in events)):
                         add(data)
+        except _BROKEN as error:
+            raise self._failure(error) from None
         return None
 
     async def lines(self, path: str) -> AsyncIterator[bytes]:
         """The lines of a download, as they arrive."""
-        async with self._answer("GET", path, None, self._whole_wait) as answer:
-            async for lines in _lines(answer.content, math.inf):
-                for line in lines:
-                    yield line
+        try:
+            async with await self._answer("GET", path, None, self._whole_wait) as answer:
+                async for lines in _lines(answer.content, math.inf):
+                    for line in lines:
+                        yield line
+        except _BROKEN as error:
+            raise self._failure(error) from None
 
-    @asynccontextmanager
     async def _answer(
         self, method: str, path: str, body: Payload, wait: aiohttp.ClientTimeout
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
-        headers = None if isinstance(body, aiohttp.MultipartWriter) else _JSON
-        try:
-            # A redirect would carry prompts, and perhaps the key, to a host that nobody named.
-            async with self._session.request(
-                method,
-                self._url(path),
-                data=body,
-                headers=headers,
-                allow_redirects=False,
-                timeout=wait,
-            ) as answer:
-                if answer.status >= 300:
-                    text = (await _whole(answer.content)).decode(errors="replace")
-                    raise http_failure(answer.status, text, answer.headers)
-                yield answer
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise self._failure(error) from None
+    ) -> aiohttp.ClientResponse:
+        if isinstance(body, bytes):  # Quicker than aiohttp's search for a payload type.
+            body = aiohttp.BytesPayload(body, content_type=_JSON)
+        # A redirect would carry prompts, and perhaps the key, to a host that nobody named.
+        answer = await self._session.request(
+            method, self._url(path), data=body, allow_redirects=False, timeout=wait
+        )
+        if answer.status < 300:
+            return answer
+        async with answer:
+            text = (await _whole(answer.content)).decode(errors="replace")
+        raise http_failure(answer.status, text, answer.headers)
 
     def _url(self, path: str) -> URL:
         if path not in self._urls:
@@ -165,6 +165,8 @@ async def _whole(content: aiohttp.StreamReader) -> bytes:
         body += chunk
         if len(body) > MAX_REPLY_BYTES:
             raise CallError(Cause.REQUEST, "The server's answer is over 64 MB.", maybe_billed=True)
+        if content.at_eof():
+            break
     return bytes(body)
 
 

@@ -142,7 +142,8 @@ class ChatStream(Stream):
             return
         if said := choice.delta or choice.message:
             self.text.append(_text_of(said))
-            self.reasoning.append(_reasoning_of(said))
+            if said.reasoning_content or said.reasoning:
+                self.reasoning.append(_reasoning_of(said))
             self._refusal += said.refusal or ""
         self.stop_reason = choice.finish_reason or self.stop_reason
         self._native_reason = choice.native_finish_reason or self._native_reason
