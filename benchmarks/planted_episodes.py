@@ -11,7 +11,7 @@ from witnesslab.traces.labels.compiler import episodes_of
 from witnesslab.traces.labels.rulepack import load_rulepack
 from witnesslab.traces.labels.rules import apply_rules
 from witnesslab.traces.readers.content import arguments_of
-from witnesslab.traces.readers.transcript import Transcript
+from witnesslab.traces.readers.step_builder import StepBuilder
 from witnesslab.traces.sessions import Session, Step, ToolCall
 
 ERRORS = [
@@ -44,18 +44,18 @@ NOT_OBJECTIONS = ["No, thanks.", "That's correct.", "I entered the wrong date on
 class Script:
     def __init__(self, seed: int) -> None:
         self.draw = random.Random(seed)
-        self.transcript = Transcript()
+        self.builder = StepBuilder()
         self.planted: set[tuple[str, tuple[int, ...]]] = set()
 
     def say(self, role, texts) -> int:
-        self.transcript.add(Step(role, self.draw.choice(texts)))
-        return len(self.transcript.steps) - 1
+        self.builder.add(Step(role, self.draw.choice(texts)))
+        return len(self.builder.steps) - 1
 
     def call(self, tool, arguments, results=FINE) -> tuple[int, int]:
-        at = len(self.transcript.steps)
-        self.transcript.add(Step("assistant", calls=(ToolCall(tool, arguments_of(arguments)),)))
+        at = len(self.builder.steps)
+        self.builder.add(Step("assistant", calls=(ToolCall(tool, arguments_of(arguments)),)))
         flagged = self.draw.random() < 0.3
-        self.transcript.add_result(
+        self.builder.add_result(
             self.draw.choice(results), is_error=results is ERRORS if flagged else None
         )
         if results is ERRORS:
@@ -162,7 +162,7 @@ def score(sessions: int) -> dict[str, tuple[int, float, float]]:
         script = Script(seed)
         for scene in script.draw.choices(SCENES, k=5):
             scene(script)
-        session = Session(id=str(seed), steps=tuple(script.transcript.steps))
+        session = Session(id=str(seed), steps=tuple(script.builder.steps))
         finds = {(episode.kind, episode.steps) for episode in episodes_of(session)}
         finds |= {(label.rule, (label.step,)) for label in apply_rules(load_rulepack(), session)}
         planted.update(kind for kind, _ in script.planted)

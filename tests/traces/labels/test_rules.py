@@ -33,7 +33,7 @@ def test_no_label_depends_on_later_steps(seed):
     script = planted_episodes.Script(seed)
     for scene in script.draw.choices(planted_episodes.SCENES, k=6):
         scene(script)
-    steps = tuple(script.transcript.steps)
+    steps = tuple(script.builder.steps)
     whole = apply_rules(load_rulepack(), Session(id="s", steps=steps))
     for end in range(len(steps)):
         so_far = apply_rules(load_rulepack(), Session(id="s", steps=steps[:end]))

@@ -1,7 +1,10 @@
 import gzip
+import json
 
+import polars as pl
 import pytest
 
+from tests.traces.readers.test_producers import tau2_results
 from tests.traces.stores import imported, said, sessions_in, write_lines
 from witnesslab.records.errors import InputError
 from witnesslab.traces.sessions import Entity
@@ -101,3 +104,95 @@ def test_a_gzipped_table_is_refused_with_the_cause(tmp_path):
     (tmp_path / "log.csv.gz").write_bytes(gzip.compress(HEADER.encode()))
     with pytest.raises(InputError, match="Unpack it first"):
         imported(tmp_path, tmp_path / "log.csv.gz", mapping=TYPED)
+
+
+TALK = [
+    {"role": "user", "content": "Go", "ok": None},
+    {"role": "assistant", "content": None, "tool_calls": [{"id": "c", "name": "f"}], "ok": True},
+    {"role": "tool", "tool_call_id": "c", "content": "Done", "ok": None},
+    {"role": "assistant", "content": "Wrong", "ok": False},
+]
+
+
+@pytest.mark.parametrize("described", [{}, {"steps": "messages"}], ids=["added", "described"])
+@pytest.mark.parametrize(
+    ("path", "labels", "mark"),
+    [
+        ("marks", [0, 0, 0, 1], "1"),
+        ("marks", ["good", "Bad"], "bad|awful"),
+        ("marks", {"1": 1, "3": -1}, "-1"),
+        ("messages.*.ok", None, "false"),
+    ],
+)
+def test_labels_for_each_step_come_as_a_list_or_a_dictionary(
+    tmp_path, described, path, labels, mark
+):
+    record = {"id": "a", "system": "Be brief.", "messages": TALK, "marks": labels}
+    mapping = {"step_labels": path, "error_label": mark} | described
+    _, store = imported(tmp_path, write_lines(tmp_path / "a.jsonl", [record]), mapping=mapping)
+    (session,) = store.traces.sessions()
+    assert [session.steps[step].text for step in store.labels().steps["a"]] == ["Wrong"]
+    assert session.steps[-2].tool == "f"
+
+
+@pytest.mark.parametrize(
+    ("mapping", "labels", "cause"),
+    [
+        ({"error_steps": "marks"}, [0, 0, 0, 1], "a label for each step"),
+        ({"error_steps": "marks"}, {"3": -1}, "a label for each step"),
+        ({"step_labels": "marks"}, [0, 0, 0, 1], "goes with error_label"),
+        ({"step_labels": "marks", "error_label": "1"}, [0, 0, 1], "each of the 4 steps"),
+        ({"step_labels": "marks", "error_label": "1"}, {"4": 1}, "labels step 4"),
+        ({"input": "marks"}, "the answer key", "needs steps=PATH"),
+    ],
+)
+def test_labels_that_could_be_misread_are_refused(tmp_path, mapping, labels, cause):
+    file = write_lines(tmp_path / "a.jsonl", [{"messages": TALK, "marks": labels}])
+    with pytest.raises(InputError, match=cause):
+        imported(tmp_path, file, mapping=mapping)
+
+
+def test_a_table_can_label_each_of_its_rows(tmp_path):
+    file = tmp_path / "log.csv"
+    file.write_text(
+        "run,turn,who,message,ticket,ok\na,2,ai,Bye,T,No\na,1,ai,Hi,T,yes\nb,1,ai,Yo,U,\n"
+    )
+    mapping = ROWS | {"step_labels": "ok", "error_label": "no"}
+    assert imported(tmp_path, file, mapping=mapping)[1].labels().steps == {"a": (1,)}
+
+
+def test_a_mapping_adds_to_nested_records_of_a_recognised_format(tmp_path):
+    runs = {name: {"messages": TALK, "meta": {"ticket": "T", "who": name}} for name in "ab"}
+    mapping = {
+        "records": "data.runs",
+        "id": "_key",
+        "task": "meta.ticket",
+        "entities.user": "meta.who",
+    }
+    file = write_lines(tmp_path / "a.json", [{"data": {"runs": runs}}])
+    done, store = imported(tmp_path, file, mapping=mapping)
+    found = [(one.id, one.task, one.entities[0].value) for one in store.traces.sessions()]
+    assert (found, done.formats) == ([("a", "T", "a"), ("b", "T", "b")], {"messages": 2})
+
+
+def test_an_added_path_starts_at_the_session_where_a_record_holds_several(tmp_path):
+    file = write_lines(tmp_path / "results.json", [tau2_results()])
+    found = sessions_in(tmp_path, file, mapping={"run": "trial"}, format="tau2")
+    assert [one.run for one in found] == ["0", "1", "2"]
+
+
+def test_an_added_path_reaches_the_attributes_of_a_span(tmp_path):
+    named = {"gen_ai.prompt.0.role": "user", "gen_ai.prompt.0.content": "Hi", "app.ticket": "T"}
+    pairs = [{"key": key, "value": {"stringValue": value}} for key, value in named.items()]
+    file = write_lines(tmp_path / "a.jsonl", [{"traceId": "t", "spanId": "s", "attributes": pairs}])
+    assert sessions_in(tmp_path, file, mapping={"task": "attributes.app.ticket"})[0].task == "T"
+
+
+def test_parquet_rows_lose_the_nulls_that_other_rows_fields_give_them(tmp_path):
+    calls = [{"id": name, "name": name, "args": {name: 1}} for name in "fg"]
+    messages = [{"role": "user", "content": "Go"}, {"role": "assistant", "tool_calls": calls}]
+    pl.read_ndjson(json.dumps({"id": 7, "messages": messages}).encode()).write_parquet(
+        tmp_path / "a.parquet"
+    )
+    (session,) = sessions_in(tmp_path, tmp_path / "a.parquet")
+    assert [call.arguments for call in session.steps[1].calls] == ['{"f":1}', '{"g":1}']

@@ -165,3 +165,99 @@ def test_a_token_total_that_lacks_a_call_is_reported(tmp_path):
     ]
     done, _ = imported(tmp_path, write_lines(tmp_path / "a.jsonl", rows))
     assert done.notes["model calls with no recorded usage left out of a token total"] == 1
+
+
+def observations(tmp_path, *rows, **shared):
+    """Langfuse observations in time order, each as its type, input, output and other fields."""
+    listed = [
+        {"id": str(n), "traceId": "t", "startTime": 1.7e9 + n, "type": kind, "name": "weather"}
+        | {"input": given, "output": made, **shared, **(more[0] if more else {})}
+        for n, (kind, given, made, *more) in enumerate(rows)
+    ]
+    done, store = imported(tmp_path, write_json(tmp_path / "a.json", {"data": listed}))
+    (session,) = store.traces.sessions()
+    return session, done.warnings
+
+
+def test_a_call_that_only_its_tools_span_and_later_prompts_record_counts_once(tmp_path):
+    session, warnings = observations(
+        tmp_path,
+        ("GENERATION", [ASK], None),
+        ("TOOL", {"args": [], "kwargs": {}}, "Rain"),
+        ("GENERATION", [ASK, CALL, RESULT], [REPLY]),
+    )
+    assert (said(session), len(session.steps[1].calls), warnings) == (EXPECTED, 1, {})
+
+
+def test_tool_definitions_named_roles_and_reprs_are_undone(tmp_path):
+    definition = {"role": "tool", "content": {"type": "function", "function": {"name": "weather"}}}
+    call = "[AIMessage(content='', tool_calls=[{'name': 'weather', 'args': {}, 'id': 'c1'}])]"
+    session, warnings = observations(
+        tmp_path,
+        ("GENERATION", ["role='user' content='Weather?' timer=<T at 0x1>", definition], call),
+        ("GENERATION", [ASK, CALL, {"role": "weather", "content": "Rain"}, definition], [REPLY]),
+    )
+    assert (said(session), warnings) == (EXPECTED, {})
+
+
+def test_observations_carry_the_ids_and_an_embedding_is_not_the_model(tmp_path):
+    session, _ = observations(
+        tmp_path,
+        ("GENERATION", "x", [0.1], {"model": "text-embedding-3", "usageDetails": {"input": 2}}),
+        ("GENERATION", [ASK], [REPLY], {"model": "m", "usage": {"input": 5, "output": 0}}),
+        sessionId="talk",
+        userId="u",
+        release="1.2",
+    )
+    assert (session.run, session.version, session.entities[0].value) == ("talk", "1.2", "u")
+    assert (session.model, session.input_tokens, session.output_tokens) == ("m", 7, None)
+    assert len(session.steps) == 2
+
+
+def test_parallel_runs_of_one_tool_find_their_calls_by_arguments(tmp_path):
+    calls = [{"name": "weather", "args": {"city": city}} for city in "AB"]
+    session, _ = observations(
+        tmp_path,
+        ("GENERATION", [ASK], {"role": "assistant", "tool_calls": calls}),
+        ("TOOL", "{'city': 'B'}", "Sun"),
+        ("TOOL", {"city": "A"}, "Rain"),
+    )
+    assert [(step.text, step.call_index) for step in session.steps[2:]] == [("Sun", 1), ("Rain", 0)]
+
+
+def test_a_payload_of_no_known_shape_is_reported(tmp_path):
+    _, warnings = observations(tmp_path, ("GENERATION", {"turns": [{"by": "me"}]}, "Hi"))
+    assert list(warnings) == ["unread payloads, kept as raw text"]
+
+
+@pytest.mark.parametrize("layout", ["flat", "nested", "columns"])
+def test_phoenix_keeps_the_kind_beside_the_attributes(tmp_path, layout):
+    asked, answered = [{"message.role": "user", "message.content": "Q"}], [{"message.content": "A"}]
+    span = {"context": {"trace_id": "t", "span_id": "s"}, "span_kind": "LLM"}
+    if layout == "flat":
+        names = {"llm.input_messages.0.message.content": "Q", "llm.token_count.prompt": 9}
+        span["attributes"] = names | {"llm.output_messages.0.message.content": "A"}
+    elif layout == "nested":
+        inner = {"input_messages": asked, "output_messages": [{"message": {"content": "A"}}]}
+        span["attributes"] = {"llm": inner | {"token_count": {"prompt": 9}}}
+    else:
+        span = {"context.trace_id": "t", "context.span_id": "s", "span_kind": "LLM"}
+        names = {"input_messages": asked, "output_messages": answered, "token_count.prompt": 9}
+        span |= {f"attributes.llm.{name}": value for name, value in names.items()}
+    (session,) = sessions_in(tmp_path, write_lines(tmp_path / "a.jsonl", [span]))
+    assert said(session) == [("user", "Q"), ("assistant", "A")]
+    assert (session.input_tokens, session.output_tokens) == (9, None)
+
+
+def test_the_ai_sdks_own_attributes_are_read(tmp_path):
+    model = {
+        "ai.operationId": "ai.generateText.doGenerate",
+        "ai.prompt.messages": json.dumps([{"role": "user", "content": "Weather?"}]),
+        "ai.response.toolCalls": json.dumps([{"toolCallId": "c", "toolName": "weather"}]),
+        "ai.usage.promptTokens": 4,
+        "ai.telemetry.metadata.sessionId": "talk",
+    }
+    tool = {"ai.operationId": "ai.toolCall", "ai.toolCall.id": "c", "ai.toolCall.result": '"Rain"'}
+    file = write_json(tmp_path / "a.json", [flat(1, 0, model), flat(2, 0, tool)])
+    (session,) = sessions_in(tmp_path, file)
+    assert (said(session), session.input_tokens, session.run) == (EXPECTED[:3], 4, "talk")

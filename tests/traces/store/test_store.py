@@ -48,7 +48,7 @@ def test_every_field_of_a_session_comes_back(tmp_path):
 
 
 @settings(max_examples=15)
-@given(st.lists(st.lists(st.text(), max_size=3), min_size=1, max_size=4))
+@given(st.lists(st.lists(st.text(), max_size=3), min_size=1, max_size=4).filter(any))
 def test_any_text_comes_back_in_its_own_session(tmp_path_factory, texts):
     records = [{"id": number, "steps": steps} for number, steps in enumerate(texts)]
     traces = store_of(tmp_path_factory.mktemp("any"), records).traces

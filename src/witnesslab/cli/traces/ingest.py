@@ -21,7 +21,7 @@ def import_traces(
     Parameters
     ----------
     files
-        Trace files, gzipped or not, and folders of them.
+        Trace files and folders of them. JSON can be packed with gzip or Zstandard.
     """
     from witnesslab.traces.readers import jobs as trace_import
 

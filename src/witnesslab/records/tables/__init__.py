@@ -1,4 +1,4 @@
-"""Tables as people save or type them: CSV, TSV, xlsx, JSON Lines and JSON lists."""
+"""Tables as people save or type them: CSV, TSV, xlsx, Parquet, JSON Lines and JSON lists."""
 
 from witnesslab.records.tables.columns import Column
 from witnesslab.records.tables.delimited import write_csv

@@ -42,10 +42,14 @@ def _rows(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
             from witnesslab.records.tables.workbooks import read_workbook
 
             return read_workbook(path, columns)
+        case ".parquet":
+            from witnesslab.records.tables.parquet import read_parquet
+
+            return read_parquet(path, columns)
         case ".jsonl" | ".ndjson" | ".json":
             return _json_rows(path, columns)
     raise InputError.at(
-        path, None, "a table's name must end in .csv, .tsv, .xlsx, .jsonl or .json."
+        path, None, "a table's name must end in .csv, .tsv, .xlsx, .parquet, .jsonl or .json."
     )
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from witnesslab.records.digests import digest_of
 from witnesslab.traces.readers.content import call_of, joined, role_of, text_of, total
+from witnesslab.traces.readers.json_records import unpacked_name
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.transcript import Transcript
+from witnesslab.traces.readers.step_builder import StepBuilder
 from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store.parts import RecordedRun
 
@@ -21,7 +22,7 @@ _METRICS = ("prompt_tokens", "completion_tokens", "cost_usd")
 def _pieces(record: Any, file: Path) -> Iterator[tuple[str, Any]]:
     continuation = _CONTINUATION.search(file.name)
     if continuation or record.get("continued_trajectory_ref"):
-        key = str(file.with_name(_CONTINUATION.sub("", file.name).removesuffix(".gz")))
+        key = str(file.with_name(_CONTINUATION.sub("", unpacked_name(file).name)))
     else:
         key = digest_of([str(file), record])
     yield key, {"order": int(continuation[1]) if continuation else 0, "trajectory": record}
@@ -45,26 +46,21 @@ def _read(source: SessionRecords) -> Iterator[RecordedRun]:
 def _sessions(
     parts: list[dict[str, Any]], source: SessionRecords, run: str | None, parent: str | None
 ) -> Iterator[RecordedRun]:
-    transcript = Transcript()
+    builder = StepBuilder()
     own = [step for part in parts for step in part["steps"] if not step.get("is_copied_context")]
     source.note(
         "ATIF steps copied as context left out", sum(len(p["steps"]) for p in parts) - len(own)
     )
     for step in own:
-        _add_step(transcript, step, source)
-    # Final metrics include earlier parts and subagents, so they serve only where steps have none.
-    final = parts[-1].get("final_metrics") or {}
-    sent, received, cost = (
-        total((step.get("metrics") or {}).get(name) for step in own) or final.get(f"total_{name}")
-        for name in _METRICS
-    )
+        _add_step(builder, step, source)
+    sent, received, cost = _usage(parts, own, source)
     agent = parts[0]["agent"]
     copied = [
         text_of(step.get("message")) for step in parts[0]["steps"] if step.get("is_copied_context")
     ]
     session = Session(
         id="",
-        steps=tuple(transcript.steps),
+        steps=tuple(builder.steps),
         input=joined(copied),
         run=run,
         parent=parent,
@@ -79,15 +75,39 @@ def _sessions(
     session = source.named(
         session, _CONTINUATION.sub("", f"{source.stem}.json").removesuffix(".json")
     )
+    source.within = parts[0]
     yield RecordedRun(session)
     for part in parts:
         for subagent in part.get("subagent_trajectories") or ():
             yield from _sessions([subagent], source, run, session.id)
 
 
-def _add_step(transcript: Transcript, step: dict[str, Any], source: SessionRecords) -> None:
+def _usage(
+    parts: list[dict[str, Any]], own: list[dict[str, Any]], source: SessionRecords
+) -> list[Any]:
+    """Sums over the steps. Final metrics include subagents, so they serve only without those."""
+    stated = [(parts[-1].get("final_metrics") or {}).get(f"total_{name}") for name in _METRICS]
+    counted = [total((step.get("metrics") or {}).get(name) for step in own) for name in _METRICS]
+    inside = [one for part in parts for one in part.get("subagent_trajectories") or ()]
+    if inside or any(map(_has_subagents, parts)):
+        # The session's own cost is what its subagents, which are sessions too, leave of the total.
+        shares = [_whole_cost(one) for one in inside]
+        stated[2] = max(0, round(stated[2] - sum(shares), 12)) if stated[2] and inside else None
+    elif len(parts) == 1 and not _OFFSHOOT.search(source.file):
+        source.compare("token", total(counted[:2]), total(stated[:2]))
+        source.compare("cost", counted[2], stated[2])
+    return [ours or theirs for ours, theirs in zip(counted, stated, strict=True)]
+
+
+def _whole_cost(trajectory: dict[str, Any]) -> float:
+    costs = [(step.get("metrics") or {}).get("cost_usd") for step in trajectory["steps"]]
+    costs += map(_whole_cost, trajectory.get("subagent_trajectories") or ())
+    return (trajectory.get("final_metrics") or {}).get("total_cost_usd") or total(costs) or 0.0
+
+
+def _add_step(builder: StepBuilder, step: dict[str, Any], source: SessionRecords) -> None:
     time = source.time(step.get("timestamp"))
-    transcript.add(
+    builder.add(
         Step(
             role_of(step["source"]),
             text_of(step.get("message")),
@@ -98,9 +118,7 @@ def _add_step(transcript: Transcript, step: dict[str, Any], source: SessionRecor
     )
     for result in _results(step):
         if result.get("content") is not None:
-            transcript.add_result(
-                text_of(result["content"]), result.get("source_call_id"), time=time
-            )
+            builder.add_result(text_of(result["content"]), result.get("source_call_id"), time=time)
 
 
 def _results(step: dict[str, Any]) -> list[dict[str, Any]]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from witnesslab.traces.readers.content import id_text, total
-from witnesslab.traces.readers.messages import tokens_of
+from witnesslab.traces.readers.blocks import typed
+from witnesslab.traces.readers.content import id_text, text_of, total
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.transcript import Transcript, blocks_of, step_of
+from witnesslab.traces.readers.step_builder import StepBuilder
+from witnesslab.traces.readers.usage import tokens_of
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.parts import RecordedRun
 
@@ -16,8 +17,8 @@ _MAIN = ""
 
 @dataclass
 class _Chain:
-    transcript: Transcript = field(default_factory=Transcript)
-    step_by_message: dict[str, int] = field(default_factory=dict)
+    builder: StepBuilder
+    step_by_message: dict[str | None, int] = field(default_factory=dict)
     # Every row of a message repeats its usage, and only the last has the final output count.
     usage: dict[object, tuple[str | None, tuple[int | None, int | None]]] = field(
         default_factory=dict
@@ -34,8 +35,11 @@ class _Log:
         self.chain_by_row: dict[str | None, str] = {}
         self.seen: dict[str, Any] = {}
         self.last_side_chain = "side-chain"
+        self.fork: str | None = None
 
     def add(self, row: dict[str, Any]) -> None:
+        if (row.get("attachment") or {}).get("type") == "queued_command":
+            row = _as_message(row)
         if row["type"] not in ("user", "assistant"):
             self.source.note("Claude Code rows that hold no message left out")
             self.chain_by_row[row.get("uuid")] = self.chain_by_row.get(row.get("parentUuid"), _MAIN)
@@ -46,31 +50,36 @@ class _Log:
             return
         if "uuid" in row:
             self.seen[row["uuid"]] = message
-        if session := id_text(row.get("sessionId")):
-            self.session_ids[session] = None
-        chain = self.chains.setdefault(self._chain_name(row), _Chain())
+        # A fork gives its copies of another session's rows its own id, and names that one.
+        origin = id_text((row.get("forkedFrom") or {}).get("sessionId"))
+        session = id_text(row.get("sessionId"))
+        self.session_ids |= dict.fromkeys(filter(None, [origin, session]))
+        self.fork = session if origin else self.fork
+        if (name := self._chain_name(row)) not in self.chains:
+            self.chains[name] = _Chain(StepBuilder(self.source.unread))
+        chain = self.chains[name]
         chain.version = chain.version or row.get("version")
         if row["type"] == "assistant":
-            self._add_reply(chain, row, message, session)
+            self._add_reply(chain, row, message, origin or session)
             return
         # Claude Code flags every failure, so a result with no flag succeeded.
-        blocks = [{"is_error": False} | block for block in blocks_of(message)]
+        content = message.get("content") or []
+        listed = content if isinstance(content, list) else [content]
+        blocks = [{"is_error": False} | typed(block) for block in listed]
         only_text = all(block["type"] == "text" for block in blocks)
         by_harness = only_text and (row.get("isMeta") or row.get("isCompactSummary"))
         message = {"role": "system" if by_harness else "user", "content": blocks}
-        chain.transcript.add_message(message, self.source.time(row.get("timestamp")))
+        chain.builder.add_message(message, self.source.time(row.get("timestamp")))
 
     def _add_reply(
         self, chain: _Chain, row: dict[str, Any], message: dict[str, Any], session: str | None
     ) -> None:
-        name, steps = message.get("id"), chain.transcript.steps
-        if name in chain.step_by_message:
-            chain.transcript.extend(chain.step_by_message[name], step_of(message))
-            self.source.note("Claude Code rows that continue a message, merged")
-        else:
-            if name:
-                chain.step_by_message[name] = len(steps)
-            chain.transcript.add_message(message, self.source.time(row.get("timestamp")))
+        name, steps = message.get("id"), chain.builder.steps
+        at = chain.step_by_message.get(name)
+        self.source.note("Claude Code rows that continue a message, merged", at is not None)
+        if name:
+            chain.step_by_message.setdefault(name, len(steps))
+        chain.builder.add_message(message, self.source.time(row.get("timestamp")), continues=at)
         if message.get("usage"):
             chain.usage[name or len(steps)] = session, tokens_of(message["usage"])
         if message.get("model") != "<synthetic>":
@@ -91,18 +100,33 @@ class _Log:
         return name
 
 
+def _as_message(row: dict[str, Any]) -> dict[str, Any]:
+    """What arrived while the agent worked: the user's words, or the harness's notice of a task."""
+    queued = row["attachment"]
+    by_user = (
+        queued.get("commandMode") in (None, "prompt", "bash")
+        and (queued.get("origin") or {}).get("kind") in (None, "human")
+        and not text_of(queued.get("prompt")).startswith("<task-notification>")
+    )
+    return row | {
+        "type": "user",
+        "message": {"content": queued.get("prompt")},
+        "isMeta": not by_user,
+    }
+
+
 def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     log = _Log(source)
     source.each(log.add)
     first = next(iter(log.session_ids), source.stem)
     # A resumed log is named for the new session, and begins with a copy of the old one's rows.
-    own = source.stem if source.stem in log.session_ids else first
+    own = source.stem if source.stem in log.session_ids else log.fork or first
     for name, chain in log.chains.items():
         usage = [
             tokens for session, tokens in chain.usage.values() if own == first or session == own
         ]
         source.note(
-            "copied messages of a resumed session not counted in tokens",
+            "copied messages of a resumed or forked session not counted in tokens",
             len(chain.usage) - len(usage),
         )
         is_main = name in (_MAIN, own)
@@ -110,7 +134,7 @@ def _read(source: SessionRecords) -> Iterator[RecordedRun]:
         yield RecordedRun(
             Session(
                 id=own if is_main else f"{own}/{name}",
-                steps=tuple(chain.transcript.steps),
+                steps=tuple(chain.builder.steps),
                 run=first,
                 parent=(first if first != own else None) if is_main else own,
                 harness="claude-code",

@@ -20,6 +20,9 @@ _CLOCK = re.compile(
     r"[,\s]+(\d\d?:\d\d(?::[\d.]+)?(?:\s?[AaPp][Mm])?(?:\s?(?:Z|UTC|[+-][\d:]+))?)$"
 )
 
+_TOOL_NAMES = ("name", "function", "function_name", "toolName", "tool_name")
+_MEDIA = ("image", "audio", "video", "file", "document", "blob", "media", "screenshot")
+
 N = TypeVar("N", int, float)
 
 ROLES: dict[str, Role] = {
@@ -42,14 +45,18 @@ def role_of(name: str) -> Role:
 
 
 def call_of(call: dict[str, Any]) -> ToolCall:
-    function = call.get("function")
+    function = call.get("function") or call.get("server_tool_call")
     inner = function if isinstance(function, dict) else call
-    name = first_of(inner, "name", "function", "function_name", "toolName")
+    name = first_of(inner, *_TOOL_NAMES)
+    if name is None and call.get("type") == "web_search_call":
+        name = "web_search"
+    elif name is None and isinstance(call.get("custom"), dict):
+        name = (inner := call["custom"]).get("name")
     if not isinstance(name, str):
         raise ValueError("a tool call has no name")
     return ToolCall(
         name,
-        arguments_of(first_of(inner, "arguments", "input", "args")),
+        arguments_of(first_of(inner, "arguments", "input", "args", "tool_kwargs", "action")),
         id_text(first_of(call, "call_id", "tool_call_id", "toolCallId", "toolUseId", "id")),
     )
 
@@ -78,11 +85,17 @@ def text_of(content: Any) -> str:
     if isinstance(content, dict) and isinstance(kind := content.get("type"), str):
         if kind.endswith("text") or kind == "refusal":
             return text_of(first_of(content, "text", "content", "refusal"))
-        if any(word in kind for word in ("image", "audio", "video", "file", "document", "blob")):
+        if is_plain(content):
             return f"[{kind}]"
     if isinstance(content, dict) and content.keys() == {"text"}:
         return text_of(content["text"])
     return canonical_json(content).decode()
+
+
+def is_plain(block: dict[str, Any]) -> bool:
+    """Whether a typed block is text, or something that leaves a marker."""
+    kind = block["type"]
+    return kind.endswith("text") or kind == "refusal" or any(word in kind for word in _MEDIA)
 
 
 def time_of(value: Any) -> datetime | None:

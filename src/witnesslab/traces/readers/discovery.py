@@ -2,17 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.plugins import load_plugin, plugin_names
-from witnesslab.traces.readers.json_records import RawRecord, check_gzip, parse, raw_records
+from witnesslab.traces.readers.json_records import (
+    PACKINGS,
+    RawRecord,
+    check_packed,
+    parse,
+    raw_records,
+    unpacked_name,
+)
+from witnesslab.traces.readers.paths import nested_records
 from witnesslab.traces.readers.reader import MISFITS, Reader, cause_of
 from witnesslab.traces.store import is_store
 
-SUFFIXES = frozenset([".json", ".jsonl", ".ndjson", ".traj", ".eval"])
+SUFFIXES = frozenset([".json", ".jsonl", ".ndjson", ".traj", ".eval", ".parquet"])
 TABLES = frozenset([".csv", ".tsv", ".xlsx"])
 _RECORDS_TRIED = 50
 _CHARACTERS_TRIED = 2**20
@@ -37,18 +46,18 @@ def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
 
 
 def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return unpacked_name(path).suffix.lower()
 
 
 def check_packing(path: Path) -> None:
-    if path.suffix.lower() == ".gz":
-        if suffix_of(path) in {*TABLES, ".eval"}:
-            raise InputError.at(path, None, "only JSON is read through gzip. Unpack it first.")
-        check_gzip(path)
+    if path.suffix.lower() in PACKINGS:
+        if suffix_of(path) in {*TABLES, ".eval", ".parquet"}:
+            raise InputError.at(path, None, "only JSON is read when packed. Unpack it first.")
+        check_packed(path)
 
 
-def recognise(path: Path, forced: str | None) -> tuple[str, bool]:
-    """The file's format, and whether the whole file is one session."""
+def recognise(path: Path, forced: str | None, nested: str | None = None) -> tuple[str, bool]:
+    """The format of the file, or of its records at `nested`, and whether it is one session."""
     if suffix_of(path) == ".eval" and forced in (None, "inspect"):
         return "inspect", False
     if suffix_of(path) in TABLES and forced is None:
@@ -57,7 +66,8 @@ def recognise(path: Path, forced: str | None) -> tuple[str, bool]:
         )
     names = [forced] if forced else plugin_names("reader")
     readers: dict[str, Reader] = {name: load_plugin("reader", name) for name in names}
-    records = _first_records(path, readers[forced].records if forced else raw_records)
+    read = readers[forced].records if forced else raw_records
+    records = _first_records(path, partial(nested_records, nested) if nested else read)
     for name, reader in sorted(readers.items(), key=lambda named: named[1].generality):
         for record in records:
             if _recognises(reader, record):

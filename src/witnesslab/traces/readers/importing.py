@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from witnesslab.records.digests import digest_of, file_digest
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.shards import map_shards
+from witnesslab.traces.readers.checks import Warnings
 from witnesslab.traces.readers.discovery import (
     SUFFIXES,
     TABLES,
@@ -20,6 +21,8 @@ from witnesslab.traces.readers.discovery import (
     recognise,
     suffix_of,
 )
+from witnesslab.traces.readers.empty_files import cause_of_emptiness, without_empty_files
+from witnesslab.traces.readers.mapped import describes_format
 from witnesslab.traces.readers.parsing import MAPPED, ParseOptions, parse_shard
 from witnesslab.traces.readers.sharding import PlannedFile, shards_of
 from witnesslab.traces.store.manifest import Declared, Input, Rejected, refusal
@@ -27,7 +30,8 @@ from witnesslab.traces.store.merging import Merger
 from witnesslab.traces.store.writing import StoreChange, changing
 
 _BYTES_WORTH_PROCESSES = 32 * 2**20
-_GZIP_RATIO = 6
+_PACKED = (".gz", ".zst", ".eval", ".parquet")
+_PACKING_RATIO = 6
 
 
 class SkippedFile(msgspec.Struct, frozen=True):
@@ -42,6 +46,8 @@ class ImportTally(msgspec.Struct):
     sessions: Counter[int] = msgspec.field(default_factory=Counter)  # by input
     steps: int = 0
     notes: Counter[str] = msgspec.field(default_factory=Counter)
+    warnings: Warnings = msgspec.field(default_factory=Warnings)
+    empty: set[int] = set()  # inputs that gave only sessions with no steps
     skipped: list[SkippedFile] = []
     rejected: list[tuple[int, Rejected]] = []
 
@@ -54,6 +60,13 @@ def import_files(
     with changing(store) as change:
         if files := _plan(found, change, options, declared, tally, skip_bad):
             _read(files, change, options, tally)
+        named = {path for path, is_named in found if is_named}
+        for file in (file for file in files if file.source in tally.empty):
+            cause = cause_of_emptiness(file.format)
+            if file.path in named:
+                tally.rejected.append((file.source, Rejected(str(file.path), None, cause)))
+            else:
+                tally.skipped.append(SkippedFile(str(file.path), cause))
         tally.rejected.sort(key=lambda found: found[0])
         if tally.rejected and not skip_bad:
             raise refusal([one for _, one in tally.rejected])
@@ -76,7 +89,8 @@ def _plan(
 ) -> list[PlannedFile]:
     shaping = digest_of(replace(options, format=None))[:16]
     seen = {(one.sha256, one.options): index for index, one in enumerate(change.inputs)}
-    suffixes = SUFFIXES | TABLES if options.mapping else SUFFIXES
+    is_mapped, nested = describes_format(options.mapping), options.mapping.get("records")
+    suffixes = SUFFIXES | TABLES if is_mapped else SUFFIXES
     files = []
     for path, named in found:
         if not named and suffix_of(path) not in suffixes:
@@ -90,7 +104,7 @@ def _plan(
         try:
             check_packing(path)
             name, whole_file = (
-                (MAPPED, False) if options.mapping else recognise(path, options.format)
+                (MAPPED, False) if is_mapped else recognise(path, options.format, nested)
             )
         except InputError as error:
             if not skip_bad and (named or not isinstance(error, UnrecognisedError)):
@@ -124,13 +138,15 @@ def _read(
     files: list[PlannedFile], change: StoreChange, options: ParseOptions, tally: ImportTally
 ) -> None:
     size = sum(
-        file.path.stat().st_size * (_GZIP_RATIO if file.path.suffix in (".gz", ".eval") else 1)
+        file.path.stat().st_size * (_PACKING_RATIO if file.path.suffix in _PACKED else 1)
         for file in files
     )
     merger = Merger(change)
     shards = shards_of(files, options, change.before.path, tally.rejected)
     work = partial(parse_shard, options)
-    for parsed in map_shards(work, shards, large=size >= _BYTES_WORTH_PROCESSES):
+    pieces = map_shards(work, shards, large=size >= _BYTES_WORTH_PROCESSES)
+    for parsed in without_empty_files(pieces, tally.empty):
+        tally.warnings.merge(parsed.warnings)
         tally.notes.update(parsed.notes)
         tally.rejected += parsed.rejected
         merger.add(parsed.part, parsed.repeats)

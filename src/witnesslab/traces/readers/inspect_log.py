@@ -13,7 +13,7 @@ from witnesslab.traces.readers.json_records import (
     raw_records,
 )
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.transcript import Transcript
+from witnesslab.traces.readers.step_builder import StepBuilder
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.parts import RecordedRun
 
@@ -29,20 +29,21 @@ def _records(path: Path) -> Iterator[RawRecord]:
 def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     log = source.value
     for sample in log.get("samples") or ():
+        source.within = sample
         yield _recorded(log["eval"], sample, source)
 
 
 def _recorded(spec: dict[str, Any], sample: dict[str, Any], source: SessionRecords) -> RecordedRun:
-    transcript, attachments = Transcript(), sample.get("attachments") or {}
+    builder, attachments = StepBuilder(source.unread), sample.get("attachments") or {}
     for message in sample["messages"]:
         if isinstance(error := message.get("error"), dict):
             message = message | {"error": error.get("message") or error}
-        transcript.add_message(_resolved(message, attachments))
+        builder.add_message(_resolved(message, attachments))
     usage = list((sample.get("model_usage") or {}).values())
     task = f"{spec['task']}/{sample['id']}"
     session = Session(
         id=f"{task}/{sample.get('epoch', 1)}/{spec.get('eval_id') or spec['task_id']}",
-        steps=tuple(transcript.steps),
+        steps=tuple(builder.steps),
         task=task,
         workflow=spec["task"],
         harness="inspect",

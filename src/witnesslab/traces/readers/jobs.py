@@ -10,7 +10,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.records.options import takes_fields_of
 from witnesslab.records.plugins import load_plugin
 from witnesslab.traces.readers.importing import import_files
-from witnesslab.traces.readers.mapped import check_mapping
+from witnesslab.traces.readers.mapped import check_mapping, describes_format
 from witnesslab.traces.readers.options import ImportOptions
 from witnesslab.traces.readers.parsing import ParseOptions
 from witnesslab.traces.readers.summary import ImportedTraces, summarise
@@ -20,7 +20,7 @@ from witnesslab.traces.store.reading import open_store
 
 @takes_fields_of(ImportOptions)
 def import_traces(files: Iterable[Path | str] | Path | str, given: ImportOptions) -> ImportedTraces:
-    """Stream trace files, folders and gzip into a store, new or existing.
+    """Stream trace files and folders into a store, new or existing.
 
     `ImportOptions` explains the other arguments. A bad record raises `InputError` and leaves the
     store as it was, unless `skip_bad` is set, which lists it in the result and in the store.
@@ -40,7 +40,7 @@ def import_traces(files: Iterable[Path | str] | Path | str, given: ImportOptions
 def _check(paths: list[Path], options: ParseOptions, declared: Declared) -> None:
     if not paths:
         raise InputError("Name at least one trace file or folder.")
-    if options.format and options.mapping:
+    if options.format and describes_format(options.mapping):
         raise InputError("--format and --map both say how to read the files. Give one of them.")
     if options.mapping:
         check_mapping(options.mapping)

@@ -1,17 +1,25 @@
-"""The records of a JSON or JSON Lines file, streamed with their line numbers."""
+"""The records of a JSON, JSON Lines or Parquet file, streamed with their places."""
 
 import gzip
+import io
 import json
 import re
+import sys
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TextIO
 
 import msgspec
 
 from witnesslab.records.errors import InputError
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+PACKINGS: dict[str, Any] = {".gz": gzip, ".zst": zstd}
 MAX_RECORD = 256 * 2**20
 MAX_EXPANSION = 500
 _BLOCK = 2**20
@@ -40,23 +48,34 @@ def parse(text: str) -> Any:
 
 def raw_records(path: Path) -> Iterator[RawRecord]:
     """Each line of JSON Lines, each item of an array, or each document of the file."""
+    if path.suffix.lower() == ".parquet":
+        from witnesslab.records.tables.parquet import parquet_records
+
+        for number, row in enumerate(parquet_records(path), 1):
+            yield f"row {number}", msgspec.json.encode(row).decode()
+        return
     with _opened(path) as file:
         by_line = _is_json_lines(file, path)
         file.seek(0)
         yield from _lines(file, path) if by_line else _Values(file, path)
 
 
-def check_gzip(path: Path) -> None:
+def unpacked_name(path: PurePath) -> PurePath:
+    return path.with_suffix("") if path.suffix.lower() in PACKINGS else path
+
+
+def check_packed(path: Path) -> None:
     """Refuse a damaged file, or one that expands without end, before time goes into parsing it."""
-    room = room_for(path)
+    room, packing = room_for(path), PACKINGS[path.suffix.lower()]
     try:
-        with gzip.open(path) as file:
+        with packing.open(path) as file:
             while block := file.read(_BLOCK):
                 if (room := room - len(block)) < 0:
                     cause = f"expands to over {MAX_EXPANSION} times its size. Unpack it first."
                     raise InputError.at(path, None, cause)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError.at(path, None, f"is not a whole gzip file ({error}).") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
+        kind = "gzip" if packing is gzip else "Zstandard"
+        raise InputError.at(path, None, f"is not a whole {kind} file ({error}).") from None
 
 
 def room_for(path: Path) -> int:
@@ -66,8 +85,9 @@ def room_for(path: Path) -> int:
 
 def _opened(path: Path) -> TextIO:
     # Undecodable bytes pass through, so that `parse` can refuse them under their own line.
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
+    opener = PACKINGS.get(path.suffix.lower(), io).open
+    file: TextIO = opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
+    return file
 
 
 def _is_json_lines(file: TextIO, path: Path) -> bool:

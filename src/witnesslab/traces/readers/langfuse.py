@@ -6,12 +6,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from witnesslab.traces.readers import otel_attributes as meaning
 from witnesslab.traces.readers.content import decoded, first_of, id_text
-from witnesslab.traces.readers.json_records import parse
+from witnesslab.traces.readers.ids import with_ids
+from witnesslab.traces.readers.payloads import messages_in, prompt_in, unpacked, with_system
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.spans import TraceSpan, messages_in, session_from
-from witnesslab.traces.sessions import Entity
+from witnesslab.traces.readers.span_tree import SpanKind, TraceSpan, is_text_only, model_kind
+from witnesslab.traces.readers.spans import session_from
+from witnesslab.traces.readers.usage import Tokens, tokens_in, tokens_of
 from witnesslab.traces.store.parts import RecordedRun
+
+_OLD_COUNTS = ("promptTokens", "completionTokens", "totalTokens")
 
 
 def _is_observation(record: Any) -> bool:
@@ -34,67 +39,90 @@ def _pieces(record: Any, file: Path) -> Iterator[tuple[str, Any]]:
                 yield trace["id"], {"traceId": trace["id"]} | observation
 
 
-def _unwrapped(value: Any) -> Any:
-    """Exports write a string as JSON, sometimes twice over."""
-    while isinstance(value, str) and len(value) > 1 and value[0] == value[-1] == '"':
-        try:
-            value = parse(value)
-        except ValueError:
-            break
-    return value
+def _attributes(row: dict[str, Any]) -> dict[str, Any]:
+    """What an observation that came through OpenTelemetry keeps of its span."""
+    metadata = unpacked(row.get("metadata"))
+    attributes = decoded(metadata.get("attributes")) if isinstance(metadata, dict) else None
+    return attributes if isinstance(attributes, dict) else {}
+
+
+def _kind(row: dict[str, Any], model: Any, attributes: dict[str, Any]) -> SpanKind:
+    if row["type"] in ("TOOL", "EMBEDDING"):
+        return "tool" if row["type"] == "TOOL" else "embedding"
+    if meaning.kind_of(attributes) == "tool":
+        return "tool"
+    return model_kind(model) if row["type"] == "GENERATION" else "other"
+
+
+def _usage(row: dict[str, Any]) -> Tokens:
+    if usage := decoded(first_of(row, "usageDetails", "usage_details")):
+        return tokens_of(usage)
+    # The older fields hold 0 for a count that wasn't recorded, and can count other units.
+    usage = decoded(row.get("usage")) or {name: row.get(name) for name in _OLD_COUNTS}
+    if (usage.get("unit") or "TOKENS") != "TOKENS":
+        return None, None
+    return tokens_of({name: count for name, count in usage.items() if count})
 
 
 def _span(row: dict[str, Any], source: SessionRecords) -> TraceSpan:
-    given, made = _unwrapped(row.get("input")), _unwrapped(row.get("output"))
-    usage = first_of(row, "usageDetails", "usage_details") or row.get("usage") or {}
-    # Cached and reasoning tokens have keys of their own, and the total covers them all.
-    received = sum(count or 0 for name, count in usage.items() if name.startswith("output"))
-    sent = sum(count or 0 for name, count in usage.items() if name.startswith("input"))
-    is_model, is_tool = row["type"] == "GENERATION", row["type"] == "TOOL"
-    # OpenAI's Responses API echoes the system prompt in its response.
-    system = response.get("instructions") if isinstance(response := decoded(made), dict) else None
+    given, made, attributes = row.get("input"), row.get("output"), _attributes(row)
+    model = first_of(row, "model", "providedModelName", "provided_model_name") or None
+    kind, tokens = _kind(row, model, attributes), _usage(row)
+    if kind == "model":
+        response = unpacked(made)
+        tokens = tokens if any(tokens) else tokens_in(response)
+        given = prompt_in(given, response) or meaning.prompt_of(attributes, [])
+        given = with_system(attributes.get("gen_ai.system_instructions"), given)
+        made = messages_in(made, "assistant") or meaning.reply_of(attributes, [])
+        # Of an AI SDK reply that has both text and calls, Langfuse can keep only the text.
+        if "ai.response.toolCalls" in attributes and all(map(is_text_only, made)):
+            made = made + messages_in(attributes["ai.response.toolCalls"], "assistant")
+    elif kind == "tool":
+        given = meaning.input_of(attributes, []) if given is None else given
+        made = meaning.output_of(attributes, []) if made is None else made
+    name = (kind == "tool" and meaning.tool_of(attributes)) or row.get("name") or "tool"
     return TraceSpan(
         id=row["id"],
         parent=first_of(row, "parentObservationId", "parent_observation_id"),
-        kind="model" if is_model else "tool" if is_tool else "other",
-        name=(row.get("name") or "tool")
-        .removeprefix("running tool: ")
-        .removeprefix("execute_tool "),
+        kind=kind,
+        name=name.removeprefix("running tool: ").removeprefix("execute_tool "),
         start=source.time(first_of(row, "startTime", "start_time")),
         end=source.time(first_of(row, "endTime", "end_time")),
-        input=messages_in(system, "system") + messages_in(given, "user") if is_model else given,
-        output=messages_in(made, "assistant") if is_model else made,
+        input=given,
+        output=made,
         failed=row.get("level") == "ERROR" or None,
-        model=row.get("model"),
-        input_tokens=usage["total"] - received if usage.get("total") else sent,
-        output_tokens=received,
+        error=first_of(row, "statusMessage", "status_message"),
+        call_id=meaning.call_id_of(attributes),
+        model=model,
+        input_tokens=tokens[0],
+        output_tokens=tokens[1],
         cost=float(first_of(row, "totalCost", "calculatedTotalCost", "total_cost") or 0),
     )
 
 
 def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     trace: dict[str, Any] = {}
-    spans = []
+    rows, spans = [], []
 
     def add(row: dict[str, Any]) -> None:
         if _is_observation(row):
             spans.append(_span(row, source))
+            rows.append(row)
             trace.setdefault("id", first_of(row, "traceId", "trace_id"))
         else:
             trace.update(row)
 
     source.each(add)
-    if not spans:
-        spans.append(_span(trace | {"type": "SPAN", "startTime": trace.get("timestamp")}, source))
+    if not any(span.input or span.output for span in spans):
+        own = {"type": "SPAN", "startTime": trace.get("timestamp"), "id": f"trace {trace['id']}"}
+        spans.append(_span({name: trace.get(name) for name in ("input", "output")} | own, source))
     scores = trace.get("scores") or []
     source.note("Langfuse scores kept with the keys, not as test events", len(scores))
-    user = id_text(first_of(trace, "userId", "user_id"))
-    session = replace(
-        session_from(trace["id"], spans, source),
-        run=id_text(first_of(trace, "sessionId", "session_id")),
-        version=id_text(first_of(trace, "release", "version")),
-        entities=(Entity("user", user),) if user else (),
-    )
+    # Newer exports have no row for the trace, and keep its ids on each observation.
+    session = with_ids(session_from(trace["id"], spans, source), trace, *rows)
+    version = next((one["version"] for one in (trace, *rows) if one.get("version")), None)
+    source.compare("cost", session.cost, float(first_of(trace, "totalCost", "total_cost") or 0))
+    session = replace(session, version=session.version or id_text(version))
     yield RecordedRun(session, {"scores": scores} if scores else None)
 
 

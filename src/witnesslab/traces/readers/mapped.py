@@ -1,6 +1,6 @@
 """Any other format, read through a mapping from native fields to paths in its records.
 
-With `steps` mapped, a record is a session. Without it, a record or table row is one step.
+With `steps` mapped, a record is a session. With `text` alone, a record or table row is one step.
 """
 
 import re
@@ -15,17 +15,22 @@ import msgspec
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Row, read_table
 from witnesslab.traces.labels.cells import reward_in, steps_in
-from witnesslab.traces.readers.content import ROLES, decoded, id_text, known_role, time_of
+from witnesslab.traces.readers.additions import ADDABLE
+from witnesslab.traces.readers.content import ROLES, decoded, first_of, id_text, known_role, time_of
 from witnesslab.traces.readers.discovery import TABLES, suffix_of
 from witnesslab.traces.readers.json_records import RawRecord, raw_records
 from witnesslab.traces.readers.native import FIELDS, UNNAMED, recorded_from
+from witnesslab.traces.readers.paths import error_steps_in, nested_records, step_numbers, value_at
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
+from witnesslab.traces.readers.shapes import READ_FIELDS, chat_form, is_item, is_message
 from witnesslab.traces.store.parts import RecordedRun
 
 _STEP_FIELDS = (
     *("role", "text", "speaker", "reasoning", "calls", "tool", "arguments"),
     *("call_id", "is_error", "time", "observation", "order"),
 )
+# These say how to read the records, and are no fields of a session.
+_SETTINGS = ("records", "error_label")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _GETTERS: dict[str, Callable[[Row, str], Any]] = {
@@ -43,7 +48,7 @@ Mapping = dict[str, str]
 
 def mapped_reader(mapping: Mapping) -> Reader:
     def by_session(row: Any, _: Path) -> Iterator[tuple[str, Any]]:
-        if (name := id_text(_at(row, mapping["id"]))) is None:
+        if (name := id_text(value_at(row, mapping["id"]))) is None:
             raise KeyError(mapping["id"])
         yield name, row
 
@@ -55,14 +60,27 @@ def mapped_reader(mapping: Mapping) -> Reader:
     )
 
 
+def describes_format(mapping: Mapping) -> bool:
+    """Whether the mapping says where the steps are. If not, it adds to a recognised format."""
+    return "steps" in mapping or "text" in mapping
+
+
 def check_mapping(mapping: Mapping) -> None:
+    names = [*sorted(FIELDS | ADDABLE), *_STEP_FIELDS]
     for name, target in mapping.items():
         if name.startswith("role.") and target not in ROLES:
             raise InputError(f'--map {name}: "{target}" is not system, user, assistant or tool.')
-        if not name.startswith(("role.", "entities.")) and name not in {*FIELDS, *_STEP_FIELDS}:
-            fields = ", ".join([*sorted(FIELDS), *_STEP_FIELDS, "role.VALUE", "entities.KIND"])
+        if not name.startswith(("role.", "entities.")) and name not in names:
+            fields = ", ".join([*names, "role.VALUE", "entities.KIND"])
             raise InputError(f'--map has no field "{name}". Choose from: {fields}.')
-    if "steps" not in mapping and not {"id", "text"} <= mapping.keys():
+    if ("step_labels" in mapping) != ("error_label" in mapping):
+        raise InputError(
+            "--map step_labels=PATH goes with error_label=VALUE, the label that marks an error."
+        )
+    if {"step_labels", "error_steps"} <= mapping.keys():
+        raise InputError("--map step_labels and error_steps both give labels. Give one of them.")
+    adds = all(name in ADDABLE or name.startswith("entities.") for name in mapping)
+    if not (adds or "steps" in mapping or {"id", "text"} <= mapping.keys()):
         raise InputError(
             "--map needs steps=PATH if a record is a session,"
             " or id=PATH and text=PATH if it is a step."
@@ -71,9 +89,10 @@ def check_mapping(mapping: Mapping) -> None:
 
 def _records(mapping: Mapping, path: Path) -> Iterator[RawRecord]:
     if suffix_of(path) not in TABLES:
-        yield from raw_records(path)
+        nested = mapping.get("records")
+        yield from nested_records(nested, path) if nested else raw_records(path)
         return
-    fields = {name: column for name, column in mapping.items() if not name.startswith("role.")}
+    fields = _paths(mapping)
     uses = Counter(fields.values())
     getters = {
         column: _GETTERS.get(name, Row.text) if uses[column] == 1 else Row.text
@@ -89,17 +108,12 @@ def _records(mapping: Mapping, path: Path) -> Iterator[RawRecord]:
         yield row.place, msgspec.json.encode(cells).decode()
 
 
-def _at(value: Any, path: str) -> Any:
-    """The value at a dotted path, in which a number indexes a list. None if there is none."""
-    if isinstance(value, dict) and path in value:
-        return value[path]
-    for name in path.split("."):
-        value = decoded(value)
-        if isinstance(value, list) and name.isdecimal() and int(name) < len(value):
-            value = value[int(name)]
-        else:
-            value = value.get(name) if isinstance(value, dict) else None
-    return value
+def _paths(mapping: Mapping) -> Mapping:
+    return {
+        name: path
+        for name, path in mapping.items()
+        if not name.startswith("role.") and name not in _SETTINGS
+    }
 
 
 def _require_readable(record: Any) -> None:
@@ -111,8 +125,13 @@ def _step(mapping: Mapping, record: Any) -> dict[str, Any]:
     if isinstance(record, str):
         return {"role": "assistant", "text": record}
     _require_readable(record)
+    if is_item(record) and "text" not in mapping:
+        return dict(record)
+    # A message of a known shape keeps its calls and results, unless its text is elsewhere.
+    is_known = mapping.get("text", "content") == "content" and is_message(record)
+    record = chat_form(record) if is_known else record
     paths = {"role": "role", "text": "text"} | mapping
-    step = {name: _at(record, paths[name]) for name in _STEP_FIELDS if name in paths}
+    step = {name: value_at(record, paths[name]) for name in _STEP_FIELDS if name in paths}
     if step["role"] is None and ("role" in mapping or not step.get("speaker")):
         raise ValueError(
             f'a step has no "{paths["role"]}". Say where its role is with --map role=PATH'
@@ -137,24 +156,29 @@ def _step(mapping: Mapping, record: Any) -> dict[str, Any]:
             "id": step.get("call_id"),
         }
         step["calls"] = [call]
+    if is_known and "observation" not in mapping:
+        message = {name: value for name, value in record.items() if name in READ_FIELDS}
+        return message | {name: x for name, x in step.items() if x is not None and name != "text"}
     return step
 
 
 def _recorded(
     mapping: Mapping, records: list[Any], steps: list[dict[str, Any]], source: SessionRecords
 ) -> RecordedRun:
-    if steps and not any(step.get("text") is not None or step.get("calls") for step in steps):
+    if steps and not any(
+        first_of(step, "text", "calls", "content", "parts", "type") is not None for step in steps
+    ):
         raise ValueError(
             f'no step has "{mapping.get("text", "text")}". Say where with --map text=PATH'
         )
     native: dict[str, Any] = {"id": UNNAMED, "entities": {}}
-    for name, path in mapping.items():
-        if name.startswith("role.") or name == "steps":
+    for name, path in _paths(mapping).items():
+        if name == "steps":
             continue
         values = (
-            [step.get(name) for step in steps]
+            [step.get(name, step.get("content") if name == "text" else None) for step in steps]
             if name in _STEP_FIELDS
-            else [_at(one, path) for one in records]
+            else [value_at(one, path) for one in records]
         )
         given = [value for value in values if value is not None]
         source.note(
@@ -166,16 +190,26 @@ def _recorded(
             native["entities"][kind] = [
                 x for v in given for x in (v if isinstance(v, list) else [v])
             ]
-        elif name not in _STEP_FIELDS and (given or name == "id"):
+        elif name not in (*_STEP_FIELDS, "step_labels") and (given or name == "id"):
             native[name] = _agreed(path, given)
     if "error_steps" in native:
-        listed = decoded(native["error_steps"])
-        native["error_steps"] = listed if isinstance(listed, list) else [listed]
-    ordered = sorted(steps, key=lambda step: step.get("order", 0))
+        path = mapping["error_steps"]
+        native["error_steps"] = step_numbers(native["error_steps"], path, len(steps))
+    order = sorted(range(len(steps)), key=lambda number: steps[number].get("order", 0))
+    ordered = [steps[number] for number in order]
+    if path := mapping.get("step_labels", ""):
+        each = [value_at(one, path) for one in records]
+        labels = each[0] if "steps" in mapping else [each[number] for number in order]
+        roles = (known_role(step.get("role") or "") or "assistant" for step in ordered)
+        by_agent = [role == "assistant" for role in roles]
+        native["error_steps"] = error_steps_in(labels, mapping, by_agent, source)
     native["steps"] = [
-        {k: v for k, v in step.items() if k not in ("order", "arguments")} for step in ordered
+        step
+        if is_item(step)
+        else {k: v for k, v in step.items() if k not in ("order", "arguments")}
+        for step in ordered
     ]
-    return recorded_from(native, source)
+    return recorded_from(native, source, first=records[0])
 
 
 def _agreed(path: str, values: list[Any]) -> Any:
@@ -191,10 +225,10 @@ def _agreed(path: str, values: list[Any]) -> Any:
 
 def _read_session(mapping: Mapping, source: SessionRecords) -> Iterator[RecordedRun]:
     _require_readable(record := source.value)
-    listed = decoded(_at(record, mapping["steps"]))
+    listed = decoded(value_at(record, mapping["steps"]))
     if not isinstance(listed, list):
         raise ValueError(f'"{mapping["steps"]}" is missing, or is not a list of steps')
-    own = {"id": "id"} if _at(record, "id") is not None else {}
+    own = {"id": "id"} if value_at(record, "id") is not None else {}
     yield _recorded(own | mapping, [record], [_step(mapping, one) for one in listed], source)
 
 

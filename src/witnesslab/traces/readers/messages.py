@@ -1,34 +1,37 @@
-"""OpenAI and Anthropic message lists: a file of messages, or a conversation in each record."""
+"""Plain messages of any shape: a file of them, or a conversation in each record."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from witnesslab.traces.readers.content import first_of, id_text, text_of, total
+from witnesslab.traces.readers.content import decoded, first_of, id_text, text_of, total
 from witnesslab.traces.readers.native import FIELDS, UNNAMED, recorded_from
+from witnesslab.traces.readers.payloads import SYSTEM_FIELDS, messages_in, system_in
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.transcript import Transcript
+from witnesslab.traces.readers.shapes import content_of, is_message
+from witnesslab.traces.readers.step_builder import StepBuilder
+from witnesslab.traces.readers.usage import tokens_in
 from witnesslab.traces.store.parts import RecordedRun
 
 _SESSION_FIELDS = ("session_id", "conversation_id", "session", "thread_id")
+_LISTS = ("messages", "contents", "conversations", "conversation", "input")
+_REPLIES = ("response", "choices", "candidates", "output")
+_READ = frozenset([*_SESSION_FIELDS, *SYSTEM_FIELDS, "usage", "usageMetadata", "usage_metadata"])
+_USAGE = frozenset(["usage", "usage_metadata", "response_metadata", "kwargs", "data"])
 
 
-def is_message(record: Any) -> bool:
-    return has(record, "role") and any(
-        name in record for name in ("content", "parts", "tool_calls")
-    )
-
-
-def tokens_of(usage: dict[str, Any]) -> tuple[int | None, int | None]:
-    """Input and output tokens. Anthropic counts cached tokens apart, and OpenAI doesn't."""
-    parts = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    given = usage.get("prompt_tokens", total(usage.get(name) for name in parts))
-    return given, first_of(usage, "completion_tokens", "output_tokens")
+def _list_in(record: Any) -> str | None:
+    for name in _LISTS:
+        listed = decoded(record.get(name))
+        if isinstance(listed, list) and any(map(is_message, listed)):
+            return name
+    return None
 
 
 def _recognises(record: Any) -> bool:
-    messages = record["messages"] if has(record, "messages") else record
-    return is_message(record) or (isinstance(messages, list) and any(map(is_message, messages)))
+    if isinstance(record, list):
+        return any(map(is_message, record))
+    return is_message(record) or _list_in(record) is not None
 
 
 def _read(source: SessionRecords) -> Iterator[RecordedRun]:
@@ -39,27 +42,43 @@ def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     by_session = defaultdict(list)
 
     def keep(message: dict[str, Any]) -> None:
-        Transcript().add_message(message)  # so that a bad message is rejected under its own line
+        StepBuilder().add_message(message)  # so that a bad message is rejected under its own line
         own = {name: value for name, value in message.items() if name not in _SESSION_FIELDS}
         by_session[id_text(first_of(message, *_SESSION_FIELDS))].append(own)
 
     source.each(keep)
     for name, messages in by_session.items():
-        yield _conversation({"id": name, "messages": messages}, source)
+        source.within = messages[0] | {"messages": messages}
+        yield _conversation({"id": name, "messages": messages}, source, messages[0])
 
 
-def _conversation(record: dict[str, Any], source: SessionRecords) -> RecordedRun:
+def _conversation(record: dict[str, Any], source: SessionRecords, first: Any = None) -> RecordedRun:
+    held = _list_in(record) or "messages"
+    messages = decoded(record[held])
+    # A logged request has its reply beside it. After a finished conversation, that is a copy.
+    reply = next((name for name in _REPLIES if isinstance(record.get(name), list | dict)), None)
+    replies = messages_in({reply: record[reply]}, "assistant", strictly=True) if reply else []
+    if replies and messages[-1].get("role") != "assistant":
+        messages = messages + replies
     native = {
         name: value
         for name, value in record.items()
-        if name not in ("messages", "system", "usage", *_SESSION_FIELDS)
+        if name not in _READ
+        and name not in (held, replies and reply)
         and (name not in FIELDS or name in ("entities", "key") or not isinstance(value, dict))
     }
-    if isinstance(record.get("usage"), dict):
-        native["input_tokens"], native["output_tokens"] = tokens_of(record["usage"])
+    usage = [tokens_in(record)]
+    if not any(usage[0]):
+        usage = [tokens_in(one) for one in messages if has(one) and not _USAGE.isdisjoint(one)]
+    for side, name in enumerate(("input_tokens", "output_tokens")):
+        if native.get(name) is None:
+            native[name] = total(used[side] for used in usage)
     own, run = record.get("id"), first_of(record, "run", *_SESSION_FIELDS)
-    native |= {"id": UNNAMED if own is None else own, "run": run, "steps": record["messages"]}
-    return recorded_from(native, source, text_of(record.get("system")))
+    native |= {"id": UNNAMED if own is None else own, "run": run, "steps": messages}
+    system: Any = system_in(record) or None
+    return recorded_from(
+        native, source, text_of(content_of(system) if has(system) else system), first
+    )
 
 
-READER = Reader(_recognises, _read, whole_file=lambda record: has(record, "role"), generality=2)
+READER = Reader(_recognises, _read, whole_file=is_message, generality=2)

@@ -4,52 +4,50 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from witnesslab.traces.readers.content import first_of, id_text, text_of, total
-from witnesslab.traces.readers.messages import is_message, tokens_of
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
+from witnesslab.traces.readers.shapes import is_message
+from witnesslab.traces.readers.step_builder import StepBuilder
 from witnesslab.traces.readers.swe_agent import instance_of, shell_call
-from witnesslab.traces.readers.transcript import Transcript, step_of
-from witnesslab.traces.sessions import Session
+from witnesslab.traces.readers.usage import tokens_of
+from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store.parts import RecordedRun
 
 _COMMAND = re.compile(r"```(?:mswea_bash_command|bash)[^\S\n]*\n(.*?)\n```", re.DOTALL)
 _RETURN_CODE = re.compile(r'\s*(?:<returncode>|\{\s*"returncode": *)(-?\d+)')
 
 
-def _add(transcript: Transcript, message: dict[str, Any], source: SessionRecords) -> None:
+def _add(builder: StepBuilder, message: dict[str, Any], source: SessionRecords) -> None:
     extra, role = message.get("extra") or {}, message.get("role")
     time = source.time(extra.get("timestamp") or message.get("timestamp"))
     if role == "exit":
         source.note("mini-swe-agent exit records left out")
     elif message.get("object") == "response":
         for item in message["output"]:
-            transcript.add_message(item, time)
+            builder.add_message(item, time)
     elif role == "assistant":
-        step = step_of(message, time)
+        builder.add_message(message, time)
+        step = builder.steps[-1]
         commands = _COMMAND.findall(step.text)
         # The agent runs nothing when a reply holds more than one command.
-        fenced = len(commands) == 1 and not step.calls
-        transcript.add(replace(step, calls=(shell_call(commands[0]),)) if fenced else step)
-    elif role != "system" and transcript.open_call(None, None):
+        if len(commands) == 1 and not step.calls:
+            builder.add_to_turn(Step("assistant", calls=(shell_call(commands[0]),)))
+    elif role != "system" and builder.open_call(None, None):
         text = text_of(first_of(message, "content", "output"))
         found = _RETURN_CODE.match(text)
         code = extra.get("returncode", int(found[1]) if found else None)
         call_id = first_of(message, "tool_call_id", "call_id")
-        transcript.add_result(
-            text, call_id, is_error=None if code is None else code != 0, time=time
-        )
+        builder.add_result(text, call_id, is_error=None if code is None else code != 0, time=time)
     else:
-        transcript.add_message(message, time)
+        builder.add_message(message, time)
 
 
 def _read(source: SessionRecords) -> Iterator[RecordedRun]:
-    transcript = Transcript()
+    builder = StepBuilder(source.unread)
     usage = []
 
     def add(message: dict[str, Any]) -> None:
-        _add(transcript, message, source)
+        _add(builder, message, source)
         response = (message.get("extra") or {}).get("response")
         reply = response if isinstance(response, dict) else message
         usage.append(tokens_of(reply.get("usage") or {}))
@@ -64,7 +62,7 @@ def _read(source: SessionRecords) -> Iterator[RecordedRun]:
     task, repository = instance_of(id_text(run.get("instance_id")), source.stem)
     session = Session(
         id="",
-        steps=tuple(transcript.steps),
+        steps=tuple(builder.steps),
         task=task,
         repository=repository,
         harness="mini-swe-agent",

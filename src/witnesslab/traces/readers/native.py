@@ -9,13 +9,16 @@ from witnesslab.traces.labels.kinds import ErrorLabel, Target, check_step, rewar
 from witnesslab.traces.readers.content import (
     ROLES,
     call_of,
+    decoded,
     id_text,
     known_role,
     text_of,
     time_of,
 )
+from witnesslab.traces.readers.ids import ID_FIELDS, with_ids
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.transcript import Transcript, is_response_item
+from witnesslab.traces.readers.shapes import READ_FIELDS, chat_form, is_item
+from witnesslab.traces.readers.step_builder import StepBuilder
 from witnesslab.traces.sessions import Entity, IdKind, Session, Step
 from witnesslab.traces.store.parts import RecordedRun
 
@@ -57,34 +60,40 @@ class _Line(msgspec.Struct):
 
 
 FIELDS = frozenset(_Line.__struct_fields__)
-_MESSAGE_CONTENT = frozenset(["content", "parts", "function_call", "refusal"])
+_MESSAGE_CONTENT = frozenset(["content", "parts", "blocks", "function_call", "refusal"])
 _CONTENT = _MESSAGE_CONTENT | {"text", "calls", "tool_calls", "reasoning", "observation"}
 _KNOWN = _CONTENT.union(
     Step.__struct_fields__,
-    ["call_id", "tool_call_id", "name", "timestamp", "type", "reasoning_content"],
+    READ_FIELDS,
+    ID_FIELDS,
+    ["timestamp", "id", "lc", "kind", "usage", "usage_metadata", "response_metadata"],
 )
 
 
-def recorded_from(record: Any, source: SessionRecords, system: str = "") -> RecordedRun:
+def recorded_from(
+    record: Any, source: SessionRecords, system: str = "", first: Any = None
+) -> RecordedRun:
+    """`first` is the first line of a log of messages, which can name the task or the user."""
     unnamed = isinstance(record, dict) and record.get("id") is UNNAMED
     line = msgspec.convert(record | {"id": ""} if unnamed else record, _Line, strict=False)
-    for name in record.keys() - FIELDS:
+    others = record.keys() - FIELDS
+    for name in others - ID_FIELDS:
         source.note(f'unknown field "{name}" left out')
-    transcript = Transcript()
+    builder = StepBuilder(source.unread)
     if system:
-        transcript.add(Step("system", system))
+        builder.add(Step("system", system))
     positions = []
     for index, step in enumerate(line.steps):
-        before = len(transcript.steps)
+        before = len(builder.steps)
         try:
-            _add_step(transcript, step, source)
+            _add_step(builder, step, source)
         except ValueError as error:
             raise ValueError(f"step {index}: {error}") from None
-        positions.append(min(before, len(transcript.steps) - 1))
+        positions.append(max(0, min(before, len(builder.steps) - 1)))
     ids: dict[str, Any] = {name: id_text(getattr(line, name)) for name in (*_IDS, "source_id")}
     session = Session(
         id=id_text(line.id) or "",
-        steps=tuple(transcript.steps),
+        steps=tuple(builder.steps),
         input=text_of(line.input),
         corrections=tuple(map(str, line.corrections or ())),
         entities=_entities(line.entities or []),
@@ -97,28 +106,34 @@ def recorded_from(record: Any, source: SessionRecords, system: str = "") -> Reco
         synthetic=line.synthetic,
         **ids,
     )
+    source.positions = positions
     if unnamed:
         session = source.named(session)
+    if others or first:
+        session = with_ids(session, record, first)
     events = (
         () if line.reward is None else (reward_event(session.id, float(line.reward), "harness"),)
     )
     return RecordedRun(session, line.key, _labels(line, session, positions), events)
 
 
-def _add_step(transcript: Transcript, step: dict[str, Any] | str, source: SessionRecords) -> None:
+def _add_step(builder: StepBuilder, step: dict[str, Any] | str, source: SessionRecords) -> None:
     if isinstance(step, str):
-        transcript.add(Step("assistant", step))
+        builder.add(Step("assistant", step))
         return
     role, text = step.get("role"), step.get("text")
     if len(step) == 2 and isinstance(text, str) and isinstance(role, str) and role in ROLES:
         if ROLES[role] == "tool":
-            transcript.add_result(text)
+            builder.add_result(text)
         else:
-            transcript.add(Step(ROLES[role], text))
-    elif is_response_item(step):
-        transcript.add_message(step)
+            builder.add(Step(ROLES[role], text))
+    elif (
+        len(step) == 2 and "content" in step and isinstance(role, str) and role in ROLES
+    ) or is_item(step):
+        builder.add_message(step)
     else:
-        _add_full_step(transcript, step if step.keys() <= _KNOWN else _noted(step, source), source)
+        step = chat_form(step)
+        _add_full_step(builder, step if step.keys() <= _KNOWN else _noted(step, source), source)
 
 
 def _noted(step: dict[str, Any], source: SessionRecords) -> dict[str, Any]:
@@ -130,12 +145,15 @@ def _noted(step: dict[str, Any], source: SessionRecords) -> dict[str, Any]:
     return step
 
 
-def _add_full_step(transcript: Transcript, step: dict[str, Any], source: SessionRecords) -> None:
+def _add_full_step(builder: StepBuilder, step: dict[str, Any], source: SessionRecords) -> None:
     get = step.get
     name, speaker = get("role"), get("speaker") or get("name")
     if not (isinstance(name, str) and name.strip()):
         raise ValueError('"role" is missing')
-    if (role := known_role(name)) is None:
+    role = known_role(name)
+    if role is None and "content" in step and builder.open_call(None, name):
+        role, speaker = "tool", name  # LangChain.js puts the tool's name in place of the role
+    elif role is None:
         source.note(f'steps of the role "{name}" read as an assistant of that name')
         role, speaker = "assistant", speaker or name
     time = time_of(get("time") or get("timestamp"))
@@ -143,19 +161,19 @@ def _add_full_step(transcript: Transcript, step: dict[str, Any], source: Session
     call_id = id_text(get("call_id") or get("tool_call_id"))
     speaker = get("tool") or speaker if role == "tool" else speaker
     if get("text") is None and not _MESSAGE_CONTENT.isdisjoint(step):
-        own = {"role": role, "name": speaker, "tool_calls": calls, "tool_call_id": call_id}
-        transcript.add_message(step | own, time)
+        own = {"role": role, "name": speaker, "tool_calls": calls or None, "tool_call_id": call_id}
+        builder.add_message(step | own, time)
     elif role == "tool":
         text = text_of(get("text"))
-        transcript.add_result(text, call_id, tool=speaker, is_error=get("is_error"), time=time)
+        builder.add_result(text, call_id, tool=speaker, is_error=get("is_error"), time=time)
     else:
-        transcript.add(
+        builder.add(
             Step(
                 role,
                 text_of(get("text")),
                 speaker,
                 text_of(get("reasoning")),
-                tuple(map(call_of, calls)),
+                tuple(map(call_of, decoded(calls))),
                 get("tool"),
                 is_error=get("is_error"),
                 time=time,

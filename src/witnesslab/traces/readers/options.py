@@ -17,7 +17,7 @@ class ImportOptions:
     format: str | None = None
     """Read every file in this format, instead of recognising each."""
     mapping: Mapping[str, str] | None = None
-    """FIELD=PATH pairs that find native fields in any other format: id=run.uid steps=events."""
+    """FIELD=PATH pairs that add to a known format (task=meta.ticket) or describe any other."""
     entities: Mapping[str, str] | None = None
     """KIND=REGEX pairs that find entities in the text, such as order=#W[0-9]+."""
     prefix: str = ""

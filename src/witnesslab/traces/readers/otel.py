@@ -1,4 +1,4 @@
-"""OpenTelemetry spans in OTLP JSON, Tempo, Jaeger or a plain list. A trace is a session."""
+"""OpenTelemetry spans from OTLP JSON, Tempo, Jaeger, Phoenix or a list. A trace is a session."""
 
 import base64
 from collections.abc import Iterator
@@ -8,16 +8,21 @@ from typing import Any
 from msgspec.structs import replace
 
 from witnesslab.traces.readers import otel_attributes as meaning
-from witnesslab.traces.readers.content import first_of, id_text
+from witnesslab.traces.readers.content import decoded, first_of, id_text
+from witnesslab.traces.readers.ids import with_ids
 from witnesslab.traces.readers.otel_attributes import Attributes
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.spans import TraceSpan, session_from
-from witnesslab.traces.sessions import Entity
+from witnesslab.traces.readers.span_tree import TraceSpan
+from witnesslab.traces.readers.spans import session_from
 from witnesslab.traces.store.parts import RecordedRun
 
 _ENVELOPES = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans"),
     *("instrumentationLibrarySpans", "spans", "data", "traces", "trace"),
+)
+_METADATA = (
+    *("ai.telemetry.metadata.", "traceloop.association.properties.", "metadata."),
+    *("langsmith.metadata.", "langfuse.trace.metadata."),
 )
 
 
@@ -34,11 +39,12 @@ def _spans_in(value: Any, resource: Any = None) -> Iterator[dict[str, Any]]:
 
 def _span_id(span: dict[str, Any]) -> Any:
     context = span["context"] if isinstance(span.get("context"), dict) else span
-    return first_of(context, "spanId", "span_id", "spanID")
+    return first_of(context, "spanId", "span_id", "spanID", "context.span_id")
 
 
 def _trace_id(span: dict[str, Any]) -> str:
-    name = id_text(first_of(span.get("context") or span, "traceId", "trace_id", "traceID"))
+    names = ("traceId", "trace_id", "traceID", "context.trace_id")
+    name = id_text(first_of(span.get("context") or span, *names))
     if name is None:
         raise KeyError("traceId")
     # OTLP asks for hexadecimal, but protobuf's own JSON printer writes base64.
@@ -53,7 +59,7 @@ def _pieces(record: Any, _: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _attributes(holder: Any) -> Attributes:
-    given = first_of(holder or {}, "attributes", "tags", "fields", "values") or {}
+    given = decoded(first_of(holder or {}, "attributes", "tags", "fields", "values")) or {}
     if isinstance(given, dict):
         return given
     return {pair["key"]: _plain(pair.get("value")) for pair in given}
@@ -72,19 +78,29 @@ def _plain(value: Any) -> Any:
 def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[TraceSpan, Attributes]:
     listed = first_of(raw, "events", "span_events") or ()
     events = [(first_of(one, "name", "event_name") or "", _attributes(one)) for one in listed]
-    own = _attributes(raw)
+    # Phoenix keeps the kind beside the attributes, and its tables give each attribute a column.
+    own = _attributes(raw) or {
+        name.removeprefix("attributes."): value
+        for name, value in raw.items()
+        if name.startswith("attributes.") and value is not None
+    }
+    own = meaning.flattened(own)
+    beside = first_of(raw, "span_kind", "spanKind")
+    if str(beside).upper() in ("LLM", "TOOL", "EMBEDDING", "CHAIN", "AGENT", "RETRIEVER"):
+        own = {"openinference.span.kind": beside} | own
     for name, body in events:
         own = body | own if name.startswith(("gen_ai.client.", "gen_ai.content.")) else own
     kind = meaning.kind_of(own)
     start = first_of(raw, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
     end = first_of(raw, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
     parents = [reference.get("spanID") for reference in raw.get("references") or ()]
-    status = raw.get("status") or {}
+    status = first_of(raw, "status", "status_code") or {}
     code = str(first_of(status, "code", "status_code") if isinstance(status, dict) else status)
     failed = (
         code.upper().endswith(("2", "ERROR")) or "error.type" in own or own.get("error") is True
     )
-    name = first_of(own, "gen_ai.tool.name", "tool.name") or first_of(raw, "name", "operationName")
+    name = meaning.tool_of(own) or first_of(raw, "name", "operationName")
+    sent, received = meaning.usage_of(own)
     span = TraceSpan(
         id=_span_id(raw),
         parent=first_of(raw, "parentSpanId", "parent_span_id", "parent_id")
@@ -97,12 +113,13 @@ def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[TraceSpan, Attri
         output=(meaning.reply_of if kind == "model" else meaning.output_of)(own, events),
         # A span's status is OK whenever nothing was raised, even if the tool returned an error.
         failed=failed or None,
-        call_id=first_of(own, "gen_ai.tool.call.id", "tool_call.id", "tool.id"),
+        error=status.get("message") if isinstance(status, dict) else raw.get("status_message"),
+        call_id=meaning.call_id_of(own),
         response_id=own.get("gen_ai.response.id"),
-        model=first_of(own, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"),
+        model=meaning.model_of(own),
         agent=first_of(own, "gen_ai.agent.name", "agent.name"),
-        input_tokens=meaning.tokens_of(own, "input"),
-        output_tokens=meaning.tokens_of(own, "output"),
+        input_tokens=sent,
+        output_tokens=received,
         cost=own.get("llm.cost.total"),
     )
     return span, _attributes(raw.get("resource")) | own
@@ -120,16 +137,13 @@ def _read(source: SessionRecords) -> Iterator[RecordedRun]:
         shared |= attributes
     service = next((own for span, own in found if span.kind == "model"), shared)
     harness = id_text(service.get("service.name")) or "unknown_service"
-    user = id_text(shared.get("user.id"))
-    yield RecordedRun(
-        replace(
-            session,
-            run=id_text(first_of(shared, "gen_ai.conversation.id", "session.id")),
-            harness=None if harness.startswith("unknown_service") else harness,
-            version=id_text(service.get("service.version")),
-            entities=(Entity("user", user),) if user else (),
-        )
-    )
+    named = None if harness.startswith("unknown_service") else harness
+    session = replace(session, harness=named, version=id_text(service.get("service.version")))
+    # Tracers put an application's own metadata under prefixes of their own.
+    metadata = {
+        name.rpartition(".")[2]: shared[name] for name in shared if name.startswith(_METADATA)
+    }
+    yield RecordedRun(with_ids(session, shared, metadata))
 
 
 READER = Reader(lambda record: any(map(_trace_id, _spans_in(record))), _read, pieces=_pieces)

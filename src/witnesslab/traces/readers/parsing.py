@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from witnesslab.records.plugins import load_plugin
 from witnesslab.traces.labels.kinds import check_step
+from witnesslab.traces.readers.additions import with_additions
+from witnesslab.traces.readers.checks import UNREAD, Warnings, check_session
 from witnesslab.traces.readers.json_records import RawRecord
 from witnesslab.traces.readers.mapped import mapped_reader
 from witnesslab.traces.readers.reader import MISFITS, Reader, SessionRecords, cause_of
@@ -44,22 +46,24 @@ class ParsedPiece(msgspec.Struct, frozen=True):
     repeats: list[PartEntry]  # sessions whose id came earlier in the shard
     notes: Counter[str]
     rejected: list[tuple[int, Rejected]]
+    warnings: Warnings
 
 
 def reader_for(name: str, options: ParseOptions) -> Reader:
     if name == MAPPED:
         return mapped_reader(options.mapping)
     reader: Reader = load_plugin("reader", name)
-    return reader
+    return with_additions(reader, options.mapping) if options.mapping else reader
 
 
 def parse_shard(options: ParseOptions, units: list[FilePiece]) -> ParsedPiece:
     found: dict[str, tuple[int, RecordedRun]] = {}
     repeats, rejected = [], []
     notes: Counter[str] = Counter()
+    warnings = Warnings()
     readers = {name: reader_for(name, options) for name in {unit.format for unit in units}}
     for unit in units:
-        source = SessionRecords(unit.file, unit.records, unit.number, notes)
+        source = SessionRecords(unit.file, unit.records, unit.number, notes, warnings=warnings)
         place = unit.records[0][0] if unit.number else None
         try:
             read = [_finished(one, place, options) for one in readers[unit.format].read(source)]
@@ -67,13 +71,14 @@ def parse_shard(options: ParseOptions, units: list[FilePiece]) -> ParsedPiece:
             read = []
             source.rejected.append(Rejected(unit.file, place, cause_of(error)))
         rejected += [(unit.source, one) for one in source.rejected]
+        source.warn(UNREAD, source.unread.total())
         for one in read:
-            source.note("sessions with no steps, kept", not one.session.steps)
             if one.session.id in found:
                 repeats.append(entry_of(unit.source, one))
             else:
                 found[one.session.id] = (unit.source, one)
-    return ParsedPiece(build_part(list(found.values())), repeats, notes, rejected)
+                check_session(one.session, warnings, notes)
+    return ParsedPiece(build_part(list(found.values())), repeats, notes, rejected, warnings)
 
 
 _SESSION = msgspec.json.Decoder(Session)

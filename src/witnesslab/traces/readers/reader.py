@@ -1,7 +1,8 @@
 """What a reader is, and the source that it reads from."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path, PurePath
@@ -10,8 +11,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from witnesslab.records.digests import digest_of
+from witnesslab.traces.readers.checks import Warnings
 from witnesslab.traces.readers.content import id_text, time_of
-from witnesslab.traces.readers.json_records import RawRecord, parse, raw_records
+from witnesslab.traces.readers.json_records import RawRecord, parse, raw_records, unpacked_name
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.parts import RecordedRun
@@ -31,6 +33,11 @@ class SessionRecords:
     number: int = 0  # of the record in its file, from 1; 0 if the whole file is one session
     notes: Counter[str] = field(default_factory=Counter)
     rejected: list[Rejected] = field(default_factory=list)
+    warnings: Warnings = field(default_factory=Warnings)
+    unread: Counter[str] = field(default_factory=Counter)  # blocks of no known kind, by type
+    # For `--map`: the part of the record that the latest session came from, if it holds several,
+    within: Any = None
+    positions: Sequence[int] = ()  # and the step at which each of its messages begins
 
     @property
     def value(self) -> Any:
@@ -39,7 +46,7 @@ class SessionRecords:
 
     @property
     def stem(self) -> str:
-        return id_text(PurePath(PurePath(self.file).name.removesuffix(".gz")).stem) or ""
+        return id_text(unpacked_name(PurePath(self.file)).stem) or ""
 
     def each(self, handle: Callable[[Any], T]) -> list[T]:
         """Handle the records in order. One that doesn't fit is rejected under its own line."""
@@ -55,6 +62,17 @@ class SessionRecords:
         """Count something merged or skipped, for the import's report."""
         if count:
             self.notes[what] += count
+
+    def warn(self, what: str, count: int = 1) -> None:
+        """Report a sign that these records were misread or are incomplete."""
+        if count:
+            place = f", {self.records[0][0]}" if self.number else ""
+            self.warnings.add(what, count, self.file + place)
+
+    def compare(self, what: str, counted: float | None, stated: float | None) -> None:
+        """Check a sum over steps against the total that the file itself states, if it has both."""
+        if counted and stated and not math.isclose(counted, stated, rel_tol=1e-6, abs_tol=1e-6):
+            self.warn(f"{what} totals that disagree with the file's own")
 
     def named(self, session: Session, stem: str | None = None) -> Session:
         """Give an id to a session whose format has none that is unique."""
@@ -88,6 +106,8 @@ class Reader:
     records: Callable[[Path], Iterator[RawRecord]] = raw_records
     # Formats whose records could pass for another's are tried last.
     generality: int = 0
+    # For whole files that repeat one another: given them all, a first record for each that does.
+    context: Callable[[list[Path]], dict[Path, RawRecord]] = lambda _: {}
 
 
 def has(record: Any, *names: str) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from witnesslab.records.errors import InputError
-from witnesslab.traces.readers.json_records import parse
+from witnesslab.traces.readers.json_records import RawRecord, parse
 from witnesslab.traces.readers.parsing import FilePiece, ParseOptions, reader_for
 from witnesslab.traces.readers.reader import MISFITS, Reader, cause_of
 from witnesslab.traces.store.manifest import Rejected
@@ -53,19 +53,23 @@ def _units(
     rejected: list[tuple[int, Rejected]],
 ) -> Iterator[FilePiece]:
     scattered: dict[str, list[PlannedFile]] = {}
+    readers = {name: reader_for(name, options) for name in {file.format for file in files}}
+    context: dict[Path, RawRecord] = {}
+    for name, reader in readers.items():
+        context |= reader.context([file.path for file in files if file.format == name])
     for file in files:
-        reader, name = reader_for(file.format, options), str(file.path)
+        reader, name = readers[file.format], str(file.path)
         if reader.pieces:
             scattered.setdefault(file.format, []).append(file)
         elif file.whole_file:
-            yield FilePiece(
-                file.source, name, file.format, 0, _bounded(reader.records(file.path), name)
-            )
+            records = [context[file.path]] if file.path in context else []
+            records += _bounded(reader.records(file.path), name)
+            yield FilePiece(file.source, name, file.format, 0, records)
         else:
             for number, record in enumerate(reader.records(file.path), 1):
                 yield FilePiece(file.source, name, file.format, number, [record])
     for name, alike in scattered.items():
-        yield from _gathered(alike, reader_for(name, options), scratch, rejected)
+        yield from _gathered(alike, readers[name], scratch, rejected)
 
 
 def _bounded(records: Iterable[tuple[str, str]], file: str) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from collections import Counter
 
 import msgspec
 
+from witnesslab.traces.readers.checks import TraceWarning
 from witnesslab.traces.readers.importing import ImportTally, SkippedFile
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.reading import UNLABELLED, Store
@@ -25,6 +26,7 @@ class ImportedTraces(msgspec.Struct, frozen=True, kw_only=True):
     labelled_sessions: int
     labels_set_aside: dict[str, str]  # session: reason
     notes: dict[str, int]
+    warnings: dict[str, TraceWarning]  # signs that sessions were misread or are incomplete
     skipped_files: list[SkippedFile]
     rejected: list[Rejected]
 
@@ -49,6 +51,7 @@ def summarise(store: Store, tally: ImportTally) -> ImportedTraces:
         labelled_sessions=labelled,
         labels_set_aside=set_aside,
         notes=dict(sorted(tally.notes.items())),
+        warnings=dict(sorted(tally.warnings.items())),
         skipped_files=tally.skipped,
         rejected=[one for _, one in tally.rejected],
     )

@@ -9,7 +9,8 @@ from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.sessions import Session, Step, ToolCall
 from witnesslab.traces.store.parts import RecordedRun
 
-_INSTANCE = re.compile(r"([\w.-]+?)__([\w.-]+)-\d+")
+# SWE-bench ends an id with `-12`, SWE-agent with `-i12` for an issue, and SWE-smith with a commit.
+_INSTANCE = re.compile(r"([\w.-]+?)__([\w.-]+?)(?:-i?\d+|\.[0-9a-f]{8}\.[\w.-]+)")
 
 
 def instance_of(declared: str | None, stem: str) -> tuple[str | None, str | None]:

@@ -16,11 +16,16 @@ def import_view(done: ImportedTraces) -> View:
     added = f"Imported {_size(done.added_sessions, done.added_steps)} ({formats})."
     tokens = tokens_text(done.tokens, done.sessions_without_tokens)
     skipped = by_reason((one.file, one.reason) for one in done.skipped_files)
+    warnings = [
+        f"{what}: {one.count:,} (first in {'; '.join(one.examples)})"
+        for what, one in done.warnings.items()
+    ]
     blocks = [
         Paragraph(
             f"{done.store} holds {_size(done.sessions, done.steps)}."
             f" Sessions with error labels: {done.labelled_sessions:,}. Tokens: {tokens}."
         ),
+        *listed("Check these, which may be misread or incomplete", warnings, 40),
         *listed("Merged or left out", [f"{what}: {n:,}" for what, n in done.notes.items()], 40),
         *listed("Files skipped", skipped, _SHOWN),
         *listed("Labels set aside", by_reason(done.labels_set_aside.items()), _SHOWN),
