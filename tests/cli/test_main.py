@@ -1,5 +1,6 @@
 """Terminals, names and numbers that a command doesn't expect."""
 
+import json
 import os
 import subprocess
 
@@ -27,6 +28,15 @@ def test_a_path_that_is_not_utf8_is_used_and_shown_escaped(cli, tmp_path):
     assert cli("verify", folder, "--json").json["path"].endswith("caf\\udce9")
     assert cli("plan", folder).status == 0
     assert cli("score", folder / "gone", "--json").json["exit_status"] == 2
+
+
+def test_a_store_can_lie_in_a_folder_whose_name_is_not_utf8(cli, tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
+    (folder / "chat.jsonl").write_text(json.dumps({"messages": turns}))
+    assert cli("traces", "import", folder / "chat.jsonl", "--output", folder / "store").status == 0
+    assert cli("verify", folder / "store").status == 0
 
 
 @pytest.mark.parametrize("crash", [RuntimeError("at sk-made-up-key-123"), SystemExit(1)])

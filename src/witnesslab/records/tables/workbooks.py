@@ -26,7 +26,7 @@ _UNUSED_PART = r"^(?:(?<date>\d{4}-\d\d-\d\d) 00:00:00|(?:1899-12-3\d) (?<time>[
 def read_workbook(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     try:
         errors = survey(path)
-        book = fastexcel.read_excel(path)
+        book = fastexcel.read_excel(path.read_bytes())
         sheets = {name: _cells(book, name, errors[name]) for name in errors}
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]

@@ -11,7 +11,7 @@ import polars as pl
 from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store.manifest import Rejected
 from witnesslab.traces.store.parts import Part, PartEntry, keeping
-from witnesslab.traces.store.tables import session_column
+from witnesslab.traces.store.tables import scan_files, session_column
 from witnesslab.traces.store.traces import TraceShard
 from witnesslab.traces.store.writing import StoreChange
 
@@ -137,7 +137,7 @@ def _retire(change: StoreChange, ids: set[str]) -> None:
     for name in list(change.files):
         table = name.rpartition("-")[0]
         theirs = pl.col(session_column(table)).is_in(list(ids))
-        rows = pl.scan_parquet(change.before.path / name, glob=False)
+        rows = scan_files([change.before.path / name])
         if not rows.select(theirs.any()).collect().item():
             continue
         if table.startswith("labels/"):

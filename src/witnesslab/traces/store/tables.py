@@ -4,7 +4,8 @@ Records cross as JSON Lines, since msgspec and polars both handle that in compil
 """
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -87,6 +88,14 @@ def to_records(frame: pl.DataFrame, kind: type[T]) -> list[T]:
     lines = io.BytesIO()
     frame.write_ndjson(lines)
     return msgspec.json.Decoder(kind).decode_lines(lines.getbuffer())
+
+
+def scan_files(paths: Sequence[Path]) -> pl.LazyFrame:
+    try:
+        names = [str(path.absolute()).encode().decode() for path in paths]
+    except UnicodeEncodeError:  # polars opens only paths that are UTF-8
+        return pl.scan_parquet([path.read_bytes() for path in paths])
+    return pl.scan_parquet(names, glob=False)
 
 
 def to_parquet(frame: pl.DataFrame) -> bytes:

@@ -10,7 +10,7 @@ import polars as pl
 
 from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store.manifest import Declared
-from witnesslab.traces.store.tables import SCHEMAS, to_parquet, to_records
+from witnesslab.traces.store.tables import SCHEMAS, scan_files, to_parquet, to_records
 
 _DECLARABLE = ("run", "task", "workflow", "repository", "harness", "version")
 _STEPS_WORTH_PROCESSES = 300_000
@@ -81,7 +81,7 @@ class Traces:
     def scan(self, table: str, files: Iterable[Path], by: str = "session") -> pl.LazyFrame:
         """The rows of these files that belong to the selected sessions."""
         paths = list(files)
-        rows = pl.scan_parquet(paths, glob=False) if paths else pl.LazyFrame(schema=SCHEMAS[table])
+        rows = scan_files(paths) if paths else pl.LazyFrame(schema=SCHEMAS[table])
         return rows if self.selected is None else rows.filter(pl.col(by).is_in(self._selection))
 
     @cached_property
