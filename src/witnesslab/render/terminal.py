@@ -17,8 +17,14 @@ _STYLES = {"strong": "bold", "good": "green", "warn": "yellow", "bad": "red"}
 _ROLES = {"system": "dim", "user": "cyan", "assistant": "magenta", "tool": "blue"}
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, which reads as a failed gate. The caller decides instead."""
+        raise BrokenPipeError
+
+
 def console(*, stderr: bool = False) -> Console:
-    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False, force_jupyter=False)
+    made = _Console(stderr=stderr, markup=False, highlight=False, emoji=False, force_jupyter=False)
     if not made.is_terminal:
         made.width = max(made.width, _WIDTH_WHEN_PIPED)
     return made

@@ -37,7 +37,7 @@ def list_view(found: SessionList) -> View:
         [[row[at] for at in used] for row in rows],
         [place for place, at in enumerate(used) if at not in (2, 3, 4)],
     )
-    more = f"These are the first {len(rows):,}. --limit 0 lists them all."
+    more = f"The list stops at {len(rows):,}. --limit 0 lists them all."
     withheld = f"Sessions that a study holds back, which are not listed: {found.withheld:,}."
     blocks: list[Block] = [grid] * bool(rows)
     blocks += [Paragraph(more)] * (found.matching > len(rows))

@@ -98,7 +98,7 @@ def extend(
     if TEST not in sessions["split"]:
         raise InputError(
             "No session is left for the test: a newcomer can serve only if it is linked to no"
-            " earlier session and was never scored. Import more traces."
+            " earlier session and was never scored or used for development. Import more traces."
         )
     linked, unlinked = (
         dict(sessions.filter(_NEW, linked=it)["split"].value_counts().sort("split").iter_rows())

@@ -14,7 +14,7 @@ from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.files import atomic_writer, make_private_folder, require_empty_folder
 from witnesslab.stats.power import smallest_detectable_effect
 from witnesslab.traces.grouping.giants import grouping_notes, require_choice
-from witnesslab.traces.grouping.groups import Grouping, group_sessions
+from witnesslab.traces.grouping.groups import USER_KINDS, Grouping, group_sessions
 from witnesslab.traces.store import Store
 from witnesslab.traces.store.freezes import store_ledger
 from witnesslab.traces.study.access import is_study
@@ -192,7 +192,7 @@ def _warnings(sessions: pl.DataFrame, grouping: Grouping, scored: Set[str]) -> I
         for name in MAIN_SPLITS:
             if not sessions.filter(split=name)["failure"].any():
                 yield f"No session in {name} has a labelled error or a failed test."
-    entities = grouping.unlinked_entities()
+    entities = grouping.unlinked_entities().filter(~pl.col("kind").is_in(USER_KINDS))
     used = sessions.filter(pl.col("split") != EXCLUDED).select("id", "split")
     entities = entities.with_columns(grouping.sessions["id"][entities["member"]]).join(
         used, on="id"
