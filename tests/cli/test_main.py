@@ -8,6 +8,7 @@ import pytest
 
 from tests.cli.test_packet_run import COMMAND
 from witnesslab.models.config import Sampling, model_config
+from witnesslab.records.documents import pretty_json, stored_path
 from witnesslab.records.errors import InputError
 
 SMALL = "eval", "--simulation", "--modules", "factual", "--families", "2", "--output"
@@ -37,6 +38,8 @@ def test_a_store_can_lie_in_a_folder_whose_name_is_not_utf8(cli, tmp_path):
     (folder / "chat.jsonl").write_text(json.dumps({"messages": turns}))
     assert cli("traces", "import", folder / "chat.jsonl", "--output", folder / "store").status == 0
     assert cli("verify", folder / "store").status == 0
+    stored = json.loads(pretty_json("../" + folder.name))
+    assert stored_path(stored) == "../" + folder.name
 
 
 @pytest.mark.parametrize("crash", [RuntimeError("at sk-made-up-key-123"), SystemExit(1)])

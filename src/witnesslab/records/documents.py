@@ -41,6 +41,11 @@ def pretty_json(value: object) -> bytes:
     return msgspec.json.format(encoded, indent=2) + b"\n"
 
 
+def stored_path(text: str) -> str:
+    """A path from a document, with the bytes that `pretty_json` had to escape."""
+    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda found: chr(int(found[1], 16)), text)
+
+
 def seal(document: S) -> S:
     blank = msgspec.structs.replace(document, digest="")
     return msgspec.structs.replace(blank, digest=hashlib.sha256(pretty_json(blank)).hexdigest())

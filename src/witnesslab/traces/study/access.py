@@ -11,7 +11,14 @@ from witnesslab.claims.ledger import Entry, Ledger, read_ledger, record_look
 from witnesslab.claims.protocol import frozen
 from witnesslab.claims.protocol.reviews import Approval, ReviewSubject, approval_of
 from witnesslab.records.digests import file_digest
-from witnesslab.records.documents import Sealed, format_of, read_document, seal, write_document
+from witnesslab.records.documents import (
+    Sealed,
+    format_of,
+    read_document,
+    seal,
+    stored_path,
+    write_document,
+)
 from witnesslab.records.errors import ChangedFilesError, CheckFailedError, InputError
 from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store import Store, is_store, open_store
@@ -227,7 +234,7 @@ def open_study(path: Path | str) -> Study:
     """Open a study, refusing it if anything that it binds has changed."""
     path = Path(path)
     split = read_study_split(path)
-    store_path = (path.resolve() / split.store).resolve()
+    store_path = (path.resolve() / stored_path(split.store)).resolve()
     if not is_store(store_path):
         raise InputError.at(path, None, f"its store is no longer at {store_path}. Put it back.")
     manifest = read_document(path / MANIFEST, StudyManifest) if (path / MANIFEST).exists() else None
