@@ -19,6 +19,12 @@ def generated():
     return families("signoff", 432, level=2)  # higher levels take long to solve a second time
 
 
+@pytest.fixture(scope="module")
+def many():
+    """With a quarter as many families, noise alone moves a classifier's score by five points."""
+    return rows_by_structure(families("signoff", 1800, level=1))
+
+
 def is_solved(key, work):
     reply = MODULE.task(key).reply_type(work=work, done=True, confidence=1)
     return MODULE.check(key, [MODULE.read(key, [], reply)], {}).result == "solved"
@@ -61,13 +67,12 @@ def test_a_checker_that_reads_only_the_prompt_agrees_on_a_thousand_cases(generat
 
 
 @pytest.mark.parametrize("structure", STRUCTURES)
-def test_words_sizes_totals_and_parities_do_not_show_feasibility(generated, structure):
-    assert max(feasibility_lifts(rows_by_structure(generated)[structure]).values()) <= 0.05
+def test_words_sizes_totals_and_parities_do_not_show_feasibility(many, structure):
+    assert max(feasibility_lifts(many[structure]).values()) <= 0.05
 
 
-def test_the_same_classifier_does_notice_if_only_possible_chores_are_small(generated):
-    rows = rows_by_structure(generated)["payment"]
-    uneven = [(prompt, can, n) for prompt, can, n in rows if can or "A6:" in prompt]
+def test_the_same_classifier_does_notice_if_only_possible_chores_are_small(many):
+    uneven = [(prompt, can, n) for prompt, can, n in many["payment"] if can or "A6:" in prompt]
     assert feasibility_lifts(uneven)["numbers"] > 0.05
 
 
