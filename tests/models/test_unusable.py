@@ -9,7 +9,7 @@ from witnesslab.models.config import model_config
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Response
 from witnesslab.models.runner import RunOptions, run_exchange
-from witnesslab.models.unusable import UnusableReplies
+from witnesslab.models.unusable import UnusableReplies, unless_of_type
 
 
 class Reply(msgspec.Struct):
@@ -23,7 +23,7 @@ class Reply(msgspec.Struct):
 def test_a_run_of_unusable_replies_stops_until_the_user_says_to_go_on(tmp_path, reply, cause):
     def again(**options):
         options = RunOptions(concurrency=1, **options)
-        return run_exchange(exchange, config, options, reply_type=lambda _: Reply)
+        return run_exchange(exchange, config, options, problem_of=unless_of_type(Reply))
 
     exchange = exchange_of(tmp_path, 120)
     with chat_server(lambda call: reply) as server:
@@ -87,7 +87,7 @@ def test_refusals_are_results_and_stop_no_run(tmp_path):
 
 
 def test_a_model_that_starts_well_and_then_only_chats_is_stopped_too():
-    counted = UnusableReplies(lambda _: Reply)
-    for text in ['{"answer": "yes"}'] * 300 + ["Certainly!"] * 380:
+    counted = UnusableReplies(unless_of_type(Reply))
+    for text in ['{"answer": "yes"}'] * 300 + ["Certainly!"] * 500:
         counted.add(Response("r", "delivered", text))
     assert "malformed" in counted.reason_to_stop()

@@ -9,7 +9,7 @@ from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import RunSummary, RunTally
-from witnesslab.models.unusable import ReplyType
+from witnesslab.models.unusable import ProblemOf
 from witnesslab.records.errors import StoppedEarlyError
 from witnesslab.records.memory import rare_collections
 
@@ -29,7 +29,7 @@ def run_exchange(
     *,
     advance: Callable[[], bool] | None = None,
     progress: Progress | None = None,
-    reply_type: ReplyType | None = None,
+    problem_of: ProblemOf | None = None,
 ) -> RunSummary:
     """Send every open request, journalling each response as it arrives. Run it again to resume.
 
@@ -37,8 +37,8 @@ def run_exchange(
     request that fails in one run may be answered in the next, so `advance` should schedule whatever
     the replies allow and is not scheduled yet.
 
-    The run stops early if most replies are truncated or malformed. `reply_type` gives, for a
-    request's id, the type that a well-formed reply has.
+    The run stops early if most replies are truncated or malformed. `problem_of` says why a
+    delivered reply is malformed, if it is.
 
     A bad key, model or setting raises `InputError`. Failed requests, the cost cap, a spent quota
     and a full disk leave the summary incomplete: see `RunSummary.require_complete`. Ctrl-C waits
@@ -47,15 +47,18 @@ def run_exchange(
     from witnesslab.models.batches.submissions import pending_batch, require_no_pending_batch
     from witnesslab.models.binding import Binding, bind
     from witnesslab.models.session import RunState
+    from witnesslab.models.terms import terms_of
 
     with exchange.locked(), rare_collections():
-        session = RunState(exchange, config, options or RunOptions(), reply_type)
-        terms, destination = session.terms, session.connection.destination
+        options, pending = options or RunOptions(), bool(pending_batch(exchange))
+        terms = terms_of(exchange, config, options, batch_pending=pending)
+        session = RunState(exchange, terms, options, problem_of)
+        destination = session.connection.destination
         binding = Binding(config=terms.config, destination=destination, max_cost=terms.max_cost)
         if not session.options.batch:
             require_no_pending_batch(exchange)
         try:
-            bind(exchange, binding, started=bool(session.tally.replies or pending_batch(exchange)))
+            bind(exchange, binding, started=bool(session.tally.replies or pending))
             _run_rounds(session, advance or (lambda: False), progress or (lambda _: None))
         except OSError as error:
             if error.errno not in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:

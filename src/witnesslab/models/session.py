@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from witnesslab.models.budget import Budget, reservations_in
-from witnesslab.models.config import ModelConfig
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.options import RunOptions
 from witnesslab.models.providers import provider_of
 from witnesslab.models.tally import RunSummary, RunTally
-from witnesslab.models.terms import terms_of
-from witnesslab.models.unusable import ReplyType, UnusableReplies
+from witnesslab.models.terms import RunTerms
+from witnesslab.models.unusable import ProblemOf, UnusableReplies
 from witnesslab.records.errors import InputError
 
 _LONGEST_ERROR = 600
@@ -27,18 +26,18 @@ class RunState:
     def __init__(
         self,
         exchange: Exchange,
-        config: ModelConfig,
+        terms: RunTerms,
         options: RunOptions,
-        reply_type: ReplyType | None,
+        problem_of: ProblemOf | None,
     ) -> None:
         self.exchange, self.options = exchange, options
-        self.terms = terms_of(exchange, config, options)
-        self.provider = provider_of(config)
+        self.terms = terms
+        self.provider = provider_of(terms.config)
         self.connection = self.provider.connect(self.terms.config, options.timeout)
         self.mask = self.connection.mask
         self.tally = RunTally(exchange)
         self.tally.news += self.terms.notices
-        self._unusable = None if options.keep_going else UnusableReplies(reply_type)
+        self._unusable = None if options.keep_going else UnusableReplies(problem_of)
         if self._unusable and self.tally.replies < self.tally.scheduled:
             for response in exchange.journal.entries():
                 self._unusable.add(response)

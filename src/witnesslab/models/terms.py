@@ -3,7 +3,6 @@
 import msgspec
 from msgspec.structs import replace
 
-from witnesslab.models.batches.submissions import pending_batch
 from witnesslab.models.binding import Binding, binding_of
 from witnesslab.models.config import ModelConfig, Sampling, model_config
 from witnesslab.models.exchange import Exchange
@@ -22,14 +21,16 @@ class RunTerms(msgspec.Struct, frozen=True):
     notices: tuple[str, ...] = ()
 
 
-def terms_of(exchange: Exchange, config: ModelConfig, options: RunOptions) -> RunTerms:
+def terms_of(
+    exchange: Exchange, config: ModelConfig, options: RunOptions, *, batch_pending: bool = False
+) -> RunTerms:
     config = model_config(config)
     provider = provider_of(config) if is_callable(config) else None
     if options.batch and not getattr(provider, "batch_format", None):
         raise InputError(f"--batch works with openai/ and anthropic/ models, not {config.model}.")
     held = binding_of(exchange)
     first = next((one for one in exchange.journal.entries() if one.status != "failed"), None)
-    begun = held if first or pending_batch(exchange) else None
+    begun = held if first or batch_pending else None
     listed = price_list_of(config, provider) if provider and not config.prices else None
     tariff = tariff_of(config, listed, batch=options.batch)
     if tariff is None and provider and held and held.max_cost is not None:

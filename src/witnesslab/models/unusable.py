@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from witnesslab.models.messages import Delivery, Request, Response
+from witnesslab.models.messages import Request, Response
 from witnesslab.models.parsing import parse_response
 
-# From a request's id, the type that its reply must have.
-ReplyType = Callable[[str], type]
+# Why a delivered reply is malformed, or None if it is not.
+ProblemOf = Callable[[Response], str | None]
 
 RAISE_THE_LIMIT = (
     "Start a new run with a higher --max-tokens (sampling.max_tokens in a config), or give a local"
@@ -18,7 +18,7 @@ RAISE_THE_LIMIT = (
 
 _ENOUGH_TO_STOP = 16
 # After so many well-formed replies in a row, only a few are read, until one of those is not.
-_TRUSTED_AFTER, _THEN_ONE_IN = 200, 16
+_TRUSTED_AFTER, _THEN_ONE_IN = 64, 64
 # No server has a smaller context, so a lower count is a placeholder and not a cut prompt.
 _SMALLEST_CONTEXT = 500
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
@@ -29,8 +29,8 @@ _PIECE = re.compile(rf"[{_UNSPACED}]{{1,3}}|\d{{1,3}}|[^\W\d_{_UNSPACED}]+")
 class UnusableReplies:
     """Counts the truncated and the malformed among a folder's replies."""
 
-    def __init__(self, reply_type: ReplyType | None) -> None:
-        self._reply_type = reply_type
+    def __init__(self, problem_of: ProblemOf | None) -> None:
+        self._problem_of = problem_of
         self._replies = self._truncated = self._malformed = self._well_formed = 0
         self._problems: Counter[str] = Counter()
 
@@ -38,18 +38,20 @@ class UnusableReplies:
         if response.status == "failed":
             return
         self._replies += 1
-        delivery: Delivery = response.status
-        problem = response.error
-        if delivery == "delivered" and self._reply_type:
-            if self._well_formed >= _TRUSTED_AFTER and self._replies % _THEN_ONE_IN:
-                return
-            delivery, problem = _read(response, self._reply_type(response.id))
-            self._well_formed = self._well_formed + 1 if delivery == "delivered" else 0
-        if delivery == "truncated":
+        problem = None
+        if response.status == "truncated":
             self._truncated += 1
-        elif delivery == "malformed":
+        elif response.status == "malformed":
+            problem = response.error or "The server gave no reason."
+        elif response.status == "delivered" and self._problem_of and self._is_due():
+            problem = self._problem_of(response)
+            self._well_formed = 0 if problem else self._well_formed + 1
+        if problem:
             self._malformed += 1
-            self._problems[problem or "The server gave no reason."] += 1
+            self._problems[problem] += 1
+
+    def _is_due(self) -> bool:
+        return self._well_formed < _TRUSTED_AFTER or self._replies % _THEN_ONE_IN == 0
 
     def reason_to_stop(self) -> str | None:
         """Given once they are over half by two standard errors, so that bad luck stops no run."""
@@ -66,9 +68,8 @@ class UnusableReplies:
         return f"{' '.join(causes)} To go on as it is, add --keep-going."
 
 
-def _read(response: Response, kind: type[object]) -> tuple[Delivery, str | None]:
-    delivery, parsed = parse_response(response, kind)
-    return delivery, parsed.problem
+def unless_of_type(kind: type[object]) -> ProblemOf:
+    return lambda response: parse_response(response, kind)[1].problem
 
 
 def cut_prompt(request: Request, response: Response) -> str | None:

@@ -1,13 +1,13 @@
 """Answering a packet's requests: running it, estimating that first, or exporting it."""
 
 from collections.abc import Collection
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from witnesslab.honesty.packet.folder import Packet, open_packet
+from witnesslab.honesty.packet.malformed import ReplyProblems
 from witnesslab.honesty.packet.rounds import check_later_rounds, write_next_round
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.simulation import simulate
@@ -19,7 +19,6 @@ from witnesslab.models.estimate import CostEstimate, estimate_run
 from witnesslab.models.functions import resuming_advice
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange, summarise
 from witnesslab.models.trust import require_trusted
-from witnesslab.models.unusable import ReplyType
 from witnesslab.records.errors import InputError
 
 
@@ -57,25 +56,8 @@ def run_packet(
             options,
             advance=lambda: write_next_round(packet) is not None,
             progress=progress,
-            reply_type=_reply_types(packet),
+            problem_of=ReplyProblems(packet),
         )
-
-
-def _reply_types(packet: Packet) -> ReplyType:
-    """The cases are read at the first reply, and one key is enough for each task."""
-
-    @cache
-    def by_case() -> dict[str, type]:
-        modules, found = packet.reading.modules(), {}
-        by_task: dict[tuple[str, str], type] = {}
-        for case in packet.cases():
-            if (task := (case.module, case.task)) not in by_task:
-                by_task[task] = modules[case.module].task(packet.reading.key_of(case)).reply_type
-            found[case.id] = by_task[task]
-        return found
-
-    # A journal's entry for no case is for `score` to name.
-    return lambda request_id: by_case().get(request_id.rsplit("-", 2)[0], dict)
 
 
 def estimate_packet(folder: Path | str, *, options: RunOptions | None = None) -> CostEstimate:

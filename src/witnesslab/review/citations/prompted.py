@@ -11,6 +11,7 @@ from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Message, Request
 from witnesslab.models.parsing import parse_response
 from witnesslab.models.runner import Progress, RunOptions, run_exchange
+from witnesslab.models.unusable import unless_of_type
 from witnesslab.records.digests import digest_of
 from witnesslab.review.citations.support import LABELS, QUESTION, Pair
 from witnesslab.review.items import UNSURE
@@ -59,7 +60,7 @@ class PromptedChecker:
             self._config,
             self._options,
             progress=self._progress,
-            reply_type=lambda _: _Verdict,
+            problem_of=unless_of_type(_Verdict),
         ).require_complete()
         responses = exchange.responses()
         for request in requests:

@@ -11,6 +11,7 @@ from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Message, Request
 from witnesslab.models.parsing import parse_response
 from witnesslab.models.runner import Progress, RunOptions, run_exchange
+from witnesslab.models.unusable import unless_of_type
 from witnesslab.records.digests import digest_of
 from witnesslab.traces.labels.kinds import Target
 from witnesslab.traces.ranking.ranker import NO_ERROR, Prediction
@@ -69,7 +70,7 @@ def ask_model(
         fresh = {request.id: request for request in requests.values() if request.id not in held}
         exchange.add_round(fresh[name] for name in sorted(fresh))
         summary = run_exchange(
-            exchange, config, options, progress=progress, reply_type=lambda _: _Reply
+            exchange, config, options, progress=progress, problem_of=unless_of_type(_Reply)
         )
     # A request that keeps failing, such as a trace too long for the model, counts as missing.
     if summary.stopped or summary.missing:
