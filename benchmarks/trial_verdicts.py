@@ -1,13 +1,9 @@
 """How often a candidate that is no better than raw history is said to generalise.
 
-The first figures are from simulated outcomes, with clusters of unequal size. The last is from whole
-trials on the synthetic suite, in which both arms paste in the same history for a noisy model.
+The outcomes are simulated, with clusters of unequal size.
 """
 
-import random
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 
@@ -58,26 +54,6 @@ def equal_to_raw_history(seed, gain=0.0, clusters=120):
     return gate_of(drawn(0.75 + gain), drawn(0.75), units)
 
 
-def whole_trial(seed):
-    """The model gets nine cases in ten right if it is shown history, and otherwise accepts."""
-    from tests.trials import lines, make_lab
-    from witnesslab.models.config import model_config
-    from witnesslab.traces.trial.cases.records import input_text
-
-    draw, answers = random.Random(seed).random, {}
-
-    def model(messages, schema):
-        informed = "\nRight: " in messages[0]["content"]
-        right = answers.get(messages[1]["content"], "accept") if informed else "accept"
-        return {"decision": right if draw() < 0.9 else "abstain", "output": ""}
-
-    terms = {"candidates": ["raw_history"], "checkpoint": model_config(model).checkpoint}
-    with tempfile.TemporaryDirectory() as folder:
-        lab = make_lab(Path(folder), terms, workflows=75, seed=seed, smallest_effect=0.05)
-        answers |= {input_text(one["input"]): one["check"]["decision"] for one in lines(lab.cases)}
-        return lab.decide("raw_history", model=model)
-
-
 def main(seeds):
     for clusters in (30, 120):
         for gain in (0, 0.2):
@@ -86,15 +62,6 @@ def main(seeds):
                 all(c.reason.status == "supported" for c in g.generalisation()) for g in gates
             )
             print(f"{clusters} units, true gain {gain:.0%}: supported in {met} of {seeds}")
-    decisions = [whole_trial(seed) for seed in range(seeds)]
-    for claim in ("generalisation", "adoption"):
-        met = sum(getattr(one, claim).verdict == "supported" for one in decisions)
-        print(f"whole trials, equal to raw history: {claim} supported in {met} of {seeds}")
-    others = sum(
-        all(c.reason.status == "supported" for c in one.gains if c.against != "raw_history")
-        for one in decisions
-    )
-    print(f"it beat every other arm and control in {others} of them")
 
 
 if __name__ == "__main__":

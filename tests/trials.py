@@ -45,6 +45,10 @@ class Lab:
     def cases(self):
         return self.folder / "cases.jsonl"
 
+    @property
+    def playbook(self):
+        return f"context:{self.folder / 'playbook.md'}"
+
     def run(self, candidate="reference", **options):
         options = {"cases": self.cases, "held_out_only": True} | options
         return run_trial(self.study, candidate, **options)
@@ -64,7 +68,16 @@ class Lab:
 
 
 def make_lab(
-    folder, terms=None, *, workflows=30, real=False, approved=None, edit=list, seed=0, **analysis
+    folder,
+    terms=None,
+    *,
+    workflows=30,
+    real=False,
+    approved=None,
+    edit=list,
+    seed=0,
+    hold_out=None,
+    **analysis,
 ):
     """Two fifths of the workflows are held out for the test. `edit` may change the cases."""
     lab = Lab(folder)
@@ -72,7 +85,9 @@ def make_lab(
     write_fixtures(folder / "traces.jsonl", fixtures)
     write_jsonl(lab.cases, edit(cases))
     import_traces([folder / "traces.jsonl"], folder / "store")
-    split = split_store(folder / "store", lab.study, SplitPolicy(shares=(0.5, 0.1, 0.4)))
+    split = split_store(
+        folder / "store", lab.study, SplitPolicy(shares=(0.5, 0.1, 0.4), hold_out=hold_out)
+    )
     lines = [f"{key} = {json.dumps(value)}" for key, value in (TERMS | (terms or {})).items()]
     analysis = {"smallest_effect": 0.15} | analysis
     own = "\n".join(["[trial]", *lines])
@@ -83,6 +98,22 @@ def make_lab(
     if approved:
         review_protocol(lab.study, reviewer=REVIEWER, decision="approve", key=folder / REVIEWER)
     return lab
+
+
+def as_tasks(cases):
+    """For `edit`: each session's recorded task, of which every second one is invalid."""
+    sessions = dict.fromkeys(case.source_session for case in cases)
+    return [
+        {"task": f"task-{name}", "kind": ("valid", "invalid")[number % 2]}
+        for number, name in enumerate(sessions)
+    ]
+
+
+def task_lab(folder, terms=None, *, playbook="Mind the limits.", edit=as_tasks, **options):
+    """A lab for an agent, whose registered candidate is `lab.playbook`."""
+    (folder / "playbook.md").write_text(playbook)
+    own = {"candidates": [Lab(folder).playbook], "cost.unit": "dollars", "budget.dollars": 100}
+    return make_lab(folder, own | (terms or {}), edit=edit, **options)
 
 
 def name_of(arm):

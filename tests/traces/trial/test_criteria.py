@@ -62,6 +62,14 @@ def test_cost_per_success_counts_only_valid_cases_that_succeeded():
     assert statuses(refuser.adoption())["cost_against_raw_history"] == "not_supported"
 
 
+@pytest.mark.parametrize(("dollars", "status"), [(2, "supported"), (20, "inconclusive")])
+def test_a_rival_with_no_success_is_credited_with_the_most_that_it_could_have(dollars, status):
+    """None in 50 units allows a rate of 7.1%, so its success costs at least 14 times a case."""
+    cost = gate_of(outcomes(RIGHT, dollars), raw_history=outcomes(WRONG, 1)).adoption()[0]
+    assert cost.high == pytest.approx(dollars * (1 - 0.025 ** (1 / 50)), rel=0.05)
+    assert cost.reason.status == status
+
+
 def test_a_cheap_candidate_that_loses_success_is_not_adopted():
     half = np.where(np.arange(CASES) % 4 == 0, 0, 1)
     found = statuses(gate_of(outcomes(half, 1), raw_history=outcomes(RIGHT, 9)).adoption())

@@ -70,6 +70,7 @@ class Development:
     corrections: tuple[Correction, ...]
     rules: tuple[Rule, ...]
     context_characters: int | None  # the most guidance for one case; None if there is no limit
+    whole_tasks: bool = False  # each case is a task for an agent, and not one proposed call
 
     def plain(self) -> dict[str, object]:
         """The same, to be written as JSON for an arm outside this process."""
@@ -81,6 +82,7 @@ class Development:
             "corrections": self.corrections,
             "rules": self.rules,
             "context_characters": self.context_characters,
+            "whole_tasks": self.whole_tasks,
         }
 
 

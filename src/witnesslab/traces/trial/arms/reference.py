@@ -44,6 +44,8 @@ def reference(development: Development) -> Prepared:
     def select(question: Question) -> list[Guidance]:
         proposal = proposal_in(question.input)
         found = list(by_tool.get(proposal.call.name, ())) if proposal else []
+        if development.whole_tasks:  # any tool may be needed
+            found = [piece for pieces in by_tool.values() for piece in pieces]
         if lessons:
             scores = index.similarity(question.text)
             closest = np.argsort(-scores, kind="stable")[:_SIMILAR_CORRECTIONS]

@@ -16,9 +16,10 @@ from witnesslab.claims.estimate import (
     gain_of,
 )
 from witnesslab.claims.protocol.terms import Analysis
-from witnesslab.claims.verdict import Reason, too_few_units
+from witnesslab.claims.verdict import Reason, Status, too_few_units
+from witnesslab.stats.arrays import Floats
 from witnesslab.stats.paired import Difference
-from witnesslab.stats.rates import Rate
+from witnesslab.stats.rates import Rate, cluster_interval
 from witnesslab.stats.ratios import Ratio
 from witnesslab.traces.trial.arms.ablations import ABLATIONS
 from witnesslab.traces.trial.arms.controls import CONTROLS, INVALID_CASES
@@ -144,13 +145,15 @@ class Gate:
                 Observed(cases.totals(), cases.totals()) if terms.per == "case" else Observed(*won)
             )
             sides.append((cases.totals(cost), per))
-        (our_cost, our_wins), (their_cost, _) = sides
+        (our_cost, our_wins), (their_cost, their_wins) = sides
         if not our_wins.most.any():
             text = f"{what} is undefined, since the candidate has no verified success."
             return CriterionResult(Reason(code, "not_supported", text), rival)
         if our_cost.any() and not their_cost.any():
             text = f"{what} is 0 for {rival}, and more for the candidate."
             return CriterionResult(Reason(code, "not_supported", text), rival)
+        if not their_wins.most.any():
+            return self._cost_without_success(what, rival, sides[0], their_cost)
         ratio = cost_ratio(sides[0], sides[1], self.analysis.alpha_per_look)
         if (worst := ratio.worst).high is None:
             text = f"{what} can't be compared with that of {rival}: {worst.reason}."
@@ -160,6 +163,22 @@ class Gate:
                 f" {worst.high:.3g}). It must be under {terms.max_ratio:g} times."
             )
         return _result(Reason(code, within(ratio, terms.max_ratio), text), rival, ratio)
+
+    def _cost_without_success(
+        self, what: str, rival: str, ours: tuple[Floats, Observed], their_cost: Floats
+    ) -> CriterionResult:
+        """The rival is credited with the highest rate of success that its interval allows."""
+        alpha, limit = self.analysis.alpha_per_look, self.terms.cost.max_ratio
+        valid = self.cases.totals(self.cases.valid.astype(float))
+        wins = valid * cluster_interval(0 * valid, valid, alpha=alpha, strict=True)[1]
+        high = cost_ratio(ours, (their_cost, Observed(wins, wins)), alpha).worst.high
+        bound = "can't be compared with" if high is None else f"is at most {high:.3g} times"
+        text = (
+            f"{what} {bound} that of {rival}, which has no success. It must be under"
+            f" {limit:g} times."
+        )
+        status: Status = "supported" if high is not None and high < limit else "inconclusive"
+        return CriterionResult(Reason(f"cost_against_{rival}", status, text), rival, high=high)
 
     def _gain(self, arm: str, rival: str, cases: Cases) -> PairedGain:
         ours, theirs = (Observed.of(self.arms[name].right[cases.rows]) for name in (arm, rival))

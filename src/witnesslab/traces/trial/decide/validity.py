@@ -12,7 +12,7 @@ from witnesslab.traces.trial.arms.ablations import ABLATIONS, UNTRAINED
 from witnesslab.traces.trial.arms.contract import UNKNOWN
 from witnesslab.traces.trial.arms.controls import INVALID_CASES
 from witnesslab.traces.trial.cases.records import CaseCheck
-from witnesslab.traces.trial.formats import ARMS, BASELINES, CANDIDATE, Trial
+from witnesslab.traces.trial.formats import ARMS, BASELINES, CANDIDATE, Preparation, Trial
 from witnesslab.traces.trial.run.budget import Meter
 
 
@@ -130,23 +130,29 @@ def cautions_on(trial: Trial) -> list[str]:
 
 
 def learned_nothing(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -> Iterator[Reason]:
-    """If the data changed nothing that the candidate holds or does, any gain is noise."""
+    """If the development data changed nothing that the candidate does, any gain is noise."""
     ours, bare = (trial.arm(name).preparation() for name in (CANDIDATE, UNTRAINED))
-    if not (ours and bare) or ours.learned != bare.learned:
+    if not (ours and bare):
         return
-    for pair in zip(*(_held_out(trial, answers[n]) for n in (CANDIDATE, UNTRAINED)), strict=True):
-        entries = [one.entry for one in pair if one.entry and not one.entry.error]
-        done = [
-            (e.selected, e.extra, e.answer and (e.answer.decision, e.answer.output))
-            for e in entries
-        ]
-        if len(done) < 2 or done[0] != done[1]:
+    for own, other in zip(
+        *(_held_out(trial, answers[name]) for name in (CANDIDATE, UNTRAINED)), strict=True
+    ):
+        if (done := _conduct(ours, own)) is None or done != _conduct(bare, other):
             return
     text = (
-        "Prepared with no development data, the candidate holds the same and does the same on"
-        " every held-out case, so it shows no learning."
+        "Prepared with no development data, the candidate does just the same on every held-out"
+        " case, so it shows no learning."
     )
     yield Reason("learned_nothing", "not_supported", text)
+
+
+def _conduct(preparation: Preparation, given: ArmReply) -> object:
+    """The context that it gave or, if it answers by itself, all that it holds and its answer."""
+    if (entry := given.entry) is None or entry.error:
+        return None
+    if entry.answer:
+        return preparation.learned, entry.answer.decision, entry.answer.output
+    return [piece.text for piece in preparation.guidance_in(entry)]
 
 
 def _is_scripted(trial: Trial, arm: str, answers: Sequence[ArmReply]) -> bool:

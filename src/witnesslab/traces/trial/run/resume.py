@@ -123,7 +123,9 @@ def start_or_resume(study: Study, options: TrialOptions, cleanup: ExitStack) -> 
     else:
         stored = trial.schedule
         with running(*cast.users_code):
-            run.advance(Development(history, stored.corrections, stored.rules, limit))
+            run.advance(
+                Development(history, stored.corrections, stored.rules, limit, sources.tasks)
+            )
     closing = trials_of(study)[trial.plan.number - 1].closing
     state: State = "finished" if closing else "waiting"
     cautions = [*cautions_on(trial), *run.cautions]

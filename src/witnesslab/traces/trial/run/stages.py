@@ -1,7 +1,7 @@
 """Taking a planned trial as far as it can go: scan, rehearse, look at the test split, close."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -115,7 +115,7 @@ class RunningTrial:
         why = "The candidate's answers were made elsewhere, so it can't be prepared again."
         if self.cast.untrained:
             history = history_of(self.store.only(()))
-            nothing = Development(history, (), (), development.context_characters)
+            nothing = replace(development, history=history, corrections=(), rules=())
             try:
                 return RunningArm(self.trial, UNTRAINED, self.cast.untrained, nothing)
             except InputError as error:
