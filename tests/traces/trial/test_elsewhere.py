@@ -87,6 +87,20 @@ def test_a_bad_row_is_named_and_nothing_is_kept(lab, task, second, message):
     assert [one.delivery for one in results_of(lab, task)] == ["missing"] * 2
 
 
+def test_a_table_cannot_name_a_trace_outside_its_folder(lab, task):
+    Path("theirs").mkdir()
+    row = ("candidate", task, 0, "yes", 1, "../protocol.toml")
+    write_csv(Path("theirs/runs.csv"), [*HEADER, "Trace"], [row])
+    with pytest.raises(InputError, match="row 2: its trace must lie inside"):
+        run(lab, runs="theirs/runs.csv")
+
+
+def test_an_export_replaces_only_an_earlier_export(lab):
+    assert run(lab, export="out").state == "waiting"
+    with pytest.raises(InputError, match="not an empty folder"):
+        run(lab, export=".")
+
+
 def test_results_for_other_options_start_no_trial(lab, task):
     write_csv(Path("runs.csv"), HEADER, [("candidate", task, 0, "yes", 1)])
     with pytest.raises(InputError, match="trial 1 has other cases, repeats"):

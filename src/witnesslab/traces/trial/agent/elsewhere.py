@@ -12,10 +12,17 @@ from witnesslab.records.tables.columns import folded
 from witnesslab.traces.trial.agent.contract import AgentRun
 from witnesslab.traces.trial.agent.harnesses import OutsideRun, read_runs
 from witnesslab.traces.trial.agent.traces import with_trace_kept
-from witnesslab.traces.trial.formats import COMPARED, Trial
+from witnesslab.traces.trial.formats import CANDIDATE, COMPARED, Trial
 from witnesslab.traces.trial.run.arm import RunningArm
 
 _ARMS = {folded(arm): arm for arm in COMPARED}
+
+
+def require_export_folder(folder: Path) -> None:
+    """It is empty, or holds an earlier export."""
+    used = folder.is_file() or any(folder.glob("*"))
+    if used and not (folder / CANDIDATE / "tasks.jsonl").is_file():
+        raise InputError.at(folder, None, "is not an empty folder. Choose another for --export.")
 
 
 def export_tasks(trial: Trial, arms: Sequence[RunningArm], folder: Path) -> None:
@@ -27,6 +34,8 @@ def export_tasks(trial: Trial, arms: Sequence[RunningArm], folder: Path) -> None
         write_jsonl(folder / arm.name / "tasks.jsonl", requests)
         if len(contexts := {request.context for request in requests}) == 1:
             write_atomic(folder / arm.name / "context.txt", contexts.pop())
+        else:  # an earlier trial's would pass for this one's
+            (folder / arm.name / "context.txt").unlink(missing_ok=True)
 
 
 def outside_runs(sources: Iterable[Path | str]) -> list[OutsideRun]:

@@ -55,6 +55,12 @@ def read_runs(path: Path) -> list[OutsideRun]:
     if not (found := list(runs)):
         kinds = "a table, a Harbor job's folder, tau2's results or an Inspect log"
         raise InputError.at(path, None, f"holds no result of a run. It must be {kinds}.")
+    # Results may come from someone else, who mustn't pull other files into the study.
+    within = (path if path.is_dir() else path.parent).resolve()
+    for run in found:
+        trace = isinstance(run.report, AgentReport) and run.report.trace
+        if trace and trace != str(path) and not Path(trace).resolve().is_relative_to(within):
+            raise InputError.at(run.path, run.place, f"its trace must lie inside {within}.")
     return found
 
 

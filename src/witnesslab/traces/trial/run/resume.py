@@ -14,7 +14,7 @@ from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
 from witnesslab.records.identity import running
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST, Study
-from witnesslab.traces.trial.agent.elsewhere import outside_runs
+from witnesslab.traces.trial.agent.elsewhere import outside_runs, require_export_folder
 from witnesslab.traces.trial.arms.development import Development, history_of
 from witnesslab.traces.trial.cases.material import Sources, gather
 from witnesslab.traces.trial.cases.records import Material
@@ -68,6 +68,8 @@ def start_or_resume(study: Study, options: TrialOptions, cleanup: ExitStack) -> 
         model = planning.model_within(model_config(options.model), budget, approved)
     cast, results = cast_of(options, budget, cleanup), outside_runs(options.runs)
     limit = _context_limit(options, budget, cast)
+    if options.export:
+        require_export_folder(Path(options.export))
 
     store = study.prepare(key="trials", purpose="cases and leak scans of trials").store
     history = history_of(study.development())
