@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from witnesslab.claims.estimate import PairedGain
-from witnesslab.stats.power import MOST_CLUSTERS, chance_to_rule_out, variance_to_plan_with
+from witnesslab.stats.power import (
+    EQUAL_SYSTEMS_VARIANCE,
+    MOST_CLUSTERS,
+    chance_to_rule_out,
+    variance_to_plan_with,
+)
 
 POWER = 0.8
-_EQUAL_SYSTEMS_VARIANCE = 0.5  # the most that it can be: two fair coins for each cluster
 
 
 def size_to_pass(criteria: Sequence[tuple[PairedGain, float]], size: int) -> int | None:
@@ -20,7 +24,7 @@ def size_to_pass(criteria: Sequence[tuple[PairedGain, float]], size: int) -> int
     plans = []
     for gain, margin in criteria:
         unknown = gain.best.value - gain.worst.value
-        variance = min(variance_to_plan_with(gain.worst), _EQUAL_SYSTEMS_VARIANCE + unknown)
+        variance = min(variance_to_plan_with(gain.worst), EQUAL_SYSTEMS_VARIANCE + unknown)
         plan = partial(chance_to_rule_out, variance, margin - unknown / 2, margin, gain.worst.alpha)
         plans.append((gain.worst.effective_clusters / size, plan))
 

@@ -20,6 +20,7 @@ MOST_CLUSTERS = 10_000_000
 PILOT_CONFIDENCE = 0.85  # plan with this upper confidence limit of the pilot's variance
 ASSUMED_DISAGREEMENT = 0.3
 ASSUMED_CORRELATION = 0.2
+EQUAL_SYSTEMS_VARIANCE = 0.5  # the most that it can be: two fair coins for each cluster
 
 
 class Spread(msgspec.Struct, frozen=True):

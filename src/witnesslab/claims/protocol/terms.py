@@ -52,6 +52,8 @@ class Analysis(TomlTable, frozen=True):
     sample_size: _Count = 0
     sample_size_basis: str = ""
     looks: _Count = 0
+    # With more than one, a look stops as soon as it is settled, and `sample_size` is its greatest.
+    stages: Annotated[int, Meta(ge=1, le=50)] = 1
     measures: tuple[str, ...] = ()
     margin: _Share | None = None
     companions: dict[str, _Share] = {}  # how much each may lose, delivery among them
