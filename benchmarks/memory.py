@@ -30,7 +30,7 @@ TRACE_COMMANDS = {
     "split": "traces split store --output study",
     "compile": "traces compile store",
     "label": "traces label store",
-    "rank": "traces rank store --cross-validate 2",
+    "rank": "traces rank store --cross-validate 2 --use-all",
 }
 PACKET_COMMANDS = {
     "prepare": "packet prepare --simulation --difficulty 1 --families {families} --output packet",

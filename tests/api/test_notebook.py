@@ -69,7 +69,10 @@ def cell(tmp_path_factory):
         ("w.compare('control', 'imperfect')", "imperfect against control: oracle"),
         ("w.power('imperfect', effect=0.1)", "families"),
         ("w.audit_traces('store')", "Sessions"),
-        ("w.rank('store', design=RankDesign(cross_validate=2))", "12 held-out sessions"),
+        (
+            "w.rank('store', design=RankDesign(cross_validate=2, use_all=True))",
+            "12 held-out sessions",
+        ),
         ("w.run_trial(suite.study, cases=suite.cases); w.decide_trial(suite.study)", "Adoption"),
     ],
 )
