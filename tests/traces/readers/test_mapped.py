@@ -196,3 +196,10 @@ def test_parquet_rows_lose_the_nulls_that_other_rows_fields_give_them(tmp_path):
     )
     (session,) = sessions_in(tmp_path, tmp_path / "a.parquet")
     assert [call.arguments for call in session.steps[1].calls] == ['{"f":1}', '{"g":1}']
+
+
+def test_a_parquet_table_of_steps_is_read_as_any_other_table(tmp_path):
+    columns = {"Run": [1.0, 1.0], "Turn": [2, 1], "Who": ["ai", "user"], "Message": ["Bye", "Hi"]}
+    pl.DataFrame(columns | {"Ticket": ["T", None]}).write_parquet(tmp_path / "a.parquet")
+    (session,) = sessions_in(tmp_path, tmp_path / "a.parquet", mapping=ROWS)
+    assert (session.id, session.task, session.steps[0].text) == ("1", "T", "Hi")

@@ -225,8 +225,18 @@ def test_parallel_runs_of_one_tool_find_their_calls_by_arguments(tmp_path):
     assert [(step.text, step.call_index) for step in session.steps[2:]] == [("Sun", 1), ("Rain", 0)]
 
 
-def test_a_payload_of_no_known_shape_is_reported(tmp_path):
-    _, warnings = observations(tmp_path, ("GENERATION", {"turns": [{"by": "me"}]}, "Hi"))
+@pytest.mark.parametrize(
+    "answer",
+    ['{"message": "ok", "score": 3}', '{"type": "document", "pages": 3}', '[{"type": "profile"}]'],
+)
+def test_a_structured_answer_stays_as_the_model_wrote_it(tmp_path, answer):
+    session, warnings = observations(tmp_path, ("GENERATION", "Rate it", answer))
+    assert (session.steps[1].text, warnings) == (answer, {})
+
+
+@pytest.mark.parametrize("prompt", [{"turns": [{"by": "me"}]}, {"prompts": ["Human: a\nAI: b"]}])
+def test_a_payload_of_no_known_shape_is_reported(tmp_path, prompt):
+    _, warnings = observations(tmp_path, ("GENERATION", prompt, "Hi"))
     assert list(warnings) == ["unread payloads, kept as raw text"]
 
 

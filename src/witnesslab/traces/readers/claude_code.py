@@ -23,6 +23,7 @@ class _Chain:
     usage: dict[object, tuple[str | None, tuple[int | None, int | None]]] = field(
         default_factory=dict
     )
+    last_usage: Any = None
     model: str | None = None
     version: str | None = None
 
@@ -80,8 +81,8 @@ class _Log:
         if name:
             chain.step_by_message.setdefault(name, len(steps))
         chain.builder.add_message(message, self.source.time(row.get("timestamp")), continues=at)
-        if message.get("usage"):
-            chain.usage[name or len(steps)] = session, tokens_of(message["usage"])
+        if (usage := message.get("usage")) and (at is None or usage != chain.last_usage):
+            chain.usage[name or len(steps)], chain.last_usage = (session, tokens_of(usage)), usage
         if message.get("model") != "<synthetic>":
             chain.model = chain.model or message.get("model")
 

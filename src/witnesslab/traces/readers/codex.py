@@ -169,7 +169,7 @@ def _read(source: SessionRecords) -> Iterator[RecordedRun]:
 
 
 def _is_early_header(row: Any) -> bool:
-    return has(row, "id", "timestamp", "instructions") and "type" not in row
+    return "type" not in row and has(row, "id", "timestamp", "instructions")
 
 
 def _recognises(record: Any) -> bool:

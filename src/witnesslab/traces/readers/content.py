@@ -21,7 +21,9 @@ _CLOCK = re.compile(
 )
 
 _TOOL_NAMES = ("name", "function", "function_name", "toolName", "tool_name")
-_MEDIA = ("image", "audio", "video", "file", "document", "blob", "media", "screenshot")
+_TEXT = re.compile(r"(?:.*[_-])?text|refusal")
+_MEDIA = re.compile("(?<![a-z])(?:image|audio|video|file|document|blob|media|screenshot)")
+_MEDIA_FIELD = re.compile(f"{_MEDIA.pattern}|source|data|ur[li]|base64|mime|content")
 
 N = TypeVar("N", int, float)
 
@@ -83,9 +85,9 @@ def text_of(content: Any) -> str:
     if isinstance(content, list) and all(map(_is_block, content)):
         return joined([text_of(item) for item in content])
     if isinstance(content, dict) and isinstance(kind := content.get("type"), str):
-        if kind.endswith("text") or kind == "refusal":
+        if _is_text(content):
             return text_of(first_of(content, "text", "content", "refusal"))
-        if is_plain(content):
+        if _is_media(content):
             return f"[{kind}]"
     if isinstance(content, dict) and content.keys() == {"text"}:
         return text_of(content["text"])
@@ -94,8 +96,18 @@ def text_of(content: Any) -> str:
 
 def is_plain(block: dict[str, Any]) -> bool:
     """Whether a typed block is text, or something that leaves a marker."""
-    kind = block["type"]
-    return kind.endswith("text") or kind == "refusal" or any(word in kind for word in _MEDIA)
+    return _is_text(block) or _is_media(block)
+
+
+def _is_text(block: dict[str, Any]) -> bool:
+    is_named = block["type"] == "text" or _TEXT.fullmatch(block["type"])
+    return bool(is_named) and ("text" in block or "content" in block or "refusal" in block)
+
+
+def _is_media(block: dict[str, Any]) -> bool:
+    """An application's own `{"type": "file", "name": "a"}` holds no file, and is kept whole."""
+    is_named = _MEDIA.search(block["type"])
+    return bool(is_named) and (len(block) == 1 or any(map(_MEDIA_FIELD.search, block)))
 
 
 def time_of(value: Any) -> datetime | None:
@@ -127,11 +139,13 @@ def _written_time(text: str) -> datetime:
 
 def id_text(value: Any) -> str | None:
     """An id as a table would spell it: without outer spaces, and with accents composed."""
+    if value is None or (isinstance(value, str) and value.isascii()):
+        return (value and value.strip()) or None
     if isinstance(value, dict | list | bool):
         raise ValueError(
             f"an id must be text or a number, not {canonical_json(value).decode():.40}"
         )
-    return None if value is None else unicodedata.normalize("NFC", str(value)).strip() or None
+    return unicodedata.normalize("NFC", str(value)).strip() or None
 
 
 def repository_of(url: str | None) -> str | None:

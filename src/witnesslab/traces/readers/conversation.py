@@ -10,7 +10,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from witnesslab.records.tables.columns import folded
-from witnesslab.traces.readers.content import arguments_of, known_role
+from witnesslab.traces.readers.content import arguments_of, known_role, text_of
 from witnesslab.traces.readers.payloads import data_in, messages_in, tool_result_in
 from witnesslab.traces.readers.reader import SessionRecords
 from witnesslab.traces.readers.shapes import Message
@@ -22,6 +22,8 @@ Place = tuple[int, int]  # a call's step, and its index among that step's calls
 Key = Callable[[ToolCall], Hashable]
 
 _OPENING = 80
+# A whole history that a tracer printed as one prompt. Nothing marks where a message really ends.
+_PRINTED = re.compile(r"(?is)(?:system|developer|human|user): .*\n(?:ai|assistant|tool): ")
 
 
 def _by_id(call: ToolCall) -> Hashable:
@@ -128,6 +130,8 @@ class _Conversation:
     def _prompt(self, messages: list[Message]) -> tuple[_History, range]:
         """The prompt's history, and the steps of it that no earlier prompt of that history had."""
         history = self.history
+        if len(messages) == 1 and (text := text_of(messages[0].get("content"))):
+            self.source.unread["printed history"] += bool(_PRINTED.match(text))
         steps, shared = history.builder.steps, len(history.messages)
         extends = len(messages) > shared and messages[:shared] == history.messages
         if not extends or (steps and steps[-1].role == "assistant"):

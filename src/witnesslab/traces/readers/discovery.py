@@ -1,7 +1,6 @@
 """Finds the files to import, and the format of each."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -97,9 +96,10 @@ def _first_records(path: Path, read: Callable[[Path], Iterator[RawRecord]]) -> l
 
 
 def _recognises(reader: Reader, record: Any) -> bool:
-    with suppress(*MISFITS):
+    try:
         return reader.recognises(record)
-    return False
+    except MISFITS:
+        return False
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -33,7 +33,7 @@ def with_ids(session: Session, *holders: Any) -> Session:
     found: dict[str, Any] = {}
     users = set()
     for record in records:
-        if ID_FIELDS.isdisjoint(record):
+        if not any(record[name] is not None for name in record.keys() & ID_FIELDS):
             continue
         for field, names in _NAMES.items():
             texts = (id_text(x) for name in names if type(x := record.get(name)) in (str, int))

@@ -137,11 +137,21 @@ class _Values:
         self.scan = json.JSONDecoder().raw_decode
 
     def __iter__(self) -> Iterator[RawRecord]:
+        if self._peek() == "{" and self._is_one_document():
+            yield f"line {self.line}", self._take(len(self.text))
         while opening := self._peek():
             if opening == "[":
                 yield from self._items()
             else:
                 yield f"line {self.line}", self._value()
+
+    def _is_one_document(self) -> bool:
+        """Most files are, and msgspec tells so several times faster than the scan below."""
+        try:
+            msgspec.json.decode(self.text[self.at :], type=msgspec.Raw)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return False
+        return len(self.text) < MAX_RECORD
 
     def _items(self) -> Iterator[RawRecord]:
         self.at += 1

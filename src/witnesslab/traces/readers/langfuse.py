@@ -41,7 +41,7 @@ def _pieces(record: Any, file: Path) -> Iterator[tuple[str, Any]]:
 
 def _attributes(row: dict[str, Any]) -> dict[str, Any]:
     """What an observation that came through OpenTelemetry keeps of its span."""
-    metadata = unpacked(row.get("metadata"))
+    metadata = row.get("metadata")
     attributes = decoded(metadata.get("attributes")) if isinstance(metadata, dict) else None
     return attributes if isinstance(attributes, dict) else {}
 
@@ -106,6 +106,7 @@ def _read(source: SessionRecords) -> Iterator[RecordedRun]:
 
     def add(row: dict[str, Any]) -> None:
         if _is_observation(row):
+            row["metadata"] = unpacked(row.get("metadata"))
             spans.append(_span(row, source))
             rows.append(row)
             trace.setdefault("id", first_of(row, "traceId", "trace_id"))

@@ -88,11 +88,12 @@ def check_mapping(mapping: Mapping) -> None:
 
 
 def _records(mapping: Mapping, path: Path) -> Iterator[RawRecord]:
-    if suffix_of(path) not in TABLES:
+    fields = _paths(mapping)
+    is_flat = {"steps", "records"}.isdisjoint(mapping) and "." not in "".join(fields.values())
+    if suffix_of(path) not in TABLES and not (suffix_of(path) == ".parquet" and is_flat):
         nested = mapping.get("records")
         yield from nested_records(nested, path) if nested else raw_records(path)
         return
-    fields = _paths(mapping)
     uses = Counter(fields.values())
     getters = {
         column: _GETTERS.get(name, Row.text) if uses[column] == 1 else Row.text
@@ -102,7 +103,8 @@ def _records(mapping: Mapping, path: Path) -> Iterator[RawRecord]:
         cells: dict[str, Any] = {}
         for column in filter(row.has, getters):
             try:
-                cells[column] = getters[column](row, column)
+                is_nested = isinstance(row.raw(column), list | dict)
+                cells[column] = (Row.raw if is_nested else getters[column])(row, column)
             except (InputError, ValueError) as error:
                 cells[_UNREADABLE] = error.cause if isinstance(error, InputError) else str(error)
         yield row.place, msgspec.json.encode(cells).decode()

@@ -27,7 +27,17 @@ UNNAMED = object()
 
 _Id = str | int | None
 _Time = str | float | None
-_IDS = ("run", "task", "workflow", "repository", "harness", "version", "model", "parent")
+_IDS = (
+    "run",
+    "task",
+    "workflow",
+    "repository",
+    "harness",
+    "version",
+    "model",
+    "parent",
+    "source_id",
+)
 
 
 class _Line(msgspec.Struct):
@@ -60,6 +70,8 @@ class _Line(msgspec.Struct):
 
 
 FIELDS = frozenset(_Line.__struct_fields__)
+# The commonest steps, which need none of the checks for other fields.
+_CALLING, _SAYING = frozenset(["role", "text", "calls"]), frozenset(["role", "content"])
 _MESSAGE_CONTENT = frozenset(["content", "parts", "blocks", "function_call", "refusal"])
 _CONTENT = _MESSAGE_CONTENT | {"text", "calls", "tool_calls", "reasoning", "observation"}
 _KNOWN = _CONTENT.union(
@@ -82,15 +94,18 @@ def recorded_from(
     builder = StepBuilder(source.unread)
     if system:
         builder.add(Step("system", system))
-    positions = []
+    positions, steps = [], builder.steps
     for index, step in enumerate(line.steps):
-        before = len(builder.steps)
+        before = len(steps)
         try:
             _add_step(builder, step, source)
         except ValueError as error:
             raise ValueError(f"step {index}: {error}") from None
-        positions.append(max(0, min(before, len(builder.steps) - 1)))
-    ids: dict[str, Any] = {name: id_text(getattr(line, name)) for name in (*_IDS, "source_id")}
+        # An item that joined the step before it added none.
+        positions.append(before if before < len(steps) else max(0, before - 1))
+    ids: dict[str, Any] = {
+        name: id_text(value) for name in _IDS if (value := getattr(line, name)) is not None
+    }
     session = Session(
         id=id_text(line.id) or "",
         steps=tuple(builder.steps),
@@ -127,9 +142,10 @@ def _add_step(builder: StepBuilder, step: dict[str, Any] | str, source: SessionR
             builder.add_result(text)
         else:
             builder.add(Step(ROLES[role], text))
-    elif (
-        len(step) == 2 and "content" in step and isinstance(role, str) and role in ROLES
-    ) or is_item(step):
+    elif step.keys() == _CALLING and role == "assistant" and isinstance(text, str):
+        calls = tuple(map(call_of, decoded(step["calls"]) or ()))
+        builder.add(Step("assistant", text, calls=calls))
+    elif (step.keys() == _SAYING and role in ("user", "assistant")) or is_item(step):
         builder.add_message(step)
     else:
         step = chat_form(step)

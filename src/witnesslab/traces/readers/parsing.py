@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from witnesslab.records.memory import rare_collections
 from witnesslab.records.plugins import load_plugin
 from witnesslab.traces.labels.kinds import check_step
 from witnesslab.traces.readers.additions import with_additions
@@ -56,6 +57,7 @@ def reader_for(name: str, options: ParseOptions) -> Reader:
     return with_additions(reader, options.mapping) if options.mapping else reader
 
 
+@rare_collections()
 def parse_shard(options: ParseOptions, units: list[FilePiece]) -> ParsedPiece:
     found: dict[str, tuple[int, RecordedRun]] = {}
     repeats, rejected = [], []

@@ -23,7 +23,7 @@ _WRAPPERS = ("kwargs", "args", "request", "response", "result", "value", "body",
 # Only a response has these, so the text beside them is no field of a structured answer.
 _RESPONSE_MARKS = frozenset(
     ["finish_reason", "finishReason", "stop_reason", "usage", "usage_metadata", "generation_info"]
-)
+).union(["additional_kwargs", "response_metadata"])
 _TOOL_MESSAGE = re.compile(r"""\btool_call_id['"]?[=:]""")
 
 
@@ -123,7 +123,7 @@ def _held(value: dict[str, Any], role: str) -> list[Message] | None:
 def _found_in_list(items: list[Any], role: str) -> list[Message] | None:
     if len(items) == 2 and isinstance(items[0], str) and items[0] in ROLES:
         return [{"role": items[0], "content": items[1]}]
-    if any(map(_is_block, items)) and all(isinstance(x, str) or _is_block(x) for x in items):
+    if any(map(_is_block, items)) and not any(is_message(x) or is_item(x) for x in items):
         return [{"role": role, "content": items}]
     each = [_found(data_in(item), role) for item in items]
     if all(found is None for found in each):

@@ -111,7 +111,7 @@ class Reader:
 
 
 def has(record: Any, *names: str) -> bool:
-    return isinstance(record, dict) and all(name in record for name in names)
+    return isinstance(record, dict) and all(map(record.__contains__, names))
 
 
 def cause_of(error: Exception) -> str:

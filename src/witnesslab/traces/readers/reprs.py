@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from functools import lru_cache
 from typing import Any
 
 _OPENING = re.compile(r"""\[*(?:\{'|\('|[A-Z]\w+\(\w+=|[a-z_]+=['"\[<A-Z])""")
@@ -18,6 +19,11 @@ def from_repr(text: str) -> Any:
     """The data that the text prints, with each object as a dictionary; otherwise the text."""
     if len(text) > _LONGEST or not _OPENING.match(text):
         return text
+    return _parsed(text)
+
+
+@lru_cache(maxsize=16)  # each prompt repeats the messages of the one before
+def _parsed(text: str) -> Any:
     source = _TOKENS.sub(_as_python, text)
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -9,6 +9,7 @@ import msgspec
 
 from witnesslab.traces.readers.blocks import CALL, REASONING, RESULT, Result, pieces_of, result_of
 from witnesslab.traces.readers.content import (
+    arguments_of,
     call_of,
     decoded,
     first_of,
@@ -25,10 +26,13 @@ Message = dict[str, Any]
 _CONTENT = ("content", "parts", "contents", "blocks", "text")
 _CALL_LISTS = ("tool_calls", "toolCalls", "toolInvocations")
 _CALL_IDS = ("tool_call_id", "toolCallId", "call_id", "tool_use_id")
+_BESIDE_CONTENT = frozenset(_CALL_LISTS).union(
+    ["name", "function_call", "invalid_tool_calls", "refusal"],
+    ["reasoning", "reasoning_content", "thinking"],
+)
 # Every field of a message that is read, so that the others can be reported.
-READ_FIELDS = frozenset(_CONTENT + _CALL_LISTS + _CALL_IDS).union(
-    ["role", "type", "name", "function_call", "invalid_tool_calls", "additional_kwargs"],
-    ["refusal", "reasoning", "reasoning_content", "thinking", "is_error", "error", "status"],
+READ_FIELDS = _BESIDE_CONTENT.union(
+    _CONTENT, _CALL_IDS, ["role", "type", "additional_kwargs", "is_error", "error", "status"]
 )
 _ITEM_ENDINGS = ("_call", "_output", "_call_result", "reasoning", "program")
 # Items of the Responses API that configure the model, or stand for content kept on the server.
@@ -39,7 +43,7 @@ _SILENT_ITEMS = frozenset(
     ["reasoning_deadline", "current_time_reminder"],
 )
 _ITEM_RESULTS = ("error", "output", "outputs", "results", "result")
-_NOT_ARGUMENTS = ("type", "id", "call_id", "status", "caller", "created_by", *_ITEM_RESULTS)
+_NOT_ARGUMENTS = ("type", "name", "id", "call_id", "status", "caller", "created_by", *_ITEM_RESULTS)
 _EXIT_CODE = re.compile(
     r"(?:(?:Chunk ID|Wall time).*\n)*(?:Exit code:|Process exited with code) (-?\d+)"
 )
@@ -106,9 +110,14 @@ def content_of(message: Message) -> Any:
 def parts_of(message: Message, unread: Counter[str]) -> list[Step | Result]:
     """A message in chat form as steps and results, in order. Unknown blocks go into `unread`."""
     role, content = role_of(message["role"]), content_of(message)
-    if len(message) == 2 and isinstance(content, str) and role != "tool":
+    is_bare = _BESIDE_CONTENT.isdisjoint(message)
+    if is_bare and role != "tool" and isinstance(content, str):
         return [Step(role, content)]
     pieces = pieces_of(content, Counter() if role == "tool" else unread)
+    if is_bare and len(pieces) == 1 and role != "tool":  # as most are, in logs of one block a row
+        kind, value = pieces[0]
+        if kind in ("text", RESULT):
+            return [value if kind == RESULT else Step(role, value)]
     if role == "tool" and not any(kind == RESULT for kind, _ in pieces):
         return [_own_result(message, content)]
     if role != "assistant" and (results := [one for kind, one in pieces if kind == RESULT]):
@@ -116,7 +125,7 @@ def parts_of(message: Message, unread: Counter[str]) -> list[Step | Result]:
         if role == "tool":
             return results + [Result(step.text) for step in rest if isinstance(step, Step)]
         return results + rest
-    return _steps(role, _with_own_fields(pieces, message), message) or [
+    return _steps(role, pieces if is_bare else _with_own_fields(pieces, message), message) or [
         Step(role, speaker=message.get("name"))
     ]
 
@@ -204,11 +213,10 @@ def item_parts(item: Message) -> list[Step | Result]:
     if kind.endswith(("_output", "_result")):
         text, failed = _shell_output(first_of(item, "output", "tools", "result"))
         return [Result(text, id_text(first_of(item, "call_id", "callId")), None, failed)]
-    given = first_of(item, "action", "operation") or {
-        name: value for name, value in item.items() if value and name not in _NOT_ARGUMENTS
-    }
-    named = {"name": kind.removesuffix("_call"), "input": given, "call_id": call_id}
-    call = call_of(named | {name: value for name, value in item.items() if value is not None})
+    given = first_of(item, "arguments", "input", "args", "action", "operation")
+    if given is None:
+        given = {name: x for name, x in item.items() if x and name not in _NOT_ARGUMENTS}
+    call = ToolCall(item.get("name") or kind.removesuffix("_call"), arguments_of(given), call_id)
     parts: list[Step | Result] = [Step("assistant", calls=(call,))]
     made = first_of(item, *_ITEM_RESULTS)
     if made is not None:

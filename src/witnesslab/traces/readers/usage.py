@@ -44,8 +44,10 @@ def tokens_of(usage: dict[str, Any], *, inclusive: bool = False) -> Tokens:
     counts: dict[str, int] = {}
     apart = set()
     for name, count in usage.items():
+        if type(count) not in (int, float, str) or count == "":
+            continue
         kind, is_apart = _meaning(name)
-        if kind and isinstance(count, int | float | str) and count != "":
+        if kind:
             earlier, count = counts.get(kind, 0), int(count)
             counts[kind] = earlier + count if kind.startswith("more") else max(earlier, count)
             if is_apart and count and not inclusive:
