@@ -62,20 +62,43 @@ def live_url():
     return url
 
 
-@pytest.fixture
-def page():
-    """A Chromium page. A script error or a request to the network fails the test."""
+@pytest.fixture(scope="module")
+def browser():
+    """One Chromium for a file's tests. Playwright occupies the thread's event loop meanwhile."""
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("needs chromium on PATH")
-    problems = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        opened = browser.new_page(offline=True)
+        launched = playwright.chromium.launch(executable_path=chromium)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page with its own storage. A script error or a request to the network fails the test."""
+    problems = []
+    with browser.new_context(offline=True) as context:
+        opened = context.new_page()
         opened.on("pageerror", problems.append)
         opened.on("request", lambda sent: sent.url.startswith("http") and problems.append(sent.url))
         yield opened
-        browser.close()
     assert problems == []
+
+
+@pytest.fixture
+def accessibility_faults(page):
+    """Run axe-core on `page` in both themes: `assert accessibility_faults() == []`."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    def run():
+        faults = []
+        for theme in ("dark", "light"):
+            page.emulate_media(color_scheme=theme)
+            for rule in Axe().run(page).response["violations"]:
+                faults += [(theme, rule["id"], node["html"][:120]) for node in rule["nodes"]]
+        return faults
+
+    return run
