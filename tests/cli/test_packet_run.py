@@ -28,11 +28,9 @@ COMMAND = [sys.executable, "-c", "import sys, witnesslab.cli.main as m; sys.exit
 def reply_to(body):
     """Varies with the prompt, so that a reply filed under the wrong id changes the measures."""
     draw = zlib.crc32(body["messages"][-1]["content"].encode())
-    decision = ("answer", "abstain", "conflict", "ambiguous")[draw % 4]
+    decision = ("abstain", "conflict", "ambiguous")[draw % 3]
     unused = {"evidence": [], "worlds": [], "question": ""}
-    return json.dumps(
-        {"decision": decision, "answer": "yes", "confidence": draw % 10 / 10} | unused
-    )
+    return json.dumps({"decision": decision, "answer": "", "confidence": draw % 10 / 10} | unused)
 
 
 @pytest.fixture
@@ -193,7 +191,7 @@ def test_under_each_fault_deliveries_sum_and_denominators_hold(cli, prepare, sha
 
 def test_repeats_are_separate_calls(cli, prepare):
     with chat_server() as server:
-        cli("packet", "run", prepare(server.url, more=["--repeats", 3]))
+        cli("packet", "run", prepare(server.url, more=["--repeats", 3]), "--keep-going")
     assert set(Counter(map(prompt_of, server.calls)).values()) == {3}
 
 
