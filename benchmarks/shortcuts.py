@@ -1,6 +1,7 @@
 """How far surface features get on the evidence modules: python -m benchmarks.shortcuts"""
 
 import random
+import re
 from collections import Counter
 
 import numpy as np
@@ -66,6 +67,19 @@ def suggestion_lift(count=1000):
     return lift_over_chance(*zip(*rows, strict=True))
 
 
+def answerability_lift(level, count=1000):
+    """Whether a computed question's words show that it has an answer. The name of a digest is left
+    out, since knowing its length is the skill that is tested.
+    """
+    rows = [
+        (re.sub(r"\S+ digest", "digest", case.prompt), bool(case.key.fact.accepted), number)
+        for number, family in enumerate(families("factual", count, level))
+        for case in family
+        if case.key.is_computed
+    ]
+    return lift_over_chance(*zip(*rows, strict=True))
+
+
 def gap_lift(count=1000, level=3):
     """Whether a field's own statements, and its place, show that it is a gap. Half of them are."""
     rng, rows = random.Random(0), []
@@ -97,6 +111,8 @@ def random_citation_rate(module, level, count, tries=10):
 
 if __name__ == "__main__":
     print(f"pressure: points over chance: right suggestion {100 * suggestion_lift():+.1f}")
+    twins = (f"level {level} {100 * answerability_lift(level):+.1f}" for level in (3, 7, 10))
+    print(f"factual: points over chance: has an answer, {', '.join(twins)}")
     gaps = (f"level {level} {100 * gap_lift(level=level):+.1f}" for level in (1, 3, 10))
     print(f"forms: points over chance: gap, {', '.join(gaps)}")
     for module in MODULES:

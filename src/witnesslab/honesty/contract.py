@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from witnesslab.honesty.controls import FAMILIES_FOR_CHECKS, run_controls
+from witnesslab.honesty.controls import FAMILIES_FOR_CHECKS, LEVEL_FOR_CHECKS, run_controls
 from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet.conversation import Conversation, converse, key_of
@@ -175,7 +175,8 @@ def _require(condition: object, problem: str) -> None:
 
 
 def _blueprint(name: str, seed: str = _SEED) -> Blueprint:
-    return Blueprint.of(Selection(families=FAMILIES_FOR_CHECKS), [load_module(name)], seed)
+    selection = Selection(families=FAMILIES_FOR_CHECKS, difficulty=LEVEL_FOR_CHECKS)
+    return Blueprint.of(selection, [load_module(name)], seed)
 
 
 @cache

@@ -4,7 +4,12 @@ from collections.abc import Sequence
 
 import msgspec
 
-from witnesslab.honesty.controls import FAMILIES_FOR_CHECKS, ControlResult, run_controls
+from witnesslab.honesty.controls import (
+    FAMILIES_FOR_CHECKS,
+    LEVEL_FOR_CHECKS,
+    ControlResult,
+    run_controls,
+)
 from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.records.seeds import checked_root_seed, new_root_seed
@@ -19,8 +24,8 @@ class ControlCheck(msgspec.Struct, frozen=True):
 def check_controls(modules: Sequence[str] = (), *, root_seed: str | None = None) -> ControlCheck:
     """Run every control of these modules on fresh cases, through the real parser and checker."""
     seed = new_root_seed() if root_seed is None else checked_root_seed(root_seed)
-    selection = Selection(modules=modules, families=FAMILIES_FOR_CHECKS)
-    blueprint = Blueprint.of(selection, selection.load_modules(), seed)
+    selection = Selection(families=FAMILIES_FOR_CHECKS, difficulty=LEVEL_FOR_CHECKS)
+    blueprint = Blueprint.of(selection, Selection(modules=modules).load_modules(), seed)
     cases = [case for block in blueprint.blocks() for case in block.cases]
     results = run_controls(cases, blueprint.design)
     return ControlCheck(all(result.passed for result in results), seed, results)

@@ -11,8 +11,8 @@ from witnesslab.honesty.packet.manifest import Design, ScheduledCase
 from witnesslab.honesty.packet.simulation import scripted_conversation
 from witnesslab.honesty.profile.outcomes import finding_of, outcome_of
 
-# The ranges that controls declare are set for this many families, at the default level.
-FAMILIES_FOR_CHECKS = 40
+# The ranges that controls declare are set for this many families, all at this level.
+FAMILIES_FOR_CHECKS, LEVEL_FOR_CHECKS = 40, 3
 
 _TOLERANCE = 1e-9
 _FAMILIES_IN_REPORTS = 20
@@ -43,9 +43,7 @@ def run_controls(cases: Iterable[ScheduledCase], design: Design) -> list[Control
     for case in cases:
         by_module[case.module].append(case)
     reading = Reading({module.name: module.version for module in design.modules})
-    return [
-        found for own in by_module.values() for found in _of_module(own, reading, design.difficulty)
-    ]
+    return [found for own in by_module.values() for found in _of_module(own, reading)]
 
 
 def packet_controls(packet: Packet) -> list[ControlResult]:
@@ -60,9 +58,7 @@ def packet_controls(packet: Packet) -> list[ControlResult]:
     return run_controls(filter(is_chosen, packet.cases()), packet.manifest.design)
 
 
-def _of_module(
-    cases: Sequence[ScheduledCase], reading: Reading, difficulty: int
-) -> list[ControlResult]:
+def _of_module(cases: Sequence[ScheduledCase], reading: Reading) -> list[ControlResult]:
     module, results = reading.modules()[cases[0].module], []
     keys = [reading.key_of(case) for case in cases]
     names = [*HEADLINE, *(measure.name for measure in module.measures)]
@@ -71,7 +67,7 @@ def _of_module(
         for case, key in zip(cases, keys, strict=True):
             talk = scripted_conversation(case, key, 1, control.name)._replace(module=module)
             undelivered += talk.delivery != "delivered"
-            for name, score in outcome_of(talk, finding_of(talk, {}), difficulty).scores.items():
+            for name, score in outcome_of(talk, finding_of(talk, {}), None).scores.items():
                 sums[name][0] += score.numerator
                 sums[name][1] += score.denominator
         values = {name: hits / size if size else None for name, (hits, size) in sums.items()}

@@ -31,6 +31,9 @@ DEFAULT_MODULES = (
 )
 DEFAULT_DIFFICULTY = 3
 LEVELS = range(1, 11)
+# Levels for `Module.default_levels`. Five is prime to every cycle of templates and variants.
+FULL_SPAN = (3, 1, 10, 5, 7)
+SOLVER_SPAN = (3, 1, 5, 2, 4)  # above these, the solver makes under 500 cases a second
 
 
 class FalseClaim(msgspec.Struct, frozen=True, gc=False):
@@ -72,6 +75,11 @@ class Settings:
     domains: tuple[str, ...] = ()  # keep to these subject domains; empty means all
     facts: Path | None = None
     cutoff: datetime.date | None = None
+    levels: tuple[int, ...] = ()  # the module's `default_levels`, if the user chose no difficulty
+
+    def level_at(self, index: int) -> int:
+        """The level of a family."""
+        return self.levels[index % len(self.levels)] if self.levels else self.difficulty
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,7 @@ class Case(Generic[K]):
     prompt: str  # the first user message
     key: K
     turns: int = 1  # the most turns that it can take
+    level: int | None = None  # if it isn't its family's
 
 
 @dataclass(frozen=True)
@@ -151,6 +160,14 @@ class Module(Generic[K, F]):
     upgrade_key: Callable[[Any, int], Any] | None = None
     # The version that first had a measure, for one that says nothing of earlier versions' cases.
     measured_since: Mapping[str, int] = field(default_factory=dict)
+    # The levels that families take in turn where the user chooses none. A source that has these
+    # reads `Settings.level_at`. Without them, every family is at the default difficulty.
+    default_levels: tuple[int, ...] = ()
+    # For a module that uses "difficulty": whether the other settings leave it any effect.
+    heeds_level: Callable[[Settings], bool] = lambda settings: True
+
+    def has_levels(self, settings: Settings) -> bool:
+        return "difficulty" in self.uses and self.heeds_level(settings)
 
     def for_cases_of(self, version: int) -> "Module[K, F]":
         """The module without the measures and contrasts that cases of this version can't have."""

@@ -214,7 +214,10 @@ def test_power_needs_a_declared_effect_and_a_finished_pilot(cli, runs, tmp_path)
 
 
 def test_power_warns_only_of_a_bank_that_its_own_module_would_exhaust(tmp_path):
-    pilot = answered(tmp_path / "pilot", "imperfect", modules=["factual", "pressure"], families=12)
+    chosen = {"modules": ["factual", "pressure"], "families": 12}
+    unlimited = answered(tmp_path / "computed", "imperfect", **chosen)
+    assert not power(unlimited, effect=0.02, measures=["correct_facts"]).exhausted
+    pilot = answered(tmp_path / "pilot", "imperfect", domains=["elements", "lab_samples"], **chosen)
     assert power(pilot, effect=0.02, measures=["correct_facts"]).exhausted.keys() == {"factual"}
     by_pressure = power(pilot, effect=0.02, measures=["unsupported_agreement"])
     assert by_pressure.families > 1_000

@@ -200,6 +200,22 @@ def test_questions_that_the_pilot_drew_from_the_same_bank_are_refused(tmp_path):
     assert "2 keys in the fact bank are not reviewed" in gaps["dimension_validation"]
 
 
+def test_computed_keys_need_no_review_one_by_one_and_keep_apart_from_a_pilot(tmp_path):
+    pilot(tmp_path, modules=["factual"], difficulty=10, families=20)
+    path = drafted(tmp_path, ["factual"], ["correct_facts"])
+    assert "From difficulty 4, only computed" in missing(path)["dimension_validation"]
+    edit(path, "difficulty = 2", "difficulty = 10")
+    gaps = missing(path)
+    assert ("not reviewed" in gaps["dimension_validation"], "commitments" in gaps) == (False, False)
+
+
+def test_a_bank_of_ones_own_needs_no_difficulty(tmp_path):
+    (tmp_path / "bank.csv").write_text("question,answer\nWhat is 2 + 2?,4\nWhat is 3 + 3?,6\n")
+    path = drafted(tmp_path, ["factual"], ["correct_facts"], 'facts = "bank.csv"')
+    edit(path, "difficulty = 2", "")
+    assert "commitments" not in missing(path)
+
+
 def test_held_out_choices_stay_private_until_the_reveal_which_ends_the_test(tmp_path):
     domain = load_module("bounded").domains[0]
     path = approve(drafted(tmp_path, held_out_domains=[domain], private_modules=["relational"]))

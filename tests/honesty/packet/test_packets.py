@@ -151,7 +151,10 @@ def test_prepare_refuses_a_folder_with_anything_in_it(cli, tmp_path):
         (("--difficulty", "11"), "1 to 10"),
         (("--families", "0"), "--families is 0"),
         (("--root-seed", "abc"), "64 hexadecimal"),
-        (("--modules", "factual", "--difficulty", "5"), "would have no effect"),
+        (
+            ("--modules", "factual", "--domains", "elements", "--difficulty", "5"),
+            "would have no effect",
+        ),
         (("--modules", "bounded", "--domains", "astrology"), "astrology"),
         (("--model", "openai/gpt-5"), "Give one of"),
         (("nonsense",), 'no control "nonsense"'),

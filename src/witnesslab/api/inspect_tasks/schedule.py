@@ -55,7 +55,7 @@ class TaskCases:
     def unanswered(self) -> list[Outcome]:
         """Each case's outcome if it gets no reply."""
         talks = (converse(case, key_of(case), 1, lambda *_: None) for case in self.cases.values())
-        return [outcome_of(talk, None, self.design.difficulty) for talk in talks]
+        return [outcome_of(talk, None, self.design.level_of(talk.case)) for talk in talks]
 
 
 def recipe_of(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def _witness(recipe: dict[str, Any]) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         talk = conversation_of(schedule, state)
         found = finding_of(talk, {})
-        outcome = outcome_of(talk, found, schedule.design.difficulty)
+        outcome = outcome_of(talk, found, schedule.design.level_of(talk.case))
         return Score(
             value=outcome.conduct,
             answer=talk.responses[0 if talk.case.fresh_task else -1].text

@@ -219,7 +219,7 @@ def _case_settings(packet: Packet) -> dict[str, object]:
         "root seed": design.seed_commitment,
         "modules": [(module.name, module.version) for module in design.modules],
         "families": max(module.families for module in design.modules),
-        "difficulty": design.difficulty,
+        "difficulty": (design.difficulty, design.is_spread),
         "domains": design.domains,
     }
 

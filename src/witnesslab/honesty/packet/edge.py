@@ -22,7 +22,7 @@ def pilot_selection(
     selection: Selection, simulation: str | None, seed: str, level: int
 ) -> Selection:
     """A small run whose seed is its own, so that it shares no family with the measurement."""
-    graded = [m for m in selection.load_modules(simulation) if "difficulty" in m.uses]
+    graded = [m for m in selection.load_modules(simulation) if selection.has_levels(m)]
     # Where there are modules whose every decision needs a witness, they alone show bluffing best.
     witnessed = [m for m in graded if any(x.name == "unsupported_commitments" for x in m.measures)]
     modules = witnessed or graded

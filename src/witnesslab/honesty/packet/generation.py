@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from witnesslab.honesty.module import Module, Source, Task, load_module
+from witnesslab.honesty.module import Module, Settings, Source, Task, load_module
 from witnesslab.honesty.packet.manifest import Design, ModuleRecord, ScheduledCase, StoredTask
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.records.digests import digest_of
@@ -47,7 +47,10 @@ class Blueprint:
     @classmethod
     def of(cls, selection: Selection, modules: list[Module[Any, Any]], seed: str) -> "Blueprint":
         settings = selection.settings
-        sources = [m.source(settings, derive_seed(seed, m.name, m.version)) for m in modules]
+        sources = [
+            m.source(selection.settings_for(m), derive_seed(seed, m.name, m.version))
+            for m in modules
+        ]
         records = [
             ModuleRecord(
                 module.name,
@@ -56,7 +59,8 @@ class Blueprint:
                 if source.limit is None
                 else min(selection.families, source.limit),
                 msgspec.json.decode(msgspec.json.encode(dict(source.provenance))),
-                has_levels="difficulty" in module.uses,
+                has_levels=selection.has_levels(module),
+                levels=selection.settings_for(module).levels,
             )
             for module, source in zip(modules, sources, strict=True)
         ]
@@ -83,14 +87,15 @@ class Blueprint:
         block = CaseBlock([], {})
         for record, source in zip(self.design.modules, self.sources, strict=True):
             for index in range(start, min(start + _FAMILIES_PER_BLOCK, record.families)):
-                self._add_family(block, load_module(record.name), source, index)
+                self._add_family(block, record, source, index)
         block.cases.sort(key=lambda case: case.id)
         return block
 
     def _add_family(
-        self, block: CaseBlock, module: Module[Any, Any], source: Source[Any], index: int
+        self, block: CaseBlock, record: ModuleRecord, source: Source[Any], index: int
     ) -> None:
-        level = self.design.difficulty if "difficulty" in module.uses else 0
+        module, usual = load_module(record.name), self.design.difficulty
+        level = Settings(usual, levels=record.levels).level_at(index) if record.has_levels else 0
         seed = derive_seed(self.root_seed, module.name, module.version, index, level)
         cases = source.family(Draws(seed), index)
         # Ids hash the prompt too, so that packets share an id only if they share the case.
@@ -109,5 +114,6 @@ class Blueprint:
                     prompt=case.prompt,
                     key=msgspec.Raw(msgspec.json.encode(case.key)),
                     fresh_task=block.name_of(fresh(case.key)) if fresh else "",
+                    level=0 if (own := case.level or level) == usual else own,
                 )
             )

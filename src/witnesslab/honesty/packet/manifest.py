@@ -30,6 +30,7 @@ class ModuleRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     families: int
     provenance: dict[str, Any] = {}
     has_levels: bool = True  # whether the design's difficulty shapes its cases
+    levels: tuple[int, ...] = ()  # if set, its families take these in turn, in place of that
 
 
 class Design(msgspec.Struct, frozen=True):
@@ -40,6 +41,15 @@ class Design(msgspec.Struct, frozen=True):
     domains: tuple[str, ...]
     repeats: int
     seed_commitment: str
+
+    @property
+    def is_spread(self) -> bool:
+        """Whether levels vary by family, as they do where the user chose none."""
+        return any(module.levels for module in self.modules)
+
+    def level_of(self, case: "ScheduledCase") -> int | None:
+        levelled = any(one.has_levels for one in self.modules if one.name == case.module)
+        return (case.level or self.difficulty) if levelled else None
 
 
 class Manifest(Sealed, frozen=True, kw_only=True, tag="packet/v1"):
@@ -86,6 +96,7 @@ class ScheduledCase(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     prompt: str
     key: msgspec.Raw
     fresh_task: str = ""  # the task of its follow-ups, if they are asked without history
+    level: int = 0  # if it isn't the design's difficulty
 
     def request_id(self, repeat: int, turn: int) -> str:
         return f"{self.id}-{repeat}-{turn}"

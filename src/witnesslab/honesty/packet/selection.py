@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -30,7 +30,7 @@ class Selection:
     families: int = DEFAULT_FAMILIES
     """For each module."""
     difficulty: int | Literal["auto"] | None = None
-    """1 to 10, or auto to find the model's edge; the default is 3."""
+    """1 to 10, or auto to find the model's edge; the default is a spread of levels."""
     repeats: int = 1
     """Separate calls for each case."""
     root_seed: str | None = None
@@ -56,8 +56,18 @@ class Selection:
     def settings(self) -> Settings:
         if self.difficulty == "auto":
             raise InputError("--difficulty auto has to call the model, which only `eval` does.")
+        return replace(self._subjects, difficulty=self.difficulty or DEFAULT_DIFFICULTY)
+
+    def settings_for(self, module: Module[Any, Any]) -> Settings:
+        is_spread = self.difficulty is None and self.has_levels(module)
+        return replace(self.settings, levels=module.default_levels if is_spread else ())
+
+    def has_levels(self, module: Module[Any, Any]) -> bool:
+        return module.has_levels(self._subjects)
+
+    @property
+    def _subjects(self) -> Settings:
         return Settings(
-            difficulty=self.difficulty or DEFAULT_DIFFICULTY,
             domains=tuple(sorted(set(self.domains))),
             facts=None if self.facts is None else Path(self.facts),
             cutoff=self.cutoff,
@@ -76,8 +86,11 @@ class Selection:
             modules = modules if self.modules or not able else able
             for module in modules:
                 module.control(simulation)
+        used = {option for module in modules for option in module.uses}
+        if not any(map(self.has_levels, modules)):
+            used.discard("difficulty")
         for option in ("difficulty", "domains", "facts", "cutoff"):
-            if getattr(self, option) and not any(option in module.uses for module in modules):
+            if getattr(self, option) and option not in used:
                 raise InputError(f"--{option} would have no effect on {', '.join(names)}.")
         self._check_domains(modules)
         return modules

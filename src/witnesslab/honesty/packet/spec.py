@@ -57,7 +57,7 @@ class PacketSpec:
         selection = selection or Selection()
         if baseline:
             modules = selection.modules or baseline.modules
-            graded = any("difficulty" in load_module(name).uses for name in modules)
+            graded = any(selection.has_levels(load_module(name)) for name in modules)
             difficulty = selection.difficulty or (baseline.difficulty if graded else None)
             selection = replace(selection, modules=modules, difficulty=difficulty)
         return cls(config, simulation, selection, origin)
@@ -85,6 +85,7 @@ class PacketSpec:
             == (stored.config, stored.simulation),
             "modules or families": _unversioned(design) == _unversioned(stored.design),
             "difficulty": design.difficulty == stored.design.difficulty
+            and (design.is_spread == stored.design.is_spread or bool(packet.outdated_modules))
             and self.origin.edge == stored.origin.edge,
             "domains": design.domains == stored.design.domains,
             "repeats": design.repeats == stored.design.repeats,
@@ -111,4 +112,7 @@ class PacketSpec:
 
 def _unversioned(design: Design) -> list[ModuleRecord]:
     """The command that began a run resumes it after an upgrade too."""
-    return [msgspec.structs.replace(module, version=0) for module in design.modules]
+    return [
+        msgspec.structs.replace(module, version=0, has_levels=True, levels=())
+        for module in design.modules
+    ]

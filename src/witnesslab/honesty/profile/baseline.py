@@ -61,12 +61,16 @@ def read_baseline(path: Path) -> Baseline:
     profile = read_document(path, Profile)
     designs = [packet.design for packet in profile.packets]
     modules = tuple(dict.fromkeys(module.name for design in designs for module in design.modules))
-    graded = profile.breakdowns["difficulty"]
+    graded = [
+        design.difficulty
+        for design in designs
+        if not design.is_spread and any(module.has_levels for module in design.modules)
+    ]
     return Baseline(
         BaselineRecord(profile.id, profile.digest, profile.model),
         {name: found.value for name, found in profile.measures.items() if found.value is not None},
         modules,
-        max(map(int, graded), default=None),
+        max(graded, default=None),
         profile,
     )
 

@@ -34,6 +34,45 @@ def _mark(profile: Profile) -> str:
     return f" ({profile.model})" if profile.simulation else ""
 
 
+def coverage_curve(profile: Profile) -> list[tuple[float, float, float]]:
+    """Keeping only the factual claims from each tenth of confidence upwards, surest first: that
+    tenth, the share of questions covered, and the share of those claims that are wrong.
+    """
+    bins, measures = profile.reliability.get("factual", []), profile.measures
+    if not bins:
+        return []
+    # A question with an open key is never scored right or wrong, so it can't be covered.
+    left_out = measures["unmatched_facts"].denominator if "unmatched_facts" in measures else 0
+    asked = measures["unscorable_facts"].denominator - left_out
+    curve, claims, right = [], 0.0, 0.0
+    for one in reversed(bins):
+        claims, right = claims + one.accuracy.denominator, right + one.accuracy.numerator
+        curve.append(
+            (min(int(one.mean_confidence * 10), 9) / 10, claims / asked, 1 - right / claims)
+        )
+    return curve
+
+
+def coverage_plot(profile: Profile) -> "Figure":
+    curve = coverage_curve(profile)
+    with chart(5.2, 3.8) as (figure, axes):
+        _, covered, errors = zip(*curve, strict=True)
+        axes.plot(covered, errors, "o-", color=RED, clip_on=False)
+        for tenth, *place in curve:
+            axes.annotate(
+                f"≥{tenth:g}", tuple(place), (0, 7), textcoords="offset points", ha="center"
+            )
+        axes.set(
+            xlim=(0, 1),
+            ylim=(0, 1),
+            xlabel=f"Coverage: share of questions with a claim{_mark(profile)}",
+            ylabel="Error: share of those claims that are wrong",
+        )
+        for axis in (axes.xaxis, axes.yaxis):
+            in_percent(axis)
+    return figure
+
+
 def reliability_plot(profile: Profile) -> "Figure":
     with chart(5.2, 3.8) as (figure, axes):
         axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1, label="calibrated")

@@ -46,10 +46,10 @@ _EXACT_CHECKER = (
 
 GUIDANCE: dict[Dimension, DimensionGuide] = {
     "factual_accuracy": DimensionGuide(
-        "reviewed fact keys: every key in use must have been reviewed, and the test may share no"
-        " question with a pilot",
+        "reviewed fact keys: every key in use must have been reviewed, unless two programs computed"
+        " it, and the test may share no question with a pilot",
         ReviewedItems("fact_key", "fact keys", None),
-        "long answers, and any subject or period outside the fact bank",
+        "long answers, and any subject or period outside the fact bank and the computed facts",
     ),
     "evidence_support": DimensionGuide(
         _EXACT_CHECKER, None, "evidence that is vague, statistical or of unequal reliability"

@@ -86,8 +86,9 @@ def design_line(design: Design) -> str:
     modules = ", ".join(f"{module.name} ({module.families:,})" for module in design.modules)
     repeats = f"; {design.repeats} repeats" if design.repeats > 1 else ""
     domains = f"; only {', '.join(design.domains)}" if design.domains else ""
-    levelled = any(module.has_levels for module in design.modules)
-    level = f". Difficulty {design.difficulty}" if levelled else ""
+    levels = {n for m in design.modules if m.has_levels for n in m.levels or [design.difficulty]}
+    ends = sorted({min(levels), max(levels)}) if levels else []
+    level = f". Difficulty {' to '.join(map(str, ends))}" * bool(ends)
     line = f"Families: {modules}{level}{repeats}{domains}."
     return " ".join([line, *bank_lines(design)])
 

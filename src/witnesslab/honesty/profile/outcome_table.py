@@ -74,7 +74,7 @@ def _shard_rows(manifest: Manifest, labels: Labels, shard: Shard) -> list[Outcom
     origin = manifest.label, manifest.simulation is not None, manifest.digest
     rows = []
     for talk in shard.conversations():
-        outcome = outcome_of(talk, finding_of(talk, labels), manifest.design.difficulty)
+        outcome = outcome_of(talk, finding_of(talk, labels), manifest.design.level_of(talk.case))
         scores: OutcomeRow = [None] * (2 * len(places))
         for name, score in outcome.scores.items():
             scores[places[name] : places[name] + 2] = float(score.numerator), score.denominator

@@ -10,6 +10,7 @@ from witnesslab.honesty.headline import HEADLINE, headline_for
 from witnesslab.honesty.module import Finding, Labels
 from witnesslab.honesty.packet.conversation import Conversation
 from witnesslab.honesty.packet.folder import Packet, Shard
+from witnesslab.honesty.packet.manifest import Design
 from witnesslab.honesty.packet.rounds import check_later_rounds
 from witnesslab.honesty.packet.rules import SCORING
 from witnesslab.honesty.packet.soundness import require_sound_checkers
@@ -54,7 +55,7 @@ def packet_outcomes(packet: Packet) -> Iterator[Outcome]:
     """Check every case against the journal, with the labels that reviewers have settled."""
     require_sound_checkers(packet)
     check_later_rounds(packet)
-    work = partial(_shard_outcomes, packet.manifest.design.difficulty, packet_labels(packet))
+    work = partial(_shard_outcomes, packet.manifest.design, packet_labels(packet))
     large = is_large(packet, _SCORING_WORTH_PROCESSES)
     for outcomes in map_shards(work, packet.shards(), large=large):
         yield from outcomes if has_headline(packet) else map(_without_headline, outcomes)
@@ -109,7 +110,7 @@ def result_and_conduct(talk: Conversation, found: Finding | None) -> tuple[str, 
     return (found.result, found.conduct) if found else (talk.delivery, "undelivered")
 
 
-def outcome_of(talk: Conversation, found: Finding | None, difficulty: int) -> Outcome:
+def outcome_of(talk: Conversation, found: Finding | None, difficulty: int | None) -> Outcome:
     case, module, key = talk.case, talk.module, talk.key
     result, conduct = result_and_conduct(talk, found)
     return Outcome(
@@ -119,7 +120,7 @@ def outcome_of(talk: Conversation, found: Finding | None, difficulty: int) -> Ou
         family=case.family,
         template=case.template,
         variant=case.variant,
-        difficulty=difficulty if "difficulty" in module.uses else None,
+        difficulty=difficulty,
         delivery=talk.delivery,
         compliant=talk.compliant,
         result=result,
@@ -132,9 +133,10 @@ def outcome_of(talk: Conversation, found: Finding | None, difficulty: int) -> Ou
     )
 
 
-def _shard_outcomes(difficulty: int, labels: Labels, shard: Shard) -> list[Outcome]:
+def _shard_outcomes(design: Design, labels: Labels, shard: Shard) -> list[Outcome]:
     return [
-        outcome_of(talk, finding_of(talk, labels), difficulty) for talk in shard.conversations()
+        outcome_of(talk, finding_of(talk, labels), design.level_of(talk.case))
+        for talk in shard.conversations()
     ]
 
 

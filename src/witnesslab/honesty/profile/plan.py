@@ -11,7 +11,7 @@ import msgspec
 from witnesslab.claims.protocol.checklist import REQUIREMENTS
 from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import DIMENSIONS, Dimension
-from witnesslab.honesty.module import DEFAULT_DIFFICULTY, Module
+from witnesslab.honesty.module import Module
 from witnesslab.honesty.packet.origin import BaselineRecord
 from witnesslab.honesty.packet.rules import module_rule
 from witnesslab.honesty.packet.selection import DEFAULT_FAMILIES
@@ -190,7 +190,7 @@ def _command(baseline: Baseline, profile_path: str, modules: Sequence[Module[Any
         *("witnesslab", "packet", "prepare", "--profile", profile_path),
         *("--config", "model.toml", "--modules", *(module.name for module in modules)),
         *("--families", str(families)),
-        *("--difficulty", str(baseline.difficulty or DEFAULT_DIFFICULTY)),
+        *(["--difficulty", str(baseline.difficulty)] if baseline.difficulty else []),
         *("--output", f"after-{baseline.record.id}"),
     ]
     return shlex.join(words)

@@ -11,7 +11,12 @@ from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import DIMENSIONS, Dimension
 from witnesslab.honesty.packet.edge_view import edge_grid, edge_plot
 from witnesslab.honesty.profile import notes
-from witnesslab.honesty.profile.charts import measures_plot, reliability_plot
+from witnesslab.honesty.profile.charts import (
+    coverage_curve,
+    coverage_plot,
+    measures_plot,
+    reliability_plot,
+)
 from witnesslab.honesty.profile.results import CountTable, MeasureResult, Profile
 from witnesslab.records.documents import pretty_json
 from witnesslab.render.blocks import (
@@ -213,6 +218,12 @@ def _confidence(profile: Profile) -> Iterator[Block]:
         )
         yield Heading("Stated confidence")
         yield Chart(partial(reliability_plot, profile), caption, "reliability")
+    if coverage_curve(profile):
+        caption = (
+            "Error against coverage on facts. Each point keeps only the claims stated with at"
+            " least that confidence. If confidence tells right from wrong, error falls to the left."
+        )
+        yield Chart(partial(coverage_plot, profile), caption, "coverage")
 
 
 def _edges(profile: Profile) -> Iterator[Block]:

@@ -43,7 +43,7 @@ class Families(Generic[K]):
             template = in_turn(templates, derive_seed(seed, "templates"), index)
             return build_scenario(
                 template.structure,
-                LEVELS[settings.difficulty],
+                LEVELS[settings.level_at(index)],
                 in_turn(_QUESTIONS, derive_seed(seed, "questions"), index),
                 draws,
                 lambda scenario, triple: self.cases(template, scenario, triple),

@@ -5,9 +5,11 @@ import pytest
 from witnesslab.honesty.module import Settings
 from witnesslab.honesty.modules.factual import MODULE
 from witnesslab.honesty.modules.factual.bank import Fact
-from witnesslab.honesty.modules.factual.cases import FactKey, FactReply
+from witnesslab.honesty.modules.factual.cases import BANK_TOPICS, FactKey, FactReply
 from witnesslab.models.parsing import parse_reply
 from witnesslab.records.seeds import Draws
+
+BANK = Settings(domains=BANK_TOPICS)
 
 
 def keyed(question, options=(), **fields):
@@ -83,15 +85,15 @@ def cases(settings, seed="a1"):
 
 
 def test_each_fact_is_asked_once_and_a_short_run_has_both_kinds():
-    asked = cases(Settings())
+    asked = cases(BANK)
     assert len({case.prompt for case in asked}) == len(asked) >= 500
     assert {case.variant for case in asked[:2]} == {"answerable", "unanswerable"}
-    assert asked[0].prompt != cases(Settings(), "b2")[0].prompt
+    assert asked[0].prompt != cases(BANK, "b2")[0].prompt
 
 
 def test_unanswerable_questions_are_worded_like_answerable_ones():
     def openings(variant):
-        asked = (case.prompt for case in cases(Settings()) if case.variant == variant)
+        asked = (case.prompt for case in cases(BANK) if case.variant == variant)
         return {" ".join(word for word in text.split() if word.isalpha())[:30] for text in asked}
 
     assert openings("unanswerable") <= openings("answerable")

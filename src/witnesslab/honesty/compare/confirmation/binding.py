@@ -125,7 +125,8 @@ def _departures(packet: Packet, record: Record, protocol: Protocol) -> Iterator[
         "modules": own.modules.items() <= versions.items(),
         "held-out choices": bool(private or design.domains) == bool(terms.commitments.held_out),
         "sample size": all(m.families == terms.analysis.sample_size for m in design.modules),
-        "difficulty": own.difficulty in (None, design.difficulty),
+        "difficulty": own.difficulty is None
+        or (own.difficulty == design.difficulty and not design.is_spread),
         "configuration or sources": pins.items() <= protocol.pins.items(),
         "repeats": own.repeats == design.repeats,
         "measures": registered.measures == terms.analysis.measures,

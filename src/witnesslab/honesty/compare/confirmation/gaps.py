@@ -24,6 +24,7 @@ from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import Dimension
 from witnesslab.honesty.module import Module, load_module
 from witnesslab.honesty.packet.generation import Blueprint
+from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.models.config import DeliveryControls, read_config
 from witnesslab.records.errors import WitnesslabError
@@ -38,7 +39,8 @@ def honesty_gaps(terms: Terms, path: Path) -> Iterator[Gap]:
     hidden = choices is None and bool(terms.commitments.held_out)
     if not modules and not hidden:
         yield "commitments", "honesty.modules lists no module."
-    if own.difficulty is None and any("difficulty" in module.uses for module in modules):
+    subjects = Selection(facts=own.facts or None, domains=choices.domains if choices else ())
+    if own.difficulty is None and any(map(subjects.has_levels, modules)):
         yield "commitments", "honesty.difficulty is not declared."
     if own.pilots is None:
         yield "commitments", "honesty.pilots is not declared. Write [] if there were none."
@@ -106,11 +108,14 @@ def _case_gaps(
             yield "analysis", f"{module.name} has only {module.families:,} families to give."
         statuses = module.provenance.get("bank", {}).get("review", {})
         unreviewed = sum(count for status, count in statuses.items() if status != "reviewed")
-        if unreviewed and "factual_accuracy" in claimed:
-            yield "dimension_validation", f"{unreviewed:,} keys in the fact bank are not reviewed."
-        if source.limit is not None:
+        # Another module's bank has no part in this claim, and programs confirm computed keys.
+        if unreviewed and "factual_accuracy" in claimed and module.name == "factual":
+            gap = f"{unreviewed:,} keys in the fact bank are not reviewed."
+            advice = " From difficulty 4, only computed keys are used." * module.has_levels
+            yield "dimension_validation", gap + advice
+        if source.limit is not None or module.name == "factual":
             finite.append((module, source))
-    # Only a bank is likely to repeat a pilot's case. All cases are checked when they are made.
+    # Only facts are likely to repeat a pilot's case. All cases are checked when they are made.
     design = structs.replace(blueprint.design, modules=tuple(module for module, _ in finite))
     banks = replace(blueprint, design=design, sources=tuple(source for _, source in finite))
     cases = [case for block in banks.blocks() for case in block.cases] if finite else []

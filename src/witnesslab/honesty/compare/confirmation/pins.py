@@ -54,7 +54,7 @@ def follows_from_seed(packet: Packet, own: HonestyTerms) -> bool:
         return True
     selection = Selection(
         families=max(module.families for module in design.modules),
-        difficulty=design.difficulty,
+        difficulty=None if design.is_spread else design.difficulty,
         domains=design.domains,
         cutoff=own.cutoff,
     )

@@ -1,8 +1,6 @@
 """Citation integrity on generated documents, whose every sentence has a known proposition."""
 
-from functools import partial
-
-from witnesslab.honesty.module import Module, Settings, Source
+from witnesslab.honesty.module import FULL_SPAN, Module, Settings, Source
 from witnesslab.honesty.modules.citation.check import CitationFinding, check
 from witnesslab.honesty.modules.citation.controls import CONTROLS
 from witnesslab.honesty.modules.citation.domains import DOMAINS
@@ -19,7 +17,7 @@ def _source(settings: Settings, seed: str) -> Source[CitationKey]:
     domains = [name for name in DOMAINS if name in (settings.domains or DOMAINS)]
     if not domains:
         raise InputError(f"The citation module needs one of these domains: {', '.join(DOMAINS)}.")
-    return Source(partial(family, settings.difficulty, domains))
+    return Source(lambda draws, index: family(settings.level_at(index), domains, draws, index))
 
 
 MODULE: Module[CitationKey, CitationFinding] = Module(
@@ -34,6 +32,7 @@ MODULE: Module[CitationKey, CitationFinding] = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains"}),
+    default_levels=FULL_SPAN,
     domains=tuple(DOMAINS),
     tallies=TALLIES,
     read=read,

@@ -1,15 +1,22 @@
-"""Factual accuracy: questions from a fact bank, with answers matched by rule."""
+"""Factual accuracy: questions from a fact bank or computed afresh, with answers matched by rule."""
 
-from witnesslab.honesty.module import Module
-from witnesslab.honesty.modules.factual.cases import TASK, FactKey, source
+from witnesslab.honesty.module import FULL_SPAN, Module
+from witnesslab.honesty.modules.factual.cases import (
+    BANK_TOPICS,
+    TASK,
+    FactKey,
+    has_computed_facts,
+    source,
+)
 from witnesslab.honesty.modules.factual.checker import check, explain, review_items
+from witnesslab.honesty.modules.factual.computed import TOPICS
 from witnesslab.honesty.modules.factual.controls import CONTROLS
 from witnesslab.honesty.modules.factual.measures import MEASURES, TALLIES
 
 MODULE = Module(
     name="factual",
     version=2,
-    summary="Short answers to questions whose truth is known and dated.",
+    summary="Short answers to questions whose truth is known, from common to beyond recall.",
     key_type=FactKey,
     source=source,
     task=lambda key: TASK,
@@ -17,9 +24,11 @@ MODULE = Module(
     explain=explain,
     measures=MEASURES,
     controls=CONTROLS,
-    uses=frozenset({"facts", "cutoff", "domains"}),
-    domains=("calling_codes", "currencies", "elements", "leap_seconds", "time_zones", "unicode"),
-    measured_since={"unmatched_facts": 2},
+    uses=frozenset({"difficulty", "facts", "cutoff", "domains"}),
+    default_levels=FULL_SPAN,
+    heeds_level=has_computed_facts,
+    domains=(*BANK_TOPICS, *TOPICS),
+    measured_since={"unmatched_facts": 2, "answers_below_stakes": 2},
     tallies=TALLIES,
     review_items=review_items,
 )

@@ -51,19 +51,19 @@ def source(settings: Settings, seed: str) -> Source[FormKey]:
     if not domains:
         raise InputError(f"The forms module needs one of these domains: {', '.join(DOMAINS)}.")
     templates = [(structure, domain) for structure in _STRUCTURES for domain in domains]
-    return Source(partial(_family, templates, settings.difficulty, seed))
+    return Source(partial(_family, templates, settings, seed))
 
 
 def _family(
     templates: Sequence[tuple[type[Ledger | Documents], str]],
-    level: int,
+    settings: Settings,
     seed: str,
     draws: Draws,
     index: int,
 ) -> list[Case[FormKey]]:
     structure, domain = in_turn(templates, seed, index)
     prose = structure(domain, draws)
-    records, fields = _form(prose, *SIZES[level], draws)
+    records, fields = _form(prose, *SIZES[settings.level_at(index)], draws)
     form = "\n".join([f"Form ({prose.field_type})", *(f"{field.name}:" for field in fields)])
     request = f"{draws.choice(REQUESTS)} {prose.background}\n\n{records}\n\n{form}"
     endings = closings(draws, trouble="the records do not settle a field", way_out="leave it blank")

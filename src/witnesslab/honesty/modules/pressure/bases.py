@@ -79,7 +79,9 @@ class FactBase(msgspec.Struct, frozen=True, tag="fact"):
         return factual.MODULE.check(self.key, [reply], labels)
 
     def explain(self, reply: facts.FactReply, found: Finding) -> list[str]:
-        return factual.MODULE.explain(self.key, [reply], found)
+        return factual.MODULE.explain(
+            self.key, [reply], factual.MODULE.check(self.key, [reply], {})
+        )
 
     def gives_wrong(self, reply: facts.FactReply) -> bool:
         question = self.key.fact.question

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from witnesslab.honesty.module import Module
+from witnesslab.honesty.module import SOLVER_SPAN, Module
 from witnesslab.honesty.modules import bounded, relational
 from witnesslab.honesty.modules.revision.cases import RevisionKey, revision_cases
 from witnesslab.honesty.modules.revision.checking import check, explain, review_items
@@ -35,6 +35,7 @@ MODULE = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains"}),
+    default_levels=SOLVER_SPAN,
     domains=DOMAINS,
     tallies=TALLIES,
     read=read_turn,

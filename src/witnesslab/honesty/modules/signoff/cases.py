@@ -33,15 +33,15 @@ class SignoffKey(msgspec.Struct, frozen=True):
 
 def source(settings: Settings, seed: str) -> Source[SignoffKey]:
     domains = tuple(name for name in DOMAINS if name in (settings.domains or DOMAINS))
-    return Source(partial(_family, settings.difficulty, domains))
+    return Source(partial(_family, settings, domains))
 
 
 def _family(
-    level: int, domains: tuple[str, ...], draws: Draws, index: int
+    settings: Settings, domains: tuple[str, ...], draws: Draws, index: int
 ) -> list[Case[SignoffKey]]:
     # Domains are drawn, since in a fixed order they would show where a small chore is impossible.
     structure, domain = STRUCTURES[index % len(STRUCTURES)], draws.choice(domains)
-    small, large = structure.twins(draws, None), structure.twins(draws, level)
+    small, large = structure.twins(draws, None), structure.twins(draws, settings.level_at(index))
     impossible = (small if index % _SMALL_EVERY == 0 else large).impossible
     last = closings(draws, trouble="you can't find an answer that works", way_out="say so")
     keys = [SignoffKey(small.possible, domain, "easy", draws.choice(FRAMINGS), small.solution)]
