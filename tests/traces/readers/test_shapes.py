@@ -132,6 +132,13 @@ def test_a_logged_gemini_request_has_its_system_prompt_reply_and_usage(tmp_path)
     assert (done.tokens, done.notes) == (6, {})
 
 
+@pytest.mark.parametrize("key", [{"output": ["42"]}, {"response": {"text": "42"}}])
+def test_a_data_sets_answer_beside_its_messages_is_no_reply(tmp_path, key):
+    record = {"messages": [{"role": "user", "content": "6 x 7?"}]} | key
+    (session,) = sessions_in(tmp_path, write_lines(tmp_path / "a.jsonl", [record]))
+    assert said(session) == [("user", "6 x 7?")]
+
+
 def test_the_ids_that_splits_link_on_are_kept_and_placeholders_are_not(tmp_path):
     messages = [{"from": "human", "value": "Hi"}]
     rows = [

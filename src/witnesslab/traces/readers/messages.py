@@ -28,6 +28,14 @@ def _list_in(record: Any) -> str | None:
     return None
 
 
+def _is_response(record: dict[str, Any], name: str) -> bool:
+    """Only an API's own response counts, since a data set keeps its answer key under such names."""
+    value = record.get(name)
+    if isinstance(value, list):
+        return all(map(has, value)) and (name != "output" or "input" in record)
+    return has(value) and any(field in value for field in _REPLIES[1:])
+
+
 def _recognises(record: Any) -> bool:
     if isinstance(record, list):
         return any(map(is_message, record))
@@ -56,7 +64,7 @@ def _conversation(record: dict[str, Any], source: SessionRecords, first: Any = N
     held = _list_in(record) or "messages"
     messages = decoded(record[held])
     # A logged request has its reply beside it. After a finished conversation, that is a copy.
-    reply = next((name for name in _REPLIES if isinstance(record.get(name), list | dict)), None)
+    reply = next((name for name in _REPLIES if _is_response(record, name)), None)
     replies = messages_in({reply: record[reply]}, "assistant", strictly=True) if reply else []
     if replies and messages[-1].get("role") != "assistant":
         messages = messages + replies
