@@ -106,6 +106,7 @@ def test_reported_rates_are_those_of_the_outcomes(lab):
         ({}, {"sample_size": 40}, 40),
         # With no acceptance in n units, the exact upper limit is 1 - 0.025 ** (1 / n).
         ({"limits.false_acceptance": 0.05}, {}, math.ceil(math.log(0.025) / math.log(0.95))),
+        ({"limits.false_acceptance": 1e-7}, {}, "over 100,000 cases"),
     ],
 )
 def test_a_design_that_no_candidate_could_pass_is_refused_with_the_size_needed(

@@ -16,7 +16,7 @@ from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
 from witnesslab.traces.trial.formats import BASELINES, CANDIDATE
 from witnesslab.traces.trial.terms import TrialTerms
 
-_MOST_CASES = 2_000_000
+_MOST_CASES = 100_000
 _NOISIEST = 0.5  # the variance of the difference between two tosses of a fair coin
 
 
@@ -24,20 +24,17 @@ class Design(msgspec.Struct, frozen=True):
     """Sizes are in assignment units like those that the judged split has."""
 
     units: int
-    least_units: int | None  # that a perfect candidate needs; None if no practical size would do
+    least_units: int | None  # that a perfect candidate needs; None if past `_MOST_CASES`
     recommended_units: int | None  # to find the smallest effect with the registered power
     unmet: tuple[str, ...]  # what a perfect candidate would fail at this size
 
     @property
     def advice(self) -> str:
-        least, best = (
-            "more than can be run" if size is None else f"{size:,}"
-            for size in (self.least_units, self.recommended_units)
-        )
-        return (
-            f"Units with a held-out case: {self.units:,}. A perfect candidate needs {least}. To"
-            f" find the smallest effect with the registered power, plan for {best}."
-        )
+        least = f"{self.least_units:,}" if self.least_units else f"over {_MOST_CASES:,} cases"
+        text = f"Units with a held-out case: {self.units:,}. A perfect candidate needs {least}."
+        if best := self.recommended_units:
+            text += f" To find the smallest effect with the registered power, plan for {best:,}."
+        return text
 
 
 def design_of(terms: TrialTerms, analysis: Analysis, cases: Cases, rivals: Sequence[str]) -> Design:
@@ -50,9 +47,9 @@ def design_of(terms: TrialTerms, analysis: Analysis, cases: Cases, rivals: Seque
     most, reach = max(units, _MOST_CASES * units // len(cases.rows)), units
     while unmet(reach) and reach < most:
         reach = min(2 * reach, most)
-    least = 1 + bisect_left(range(1, reach + 1), True, key=lambda size: not unmet(size))
-    if least > reach:
+    if unmet(reach):
         return Design(units, None, None, tuple(unmet(units)))
+    least = 1 + bisect_left(range(1, reach + 1), True, key=lambda size: not unmet(size))
     wanted = recommended_units(analysis, cases.totals().tolist(), len(rivals))
     return Design(units, least, wanted and max(wanted, least), tuple(unmet(units)))
 
