@@ -21,7 +21,7 @@ def read_parquet(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
         if layout is None:
             layout = Layout(path, "row", list(record), locate(path, "row 1", list(record), columns))
         cells = msgspec.to_builtins(list(record.values()))
-        if any(cell not in (None, "") for cell in cells):
+        if any(cell.strip() if isinstance(cell, str) else cell is not None for cell in cells):
             yield Row(layout, number, cells)
 
 
