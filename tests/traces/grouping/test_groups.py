@@ -108,7 +108,7 @@ def test_tool_arguments_and_the_task_statement_count_as_content(groups):
 
 
 def test_sessions_with_no_steps_share_nothing(groups):
-    assert groups([session("a", steps=[]), session("b", steps=[])]) == [0, 1]
+    assert groups([session("a", steps=[]), session("b", steps=[]), session("c")]) == [0, 1, 2]
 
 
 def test_the_same_request_links_unless_it_is_a_greeting(groups):

@@ -30,7 +30,7 @@ def _list_in(record: Any) -> str | None:
 
 def _is_response(record: dict[str, Any], name: str) -> bool:
     """Only an API's own response counts, since a data set keeps its answer key under such names."""
-    value = record.get(name)
+    value: Any = record.get(name)
     if isinstance(value, list):
         return all(map(has, value)) and (name != "output" or "input" in record)
     return has(value) and any(field in value for field in _REPLIES[1:])
