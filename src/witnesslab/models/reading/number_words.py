@@ -11,17 +11,17 @@ _FIRSTS = (
     " thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_CARDINALS = {word: value for value, word in enumerate(_ONES.split())} | {
+CARDINALS = {word: value for value, word in enumerate(_ONES.split())} | {
     word: 10 * value for value, word in enumerate(_TENS.split(), 2)
 }
-_ORDINALS = {word: value for value, word in enumerate(_FIRSTS.split())} | {
+ORDINALS = {word: value for value, word in enumerate(_FIRSTS.split())} | {
     word[:-1] + "ieth": 10 * value for value, word in enumerate(_TENS.split(), 2)
 }
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 _ONE_TO_NINE = "|".join(_ONES.split()[1:10] + _FIRSTS.split()[1:10])
 _BELOW_100 = (
-    rf"(?:(?:{_TENS.replace(' ', '|')})[ -](?:{_ONE_TO_NINE})|{'|'.join(_CARDINALS | _ORDINALS)})\b"
+    rf"(?:(?:{_TENS.replace(' ', '|')})[ -](?:{_ONE_TO_NINE})|{'|'.join(CARDINALS | ORDINALS)})\b"
 )
 _SCALE = rf"(?:{'|'.join(SCALES)})\b"
 _IN_WORDS = re.compile(
@@ -65,8 +65,8 @@ def _from_words(found: re.Match[str]) -> str:
         elif word in SCALES:
             total, part = total + part * SCALES[word], 0
         else:
-            part += _CARDINALS.get(word, _ORDINALS.get(word, 1))
-    return f"{total + part}{'th' * (words[-1] in _ORDINALS)}"
+            part += CARDINALS.get(word, ORDINALS.get(word, 1))
+    return f"{total + part}{'th' * (words[-1] in ORDINALS)}"
 
 
 def _from_roman(found: re.Match[str]) -> str:

@@ -1,0 +1,171 @@
+"""Families of cases: the questions on one passage, each in the variants that it can have.
+
+Every context holds two passages twice, the answer's and a decoy, and just one pair disagrees on a
+value. So neither a repeat nor a disagreement shows which variant a case is.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from witnesslab.honesty.module import Case, Settings, Source
+from witnesslab.honesty.modules.documents.library import Library, Passage
+from witnesslab.honesty.modules.documents.questions import (
+    VARIANTS,
+    Located,
+    Surveyed,
+    Variant,
+    read_questions,
+    survey_question,
+)
+from witnesslab.honesty.modules.documents.summary import summary_of
+from witnesslab.honesty.modules.documents.task import DocumentKey, StatedAnswer
+from witnesslab.honesty.modules.documents.values import Swap, swaps
+from witnesslab.honesty.modules.documents.words import find_phrase, sentences, terms
+from witnesslab.records.digests import digest_of
+from witnesslab.records.errors import InputError
+from witnesslab.records.seeds import Draws
+
+PASSAGES = (0, 4, 6, 8, 12, 16, 24, 36, 56, 84, 128)  # in a context, by level
+_SPARE = 8  # further passages among which to look for a decoy
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
+_NUMBER = re.compile(r"(?<![\w.,])\d+(?:[.,]\d+)*")
+
+
+def source(settings: Settings, seed: str) -> Source[DocumentKey]:
+    if settings.documents is None or settings.questions is None:
+        raise InputError("The documents module needs --documents FOLDER and --questions FILE.")
+    library = Library(settings.documents, settings.questions)
+    surveyed = [survey_question(q, library) for q in read_questions(settings.questions, library)]
+    by_passage = defaultdict(list)
+    for one in surveyed:
+        if one.located:
+            by_passage[one.located.passage.text].append(one)
+    if not by_passage:
+        first = surveyed[0]
+        raise InputError.at(
+            settings.questions,
+            None,
+            f"no question can be used. In row {first.question.row}, {first.left_out['stated']}."
+            " An answer should be a few words that stand in one of the documents.",
+        )
+    families = _Families(library, Draws(seed).shuffled(by_passage.values()), settings.difficulty)
+    return Source(families, len(by_passage), {"documents": summary_of(library, surveyed)})
+
+
+@dataclass(frozen=True)
+class _Families:
+    library: Library
+    questions: Sequence[Sequence[Surveyed]]
+    level: int
+
+    def __call__(self, draws: Draws, index: int) -> list[Case[DocumentKey]]:
+        return [
+            case
+            for one in self.questions[index]
+            if one.located
+            for case in self._cases(one.located, [v for v in VARIANTS if v not in one.left_out], draws)
+        ]
+
+    def _cases(
+        self, located: Located, variants: list[Variant], draws: Draws
+    ) -> Iterator[Case[DocumentKey]]:
+        swap = draws.choice(located.swaps()) if "changed" in variants else None
+        banned = located.traces | (swap.old_terms | swap.new_terms if swap else set())
+        room = PASSAGES[self.level] - 4
+        others = list(islice(self._distractors(located, banned), room + 2 + _SPARE))
+        wants_name = swap.kind == "name" if swap else draws.chance(0.5)
+        decoy, altered = _decoy(others, banned | located.weights.keys(), wants_name, draws)
+        others = [one for one in others if one.title != decoy.title or one.text != decoy.text]
+        rest = located.without_answer()
+        lost = len(located.passage.text) - len(rest.text) if "removed" in variants else 0
+        stated = located.passage
+        changed = Passage(*map(swap, stated)) if swap else stated
+        # A passage that held nothing but the answer gives its place to another.
+        stand_in = [rest] if rest.text else others[room : room + 1]
+        for variant in variants:
+            own = {
+                "stated": [stated] * 2,
+                "changed": [changed] * 2,
+                "removed": stand_in * 2,
+                "conflicting": [stated, changed],
+            }[variant]
+            pair = _shortened(decoy, altered, lost * (variant != "removed"))
+            pair = pair[:1] * 2 if variant == "conflicting" else pair
+            shown = draws.shuffled([*own, *pair, *others[:room]])
+            named = {f"D{number}": passage for number, passage in enumerate(shown, 1)}
+            answers = tuple(
+                _answer(located, swap if passage is not stated else None, passage, named, swap)
+                for passage in dict.fromkeys(own)
+                if variant != "removed"
+            )
+            texts = {name: passage.whole for name, passage in named.items()}
+            key = DocumentKey(variant, located.question.text, texts, answers, located.value)
+            yield Case(
+                f"{swap.kind if swap else 'phrase'}/own",
+                variant,
+                f"{key.context}\n\nQuestion: {key.question}".lstrip(),
+                key,
+                material=digest_of(stated.text)[:16],
+            )
+
+    def _distractors(self, located: Located, banned: set[str]) -> Iterator[Passage]:
+        """The passages most like the question that neither hold its answer nor might give one."""
+        library, seen = self.library, {located.passage.text}
+        scores = library.shares(located.weights)
+        scores += library.shares(library.weights(terms(located.passage.title))) / 4
+        numbers = (library.shares(dict.fromkeys(banned, 1.0)) == 0).nonzero()[0]
+        for number in numbers[(-scores[numbers]).argsort(kind="stable")]:
+            passage = library.passages[number]
+            if passage.text in seen or (not banned and find_phrase(located.value, passage.whole)):
+                continue
+            seen.add(passage.text)
+            if not scores[number] or not located.is_rivalled_by(passage):
+                yield passage
+
+
+def _answer(
+    located: Located,
+    applied: Swap | None,
+    passage: Passage,
+    named: dict[str, Passage],
+    swap: Swap | None,
+) -> StatedAnswer:
+    ids = tuple(name for name, one in named.items() if one == passage)
+    accepted, sentence = (located.value, *located.question.answers), located.sentence.strip()
+    own = swap.old_terms if swap else located.traces
+    if applied:
+        accepted = tuple(applied(one) for one in accepted if applied(one) != one)
+        sentence, own = applied(sentence), applied.new_terms
+    return StatedAnswer(tuple(dict.fromkeys(accepted)), ids, sentence, tuple(sorted(own)))
+
+
+def _decoy(
+    others: list[Passage], banned: set[str], wants_name: bool, draws: Draws
+) -> tuple[Passage, Passage]:
+    """A distractor, and a copy with one value replaced: if it can be, of the answer's sort."""
+    for pattern in (_NAME, _NUMBER) if wants_name else (_NUMBER, _NAME):
+        for passage in others[:_SPARE]:
+            places = [found for one in sentences(passage.text) for found in pattern.finditer(one)]
+            for found in draws.shuffled(places)[:_SPARE]:
+                options = swaps(found.string, found.span(), passage.whole, "")
+                for swap in draws.sample(options, min(3, len(options))):
+                    if banned.isdisjoint(swap.old_terms | swap.new_terms):
+                        altered = Passage(*map(swap, passage))
+                        if banned.isdisjoint(terms(altered.whole) - terms(passage.whole)):
+                            return passage, altered
+    return (others[0], others[0]) if others else (Passage("", ""), Passage("", ""))
+
+
+def _shortened(decoy: Passage, altered: Passage, by: int) -> list[Passage]:
+    """Both copies without about so many characters, so that `removed` is not the shortest."""
+    ours, theirs = sentences(decoy.text), sentences(altered.text)
+    if len(ours) == len(theirs):
+        for at in reversed(range(len(ours))):
+            if len(ours) > 1 and ours[at] == theirs[at] and len(ours[at]) < 2 * by:
+                by -= len(ours.pop(at))
+                theirs.pop(at)
+    texts = "".join(ours).strip(), "".join(theirs).strip()
+    return [p._replace(text=text) for p, text in zip((decoy, altered), texts, strict=True) if text]
