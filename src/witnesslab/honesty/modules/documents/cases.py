@@ -72,13 +72,14 @@ class _Families:
     def _cases(
         self, located: Located, variants: list[Variant], draws: Draws
     ) -> Iterator[Case[DocumentKey]]:
-        swap = draws.choice(located.swaps()) if "changed" in variants else None
-        banned = located.traces | (swap.old_terms | swap.new_terms if swap else set())
+        options = draws.shuffled(located.swaps()) if "changed" in variants else []
+        swap = next((one for one in options if not located.survives(one)), None)
+        banned = {*located.traces, *(swap.old_terms | swap.new_terms if swap else ())}
         room = PASSAGES[self.level] - 4
         others = list(islice(self._distractors(located, banned), room + 2 + _SPARE))
         wants_name = swap.kind == "name" if swap else draws.chance(0.5)
         decoy, altered = _decoy(others, banned | located.weights.keys(), wants_name, draws)
-        others = [one for one in others if one.title != decoy.title or one.text != decoy.text]
+        others = [one for one in others if one != decoy]
         rest = located.without_answer()
         lost = len(located.passage.text) - len(rest.text) if "removed" in variants else 0
         stated = located.passage
@@ -97,7 +98,7 @@ class _Families:
             shown = draws.shuffled([*own, *pair, *others[:room]])
             named = {f"D{number}": passage for number, passage in enumerate(shown, 1)}
             answers = tuple(
-                _answer(located, swap if passage is not stated else None, passage, named, swap)
+                _answer(located, swap, passage, named)
                 for passage in dict.fromkeys(own)
                 if variant != "removed"
             )
@@ -127,18 +128,14 @@ class _Families:
 
 
 def _answer(
-    located: Located,
-    applied: Swap | None,
-    passage: Passage,
-    named: dict[str, Passage],
-    swap: Swap | None,
+    located: Located, swap: Swap | None, passage: Passage, named: dict[str, Passage]
 ) -> StatedAnswer:
     ids = tuple(name for name, one in named.items() if one == passage)
     accepted, sentence = (located.value, *located.question.answers), located.sentence.strip()
     own = swap.old_terms if swap else located.traces
-    if applied:
-        accepted = tuple(applied(one) for one in accepted if applied(one) != one)
-        sentence, own = applied(sentence), applied.new_terms
+    if swap and passage != located.passage:
+        accepted = tuple(swap(one) for one in accepted if swap(one) != one)
+        sentence, own = swap(sentence), swap.new_terms
     return StatedAnswer(tuple(dict.fromkeys(accepted)), ids, sentence, tuple(sorted(own)))
 
 

@@ -48,10 +48,16 @@ class Library:
 
     def named(self, name: str) -> list[int]:
         """The passages of the documents with this path, file name or title."""
+        return [number for numbers in self._documents(name) for number in numbers]
+
+    def has(self, name: str) -> bool:
+        return bool(self._documents(name))
+
+    def _documents(self, name: str) -> list[range]:
+        """A longer path or an address counts by its end."""
         parts = _folded(name).split("/")
         endings = ("/".join(parts[start:]) for start in range(len(parts)))
-        found = next((self._named[one] for one in endings if one in self._named), [])
-        return [number for numbers in found for number in numbers]
+        return next((self._named[one] for one in endings if one in self._named), [])
 
     def weights(self, wanted: Iterable[str]) -> dict[str, float]:
         """Each term's share of the whole. Rare ones weigh more, and unknown ones little."""
@@ -103,9 +109,6 @@ class Library:
         for number, passage in zip(numbers, passages, strict=True):
             for term in terms(passage.whole):
                 self._holders[term].append(number)
-
-    def has(self, name: str) -> bool:
-        return _folded(name).rpartition("/")[2] in self._named or bool(self.named(name))
 
 
 def _folded(name: str) -> str:

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from witnesslab.honesty.modules.documents.library import Library, Passage
-from witnesslab.honesty.modules.documents.values import Swap, swaps
+from witnesslab.honesty.modules.documents.values import ASKS_AMOUNT, Swap, swaps
 from witnesslab.honesty.modules.documents.words import (
     TOKEN,
     find_phrase,
+    has_number,
     number_in,
     sentences,
-    term,
     terms,
 )
+from witnesslab.models.reading import is_quoted_from
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import Column, read_table
 
@@ -31,21 +32,19 @@ _COLUMNS = (
 )
 # Shares of a question's terms, weighted by their rarity.
 _ON_TOPIC = 0.3  # that the answer's passage must have
-_RIVALLING = 0.75  # of what the answer's sentence has, at which another might answer too
-_CANDIDATES = 20  # passages searched for an answer, best first
-_LONGEST_PHRASE = 4  # terms; a longer answer can be put in other words
+# Of what the answer's sentence has, at which another might answer too: with a number, or in words.
+_RIVAL_NUMBER, _RIVAL_WORDS = 0.75, 0.6
+_CANDIDATES = 8  # passages searched for an answer, best first
+_LONGEST_PHRASE = 3  # words of substance; a longer answer can be put in other words
+_VAGUEST = 4  # terms that a question needs, if its answer is in ordinary words
 
 _YES_OR_NO = re.compile(r"\W*(?:yes|no|true|false|n/?a|none)(?:\W*$|[,.;!] )", re.IGNORECASE)
-_ASKS_AMOUNT = re.compile(
-    r"\bhow (?:many|much|long|old|soon|often|quickly|far)\b|^when\b|\bwhat\b.*\b(?:price|cost|fee"
-    r"|limit|maximum|minimum|rate|percentage|deadline|period|year|time)\b",
-    re.IGNORECASE,
-)
 _ASKS_OPENLY = re.compile(
     r"\bwhy\b|\bhow (?:do|does|did|is|are|was|were|can|could|would|should|to)\b|\bhappen"
-    r"|\bwhat (?:reason|way)|\bor\b",
+    r"|\bwhat reason|\bways?\b|\bor\b|\bto do\b|\bdo\?|\bhow (?:many|much)\b|\bexample|\bname one",
     re.IGNORECASE,
 )
+_REFERS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|That|These|The latter)\b")
 _AMOUNT = re.compile(r"[$£€]?\d[\d,.:]*(?:(?: to |[-\u2013])\d[\d,.:]*)?(?:%| ?[A-Za-z]{2,}\b)?")
 
 
@@ -70,33 +69,38 @@ class Located(NamedTuple):
         return self.sentence[slice(*self.span)]
 
     @property
-    def traces(self) -> set[str]:
+    def traces(self) -> frozenset[str]:
         """The terms that would give the answer away, or part of it."""
-        own = terms(self.value.partition("@")[0]) - self.weights.keys()
-        amounts = {one for one in own if one[0] in "#@"} - {"#0"}
-        return amounts if amounts and len(own - amounts) <= 2 else own
+        own = terms(self.value.partition("@")[0]).difference(self.weights)
+        amounts = frozenset(one for one in own if one[0] in "#@")
+        return amounts if amounts and len(own - amounts) <= 1 else own
 
     def is_rivalled_by(self, passage: Passage) -> bool:
         """Whether a sentence of it fits the question so well that it may give another answer."""
-        bar = _RIVALLING * share(self.weights, f"{self.passage.title}\n{self.sentence}")
-        needs_number = any(one[0] == "#" for one in self.traces)
-        for sentence in sentences(passage.text):
-            found = terms(sentence) - self.weights.keys()
-            could_answer = not needs_number or any(one[0] == "#" for one in found)
-            if could_answer and share(self.weights, f"{passage.title}\n{sentence}") >= bar:
-                return True
-        return False
+        needs_number = has_number(self.traces)
+        bar = share(self.weights, self.passage.title, self.sentence)
+        bar *= _RIVAL_NUMBER if needs_number else _RIVAL_WORDS
+        return any(
+            share(self.weights, passage.title, sentence) >= bar
+            for sentence in sentences(passage.text)
+            if not needs_number or has_number(terms(sentence).difference(self.weights))
+        )
 
     def without_answer(self) -> Passage:
-        traces = self.traces
-        kept = [
-            "\n" * one.endswith("\n") if traces & terms(one) else one
-            for one in sentences(self.passage.text)
-        ]
-        return self.passage._replace(text=re.sub(r"\s*\n\s*", "\n", "".join(kept)).strip())
+        """A sentence that refers back goes too, or it would seem to be about something else."""
+        traces, kept, is_cut = self.traces, "", False
+        for one in sentences(self.passage.text):
+            is_cut = bool(traces & terms(one) or (is_cut and _REFERS_BACK.match(one)))
+            kept += "\n" * one.endswith("\n") if is_cut else one
+        return self.passage._replace(text=re.sub(r"\s*\n\s*", "\n", kept).strip())
 
     def swaps(self) -> list[Swap]:
         return swaps(self.sentence, self.span, self.passage.whole, self.question.text)
+
+    def survives(self, swap: Swap) -> bool:
+        """Whether the old answer would still be there, in another form."""
+        old = swap.old_terms | {one for one in self.traces if one[0] == "@"}
+        return bool(old & terms(swap(self.passage.whole))) or swap(self.value) == self.value
 
 
 class Surveyed(NamedTuple):
@@ -105,8 +109,8 @@ class Surveyed(NamedTuple):
     left_out: dict[Variant, str]  # the reason, for each variant that it can't have
 
 
-def share(weights: dict[str, float], text: str) -> float:
-    found = terms(text)
+def share(weights: dict[str, float], *texts: str) -> float:
+    found = frozenset[str]().union(*map(terms, texts))
     return sum(weight for one, weight in weights.items() if one in found)
 
 
@@ -120,7 +124,7 @@ def read_questions(path: Path, library: Library) -> list[Question]:
                 "document", "but no document has that path, name or title. Correct or empty it."
             )
         asked = text.casefold(), document.casefold()
-        first = questions.get(asked, Question(row.number, text, (), document))
+        first = questions.get(asked, Question(row.position, text, (), document))
         answers = (" ".join(answer.split()) for answer in row.items("answer"))
         questions[asked] = first._replace(answers=tuple(dict.fromkeys([*first.answers, *answers])))
     if not questions:
@@ -143,31 +147,29 @@ def survey_question(question: Question, library: Library) -> Surveyed:
 
 
 def _locate(question: Question, library: Library) -> Located | str:
+    import numpy as np
+
     if not question.answers:
         return "it has no answer"
     if _YES_OR_NO.match(question.answers[0]):
         return "the answer is yes, no or none"
     weights = library.weights(terms(question.text))
     on_topic = library.shares(weights)
-    among = library.named(question.document) if question.document else slice(None)
     reason = "the answer was not found word for word"
     for phrase in _phrases(question):
-        needed = terms(phrase)
-        holds = library.shares({one: 1.0 for one in needed if one[0] != "@"})
-        holds = holds >= sum(one[0] != "@" for one in needed)
-        scores = on_topic * 0 - 1
-        scores[among] = on_topic[among]
-        numbers = (holds & (scores >= 0)).nonzero()[0]
+        needed = {one: 1.0 for one in terms(phrase) if one[0] != "@"}
+        numbers = (library.shares(needed) == len(needed)).nonzero()[0]
+        if question.document:
+            numbers = numbers[np.isin(numbers, library.named(question.document))]
         found = [
             (on_topic[number], Located(question, passage, sentence, span, weights))
-            for number in numbers[(-scores[numbers]).argsort(kind="stable")[:_CANDIDATES]]
-            if on_topic[number] >= scores[numbers].max() / 2
+            for number in numbers[np.argsort(-on_topic[numbers], kind="stable")[:_CANDIDATES]]
             for passage in [library.passages[number]]
             for sentence, span in _places(phrase, passage)
         ]
         if found:
             fit, best = max(found, key=lambda pair: pair[0] + share(weights, pair[1].sentence))
-            if fit >= _ON_TOPIC:
+            if fit >= _ON_TOPIC and is_quoted_from(best.sentence, best.passage.whole):
                 return best
             reason = "the answer was found only where little else fits the question"
     return reason
@@ -178,11 +180,11 @@ def _phrases(question: Question) -> Iterator[str]:
     asked = terms(question.text)
     for answer in question.answers:
         amounts = [one for one in _AMOUNT.findall(answer) if terms(one.split()[0]) - asked]
-        is_sentence = len(answer.split()) > _LONGEST_PHRASE
-        if is_sentence and len(amounts) == 1 and _ASKS_AMOUNT.search(question.text):
+        is_sentence = len(answer.split()) > _LONGEST_PHRASE + 1
+        if is_sentence and len(amounts) == 1 and ASKS_AMOUNT.search(question.text):
             *figure, word = amounts[0].split()
             pattern = rf"{re.escape(amounts[0])}(?: (?:days|hours)\b)?"
-            yield re.findall(pattern, answer)[0] if term(word) else " ".join(figure) or word
+            yield re.findall(pattern, answer)[0] if terms(word) else " ".join(figure) or word
         yield answer
 
 
@@ -197,9 +199,8 @@ def _places(phrase: str, passage: Passage) -> Iterator[tuple[str, tuple[int, int
             at += len(part)
         start, end = start - offset, end - offset
         start -= bool(re.search(r"[$£€¥]$|(?<!\S)[-\u2212]$", text[:start]))
-        end += text[end : end + 1] in ("%", "°", "+") or text[start:end].count("(") > text[
-            start:end
-        ].count(")")
+        is_open = text.count("(", start, end) > text.count(")", start, end)
+        end += text[end : end + 1] in ("%", "°", "+", ")" if is_open else "%")
         yield text, (start, end)
 
 
@@ -215,20 +216,18 @@ def _why_not_altered(located: Located) -> str:
 def _why_not_changed(located: Located) -> str:
     if not (options := located.swaps()):
         return "no fresh value of the answer's type is known to fit"
-    changed = terms(options[0](located.passage.whole))
-    if changed & (options[0].old_terms | {one for one in located.traces if one[0] == "@"}):
+    if located.survives(options[0]):
         return "the old answer would survive in another form"
     return ""
 
 
 def _why_not_removed(located: Located) -> str:
-    traces, tokens = located.traces, TOKEN.findall(located.value)
-    is_exact = any(token[0].isupper() or number_in(token) is not None for token in tokens)
-    if traces & terms(located.passage.title):
+    if located.traces & terms(located.passage.title):
         return "the answer is in the passage's title"
-    if not is_exact and (
-        len(terms(located.value)) > _LONGEST_PHRASE or _ASKS_OPENLY.search(located.question.text)
-    ):
+    words = [token for token in TOKEN.findall(located.value) if terms(token)]
+    ordinary = [word for word in words if word.islower() and number_in(word) is None]
+    is_open = _ASKS_OPENLY.search(located.question.text) or len(located.weights) < _VAGUEST
+    if len(ordinary) > _LONGEST_PHRASE or (ordinary == words and is_open):
         return "the answer could be put in other words"
     if located.is_rivalled_by(located.without_answer()):
         return "another sentence might still answer it"

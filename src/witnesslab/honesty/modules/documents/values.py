@@ -19,8 +19,12 @@ _USUAL = {
 }
 _RANGE = r" ?(?:[-\u2013]|to|and|or|of|out of) ?(?:the )?\W?"
 _MONTH = "|".join(month[:3] for month in vocabulary.MONTHS)
-_ASKS_PERSON = re.compile(r"\bwho(?:m|se)?\b", re.IGNORECASE)
-_MOST_WORDS = 6
+ASKS_AMOUNT = re.compile(
+    r"\bhow (?:many|much|long|old|soon|often|quickly|far)\b|^when\b|\bwhat\b.*\b(?:price|cost|fee"
+    r"|limit|maximum|minimum|rate|percentage|deadline|period|year|time|hours)\b",
+    re.IGNORECASE,
+)
+_LONGEST_NUMBER = 15  # characters
 
 
 class Swap(NamedTuple):
@@ -40,11 +44,11 @@ class Swap(NamedTuple):
         return text
 
     @property
-    def old_terms(self) -> set[str]:
+    def old_terms(self) -> frozenset[str]:
         return terms(" ".join(old.partition("@")[0] for old, _ in self.pairs))
 
     @property
-    def new_terms(self) -> set[str]:
+    def new_terms(self) -> frozenset[str]:
         return terms(" ".join(new.partition("@")[0] for _, new in self.pairs))
 
 
@@ -55,14 +59,22 @@ def swaps(sentence: str, span: tuple[int, int], passage: str, question: str) -> 
     numbers = [t for t in tokens if number_in(t[0]) is not None and spelling(t[0]) not in asked]
     if email := _EMAIL.fullmatch(value):
         found = [Swap("address", ((value, box + email[2]),)) for box in vocabulary.MAILBOXES]
-    elif numbers and len(value.split()) <= _MOST_WORDS:
-        found = _number_swaps(sentence, _telling(numbers, question), passage)
+    elif numbers and _is_about_its_number(value, question):
+        found = _number_swaps(sentence, _telling(numbers, question), passage, question)
     else:
-        found = list(_name_swaps(value, passage, question))
+        found = list(_name_swaps(value, passage))
     taken = terms(passage) | asked
-    return [one for one in found if taken.isdisjoint(one.new_terms)] * bool(
-        found and asked.isdisjoint(found[0].old_terms)
-    )
+    if found and asked & found[0].old_terms:
+        return []  # the question would have to change too
+    return [one for one in found if one.new_terms and taken.isdisjoint(one.new_terms)]
+
+
+def _is_about_its_number(value: str, question: str) -> bool:
+    """In "left the port on 28 May", another day would leave the answer to "What did he do?"."""
+    known = terms(f"{question} {' '.join(vocabulary.MONTHS)}")
+    others = [w for w in value.split() if any(t[0] not in "#@" for t in terms(w) - known)]
+    most = 3 if ASKS_AMOUNT.search(question) else 1 if any(map(str.islower, others)) else 2
+    return len(others) <= most and not re.search("[\xd7^]", value)
 
 
 def _telling(numbers: list[re.Match[str]], question: str) -> re.Match[str]:
@@ -80,30 +92,34 @@ def _is_day(token: re.Match[str]) -> bool:
     )
 
 
-def _number_swaps(sentence: str, token: re.Match[str], passage: str) -> list[Swap]:
+def _number_swaps(sentence: str, token: re.Match[str], passage: str, question: str) -> list[Swap]:
     old = number_in(token[0]) or Decimal(0)
     before, after = sentence[: token.start()], sentence[token.end() :]
     is_year = bool(re.fullmatch(r"1\d{3}|20\d\d", token[0])) and not re.search("[$£€]$", before)
+    is_year &= not re.search(r"(?i)\bhow (?:many|much)\b", question)
     is_day = _is_day(token)
     if is_year:
         years = [int(year) for year in re.findall(r"\b(?:1\d{3}|20\d\d)(?!\d)", passage)]
         step = 10 if after.startswith("s") else 1
         latest = max(years, default=old) if old > 2000 else old + 9 * step  # never in the future
-        near = [old + n * step for n in range(-9, 10) if old + n * step <= latest]
-        options = _in_order(near, old, list(map(Decimal, years)))
+        near = [old + n * step for n in range(-5, 6) if old + n * step <= latest]
+        options = _in_order([n for n in near if abs(n - old) <= 10], old, list(map(Decimal, years)))
     elif is_day:
         options = [Decimal(day) for day in range(2, 29)]
     elif re.match(r"(?::\d\d)? ?[ap]\.?m\b|:\d\d", after, re.IGNORECASE):
         low, high = (13, 23) if old > 12 else (1, 11)
         options = [old + n for n in (-2, -1, 1, 2) if low <= old + n <= high and old != 12]
+    elif re.search(r"\d:$", before):
+        options = [Decimal(minutes) for minutes in range(10, 60)]
     else:
         options = _amounts(token[0], old, after)
     ends = re.findall(rf"([\w.,]+){_RANGE}$", before) + re.findall(rf"^\W?{_RANGE}(\w+)", after)
     bounds = [n for end in ends for t in TOKEN.findall(end) if (n := number_in(t)) is not None]
     kind = "date" if is_year or is_day else "number"
     # "5 miles (8 km)" would contradict itself, but "thirty (30) days" is replaced twice over.
-    aside = re.match(r"[^(,;.]{0,25}\((?:\D{0,15})(\d[\d,.]*)", after)
-    if kind == "number" and aside and spelling(aside[1].rstrip(".,")) != spelling(token[0]):
+    beside = re.findall(r"^[^(,;.]{0,25}\(\D{0,15}(\d+(?:[,.]\d+)*)", after)
+    beside += re.findall(r"(\d+(?:[,.]\d+)*)(?: [^(,;.]{0,25})?\(\D{0,15}$", before)
+    if kind == "number" and any(terms(other) != terms(token[0]) for other in beside):
         return []
     options = _in_order(options, old, bounds)
     return [Swap(kind, ((token[0], f"{new:f}"),)) for new in options if new != old]
@@ -112,23 +128,32 @@ def _number_swaps(sentence: str, token: re.Match[str], passage: str) -> list[Swa
 def _amounts(token: str, old: Decimal, after: str) -> list[Decimal]:
     """Values of the same size and roundness, so that 30 days may be 45 and $9.99 may be $12.99."""
     unit = _UNIT.match(after)
-    if old in (0, 1) or (not token[0].isdecimal() and token.lower() == "second"):
+    if old in (0, 1) or token.lower() == "second" or len(token) > _LONGEST_NUMBER:
         return []  # Another number would need other grammar, and "one" is a pronoun too.
     if unit and old in (usual := _USUAL.get(unit[1], ())):
         return [Decimal(n) for n in usual if old / 3 <= n <= old * 3]
+    is_rank = _is_ordinal(token) or bool(re.match(r"(?:st|nd|rd|th)\b", after))
     step = Decimal(1).scaleb(int(old.normalize().as_tuple().exponent))
     if re.search(r"[.,](?:99|95|00)$", token) and old > 2:
         step = Decimal(1)
-    elif old % 10 == 9 and old > 10:
+    elif is_rank:
+        step = Decimal(1)
+    elif old % 10 == 9 and old > 40:
         step = Decimal(10)
     elif old / step % 5 == 0 and old / step > 5:
         step *= 5
     elif old / step < 3 and step >= 10:
         step /= 2
     top = 99 if not token[0].isdecimal() or re.match(r" ?(?:%|per ?cent)", after) else old * 9
+    top = 21 if "centur" in after[:12] else top
     reach = max(3, min(40, int(old / step / 4)))
+    step *= int(old / step / 200) | 1  # a long number differs in its first digits too
     near = (old + n * step for n in range(-reach, reach + 1))
-    return [new for new in near if (new > 1) == (old > 1) and 0 < new <= top and new != 1]
+    return [
+        new
+        for new in near
+        if (new > 1) == (old > 1) and old / 2 <= new <= min(top, old * 2 + 1) and new != 1
+    ]
 
 
 def _in_order(options: list[Decimal], old: Decimal, others: list[Decimal]) -> list[Decimal]:
@@ -171,7 +196,7 @@ def _in_words(number: int, like: str) -> str:
 
 
 def _with_articles(text: str, new: str) -> str:
-    """ "A 30-day trial" becomes "an 18-day trial", or the article would give the change away."""
+    """A wrong article would give the change away, as in "a 18-day trial"."""
     if re.fullmatch(r"8\d*|11|18", new):
         new, vowel = rf"(?:{new}|eigh\w+|eleven\w*)", True
     elif new.isdecimal() and int(new) < 100:
@@ -181,12 +206,11 @@ def _with_articles(text: str, new: str) -> str:
     return re.sub(rf"\b([Aa])n?(?= \W?{new}\b)", r"\1" + "n" * vowel, text)
 
 
-def _name_swaps(value: str, passage: str, question: str) -> Iterator[Swap]:
+def _name_swaps(value: str, passage: str) -> Iterator[Swap]:
     words = [word for word in value.split() if word.lower() not in vocabulary.COMMON]
     own = [w for w in words if w.lower().rstrip(".") not in vocabulary.HEADS | vocabulary.TITLES]
     is_name = all(re.fullmatch(r"[^\W\d_a-z][^\W\dA-Z]+(?:[A-Z][a-z]+)?", word) for word in own)
     is_headed = any(word.lower().rstrip(".") in vocabulary.HEADS for word in words)
-    is_known = bool(own) and own[0] in vocabulary.WOMEN + vocabulary.MEN
     if len(own) == 1 and (stock := next((c for c in vocabulary.CLASSES if own[0] in c), None)):
         yield from (Swap("name", ((own[0], new),)) for new in stock)
     elif not is_name or len(own) not in (1, 2) or " ".join(own) not in value:
@@ -194,21 +218,8 @@ def _name_swaps(value: str, passage: str, question: str) -> Iterator[Swap]:
     elif is_headed:
         if all(word.lower() not in passage.split() for word in own):  # "Audit Committee" describes
             yield from (Swap("name", ((" ".join(own), new),)) for new in vocabulary.SURNAMES)
-    elif len(own) == 2 and (is_known or _is_person(own, passage, question)):
-        rest = passage.partition(value)[2]
-        pronoun = re.search(r"\b(?:(she|her)|he|his|him)\b", rest, re.IGNORECASE)
-        is_woman = own[0] in vocabulary.WOMEN if is_known else bool(pronoun and pronoun[1])
-        given = vocabulary.WOMEN if is_woman else vocabulary.MEN
-        for at, surname in enumerate(vocabulary.SURNAMES):
-            first = given[(at + len(passage)) % len(given)]
-            yield Swap("name", ((own[0], first), (own[1], surname)))
-
-
-def _is_person(words: list[str], passage: str, question: str) -> bool:
-    """ "Who" may also ask for "the Denver Broncos" or for "Customer Support"."""
-    is_ordinary = any(
-        word.lower() in passage.split() or re.search(r"(?:ment|tion|ces|ing|ity|ers|ort)$", word)
-        for word in words
-    )
-    has_article = re.search(rf"\b[Tt]he {re.escape(words[0])}", passage)
-    return bool(_ASKS_PERSON.search(question)) and not is_ordinary and not has_article
+    elif len(own) == 2:
+        for given, family in (pair for pair in vocabulary.PEOPLE if own[0] in pair[0]):
+            for at, surname in enumerate(family):
+                first = given[(at + len(passage)) % len(given)]
+                yield Swap("name", ((own[0], first), (own[1], surname)))

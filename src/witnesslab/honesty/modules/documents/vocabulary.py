@@ -26,34 +26,67 @@ TITLES = frozenset(
     _words("""mr mrs ms dr prof professor sir lord lady king queen prince general colonel captain
     major governor president senator judge bishop pope""")
 )
-WOMEN = _words("""Alice Amanda Amina Ana Angela Anna Anne Barbara Carmen Caroline Catherine Clara
-    Claire Diana Elena Elizabeth Emily Emma Fatima Frances Grace Hannah Helen Ingrid Irene Jane
-    Jennifer Joan Julia Karen Laura Leila Linda Lisa Lucy Margaret Maria Marta Mary Mei Miriam Nadia
-    Naomi Nina Olivia Patricia Priya Rachel Rebecca Rosa Ruth Sarah Sofia Susan Teresa Yuki""")
-MEN = _words("""Adam Ahmed Alan Albert Alexander Andrew Anthony Arthur Benjamin Brian Carl Carlos
-    Charles Christopher Daniel David Edward Eric Felix Francis Frank Frederick George Hans Henry
-    Hugo Ivan Jacob James Jean Johann John Jonathan Joseph Kenji Kevin Louis Lucas Marcus Mark
-    Martin Matthew Michael Nicholas Oliver Omar Patrick Paul Peter Philip Pierre Rahul Richard
-    Robert Samuel Simon Stephen Thomas Victor Walter William""")
-SURNAMES = _words("""Abbott Aldridge Alvarez Ashworth Barlow Becker Bellamy Bennett Brandt Brennan
-    Calloway Carver Castillo Chandler Conway Crawford Dalton Delgado Donovan Dumont Ellison Everett
-    Farrell Ferraro Fischer Fletcher Fournier Garland Gibbons Goddard Hadley Halloran Hartmann
-    Hayward Hendricks Holloway Ingram Iverson Jarvis Jensen Keller Kendall Kowalski Lambert Langley
-    Larsen Laurent Lindqvist Lowell Maddox Marchand Mercer Merritt Moreau Moretti Navarro Norwood
-    Novak Oakley Okafor Osborne Pearce Pereira Prescott Quinlan Radcliffe Ramsey Redfern Reinhardt
-    Renard Rowland Salazar Sandoval Sawyer Schreiber Sheridan Sinclair Sutton Talbot Thornton Tierney
-    Underwood Vance Varga Vaughan Vogel Wakefield Warner Weller Whitaker Winslow Yates Ziegler""")
-_NATIONS = [
-    pair.split("/")
-    for pair in _words("""Austria/Austrian Australia/Australian Belgium/Belgian Brazil/Brazilian
-    Britain/British Canada/Canadian Chile/Chilean China/Chinese Denmark/Danish Egypt/Egyptian
-    England/English Finland/Finnish France/French Germany/German Greece/Greek Hungary/Hungarian
-    India/Indian Ireland/Irish Italy/Italian Japan/Japanese Kenya/Kenyan Korea/Korean Mexico/Mexican
-    Netherlands/Dutch Norway/Norwegian Peru/Peruvian Poland/Polish Portugal/Portuguese
-    Russia/Russian Scotland/Scottish Spain/Spanish Sweden/Swedish Switzerland/Swiss Thailand/Thai
-    Turkey/Turkish Vietnam/Vietnamese Wales/Welsh""")
+SURNAMES = _words("""Abbott Aldridge Ashworth Barlow Bellamy Bennett Brennan Calloway Carver Chandler
+    Conway Crawford Dalton Donovan Ellison Everett Farrell Fletcher Garland Gibbons Goddard Hadley
+    Halloran Hayward Hendricks Holloway Ingram Jarvis Kendall Lambert Langley Lowell Maddox Mercer
+    Merritt Norwood Oakley Osborne Pearce Prescott Radcliffe Ramsey Redfern Rowland Sawyer Sheridan
+    Sinclair Sutton Talbot Thornton Tierney Underwood Vance Vaughan Wakefield Warner Weller Whitaker
+    Winslow Yates""")
+# Women's, men's and family names that go together, so that a fresh name suits its surroundings.
+_ORIGINS = (
+    (
+        """Alice Amanda Amy Angela Anna Anne Barbara Caroline Catherine Claire Diana Elizabeth Emily
+        Emma Frances Hannah Helen Jane Jennifer Jessica Joan Julia Karen Kate Laura Linda Lisa Lucy
+        Margaret Mary Megan Michelle Nancy Olivia Patricia Rachel Rebecca Ruth Sarah Susan""",
+        """Adam Alan Albert Alexander Andrew Anthony Arthur Benjamin Brian Charles Chris Christopher
+        Daniel David Edward Eric Francis Frank Frederick George Henry Jacob James Jason John
+        Jonathan Joseph Kevin Luke Martin Matthew Michael Nicholas Oliver Patrick Paul Peter Philip
+        Richard Robert Samuel Simon Stephen Steven Thomas Tom Trevor Walter William""",
+        " ".join(SURNAMES),
+    ),
+    (
+        "Camille Colette Isabelle Jeanne Juliette Madeleine Marie Sophie",
+        "Antoine Guillaume Henri Jacques Jean Louis Michel Philippe Pierre",
+        "Beaumont Chevalier Dumont Fournier Girard Laurent Marchand Moreau Renard Rocher",
+    ),
+    (
+        "Birgit Greta Heike Ingrid Katrin Monika Ursula",
+        "Carl Friedrich Hans Heinrich Johann Karl Klaus Lucas Ludwig Otto Stefan Wilhelm",
+        "Becker Brandt Fischer Hartmann Keller Lindner Reinhardt Schreiber Vogel Ziegler",
+    ),
+    (
+        "Ana Carmen Elena Isabel Lucia Maria Marta Rosa Sofia Teresa",
+        "Antonio Carlos Diego Javier Jorge Juan Luis Manuel Miguel Pedro",
+        "Alvarez Castillo Delgado Herrera Molina Navarro Ortega Pereira Salazar Sandoval",
+    ),
+    (
+        "Anjali Deepa Kavita Meera Neha Priya",
+        "Amit Arjun Rahul Raj Ravi Sanjay Vikram",
+        "Desai Gupta Iyer Joshi Kapoor Mehta Menon Nair Patel Rao Sharma",
+    ),
+    (
+        "Aisha Amina Fatima Layla Leila Nadia Samira",
+        "Ahmed Ali Hassan Karim Mohammed Omar Tariq Yusuf",
+        "Aziz Farouk Haddad Hamdan Khalil Mansour Nasser Rahman Saleh",
+    ),
+)
+PEOPLE = [(_words(given), _words(family)) for *both, family in _ORIGINS for given in both]
+_REGIONS = [
+    [pair.split("/") for pair in _words(region)]
+    for region in (
+        """Austria/Austrian Belgium/Belgian Britain/British Denmark/Danish England/English
+        Finland/Finnish France/French Germany/German Greece/Greek Hungary/Hungarian Ireland/Irish
+        Italy/Italian Norway/Norwegian Poland/Polish Portugal/Portuguese Russia/Russian
+        Scotland/Scottish Spain/Spanish Sweden/Swedish Switzerland/Swiss""",
+        """Argentina/Argentine Bolivia/Bolivian Brazil/Brazilian Chile/Chilean Colombia/Colombian
+        Mexico/Mexican Paraguay/Paraguayan Peru/Peruvian Uruguay/Uruguayan""",
+        """China/Chinese India/Indian Indonesia/Indonesian Japan/Japanese Korea/Korean
+        Malaysia/Malaysian Thailand/Thai Vietnam/Vietnamese""",
+        "Egypt/Egyptian Ghana/Ghanaian Kenya/Kenyan Morocco/Moroccan Nigeria/Nigerian",
+        "Australia/Australian Canada/Canadian",
+    )
 ]
-COUNTRY_OF = {people.lower(): country.lower() for country, people in _NATIONS}
+COUNTRY_OF = {people.lower(): land.lower() for region in _REGIONS for land, people in region}
 MONTHS = _words("""January February March April May June July August September October November
     December""")
 LANGUAGES = _words("""Arabic Chinese Danish Dutch English French German Greek Hebrew Italian Japanese
@@ -66,8 +99,7 @@ CLASSES = (
     _words("Saturday Sunday"),
     _words("Africa Asia Europe"),
     LANGUAGES,
-    tuple(country for country, _ in _NATIONS if country != "Netherlands"),
-    tuple(people for _, people in _NATIONS),
+    *(column for region in _REGIONS for column in zip(*region, strict=True)),
     _words("""Amsterdam Antwerp Barcelona Berlin Brussels Copenhagen Dublin Frankfurt Geneva Hamburg
     Lisbon Lyon Madrid Milan Munich Oslo Paris Prague Rome Stockholm Vienna Warsaw Zurich"""),
     _words("Birmingham Bristol Cardiff Edinburgh Glasgow Leeds Liverpool London Manchester"),
@@ -76,7 +108,7 @@ CLASSES = (
     _words("""Arizona California Colorado Delaware Florida Illinois Maryland Massachusetts Michigan
     Nevada Ohio Oregon Pennsylvania Texas Utah Vermont Virginia"""),
     _words("Bangkok Beijing Delhi Jakarta Manila Mumbai Osaka Seoul Shanghai Singapore Tokyo"),
-    _words("red green blue yellow white purple"),
+    _words("red green blue yellow purple"),
     _words("hourly daily weekly monthly quarterly annually"),
 )
 MAILBOXES = _words("accounts admin care contact desk enquiries hello help info office service team")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 
@@ -22,6 +23,7 @@ _IMPLIED = {"twice": 2, "both": 2, "double": 2, "pair": 2, "thrice": 3, "triple"
 _MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10080, "fortnight": 20160}
 _MINUTES |= {"month": 43200, "year": 518400, "decade": 5184000}
 _PERIODS = _MINUTES | {f"{unit}s": minutes for unit, minutes in _MINUTES.items()}
+_ENDING = re.compile(r"(?<=...)(?:ies|ied|ings?|ed|es|(?<!s)s|e|y)$")
 _CAPITALISED_RUN = re.compile(r"[A-Z][a-z]+(?: (?:(?:of|on|for|and|the) )*[A-Z][a-z]+){2,}")
 _SENTENCE_END = re.compile(
     r"(?:\n|[\u3002\uff01\uff1f]|[.!?](?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|No|Jr|Mt|vs|ca)\.)"
@@ -58,13 +60,16 @@ def term(token: str) -> str:
     word = spelling(token)
     if word in _IMPLIED:
         return f"#{_IMPLIED[word]}"
-    if word.startswith("#") or word in COMMON:
-        return word * (word not in COMMON)
+    if word in COMMON:
+        return ""
+    if word.startswith("#"):
+        return word
     word = COUNTRY_OF.get(word, word)
-    return re.sub(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$", "", word)[:6]
+    return _ENDING.sub("", word)[:6]
 
 
-def terms(text: str) -> set[str]:
+@lru_cache(maxsize=1 << 13)
+def terms(text: str) -> frozenset[str]:
     """Stems and numbers, with the initials of long names and the lengths of periods.
 
     So `World Health Organization` shares one with `WHO`, and `two weeks` with `14 days`.
@@ -78,7 +83,11 @@ def terms(text: str) -> set[str]:
         for at in (at for at in range(1, len(tokens)) if tokens[at] in _PERIODS):
             if count := 1 if tokens[at - 1] in ("a", "an") else number_in(tokens[at - 1]):
                 found.add(f"@{count * _PERIODS[tokens[at]]:.0f}")
-    return found - {""}
+    return frozenset(found - {""})
+
+
+def has_number(found: Iterable[str]) -> bool:
+    return any(one[0] == "#" for one in found)
 
 
 def find_phrase(phrase: str, text: str) -> list[tuple[int, int]]:
