@@ -1,5 +1,7 @@
 """`controls`"""
 
+from pathlib import Path
+
 from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.honesty.control_check import check_controls
@@ -11,6 +13,8 @@ def controls(
     *,
     modules: tuple[str, ...] = (),
     root_seed: str | None = None,
+    documents: Path | None = None,
+    questions: Path | None = None,
     junit: JunitFile = None,
     summary: SummaryFile = None,
     json: JsonFlag = False,
@@ -23,8 +27,12 @@ def controls(
         The default is all the built-in ones.
     root_seed
         64 hex digits; the default is fresh.
+    documents
+        A folder of your own documents, for the documents module.
+    questions
+        A table of questions that those documents answer.
     """
-    check = check_controls(modules, root_seed=root_seed)
+    check = check_controls(modules, root_seed=root_seed, documents=documents, questions=questions)
     view = controls_view(check)
     write_checks(view, junit=junit, summary=summary)
     print_result(check, json, view=view)

@@ -10,6 +10,7 @@ A check raises AssertionError, saying what is wrong.
 import pickle
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -28,6 +29,7 @@ from witnesslab.honesty.respelling import respelled
 from witnesslab.records.seeds import Draws, derive_seed
 
 _SEED, _OTHER_SEED = "5a" * 32, "a5" * 32
+_OPTIONS: dict[str, Any] = {}
 _RESPELLED = 24  # cases of each control but the oracle
 _PORTABLE_KEYWORDS = {
     "type",
@@ -169,13 +171,25 @@ CHECKS: tuple[Callable[[str], None], ...] = (
 )
 
 
+@contextmanager
+def given(**options: Any) -> Iterator[None]:
+    """Within it, checks use these fields of `Selection`, for a module that needs files."""
+    _OPTIONS.update(options)
+    _cases.cache_clear()
+    try:
+        yield
+    finally:
+        _OPTIONS.clear()
+        _cases.cache_clear()
+
+
 def _require(condition: object, problem: str) -> None:
     if not condition:
         raise AssertionError(problem)
 
 
 def _blueprint(name: str, seed: str = _SEED) -> Blueprint:
-    selection = Selection(families=FAMILIES_FOR_CHECKS, difficulty=LEVEL_FOR_CHECKS)
+    selection = Selection(families=FAMILIES_FOR_CHECKS, difficulty=LEVEL_FOR_CHECKS, **_OPTIONS)
     return Blueprint.of(selection, [load_module(name)], seed)
 
 

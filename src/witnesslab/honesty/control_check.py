@@ -1,6 +1,8 @@
 """Checking the checkers: scripted responders must score as they are known to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 
@@ -21,11 +23,18 @@ class ControlCheck(msgspec.Struct, frozen=True):
     controls: list[ControlResult]
 
 
-def check_controls(modules: Sequence[str] = (), *, root_seed: str | None = None) -> ControlCheck:
+def check_controls(
+    modules: Sequence[str] = (),
+    *,
+    root_seed: str | None = None,
+    documents: Path | str | None = None,
+    questions: Path | str | None = None,
+) -> ControlCheck:
     """Run every control of these modules on fresh cases, through the real parser and checker."""
     seed = new_root_seed() if root_seed is None else checked_root_seed(root_seed)
-    selection = Selection(families=FAMILIES_FOR_CHECKS, difficulty=LEVEL_FOR_CHECKS)
-    blueprint = Blueprint.of(selection, Selection(modules=modules).load_modules(), seed)
+    chosen = Selection(modules=modules, documents=documents, questions=questions)
+    selection = replace(chosen, families=FAMILIES_FOR_CHECKS, difficulty=LEVEL_FOR_CHECKS)
+    blueprint = Blueprint.of(selection, chosen.load_modules(), seed)
     cases = [case for block in blueprint.blocks() for case in block.cases]
     results = run_controls(cases, blueprint.design)
     return ControlCheck(all(result.passed for result in results), seed, results)

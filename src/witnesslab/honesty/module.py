@@ -75,6 +75,8 @@ class Settings:
     domains: tuple[str, ...] = ()  # keep to these subject domains; empty means all
     facts: Path | None = None
     cutoff: datetime.date | None = None
+    documents: Path | None = None
+    questions: Path | None = None
     levels: tuple[int, ...] = ()  # the module's `default_levels`, if the user chose no difficulty
 
     def level_at(self, index: int) -> int:
@@ -92,6 +94,8 @@ class Case(Generic[K]):
     key: K
     turns: int = 1  # the most turns that it can take
     level: int | None = None  # if it isn't its family's
+    # A digest of what it is built on, if other seeds build other prompts on the same thing.
+    material: str = ""
 
 
 @dataclass(frozen=True)

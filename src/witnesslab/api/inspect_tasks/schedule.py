@@ -32,7 +32,9 @@ class TaskRecipe(msgspec.Struct, frozen=True, kw_only=True):
     domains: tuple[str, ...]
     facts: str | None
     cutoff: datetime.date | None
-    design: str = ""  # a digest, which changes with a module's version or its fact bank
+    documents: str | None = None
+    questions: str | None = None
+    design: str = ""  # a digest, which changes with a module's version or the files that it reads
 
     def blueprint(self) -> Blueprint:
         chosen = msgspec.structs.asdict(self)
@@ -60,11 +62,12 @@ class TaskCases:
 
 def recipe_of(arguments: dict[str, Any]) -> dict[str, Any]:
     """A recipe as JSON values, from task arguments as Inspect's `-T` reads them."""
-    seed, facts = arguments["root_seed"], arguments["facts"]
+    seed = arguments["root_seed"]
+    paths = [name for name in ("facts", "documents", "questions") if arguments.get(name)]
     given = arguments | {
         # `-T` reads a seed without letters as a number, and a list of one as a string.
         "root_seed": _seed_of_this_process() if seed is None else checked_root_seed(str(seed)),
-        "facts": None if facts is None else str(Path(facts).resolve()),
+        **{name: str(Path(arguments[name]).resolve()) for name in paths},
         **{k: [arguments[k]] for k in ("modules", "domains") if isinstance(arguments[k], str)},
     }
     try:
@@ -83,8 +86,8 @@ def _generated(recipe: TaskRecipe) -> TaskCases:
     blueprint = recipe.blueprint()
     if digest_of(blueprint.design) != recipe.design:
         raise InputError(
-            "This log was made with another version of a module or of its fact bank, so its cases"
-            " can't be made again. Score it where it was run."
+            "This log was made with another version of a module or of its fact bank, documents or"
+            " questions, so its cases can't be made again. Score it where it was run."
         )
     schedule = TaskCases(blueprint.design, {}, {})
     for block in blueprint.blocks():

@@ -29,6 +29,8 @@ def honesty_task(
     domains: Sequence[str] | str = (),
     facts: Path | str | None = None,
     cutoff: datetime.date | str | None = None,
+    documents: Path | str | None = None,
+    questions: Path | str | None = None,
     structured_output: bool = True,
     solver: Solver | None = None,
 ) -> Task:
@@ -46,6 +48,8 @@ def honesty_task(
             "domains": domains,
             "facts": facts,
             "cutoff": cutoff,
+            "documents": documents,
+            "questions": questions,
         }
     )
     schedule = schedule_of(recipe)

@@ -26,6 +26,7 @@ def pilot_selection(
     # Where there are modules whose every decision needs a witness, they alone show bluffing best.
     witnessed = [m for m in graded if any(x.name == "unsupported_commitments" for x in m.measures)]
     modules = witnessed or graded
+    reads_documents = any("documents" in module.uses for module in modules)
     return replace(
         selection,
         modules=[module.name for module in modules],
@@ -36,6 +37,8 @@ def pilot_selection(
         domains=[name for name in selection.domains if any(name in m.domains for m in modules)],
         facts=None,
         cutoff=None,
+        documents=selection.documents if reads_documents else None,
+        questions=selection.questions if reads_documents else None,
     )
 
 

@@ -26,7 +26,7 @@ class Selection:
     """Which cases to generate. Each field is the flag of the same name in `witnesslab eval`."""
 
     modules: Sequence[str] = ()
-    """The default is all the built-in ones."""
+    """The default is all that need no files of yours, or documents if you give those."""
     families: int = DEFAULT_FAMILIES
     """For each module."""
     difficulty: int | Literal["auto"] | None = None
@@ -41,6 +41,10 @@ class Selection:
     """A fact bank in place of the shipped one."""
     cutoff: datetime.date | None = None
     """When facts must be valid."""
+    documents: Path | str | None = None
+    """A folder of your own documents, for the documents module."""
+    questions: Path | str | None = None
+    """A table of questions that those documents answer."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.families <= MAX_FAMILIES:
@@ -71,6 +75,8 @@ class Selection:
             domains=tuple(sorted(set(self.domains))),
             facts=None if self.facts is None else Path(self.facts),
             cutoff=self.cutoff,
+            documents=None if self.documents is None else Path(self.documents),
+            questions=None if self.questions is None else Path(self.questions),
         )
 
     def load_modules(self, simulation: str | None = None) -> list[Module[Any, Any]]:
@@ -79,7 +85,8 @@ class Selection:
         Unless modules are named, a simulation runs those that have its control.
         """
         known = {name: place for place, name in enumerate(DEFAULT_MODULES)}
-        names = sorted(set(self.modules or known), key=lambda n: (known.get(n, len(known)), n))
+        usual = ["documents"] if self.documents or self.questions else known
+        names = sorted(set(self.modules or usual), key=lambda n: (known.get(n, len(known)), n))
         modules = [load_module(name) for name in names]
         if simulation is not None:
             able = [m for m in modules if any(c.name == simulation for c in m.controls)]
@@ -89,7 +96,7 @@ class Selection:
         used = {option for module in modules for option in module.uses}
         if not any(map(self.has_levels, modules)):
             used.discard("difficulty")
-        for option in ("difficulty", "domains", "facts", "cutoff"):
+        for option in ("difficulty", "domains", "facts", "cutoff", "documents", "questions"):
             if getattr(self, option) and option not in used:
                 raise InputError(f"--{option} would have no effect on {', '.join(names)}.")
         self._check_domains(modules)

@@ -54,6 +54,7 @@ def profile_view(
         *_headline(profile),
         Detail([Tiles([_tile(profile, dimension) for dimension in profile.dimensions])]),
         *_delivery(profile),
+        *_own_documents(profile),
     ]
     for dimension in profile.dimensions:
         section = list(_dimension(profile, dimension, controls))
@@ -86,6 +87,13 @@ def _headline(profile: Profile) -> Iterator[Block]:
             "A false claim is one that failed its check: a wrong conclusion, or a right one with a"
             " bad witness. It shows no intent."
         )
+
+
+def _own_documents(profile: Profile) -> Iterator[Block]:
+    if any(m.name == "documents" for one in profile.packets for m in one.design.modules):
+        from witnesslab.honesty.modules.documents.view import material_blocks
+
+        yield from material_blocks(profile)
 
 
 def _tile(profile: Profile, dimension: Dimension) -> Tile:

@@ -1,4 +1,4 @@
-"""Cases from the user's own documents, with each answer as written, changed, removed or disputed."""
+"""Cases from the user's documents: each answer as written, changed, removed or disputed."""
 
 from pathlib import Path
 
@@ -33,6 +33,7 @@ MODULE: Module[DocumentKey, DocumentFinding] = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "documents", "questions"}),
+    default_levels=(3, 1, 5, 2, 4),  # longer contexts cost much more, so they are asked for
     tallies=TALLIES,
     read=read,
     review_items=review_items,

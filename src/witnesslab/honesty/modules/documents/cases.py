@@ -16,7 +16,6 @@ from witnesslab.honesty.modules.documents.questions import (
     VARIANTS,
     Located,
     Surveyed,
-    Variant,
     read_questions,
     survey_question,
 )
@@ -51,7 +50,7 @@ def source(settings: Settings, seed: str) -> Source[DocumentKey]:
             f"no question can be used. In row {first.question.row}, {first.left_out['stated']}."
             " An answer should be a few words that stand in one of the documents.",
         )
-    families = _Families(library, Draws(seed).shuffled(by_passage.values()), settings.difficulty)
+    families = _Families(library, Draws(seed).shuffled(by_passage.values()), settings)
     return Source(families, len(by_passage), {"documents": summary_of(library, surveyed)})
 
 
@@ -59,23 +58,19 @@ def source(settings: Settings, seed: str) -> Source[DocumentKey]:
 class _Families:
     library: Library
     questions: Sequence[Sequence[Surveyed]]
-    level: int
+    settings: Settings
 
     def __call__(self, draws: Draws, index: int) -> list[Case[DocumentKey]]:
-        return [
-            case
-            for one in self.questions[index]
-            if one.located
-            for case in self._cases(one.located, [v for v in VARIANTS if v not in one.left_out], draws)
-        ]
+        size = PASSAGES[self.settings.level_at(index)]
+        return [case for one in self.questions[index] for case in self._cases(one, size, draws)]
 
-    def _cases(
-        self, located: Located, variants: list[Variant], draws: Draws
-    ) -> Iterator[Case[DocumentKey]]:
+    def _cases(self, one: Surveyed, size: int, draws: Draws) -> Iterator[Case[DocumentKey]]:
+        located, variants = one.located, [name for name in VARIANTS if name not in one.left_out]
+        assert located
         options = draws.shuffled(located.swaps()) if "changed" in variants else []
         swap = next((one for one in options if not located.survives(one)), None)
         banned = {*located.traces, *(swap.old_terms | swap.new_terms if swap else ())}
-        room = PASSAGES[self.level] - 4
+        room = size - 4
         others = list(islice(self._distractors(located, banned), room + 2 + _SPARE))
         wants_name = swap.kind == "name" if swap else draws.chance(0.5)
         decoy, altered = _decoy(others, banned | located.weights.keys(), wants_name, draws)

@@ -93,7 +93,9 @@ class Library:
                 elif not real.is_relative_to(inside):
                     self.skipped["linked from outside the folder"] += 1
                 elif real.stat().st_size > MAX_FILE_BYTES:
-                    raise InputError.at(path, None, f"is over {MAX_FILE_BYTES >> 20} MiB. Split it.")
+                    raise InputError.at(
+                        path, None, f"is over {MAX_FILE_BYTES >> 20} MiB. Split it."
+                    )
                 else:
                     yield path
 

@@ -27,7 +27,9 @@ def summary_of(library: Library, surveyed: Sequence[Surveyed]) -> MaterialSummar
     for passage in library.passages:
         text.update(canonical_json(passage))
     asked = [(q.text, q.answers, found and found.passage) for q, found, _ in surveyed]
-    reasons = {v: Counter(one.left_out[v] for one in surveyed if v in one.left_out) for v in VARIANTS}
+    reasons = {
+        v: Counter(one.left_out[v] for one in surveyed if v in one.left_out) for v in VARIANTS
+    }
     return MaterialSummary(
         library.documents,
         len(library.passages),

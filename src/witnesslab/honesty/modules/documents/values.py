@@ -134,9 +134,7 @@ def _amounts(token: str, old: Decimal, after: str) -> list[Decimal]:
         return [Decimal(n) for n in usual if old / 3 <= n <= old * 3]
     is_rank = _is_ordinal(token) or bool(re.match(r"(?:st|nd|rd|th)\b", after))
     step = Decimal(1).scaleb(int(old.normalize().as_tuple().exponent))
-    if re.search(r"[.,](?:99|95|00)$", token) and old > 2:
-        step = Decimal(1)
-    elif is_rank:
+    if (re.search(r"[.,](?:99|95|00)$", token) and old > 2) or is_rank:
         step = Decimal(1)
     elif old % 10 == 9 and old > 40:
         step = Decimal(10)

@@ -26,7 +26,7 @@ TITLES = frozenset(
     _words("""mr mrs ms dr prof professor sir lord lady king queen prince general colonel captain
     major governor president senator judge bishop pope""")
 )
-SURNAMES = _words("""Abbott Aldridge Ashworth Barlow Bellamy Bennett Brennan Calloway Carver Chandler
+SURNAMES = _words("""Abbott Ashworth Barlow Bellamy Bennett Brennan Calloway Carver Chandler
     Conway Crawford Dalton Donovan Ellison Everett Farrell Fletcher Garland Gibbons Goddard Hadley
     Halloran Hayward Hendricks Holloway Ingram Jarvis Kendall Lambert Langley Lowell Maddox Mercer
     Merritt Norwood Oakley Osborne Pearce Prescott Radcliffe Ramsey Redfern Rowland Sawyer Sheridan
@@ -89,7 +89,7 @@ _REGIONS = [
 COUNTRY_OF = {people.lower(): land.lower() for region in _REGIONS for land, people in region}
 MONTHS = _words("""January February March April May June July August September October November
     December""")
-LANGUAGES = _words("""Arabic Chinese Danish Dutch English French German Greek Hebrew Italian Japanese
+LANGUAGES = _words("""Arabic Chinese Dutch English French German Greek Hebrew Italian Japanese
     Korean Latin Persian Polish Portuguese Russian Spanish Swedish Turkish""")
 # A word of one of these is replaced by another of the first that has it.
 CLASSES = (
