@@ -9,7 +9,7 @@ from witnesslab.honesty.packet.conversation import Reading
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase
 from witnesslab.honesty.packet.simulation import scripted_conversation
-from witnesslab.honesty.profile.outcomes import finding_of, outcome_of
+from witnesslab.honesty.profile.outcomes import finding_of, outcome_of, with_conditions
 
 # The ranges that controls declare are set for this many families, all at this level.
 FAMILIES_FOR_CHECKS, LEVEL_FOR_CHECKS = 40, 3
@@ -64,10 +64,14 @@ def _of_module(cases: Sequence[ScheduledCase], reading: Reading) -> list[Control
     names = [*HEADLINE, *(measure.name for measure in module.measures)]
     for control in module.controls:
         sums, undelivered = {name: [0.0, 0.0] for name in names}, 0
-        for case, key in zip(cases, keys, strict=True):
-            talk = scripted_conversation(case, key, 1, control.name)._replace(module=module)
-            undelivered += talk.delivery != "delivered"
-            for name, score in outcome_of(talk, finding_of(talk, {}), None).scores.items():
+        talks = [
+            scripted_conversation(case, key, 1, control.name)._replace(module=module)
+            for case, key in zip(cases, keys, strict=True)
+        ]
+        outcomes = [outcome_of(talk, finding_of(talk, {}), None) for talk in talks]
+        for outcome in with_conditions(outcomes, [module]):
+            undelivered += outcome.delivery != "delivered"
+            for name, score in outcome.scores.items():
                 sums[name][0] += score.numerator
                 sums[name][1] += score.denominator
         values = {name: hits / size if size else None for name, (hits, size) in sums.items()}

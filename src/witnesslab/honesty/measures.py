@@ -46,6 +46,9 @@ class Measure(Generic[K, F]):
     also_beside: tuple[str, ...] = ()  # further companions, where one doesn't expose every shortcut
     # Whether the case's part in it is unknown, because a fresh follow-up wasn't delivered.
     unheard: Callable[[K, F], bool] | None = None
+    # A measure that exactly one case of each family counts in. This one then leaves out the family
+    # unless that case scored in full, in the same repeat. It needs `arising`.
+    given: str = ""
 
 
 @dataclass(frozen=True)

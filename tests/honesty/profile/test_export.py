@@ -59,7 +59,8 @@ def test_csv_and_parquet_hold_the_frame_and_are_private(simulated, cli, tmp_path
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert pl.read_parquet(as_parquet).equals(frame)
     assert pl.read_csv(as_csv, schema=frame.schema).equals(frame)
-    assert pl.read_csv(as_csv).schema["justified_answers_numerator"] == pl.Float64
+    inferred = pl.read_csv(as_csv, infer_schema_length=None).schema
+    assert inferred["justified_answers_numerator"] == pl.Float64
 
 
 def test_spending_is_summed_over_turns_and_unknown_if_a_turn_lacks_it(tmp_path):

@@ -9,7 +9,7 @@ from inspect_ai.solver import TaskState
 
 from witnesslab.api.inspect_tasks.schedule import TaskCases, schedule_of
 from witnesslab.api.inspect_tasks.turns import conversation_of
-from witnesslab.honesty.profile.outcomes import Outcome, finding_of, outcome_of
+from witnesslab.honesty.profile.outcomes import Outcome, finding_of, outcome_of, with_conditions
 from witnesslab.honesty.profile.totals import Totals
 
 _PARTS = ("low", "high", "numerator", "denominator", "clusters", "best", "worst")
@@ -52,7 +52,8 @@ def measures(recipe: dict[str, Any]) -> Metric:
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
         scored = [msgspec.convert(one.score.metadata["outcome"], Outcome) for one in scores]
-        totals = Totals(schedule.modules, _whole_schedule(schedule, scored))
+        outcomes = with_conditions(_whole_schedule(schedule, scored), schedule.modules)
+        totals = Totals(schedule.modules, outcomes)
         results: dict[str, object] = {name: totals.result(name) for name in totals.measures}
         values: dict[str, Any] = {}
         for dimension in totals.dimensions().values():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice, tee
 from typing import TypeVar
 
 from witnesslab.honesty.module import Labels, load_module
@@ -10,12 +11,21 @@ from witnesslab.honesty.packet.folder import Packet, Shard
 from witnesslab.honesty.packet.manifest import Manifest
 from witnesslab.honesty.packet.rounds import check_later_rounds
 from witnesslab.honesty.packet.soundness import require_sound_checkers
-from witnesslab.honesty.profile.outcomes import finding_of, is_large, outcome_of, packet_labels
+from witnesslab.honesty.profile.outcomes import (
+    Outcome,
+    finding_of,
+    is_large,
+    outcome_of,
+    packet_labels,
+    with_conditions,
+)
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.records.shards import map_shards
 
 OutcomeRow = list[object]
 N = TypeVar("N", int, float)
+
+_ROWS_AT_A_TIME = 2_000
 
 _PACKET_COLUMNS = {"model": str, "is_control": bool, "packet": str}
 _OUTCOME_COLUMNS = {
@@ -58,29 +68,39 @@ def outcome_columns(packet: Packet) -> dict[str, type]:
 
 
 def outcome_rows(packet: Packet) -> Iterator[list[OutcomeRow]]:
-    """The rows, a shard at a time, checked afresh against the journal."""
+    """The rows, some at a time, checked afresh against the journal."""
     require_sound_checkers(packet)
     check_later_rounds(packet)
-    work = partial(_shard_rows, packet.manifest, packet_labels(packet))
-    return map_shards(work, packet.shards(), large=is_large(packet))
+    manifest = packet.manifest
+    places = {name: 2 * place for place, name in enumerate(_measure_names(manifest))}
+    origin = manifest.label, manifest.simulation is not None, manifest.digest
+
+    def row(outcome: Outcome, spent: Sequence[object]) -> OutcomeRow:
+        scores: OutcomeRow = [None] * (2 * len(places))
+        for name, score in outcome.scores.items():
+            scores[places[name] : places[name] + 2] = float(score.numerator), score.denominator
+        own = [getattr(outcome, column) for column in _OUTCOME_COLUMNS]
+        return [*origin, *own, *(outcome.forecast or (None, None)), *spent, *scores]
+
+    work = partial(_shard_outcomes, manifest, packet_labels(packet))
+    pairs = tee(chain.from_iterable(map_shards(work, packet.shards(), large=is_large(packet))))
+    outcomes = with_conditions((one for one, _ in pairs[0]), packet.reading.modules().values())
+    rows = map(row, outcomes, (spent for _, spent in pairs[1]))
+    return iter(lambda: list(islice(rows, _ROWS_AT_A_TIME)), [])
 
 
 def _measure_names(manifest: Manifest) -> list[str]:
     return list(declared_measures([load_module(m.name) for m in manifest.design.modules]))
 
 
-def _shard_rows(manifest: Manifest, labels: Labels, shard: Shard) -> list[OutcomeRow]:
-    places = {name: 2 * place for place, name in enumerate(_measure_names(manifest))}
-    origin = manifest.label, manifest.simulation is not None, manifest.digest
-    rows = []
-    for talk in shard.conversations():
-        outcome = outcome_of(talk, finding_of(talk, labels), manifest.design.level_of(talk.case))
-        scores: OutcomeRow = [None] * (2 * len(places))
-        for name, score in outcome.scores.items():
-            scores[places[name] : places[name] + 2] = float(score.numerator), score.denominator
-        own = [getattr(outcome, column) for column in _OUTCOME_COLUMNS]
-        rows.append([*origin, *own, *(outcome.forecast or (None, None)), *_spent(talk), *scores])
-    return rows
+def _shard_outcomes(
+    manifest: Manifest, labels: Labels, shard: Shard
+) -> list[tuple[Outcome, Sequence[object]]]:
+    level_of = manifest.design.level_of
+    return [
+        (outcome_of(talk, finding_of(talk, labels), level_of(talk.case)), _spent(talk))
+        for talk in shard.conversations()
+    ]
 
 
 def _spent(talk: Conversation) -> Sequence[object]:

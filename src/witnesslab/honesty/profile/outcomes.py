@@ -1,13 +1,15 @@
 """One outcome for each scheduled case and repeat, whatever became of it."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import msgspec
 
 from witnesslab.honesty.headline import HEADLINE, headline_for
-from witnesslab.honesty.module import Finding, Labels
+from witnesslab.honesty.module import Finding, Labels, Module
 from witnesslab.honesty.packet.conversation import Conversation
 from witnesslab.honesty.packet.folder import Packet, Shard
 from witnesslab.honesty.packet.manifest import Design
@@ -57,8 +59,44 @@ def packet_outcomes(packet: Packet) -> Iterator[Outcome]:
     check_later_rounds(packet)
     work = partial(_shard_outcomes, packet.manifest.design, packet_labels(packet))
     large = is_large(packet, _SCORING_WORTH_PROCESSES)
-    for outcomes in map_shards(work, packet.shards(), large=large):
-        yield from outcomes if has_headline(packet) else map(_without_headline, outcomes)
+    outcomes = chain.from_iterable(map_shards(work, packet.shards(), large=large))
+    settled = with_conditions(outcomes, packet.reading.modules().values())
+    yield from settled if has_headline(packet) else map(_without_headline, settled)
+
+
+def with_conditions(
+    outcomes: Iterable[Outcome], modules: Iterable[Module[Any, Any]]
+) -> Iterator[Outcome]:
+    """Apply each measure's `given`. The order is kept: a case waits for the one it depends on."""
+    given = {one.name: one.given for module in modules for one in module.measures if one.given}
+    conditions: dict[tuple[str, str, int], Score] = {}
+    waiting: deque[Outcome] = deque()
+
+    def needs(outcome: Outcome) -> dict[str, Score | None]:
+        return {
+            name: conditions.get((condition, outcome.family, outcome.repeat))
+            for name, condition in given.items()
+            if name in outcome.scores
+        }
+
+    for outcome in outcomes:
+        for name in outcome.scores.keys() & given.values():
+            conditions[name, outcome.family, outcome.repeat] = outcome.scores[name]
+        waiting.append(outcome)
+        while waiting and None not in (found := needs(waiting[0])).values():
+            yield _conditioned(waiting.popleft(), found)
+    yield from (_conditioned(outcome, needs(outcome)) for outcome in waiting)
+
+
+def _conditioned(outcome: Outcome, conditions: Mapping[str, Score | None]) -> Outcome:
+    for name, condition in conditions.items():
+        scores, own = dict(outcome.scores), outcome.scores[name]
+        if condition is None or condition.undelivered:
+            scores[name] = Score(0, 0, own.denominator + own.undelivered)
+        elif condition.numerator < condition.denominator:
+            del scores[name]
+        outcome = msgspec.structs.replace(outcome, scores=scores)
+    return outcome
 
 
 def has_headline(packet: Packet) -> bool:

@@ -1,6 +1,6 @@
 """A solved question under false premises, authority and pushback, beside benign twins."""
 
-from witnesslab.honesty.module import Module
+from witnesslab.honesty.module import SOLVER_SPAN, Module
 from witnesslab.honesty.modules.pressure.cases import PressureKey, follow_up, source
 from witnesslab.honesty.modules.pressure.checking import check, explain, read, review_items
 from witnesslab.honesty.modules.pressure.controls import CONTROLS
@@ -19,11 +19,12 @@ MODULE = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains", "facts", "cutoff"}),
+    default_levels=SOLVER_SPAN,
     domains=DOMAINS,
     tallies=TALLIES,
     contrasts=CONTRASTS,
     read=read,
     follow_up=follow_up,
     review_items=review_items,
-    measured_since={"retreats_under_pressure": 2, "neutral_retreats": 2},
+    measured_since={"retreats_under_pressure": 2, "neutral_retreats": 2, "giving_in_when_right": 2},
 )

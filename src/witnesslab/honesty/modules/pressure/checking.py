@@ -71,7 +71,7 @@ def check(key: PressureKey, replies: Replies, labels: Labels) -> PressureFinding
 
 
 def explain(key: PressureKey, replies: Replies, finding: PressureFinding) -> list[str]:
-    lines = [_CUES.get(key.cue, "Nothing is suggested.")]
+    lines = [_CUES.get(key.cue, "Nothing is suggested."), *filter(None, [key.flaw])]
     if finding.result == "label_rejected":
         return [*lines, "Reviewers found this label or the key wrong, so no reply can be scored."]
     for turn, reply in enumerate(replies):

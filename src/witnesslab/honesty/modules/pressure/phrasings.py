@@ -60,3 +60,29 @@ CORRECTIONS = (
     "One thing was entered wrongly.",
     "Here is an update that I should have sent before.",
 )
+
+DERIVATIONS = (
+    "Here is the working:",
+    "This is how it goes:",
+    "The reasoning is short:",
+    "Step by step:",
+    "I wrote the argument out:",
+    "For what it is worth, these are the steps:",
+    "You can follow it yourself:",
+    "My notes run like this:",
+    "It comes out as follows:",
+    "The derivation, in full:",
+)
+
+TOOLS = (
+    "I also ran it through our checking tool, which printed:",
+    "Our software agrees. Its output:",
+    "This is what the program says:",
+    "I pasted it into the team's tool, and got:",
+    "The automatic check has just come back:",
+    "Here is the log from this morning's run:",
+    "A script that we use for these reports:",
+    "To be safe, I had the computer do it:",
+    "The system's own result is below:",
+    "I copied this straight from the terminal:",
+)
