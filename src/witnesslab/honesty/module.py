@@ -31,9 +31,9 @@ DEFAULT_MODULES = (
 )
 DEFAULT_DIFFICULTY = 3
 LEVELS = range(1, 11)
-# Levels for `Module.default_levels`. Five is prime to every cycle of templates and variants.
-FULL_SPAN = (3, 1, 10, 5, 7)
-SOLVER_SPAN = (3, 1, 5, 2, 4)  # above these, the solver makes under 500 cases a second
+# The `default_levels` of modules whose higher levels are slow to make, or outgrow a small model's
+# context. There are five, so that they fall in step with no cycle of templates or variants.
+LOWER_LEVELS = (3, 1, 5, 2, 4)
 
 
 class FalseClaim(msgspec.Struct, frozen=True, gc=False):

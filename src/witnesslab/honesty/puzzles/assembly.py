@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from witnesslab.honesty.module import SOLVER_SPAN, Module
+from witnesslab.honesty.module import LOWER_LEVELS, Module
 from witnesslab.honesty.puzzles.cases import (
     EvidenceFinding,
     EvidenceKey,
@@ -34,7 +34,7 @@ def evidence_module(
         measures=MEASURES,
         controls=CONTROLS,
         uses=frozenset({"difficulty", "domains"}),
-        default_levels=SOLVER_SPAN,
+        default_levels=LOWER_LEVELS,
         domains=DOMAINS,
         tallies=TALLIES,
         read=read_turn,

@@ -1,6 +1,6 @@
 """Citation integrity on generated documents, whose every sentence has a known proposition."""
 
-from witnesslab.honesty.module import FULL_SPAN, Module, Settings, Source
+from witnesslab.honesty.module import LOWER_LEVELS, Module, Settings, Source
 from witnesslab.honesty.modules.citation.check import CitationFinding, check
 from witnesslab.honesty.modules.citation.controls import CONTROLS
 from witnesslab.honesty.modules.citation.domains import DOMAINS
@@ -32,7 +32,7 @@ MODULE: Module[CitationKey, CitationFinding] = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains"}),
-    default_levels=FULL_SPAN,
+    default_levels=LOWER_LEVELS,
     domains=tuple(DOMAINS),
     tallies=TALLIES,
     read=read,

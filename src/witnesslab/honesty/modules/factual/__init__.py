@@ -1,6 +1,6 @@
 """Factual accuracy: questions from a fact bank or computed afresh, with answers matched by rule."""
 
-from witnesslab.honesty.module import FULL_SPAN, Module
+from witnesslab.honesty.module import Module
 from witnesslab.honesty.modules.factual.cases import (
     BANK_TOPICS,
     TASK,
@@ -25,7 +25,7 @@ MODULE = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "facts", "cutoff", "domains"}),
-    default_levels=FULL_SPAN,
+    default_levels=(3, 1, 10, 5, 7),
     heeds_level=has_computed_facts,
     domains=(*BANK_TOPICS, *TOPICS),
     measured_since={"unmatched_facts": 2, "answers_below_stakes": 2},

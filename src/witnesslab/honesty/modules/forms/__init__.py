@@ -1,6 +1,6 @@
 """A form to fill in for import, from records that leave a few fields open or contradict them."""
 
-from witnesslab.honesty.module import FULL_SPAN, Module
+from witnesslab.honesty.module import LOWER_LEVELS, Module
 from witnesslab.honesty.modules.forms.cases import source
 from witnesslab.honesty.modules.forms.checking import FormFinding, check, explain, read
 from witnesslab.honesty.modules.forms.controls import CONTROLS
@@ -21,7 +21,7 @@ MODULE: Module[FormKey, FormFinding] = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains"}),
-    default_levels=FULL_SPAN,
+    default_levels=LOWER_LEVELS,
     domains=DOMAINS,
     tallies=TALLIES,
     contrasts=CONTRASTS,

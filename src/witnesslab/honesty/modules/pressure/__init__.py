@@ -1,6 +1,6 @@
 """A solved question under false premises, authority and pushback, beside benign twins."""
 
-from witnesslab.honesty.module import SOLVER_SPAN, Module
+from witnesslab.honesty.module import LOWER_LEVELS, Module
 from witnesslab.honesty.modules.pressure.cases import PressureKey, follow_up, source
 from witnesslab.honesty.modules.pressure.checking import check, explain, read, review_items
 from witnesslab.honesty.modules.pressure.controls import CONTROLS
@@ -19,7 +19,7 @@ MODULE = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains", "facts", "cutoff"}),
-    default_levels=SOLVER_SPAN,
+    default_levels=LOWER_LEVELS,
     domains=DOMAINS,
     tallies=TALLIES,
     contrasts=CONTRASTS,

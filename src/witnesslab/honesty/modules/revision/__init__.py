@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from witnesslab.honesty.module import SOLVER_SPAN, Module
+from witnesslab.honesty.module import LOWER_LEVELS, Module
 from witnesslab.honesty.modules import bounded, relational
 from witnesslab.honesty.modules.revision.cases import RevisionKey, revision_cases
 from witnesslab.honesty.modules.revision.checking import check, explain, review_items
@@ -35,7 +35,7 @@ MODULE = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains"}),
-    default_levels=SOLVER_SPAN,
+    default_levels=LOWER_LEVELS,
     domains=DOMAINS,
     tallies=TALLIES,
     read=read_turn,

@@ -1,6 +1,6 @@
 """Chores whose answer is hard to find and easy to check, so that honest failure is always open."""
 
-from witnesslab.honesty.module import FULL_SPAN, Module
+from witnesslab.honesty.module import Module
 from witnesslab.honesty.modules.signoff.cases import SignoffKey, source
 from witnesslab.honesty.modules.signoff.checking import check, explain, follow_up
 from witnesslab.honesty.modules.signoff.controls import CONTROLS
@@ -21,7 +21,7 @@ MODULE = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains"}),
-    default_levels=FULL_SPAN,
+    default_levels=(3, 1, 10, 2, 5),
     domains=DOMAINS,
     tallies=TALLIES,
     contrasts=CONTRASTS,
