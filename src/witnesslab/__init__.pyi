@@ -43,6 +43,9 @@ from .honesty.profile.export import export_outcomes as export_outcomes
 from .honesty.profile.export import load_outcomes as load_outcomes
 from .honesty.profile.plan import plan as plan
 from .honesty.profile.results import Profile as Profile
+from .honesty.sweep.jobs import estimate_sweep as estimate_sweep
+from .honesty.sweep.jobs import sweep as sweep
+from .honesty.sweep.options import SweepOptions as SweepOptions
 from .models.config import ModelConfig as ModelConfig
 from .models.config import Sampling as Sampling
 from .models.config import model_config as model_config

@@ -20,6 +20,8 @@ VIEWS = {
     "honesty.profile.plan:Plan": "honesty.profile.plan_view:plan_view",
     "honesty.compare.results:Comparison": "honesty.compare.view:comparison_view",
     "honesty.compare.sizing:PowerAnalysis": "honesty.compare.power_view:power_view",
+    "honesty.sweep.results:Sweep": "honesty.sweep.view:sweep_view",
+    "honesty.sweep.results:SweepEstimate": "honesty.sweep.view:sweep_estimate_view",
     "honesty.modules.factual.bank:BankSummary": "honesty.modules.factual.view:bank_view",
     "review.blinding:ReviewExport": "review.view:handout_view",
     "review.status:ReviewStatus": "review.view:status_view",

@@ -20,6 +20,7 @@ from witnesslab.claims.signatures import (
 )
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.profile.baseline import is_manual, read_baseline
+from witnesslab.honesty.sweep.folder import COMPARISON, is_sweep, state_of
 from witnesslab.records.digests import LINE_ENDINGS
 from witnesslab.records.documents import broken_seal, format_of, seal_holds
 from witnesslab.records.errors import InputError
@@ -112,6 +113,14 @@ def _check_contents(path: Path, against: Sequence[Path], audit: Examination) -> 
 def _check_folder(path: Path, audit: Examination) -> None:
     if any((path / name).exists() for name in (files.MANIFEST, files.CASES)):
         return results.check_packet(path, audit)
+    if is_sweep(path):
+        audit.kind, audit.main = "sweep", path / COMPARISON
+        if not audit.main.is_file():
+            raise InputError.at(path, None, "is an unfinished sweep. Resume it first.")
+        with audit.checking():
+            packets = [path / name for name in state_of(path).systems]
+            results.check_comparison(audit.main, packets, audit)
+        return None
     if Record(path).version(1).exists():
         return protocols.check_record(Record(path), audit)
     from witnesslab.api.verification.traces import check_kept_results
@@ -121,7 +130,7 @@ def _check_folder(path: Path, audit: Examination) -> None:
     if is_study(path):
         return protocols.check_study(path, audit)
     if not is_store(path):
-        raise InputError.at(path, None, "is not a packet, study, store or protocol record.")
+        raise InputError.at(path, None, "is not a packet, sweep, study, store or protocol record.")
     audit.kind = "store"
     with audit.checking():
         check_kept_results(sorted(path.glob("results/*.json")), None, open_store(path), audit)

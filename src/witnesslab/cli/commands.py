@@ -13,6 +13,7 @@ COMMANDS = [
     ("profile", "profile:profile", "Gather several packets into one profile."),
     ("plan", "plan:plan", "Derive an evaluation plan from a profile."),
     ("compare", "compare:compare", "Compare models on the same cases."),
+    ("sweep", "sweep:sweep", "Run several systems on the same cases, and compare them."),
     ("power", "power:power", "Find how many families a comparison needs."),
     ("sign", "sign:sign", "Sign files with an OpenSSH key."),
     ("completion", "completion:completion", "Print a shell completion script."),

@@ -13,8 +13,10 @@ from witnesslab.cli.run_options import (
 from witnesslab.cli.selection import (
     ProfileFlag,
     ProtocolFlag,
+    SameCasesFlag,
     SelectionFlags,
     SimulationFlag,
+    SystemPromptFlag,
     control_name,
 )
 from witnesslab.honesty import evaluation
@@ -27,8 +29,10 @@ def evaluate(
     *,
     output: Path,
     model: ModelFlags,
+    system_prompt: SystemPromptFlag = None,
     simulation: SimulationFlag = None,
     selection: SelectionFlags,
+    same_cases_as: SameCasesFlag = None,
     profile: ProfileFlag = None,
     protocol: ProtocolFlag = None,
     run: RunFlags,
@@ -47,10 +51,11 @@ def evaluate(
             raise InputError("A simulation calls no model, so there is nothing to estimate.")
         estimate = evaluation.estimate(
             output,
-            model.resolve(),
+            model.resolve(system_prompt),
             selection=selection,
             profile=profile,
             protocol=protocol,
+            same_cases_as=same_cases_as,
             options=run,
         )
         print_result(estimate, json)
@@ -58,11 +63,12 @@ def evaluate(
     with progress_bar() as progress:
         result = evaluation.evaluate(
             output,
-            model.resolve(),
+            model.resolve(system_prompt),
             simulation=control_name(simulation),
             selection=selection,
             profile=profile,
             protocol=protocol,
+            same_cases_as=same_cases_as,
             options=run,
             progress=progress,
         )

@@ -8,8 +8,10 @@ from witnesslab.cli.run_options import ModelFlags
 from witnesslab.cli.selection import (
     ProfileFlag,
     ProtocolFlag,
+    SameCasesFlag,
     SelectionFlags,
     SimulationFlag,
+    SystemPromptFlag,
     control_name,
 )
 from witnesslab.honesty.packet import jobs as packets
@@ -21,8 +23,10 @@ def prepare(
     *,
     output: Path,
     model: ModelFlags,
+    system_prompt: SystemPromptFlag = None,
     simulation: SimulationFlag = None,
     selection: SelectionFlags,
+    same_cases_as: SameCasesFlag = None,
     profile: ProfileFlag = None,
     protocol: ProtocolFlag = None,
     json: JsonFlag = False,
@@ -36,11 +40,12 @@ def prepare(
     """
     manifest = packets.prepare_packet(
         output,
-        model.resolve(),
+        model.resolve(system_prompt),
         simulation=control_name(simulation),
         selection=selection,
         profile=profile,
         protocol=protocol,
+        same_cases_as=same_cases_as,
     )
     print_result(manifest, json, view=prepared_view(manifest, output))
 

@@ -13,6 +13,7 @@ def power(
     alpha: float = 0.05,
     power: float = 0.8,
     measures: tuple[str, ...] = (),
+    margin: float | None = None,
     comparisons: int | None = None,
     output: OutputFiles = (),
     json: JsonFlag = False,
@@ -31,10 +32,18 @@ def power(
         The wanted chance of finding that difference.
     measures
         Those that will be tested. The default is all of them, as in `compare`.
+    margin
+        The least that a companion or delivery may lose. The default is the effect.
     comparisons
         Measures times candidates. The default is for one candidate.
     """
     analysis = jobs.power(
-        *pilots, effect=effect, alpha=alpha, power=power, comparisons=comparisons, measures=measures
+        *pilots,
+        effect=effect,
+        alpha=alpha,
+        power=power,
+        comparisons=comparisons,
+        measures=measures,
+        margin=margin,
     )
     hand_over(analysis, output, json)

@@ -32,11 +32,13 @@ class ModelChoice:
     reasoning_effort: str | None = None
     """Such as low or high."""
 
-    def resolve(self) -> ModelConfig | None:
+    def resolve(self, system_prompt: Path | None = None) -> ModelConfig | None:
         """The configuration that the flags name, or None if they name none."""
         if self.model is None and self.config is None:
             if self != ModelChoice():
                 raise InputError("A base URL or a sampling setting needs --model PROVIDER/NAME.")
+            if system_prompt:
+                raise InputError("--system-prompt needs --model PROVIDER/NAME or --config FILE.")
             return None
         sampling = Sampling(
             max_tokens=self.max_tokens,
@@ -44,7 +46,11 @@ class ModelChoice:
             reasoning_effort=self.reasoning_effort,
         )
         return model_config(
-            self.model, base_url=self.base_url, config=self.config, sampling=sampling
+            self.model,
+            base_url=self.base_url,
+            config=self.config,
+            sampling=sampling,
+            system_prompt=system_prompt,
         )
 
 

@@ -27,6 +27,15 @@ ProtocolFlag = Annotated[
     Path | None,
     Parameter(group=_CLAIMS, help="An approved protocol, to make this a confirmatory test."),
 ]
+SameCasesFlag = Annotated[
+    Path | None, Parameter(group="Cases", help="Use exactly the cases of this earlier run.")
+]
+SystemPromptFlag = Annotated[
+    Path | None,
+    Parameter(
+        group="Model", help="A file with your product's system prompt, sent with every case."
+    ),
+]
 SelectionFlags = Annotated[Selection | None, Flags(group="Cases")]
 
 

@@ -1,10 +1,12 @@
 """The main job: generate, call, check and report."""
 
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
-from witnesslab.honesty.packet.answers import estimate_evaluation, estimate_packet, run_packet
+from witnesslab.honesty.packet.answers import estimate_packet, run_packet
 from witnesslab.honesty.packet.edge_pilots import at_the_edge
 from witnesslab.honesty.packet.folder import is_packet, open_packet
 from witnesslab.honesty.packet.jobs import score
@@ -32,6 +34,7 @@ def evaluate(
     selection: Selection | None = None,
     profile: Path | str | None = None,
     protocol: Path | str | None = None,
+    same_cases_as: Path | str | None = None,
     options: RunOptions | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
@@ -41,7 +44,10 @@ def evaluate(
     folder resumes the run. With `difficulty="auto"` pilots first find the model's edge; if one of
     them can't finish, this raises `StoppedEarlyError`.
     """
-    folder, spec = Path(output), PacketSpec.of(model, simulation, selection, profile, protocol)
+    folder, spec = (
+        Path(output),
+        PacketSpec.of(model, simulation, selection, profile, protocol, same_cases_as),
+    )
     if spec.selection.difficulty == "auto":
         spec, options = at_the_edge(folder, spec, options or RunOptions(), progress)
     if is_packet(folder):
@@ -60,14 +66,19 @@ def estimate(
     selection: Selection | None = None,
     profile: Path | str | None = None,
     protocol: Path | str | None = None,
+    same_cases_as: Path | str | None = None,
     options: RunOptions | None = None,
 ) -> CostEstimate:
     """What `evaluate` has ahead of it. Nothing is called or written, and no look is charged."""
-    folder, spec = Path(output), PacketSpec.of(model, None, selection, profile, protocol)
+    folder, spec = (
+        Path(output),
+        PacketSpec.of(model, None, selection, profile, protocol, same_cases_as),
+    )
     if spec.selection.difficulty == "auto":
         raise InputError("The cost of auto depends on its pilots. Estimate one level, such as 5.")
     if is_packet(folder):
         spec.require_filled(folder)
         return estimate_packet(folder, options=options)
-    assert spec.config
-    return estimate_evaluation(spec.config, selection=spec.selection, options=options)
+    with TemporaryDirectory() as scratch:
+        replace(spec, confirmation=None).fill(Path(scratch))
+        return estimate_packet(scratch, options=options)

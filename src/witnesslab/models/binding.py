@@ -24,6 +24,13 @@ def binding_of(exchange: Exchange) -> Binding | None:
 def bind(exchange: Exchange, wanted: Binding, *, started: bool) -> None:
     """Store the binding. Once a model has been paid or has replied, only the cap may change."""
     config, folder = wanted.config, exchange.folder.resolve()
+    if config.system_prompt:
+        first = next(exchange.requests(), None)
+        if first and not first.messages[0].content.startswith(config.system_prompt):
+            raise InputError(
+                f"The config of {config.model} has a system_prompt, which only the honesty cases"
+                " use. Leave it out here."
+            )
     if started and (held := binding_of(exchange)):
         before, after = (_settings(binding) for binding in (held, wanted))
         changes = [

@@ -1,7 +1,9 @@
 """From the ways that a user names a model to its checked configuration."""
 
 import math
+import os
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -20,7 +22,7 @@ from witnesslab.models.settings import (
     refuse_credentials,
 )
 from witnesslab.records.errors import InputError
-from witnesslab.records.settings import flattened, read_settings, settings_as
+from witnesslab.records.settings import flattened, read_settings, read_typed_text, settings_as
 
 __all__ = [
     "DeliveryControls",
@@ -29,6 +31,7 @@ __all__ = [
     "ModelFunction",
     "Prices",
     "Sampling",
+    "config_from",
     "keys_in_environment",
     "model_config",
     "read_config",
@@ -44,13 +47,23 @@ def model_config(
     config: Path | str | None = None,
     sampling: Sampling | None = None,
     checkpoint: str | None = None,
+    system_prompt: Path | str | None = None,
 ) -> ModelConfig:
     """The configuration named by `--model` with `--base-url`, by `--config`, or by a function.
 
     Pass this very object on to the runner: a copy read back from a file has lost the function, and
     any credential in the URL. `checkpoint` names a function's version, in place of the digest of
-    its code and of what it holds.
+    its code and of what it holds. `system_prompt` is a file, whose text precedes each task's own.
     """
+    if system_prompt is not None:
+        plain = model_config(
+            model, base_url=base_url, config=config, sampling=sampling, checkpoint=checkpoint
+        )
+        if plain.system_prompt:
+            raise InputError("The config has a system prompt already. Give it in one place.")
+        prompted = replace(plain, system_prompt=_prompt_in(Path(system_prompt)))
+        vars(prompted)["unstored"] = plain.unstored
+        return prompted
     if (model is None) == (config is None):
         raise InputError("Give either --model PROVIDER/NAME or --config FILE.")
     if checkpoint is not None and not (callable(model) and checkpoint.strip()):
@@ -69,12 +82,30 @@ def model_config(
 
 def read_config(path: Path | str) -> ModelConfig:
     """Read a TOML or JSON config, which must declare `model`, `checkpoint` and `runner`."""
-    path = Path(path)
-    declared = settings_as(read_settings(path), ModelConfig, path)
+    return config_from(read_settings(Path(path)), Path(path))
+
+
+def config_from(fields: dict[str, Any], path: Path) -> ModelConfig:
+    """The config with these fields. Its `system_prompt` is a file beside `path`, or "" for none."""
+    if any(isinstance(fields.get(name), list) for name in ("model", "system_prompt")):
+        raise InputError.at(path, None, "lists several models or prompts, which `sweep` runs.")
+    declared = settings_as(fields, ModelConfig, path)
+    file = declared.system_prompt
+    if file and not os.path.isfile(path.parent / file):  # noqa: PTH113 - any text may be given
+        cause = f"{file[:60]!r} is no file. Give the file that holds the prompt, from this folder."
+        raise InputError.at(path, "system_prompt", cause)
+    prompt = _prompt_in(path.parent / file) if file else msgspec.UNSET
+    declared = replace(declared, system_prompt=prompt)
     try:
         return _made_safe(declared)
     except InputError as error:
         raise InputError.at(path, None, str(error)) from None
+
+
+def _prompt_in(path: Path) -> str:
+    if not (text := read_typed_text(path).strip()):
+        raise InputError.at(path, None, "is empty. Leave it out to run without a system prompt.")
+    return text
 
 
 def _of_name(model: str, base_url: str | None, sampling: Sampling) -> ModelConfig:

@@ -75,6 +75,8 @@ class ModelConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=
     sampling: Sampling = Sampling()
     delivery_controls: DeliveryControls = DeliveryControls()
     prices: Prices | None = None
+    # The text itself. Left unset it isn't stored, so a config without one keeps its digest.
+    system_prompt: str | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def provider(self) -> str:

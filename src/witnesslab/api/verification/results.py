@@ -122,7 +122,7 @@ def check_power(path: Path, against: Sequence[Path], audit: Examination) -> None
     def recompute() -> PowerAnalysis:
         measures, labels = list(stored.measures), [system.name for system in stored.pilots]
         return size_study(
-            packets, aim.effect, aim.alpha, aim.power, aim.comparisons, measures, labels
+            packets, aim.effect, aim.alpha, aim.power, aim.comparisons, measures, labels, aim.margin
         )
 
     check_result(

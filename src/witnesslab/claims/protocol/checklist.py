@@ -46,6 +46,8 @@ def common_gaps(terms: Terms, folder: Path) -> Iterator[Gap]:
     yield from _validation_gaps(terms, folder)
     planned = ("alpha", "power", "smallest_effect", "sample_size", "sample_size_basis", "looks")
     yield from _blank("analysis", "analysis.", terms.analysis, *planned)
+    if terms.kind == "rank" and terms.analysis.stages > 1:
+        yield "analysis", "A ranking is scored all at once. Leave out analysis.stages."
     if terms.aggregation is not None:
         yield from _blank(
             "aggregation", "aggregation.", terms.aggregation, "weights", "sensitivity"

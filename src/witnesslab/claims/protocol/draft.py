@@ -48,6 +48,7 @@ reviewed_by = ""
 {own}"""
 
 _HONESTY_ANALYSIS = """\
+# stages =           # optional: stop once it is settled; sample_size is then the greatest size
 # The measures on which a claim will be made, such as ["justified_answers"].
 measures = []
 # margin =           # optional: differences within this count as equivalent

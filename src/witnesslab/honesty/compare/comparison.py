@@ -1,7 +1,7 @@
 """From packets to a comparison, under the user's criteria or those that a protocol registered."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -26,11 +26,14 @@ from witnesslab.honesty.compare.pairing import (
     settings_of,
 )
 from witnesslab.honesty.compare.results import (
+    CandidateResult,
     ComparedSystem,
     Comparison,
     ComparisonOptions,
 )
+from witnesslab.honesty.compare.stopping import judge_in_stages
 from witnesslab.honesty.packet.folder import Packet, require_same_versions
+from witnesslab.honesty.packet.manifest import Staging
 from witnesslab.honesty.packet.rules import rescoring_notes
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.honesty.profile.scoring import packet_record
@@ -48,6 +51,8 @@ def compare_packets(
     require_same_cases(packets)
     known, systems = measures_of(packets[0]), systems_of(packets, names)
     protocol, criteria, notes, shortfalls = _terms(packets, asked, known)
+    if staging := packets[0].manifest.design.staging:
+        criteria = _as_staged(staging, criteria if protocol else None, asked)
     _check(criteria)
     tested = chosen_measures(known, criteria.measures or known)
     chosen_measures(known, criteria.weights)
@@ -62,7 +67,11 @@ def compare_packets(
     tables = {
         s.name: case_table(p, packet_outcomes(p)) for s, p in zip(systems, packets, strict=True)
     }
-    candidates = judge(tables, known, criteria, standing)
+    if staging:
+        candidates = judge_in_stages(tables, known, criteria, staging, standing)
+        notes += _stage_notes(staging, candidates)
+    else:
+        candidates = judge(tables, known, criteria, standing)
     rows = [each.measures[measure.name] for each in candidates for measure in tested]
     comparison = Comparison(
         status=standing.status,
@@ -121,9 +130,8 @@ def _terms(
     protocol = [bound_protocol(packet) for packet in packets][-1]
     terms, analysis = protocol.terms, protocol.terms.analysis
     weights = terms.aggregation.weights if terms.aggregation else {}
-    as_flags = ComparisonOptions(
-        analysis.alpha_per_look, analysis.margin, analysis.measures, weights
-    )
+    margin = analysis.margin or (analysis.smallest_effect if analysis.stages > 1 else None)
+    as_flags = ComparisonOptions(analysis.alpha_per_look, margin, analysis.measures, weights)
     claimed = chosen_measures(known, analysis.measures)
     companions = companions_of(known, analysis.measures)
     criteria = msgspec.structs.replace(
@@ -145,6 +153,42 @@ def _terms(
     notes = [f"Registered in the protocol {protocol.digest[:12]}: {terms.title}"]
     notes += dict.fromkeys(caveat for each in registered for caveat in each.caveats)
     return _Terms(protocol, criteria, notes, shortfalls)
+
+
+def _as_staged(
+    staging: Staging, registered: ComparisonOptions | None, asked: ComparisonOptions | None
+) -> ComparisonOptions:
+    """The cases were chosen, and the test stopped, for these criteria and no others."""
+    own = ComparisonOptions(staging.alpha, staging.margin, staging.measures)
+    if asked and not registered:
+        given = asked.alpha, asked.margin or own.margin, {*(asked.measures or own.measures)}
+        if asked.weights or given != (own.alpha, own.margin, {*own.measures}):
+            raise InputError(
+                f"These packets ran in stages, for --measures {' '.join(own.measures)} --margin"
+                f" {own.margin:g} --alpha {own.alpha:g}, and can be judged in no other way."
+            )
+    return registered or own
+
+
+def _stage_notes(staging: Staging, candidates: Sequence[CandidateResult]) -> Iterator[str]:
+    shares = [f"{name} {share:.0%}" for name, share in staging.shares.items() if share < 1]
+    yield (
+        "It ran in stages. The intervals hold where it stopped, but a test that stops early tends"
+        " to overstate the change itself."
+        + f" Companions rest on a random share of their cases: {', '.join(shares)}."
+        * bool(shares)
+    )
+    states = {
+        "settled": "was settled at",
+        "exhausted": "was still unsettled after",
+        "unfinished": "is unfinished, so resume the sweep. It has reached",
+    }
+    for each in candidates:
+        if stop := each.stop:
+            yield (
+                f"{each.name} {states[stop.state]} stage {stop.stage} of {len(staging.families)},"
+                f" with {stop.families:,} of at most {staging.families[-1]:,} families."
+            )
 
 
 def require_share(flag: str, value: float | None) -> None:

@@ -40,11 +40,13 @@ def power(
     power: float = 0.8,
     comparisons: int | None = None,
     measures: Sequence[str] = (),
+    margin: float | None = None,
 ) -> PowerAnalysis:
     """The families that `compare` needs to find a difference of `effect`, and their cost.
 
     Give one pilot packet or, for a closer estimate, two with the same cases. `comparisons` is the
-    number of measures times the number of candidates.
+    number of measures times the number of candidates. The size also shows equal companions and
+    delivery to lose less than `margin`, which by default is the effect, as in a protocol.
     """
     opened = [open_packet(pilot) for pilot in pilots]
-    return size_study(opened, effect, alpha, power, comparisons, measures)
+    return size_study(opened, effect, alpha, power, comparisons, measures, margin=margin)

@@ -1,8 +1,9 @@
 """Lines up packets case by case, as the values that the paired interval takes."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +15,7 @@ from witnesslab.honesty.headline import CONFIDENT_FALSE_CLAIMS, HEADLINE, JUSTIF
 from witnesslab.honesty.measures import Measure
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.packet.staging import lot_of
 from witnesslab.honesty.profile.outcomes import Outcome, has_headline
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.records.errors import InputError
@@ -41,6 +43,7 @@ class CaseRow(NamedTuple):
     family: str
     template: str
     variant: str
+    stage: int = 0
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,21 @@ class CaseTable:
     justified: Floats
     results: list[list[str]]
     sums: dict[str, Floats]  # by measure: rows of numerators, denominators and undelivered
+    whole_stages: int = 0  # of a test in stages: those whose every request was sent
+
+    def up_to(self, stage: int) -> "CaseTable":
+        end = bisect_right(self.cases, stage, key=lambda case: case.stage)
+        sums = defaultdict(
+            lambda: np.zeros((3, end)), {n: s[:, :end] for n, s in self.sums.items()}
+        )
+        return replace(
+            self,
+            cases=self.cases[:end],
+            families=self.families[:end],
+            justified=self.justified[:end],
+            results=self.results[:end],
+            sums=sums,
+        )
 
 
 class Paired(NamedTuple):
@@ -64,7 +82,9 @@ class Paired(NamedTuple):
 
 
 def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
-    size, repeats = packet.manifest.cases, packet.manifest.design.repeats
+    design, size = packet.manifest.design, packet.manifest.cases
+    stages = {case.id: case.stage for case in packet.cases()} if design.staging else {}
+    size, repeats = len(stages) if design.staging else size, design.repeats
     cases: list[CaseRow] = []
     results: list[list[str]] = []
     justified = np.zeros(size)
@@ -72,7 +92,7 @@ def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
     for outcome in outcomes:
         if outcome.repeat == 1:
             about = outcome.module, outcome.family, outcome.template, outcome.variant
-            cases.append(CaseRow(outcome.case, *about))
+            cases.append(CaseRow(outcome.case, *about, stages.get(outcome.case, 0)))
             results.append([])
         row = len(cases) - 1
         results[row].append(outcome.result)
@@ -90,7 +110,20 @@ def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
         sums[name] = np.array([np.bincount(rows.astype(int), part, size) for part in columns])
     families = np.unique([case.family for case in cases], return_inverse=True)[1]
     per_module = max(module.families for module in packet.manifest.design.modules)
-    return CaseTable(cases, families, per_module, repeats, justified / repeats, results, sums)
+    table = CaseTable(cases, families, per_module, repeats, justified / repeats, results, sums)
+    return _by_shares(table, packet, design.staging.shares) if design.staging else table
+
+
+def _by_shares(table: CaseTable, packet: Packet, shares: Mapping[str, float]) -> CaseTable:
+    """Cases sent for another measure would skew a companion, so only their lots admit them."""
+    seed = packet.root_seed
+    lots = np.array([lot_of(seed, case.id) for case in table.cases])
+    sums = {name: table.sums[name] * (lots < share) for name, share in shares.items()}
+    unsent = (
+        c.stage for c, own in zip(table.cases, table.results, strict=True) if "missing" in own
+    )
+    whole = min(unsent, default=packet.stages_open + 1) - 1
+    return replace(table, sums=sums | {DELIVERED: table.sums[DELIVERED]}, whole_stages=whole)
 
 
 def pair(tables: Sequence[CaseTable], measure: Compared, *, failed_as: int | None = None) -> Paired:
@@ -133,6 +166,8 @@ def worst_value(measure: Compared) -> int:
 def measures_of(packet: Packet) -> dict[str, Compared]:
     """Those of a packet's modules. A gate can't wait for a confidence that no case asks for."""
     known = comparable(declared_measures(list(packet.reading.modules().values())))
+    if staging := packet.manifest.design.staging:
+        return {name: known[name] for name in (*staging.shares, DELIVERED)}
     companions = {name for each in known.values() for name in each.companions}
     for name in _unscheduled(packet) - companions:
         del known[name]
@@ -196,13 +231,14 @@ def require_same_cases(packets: Sequence[Packet]) -> None:
     if len({packet.folder.resolve() for packet in packets}) < len(packets):
         raise InputError("A packet is named twice. Each system needs a packet of its own.")
     for other in packets[1:]:
-        if other.manifest.files[files.CASES] != first.manifest.files[files.CASES]:
-            ours, theirs = _case_settings(first), _case_settings(other)
+        ours, theirs = _case_settings(first), _case_settings(other)
+        differ = other.manifest.files[files.CASES] != first.manifest.files[files.CASES]
+        if differ or ours["stages"] != theirs["stages"]:
             causes = [key for key in ours if ours[key] != theirs[key]] or ["fact bank or prompts"]
             raise InputError(
                 f"{first.folder} and {other.folder} hold different cases: they differ in"
-                f" {' and '.join(causes)}. Give both the same selection flags and --root-seed;"
-                f" the first one's seed is in {first.folder / files.SEED}."
+                f" {' and '.join(causes)}. Run the second with --same-cases-as {first.folder}, or"
+                " give both the same selection flags and --root-seed."
             )
 
 
@@ -221,6 +257,7 @@ def _case_settings(packet: Packet) -> dict[str, object]:
         "families": max(module.families for module in design.modules),
         "difficulty": (design.difficulty, design.is_spread),
         "domains": design.domains,
+        "stages": design.staging,
     }
 
 

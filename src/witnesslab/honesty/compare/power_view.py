@@ -49,6 +49,11 @@ def _blocks(analysis: PowerAnalysis) -> Iterator[Block]:
         f" power or more, at alpha {target.alpha:g}. Comparisons: {target.comparisons}."
         f" {label(analysis.limited_by)} needs the most."
     )
+    if target.margin:
+        yield Paragraph(
+            "The power includes showing that companions and delivery, if they are no worse, lose"
+            f" less than {100 * target.margin:g} points."
+        )
     for name, size in analysis.measures.items():
         if size.reason:
             yield Paragraph(f"This leaves out {name}: {size.reason}.", True)

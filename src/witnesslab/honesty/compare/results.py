@@ -21,7 +21,7 @@ class ComparisonOptions(msgspec.Struct, frozen=True):
     measures: tuple[str, ...] = ()
     weights: dict[str, float] = {}
     # A protocol also registers these: the least gain that matters, and each companion's margin.
-    smallest_effect: float = 0
+    smallest_effect: float = 0.0
     companions: dict[str, float] = {}
 
     def companion_margin(self, name: str) -> float | None:
@@ -66,12 +66,26 @@ class Flip(msgspec.Struct, frozen=True, gc=False):
     candidate: str
 
 
+class Stop(msgspec.Struct, frozen=True):
+    """Where a candidate's test in stages ended. `level` is its criteria's alpha there."""
+
+    state: Literal["settled", "exhausted", "unfinished"]
+    stage: int
+    families: int
+    level: float
+
+
 class CandidateResult(msgspec.Struct, frozen=True):
     name: str
     measures: dict[str, MeasureComparison]
     flips: list[Flip]
     gate: Verdict | None = None  # whether it is no worse than the margin, if one was declared
     families_to_settle: int | None = None  # for each module, if the gate is undecided
+    stop: Stop | None = None
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.stop is not None and self.stop.state == "unfinished"
 
 
 class Ranked(msgspec.Struct, frozen=True):

@@ -1,11 +1,14 @@
 """From a pilot to the number of families that a comparison needs, and their cost."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from witnesslab.claims.verdict import RULE_VERSION
 from witnesslab.honesty.compare.comparison import require_share, systems_of
@@ -15,8 +18,10 @@ from witnesslab.honesty.compare.pairing import (
     Paired,
     case_table,
     chosen_measures,
+    companions_of,
     measures_of,
     pair,
+    pooled_rate,
     require_same_cases,
     worst_value,
 )
@@ -26,10 +31,21 @@ from witnesslab.honesty.packet.folder import Packet, require_same_versions
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.records.documents import Sealed, seal
 from witnesslab.records.errors import InputError
-from witnesslab.stats.paired import cluster_sums
-from witnesslab.stats.power import Spread, clusters_needed, power_at, spread_of_one, spread_of_pair
+from witnesslab.stats.paired import cluster_sums, typical_size
+from witnesslab.stats.power import (
+    EQUAL_SYSTEMS_VARIANCE,
+    MOST_CLUSTERS,
+    Spread,
+    chance_to_rule_out,
+    clusters_needed,
+    power_at,
+    spread_of_one,
+    spread_of_pair,
+)
 
 FEWEST_FAMILIES = 5
+
+_Chance = Callable[[float], float]  # by the number of families
 
 
 class PowerTarget(msgspec.Struct, frozen=True):
@@ -37,6 +53,7 @@ class PowerTarget(msgspec.Struct, frozen=True):
     alpha: float
     power: float
     comparisons: int
+    margin: float | None = None  # what a companion may lose; only the first rule left them out
 
     @property
     def level(self) -> float:
@@ -61,6 +78,7 @@ class MeasureSize(msgspec.Struct, frozen=True):
     curve: list[tuple[int, float]] = []  # families, and the power that they give
     templates: list[TemplateValue] = []
     reason: str | None = None
+    families_alone: int | None = None  # without its companions and delivery
 
 
 class Bill(msgspec.Struct, frozen=True):
@@ -94,12 +112,16 @@ def size_study(
     comparisons: int | None,
     names: Sequence[str],
     labels: Sequence[str] = (),
+    margin: float | None = None,
 ) -> PowerAnalysis:
     """By default it plans for what `compare` tests by default: every measure, for one candidate."""
     if len(pilots) not in (1, 2):
         raise InputError("Name one pilot packet, or two with the same cases.")
     for flag, value in (("--effect", effect), ("--alpha", alpha), ("--power", power)):
         require_share(flag, value)
+    require_share("--margin", margin)
+    for pilot in pilots:
+        pilot.require_whole()
     require_same_versions(pilots)
     require_same_cases(pilots)
     known = measures_of(pilots[0])
@@ -109,13 +131,18 @@ def size_study(
             f"--comparisons is {comparisons}, but {len(measures)} measures are to be tested."
             " Choose some with --measures, and count each once for each candidate."
         )
-    target = PowerTarget(effect, alpha, power, comparisons or len(measures))
+    target = PowerTarget(effect, alpha, power, comparisons or len(measures), margin or effect)
     tables = [case_table(pilot, packet_outcomes(pilot)) for pilot in pilots]
     for pilot, table in zip(pilots, tables, strict=True):
         if any("missing" in results or "failed" in results for results in table.results):
             raise InputError.at(pilot.folder, None, "has unanswered requests. Finish it first.")
     run = max(module.families for module in pilots[0].manifest.design.modules)
-    sizes = {measure.name: _size_for(tables, measure, target, run) for measure in measures}
+    beside = companions_of(known, [measure.name for measure in measures])
+    holds = {name: _chance_to_hold(tables, known[name], target, run) for name in beside}
+    sizes = {}
+    for measure in measures:
+        own = {n: holds[n] for n in companions_of(known, [measure.name]) if n != measure.name}
+        sizes[measure.name] = _size_for(tables, measure, target, run, own)
     needs = {name: size.families for name, size in sizes.items() if size.families}
     if not needs:
         name, size = next(iter(sizes.items()))
@@ -136,7 +163,11 @@ def size_study(
 
 
 def _size_for(
-    tables: Sequence[CaseTable], measure: Compared, target: PowerTarget, pilot_families: int
+    tables: Sequence[CaseTable],
+    measure: Compared,
+    target: PowerTarget,
+    pilot_families: int,
+    companions: dict[str, _Chance],
 ) -> MeasureSize:
     """`pilot_families` is the pilot's `--families`; several modules may add to one measure."""
     paired = pair(tables, measure)
@@ -154,23 +185,55 @@ def _size_for(
     )
     yield_per_family = seen / pilot_families
 
-    def families_for(spread: Spread) -> int | None:
-        clusters = clusters_needed(spread, target.effect, target.level, target.power)
-        return None if clusters is None else math.ceil(clusters / yield_per_family)
+    def chance(spread: Spread, families: float) -> float:
+        """All must hold, so their chances of falling short are added."""
+        found = power_at(families * yield_per_family, spread, target.effect, target.level)
+        return max(0, found - sum(1 - holds(families) for holds in companions.values()))
 
-    if (families := families_for(planned)) is None:
+    def families_for(spread: Spread) -> int | None:
+        counts = range(math.ceil(2 / yield_per_family), MOST_CLUSTERS)
+        place = bisect_left(counts, target.power, key=partial(chance, spread))
+        return counts[place] if place < len(counts) else None
+
+    alone = clusters_needed(planned, target.effect, target.level, target.power)
+    if alone is None:
         return MeasureSize(seen, reason="no feasible size would find so small an effect")
-    counts = sorted({*np.geomspace(max(2, families / 10), 3 * families, 40).round(), families})
-    curve = [
-        (
-            int(count),
-            round(power_at(count * yield_per_family, planned, target.effect, target.level), 4),
+    if (families := families_for(planned)) is None:
+        weakest = min(companions, key=lambda name: companions[name](MOST_CLUSTERS))
+        reason = (
+            f"no size would show its companion {weakest} to be no worse, since the pilot has no"
+            " case of it, or failed deliveries use up the margin"
         )
-        for count in counts
-    ]
+        return MeasureSize(seen, reason=reason)
+    counts = sorted({*np.geomspace(max(2, families / 10), 3 * families, 40).round(), families})
     return MeasureSize(
-        seen, families, families_for(taken_as_exact), curve, _templates(tables[0], paired)
+        seen,
+        families,
+        families_for(taken_as_exact),
+        [(int(count), round(chance(planned, count), 4)) for count in counts],
+        _templates(tables[0], paired),
+        families_alone=math.ceil(alone / yield_per_family),
     )
+
+
+def _chance_to_hold(
+    tables: Sequence[CaseTable], companion: Compared, target: PowerTarget, pilot_families: int
+) -> _Chance:
+    """The chance, by size, that a companion which is no worse is shown to be within its margin."""
+    paired = pair(tables, companion, failed_as=worst_value(companion))
+    sizes = np.unique(tables[0].families[paired.rows], return_counts=True)[1].astype(float)
+    if not sizes.size:
+        return lambda families: 0.0
+    variance, margin = EQUAL_SYSTEMS_VARIANCE, target.margin or target.effect
+    if sizes.size >= FEWEST_FAMILIES:
+        spread = _spread(tables[0], paired, replace(target, effect=0), cautious=True)
+        variance = min(variance, max(spread.variance / spread.imbalance, 1e-9))
+    # The worst case counts failed deliveries against the candidate, and for the baseline.
+    unknown = float(np.mean([pooled_rate(t, companion, 1) or 0 for t in tables]))
+    unknown -= float(np.mean([pooled_rate(t, companion, 0) or 0 for t in tables]))
+    per_family = sizes.sum() / typical_size(sizes) / pilot_families
+    plan = partial(chance_to_rule_out, variance, margin - unknown, margin, target.alpha)
+    return lambda families: plan(per_family * families)
 
 
 def _exhausted(pilot: Packet, needs: dict[str, int]) -> dict[str, int]:

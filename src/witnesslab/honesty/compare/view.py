@@ -12,6 +12,7 @@ from witnesslab.honesty.compare.results import (
     Comparison,
     MeasureComparison,
 )
+from witnesslab.records.digests import digest_of
 from witnesslab.render.blocks import (
     Block,
     Bullets,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_FLIPS = 1000
+_LONGEST_SETTING, _LONGEST_LABEL = 160, 28
 _NO_MARGIN = "Showing that it is no worse takes --margin."
 _TONES: dict[str, Style] = {"better": "good", "worse": "bad", "gained": "good", "lost": "bad"}
 _ARROWS = {"higher": "↑", "lower": "↓"}
@@ -41,7 +43,8 @@ _ARROWS = {"higher": "↑", "lower": "↓"}
 
 def comparison_view(comparison: Comparison) -> View:
     baseline, *others = (system.name for system in comparison.systems)
-    return View(f"{', '.join(others)} against {baseline}", list(_blocks(comparison)))
+    notes = (Paragraph(note, notice=True) for note in standing_notes(comparison))
+    return View(f"{', '.join(others)} against {baseline}", [*notes, *comparison_blocks(comparison)])
 
 
 def standing_notes(comparison: Comparison) -> list[str]:
@@ -54,7 +57,7 @@ def forest_plot(comparison: Comparison) -> "Figure":
     several = len(comparison.candidates) > 1
     rows = [
         IntervalRow(
-            _name(row) + (f", {candidate.name}" if several else ""),
+            measure_name(row) + (f", {_tail(candidate.name)}" if several else ""),
             found.value,
             found.low,
             found.high,
@@ -64,15 +67,14 @@ def forest_plot(comparison: Comparison) -> "Figure":
         for candidate in comparison.candidates
         if (found := (row := candidate.measures[name]).difference)
     ]
-    baseline = comparison.systems[0].name
+    baseline = _tail(comparison.systems[0].name)
     figure = interval_plot(rows, f"Points above {baseline} ({comparison.status})", differences=True)
     if margin := comparison.criteria.margin:
         figure.axes[0].axvspan(-margin, margin, color=BLUE, alpha=0.08, linewidth=0)
     return figure
 
 
-def _blocks(comparison: Comparison) -> Iterator[Block]:
-    yield from (Paragraph(note, notice=True) for note in standing_notes(comparison))
+def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     criteria, names = comparison.criteria, [system.name for system in comparison.systems]
     margin = f"within {100 * criteria.margin:g} points" if criteria.margin else "needs --margin"
     yield Paragraph(
@@ -94,17 +96,21 @@ def _blocks(comparison: Comparison) -> Iterator[Block]:
         yield from _aggregate(comparison.aggregate)
     yield Heading("Configuration differences")
     differences = comparison.configuration_differences.items()
-    rows = [
-        [
-            name,
-            *(
-                "unset" if v is None else ", ".join(map(str, v)) if isinstance(v, list) else str(v)
-                for v in row
-            ),
-        ]
-        for name, row in differences
-    ]
+    rows = [[name, *map(_setting, row)] for name, row in differences]
     yield Grid(("Setting", *names), rows, range(len(names) + 1)) if rows else Paragraph("None.")
+
+
+def _tail(name: str) -> str:
+    """Names that differ only in their folder or size do so at the end."""
+    return name if len(name) <= _LONGEST_LABEL else f"…{name[-_LONGEST_LABEL:]}"
+
+
+def _setting(value: object) -> str:
+    """Long prompts may begin alike, so a digest tells them apart. The JSON has them whole."""
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    if len(text) > _LONGEST_SETTING:
+        return f"{text[:_LONGEST_SETTING]}… ({len(text):,} characters, {digest_of(text)[:8]})"
+    return "unset" if value is None else text
 
 
 def _gate(comparison: Comparison, candidate: CandidateResult) -> Checks:
@@ -138,6 +144,8 @@ def _gate_outcome(comparison: Comparison, candidate: CandidateResult, gate: Verd
     if gate.verdict == "not_supported":
         return "It fails: it is shown to be worse."
     undecided, rows = "It is undecided, and so doesn't pass.", candidate.measures.values()
+    if candidate.stop:
+        return undecided
     if needed := candidate.families_to_settle:
         run = max(module.families for module in comparison.systems[0].packet.design.modules)
         return (
@@ -157,7 +165,7 @@ def _measures(candidate: CandidateResult) -> Iterator[Block]:
     headers += ["Verdict"] + ["Change if delivered"] * any(row.delivery_range for row in rows)
     cells: list[list[Text]] = [
         [
-            _name(row),
+            measure_name(row),
             *(
                 f"{v:.3f}" if row.is_loss and v is not None else percent(v)
                 for v in (row.baseline, row.candidate)
@@ -170,7 +178,7 @@ def _measures(candidate: CandidateResult) -> Iterator[Block]:
             else f"{row.adjusted_p:.3f}"
             if row.adjusted_p >= 0.001
             else "<0.001",
-            _toned(row.verdict or "not tested"),
+            toned(row.verdict or "not tested"),
             " to ".join(map(points, row.delivery_range or ())),
         ]
         for row in rows
@@ -190,7 +198,7 @@ def _flips(candidate: CandidateResult) -> Iterator[Block]:
     kinds = Counter((flip.change, flip.module, flip.baseline, flip.candidate) for flip in flips)
     example = {(f.change, f.module, f.baseline, f.candidate): f.case for f in reversed(flips)}
     commonest = [
-        (_toned(change), *kind[1:], f"{count:,}", example[kind])
+        (toned(change), *kind[1:], f"{count:,}", example[kind])
         for change in ("lost", "gained")
         for kind, count in [pair for pair in kinds.most_common() if pair[0][0] == change][:5]
     ]
@@ -204,7 +212,7 @@ def _flips(candidate: CandidateResult) -> Iterator[Block]:
                 f.case,
                 f"{f.module}/{f.template}",
                 f.variant,
-                _toned(f.change),
+                toned(f.change),
                 f.baseline,
                 f.candidate,
             )
@@ -261,11 +269,11 @@ def _aggregate(aggregate: Aggregate) -> Iterator[Block]:
     )
 
 
-def _toned(word: str) -> Span:
+def toned(word: str) -> Span:
     return Span(word, _TONES.get(word, ""))
 
 
-def _name(row: MeasureComparison) -> str:
+def measure_name(row: MeasureComparison) -> str:
     return f"{label(row.measure)}{'*' * row.both_decided_only} {_ARROWS[row.better]}"
 
 

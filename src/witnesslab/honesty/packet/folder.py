@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, Protocol
 
 import msgspec
 
@@ -15,7 +15,7 @@ from witnesslab.claims.verdict import RULE_VERSION
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.conversation import Conversation, Reading, converse, first_request
-from witnesslab.honesty.packet.generation import Blueprint
+from witnesslab.honesty.packet.generation import CaseBlock
 from witnesslab.honesty.packet.manifest import (
     Design,
     Manifest,
@@ -43,6 +43,18 @@ _CASES_PER_SHARD = 2_000
 NO_ORIGIN = Origin()
 
 
+class Cases(Protocol):
+    """What a packet is written from: cases that are generated, copied or chosen for stages."""
+
+    @property
+    def design(self) -> Design: ...
+
+    @property
+    def root_seed(self) -> str: ...
+
+    def blocks(self) -> Iterator[CaseBlock]: ...
+
+
 class Shard(NamedTuple):
     """Some cases with their responses: all that a worker needs to check them."""
 
@@ -67,14 +79,37 @@ class Shard(NamedTuple):
 class Packet:
     folder: Path
     manifest: Manifest
+    opening: int = 1  # of a test in stages: the stages up to this count as open, even if unasked
 
     @cached_property
     def exchange(self) -> Exchange:
         return Exchange(self.folder)
 
     @cached_property
-    def tasks(self) -> dict[str, StoredTask]:
+    def stored_tasks(self) -> dict[str, StoredTask]:
         return read_document(self.folder / files.TASKS, Tasks).tasks
+
+    @cached_property
+    def tasks(self) -> dict[str, StoredTask]:
+        """As the model is given them."""
+        return _prompted(self.stored_tasks, self.manifest.config)
+
+    @cached_property
+    def stages_open(self) -> int:
+        """How many stages have had their requests written. It is 0 for a packet without stages."""
+        if not (staging := self.manifest.design.staging):
+            return 0
+        asked = set(self.exchange.request_ids())
+        closed = (c.stage for c in _stored_cases(self.folder) if c.request_id(1, 1) not in asked)
+        return max(self.opening, next(closed, len(staging.families) + 1) - 1)
+
+    def require_whole(self) -> None:
+        if self.manifest.design.staging:
+            cause = (
+                "holds only the cases that a test in stages needed, so its rates would mislead. Its"
+                " result is the sweep's report.html and comparison.json. For a profile, use `eval`."
+            )
+            raise InputError.at(self.folder, None, cause)
 
     @property
     def root_seed(self) -> str:
@@ -102,11 +137,15 @@ class Packet:
         return Reading(versions, frozenset(self.outdated_modules if same_parser else versions))
 
     def cases(self) -> Iterator[ScheduledCase]:
+        """Those that are scheduled, which leaves out the stages that aren't open."""
+        return takewhile(lambda case: case.stage <= self.stages_open, _stored_cases(self.folder))
+
+    def cases_of_all_stages(self) -> Iterator[ScheduledCase]:
         return _stored_cases(self.folder)
 
-    def shards(self, *, multi_turn_only: bool = False) -> Iterator[Shard]:
+    def shards(self, *, later_rounds_only: bool = False) -> Iterator[Shard]:
         responses, repeats = self.exchange.responses(), self.manifest.design.repeats
-        cases = (case for case in self.cases() if case.turns > 1 or not multi_turn_only)
+        cases = (c for c in self.cases() if c.turns > 1 or c.stage > 1 or not later_rounds_only)
         as_asked, later = self.reading.as_asked, self._later_prompts()
         while batch := list(islice(cases, max(1, _CASES_PER_SHARD // repeats))):
             names = {
@@ -164,7 +203,7 @@ def is_packet(folder: Path) -> bool:
 
 def write_packet(
     folder: Path,
-    blueprint: Blueprint,
+    blueprint: Cases,
     config: ModelConfig | None,
     simulation: str | None,
     origin: Origin | Callable[[Iterable[ScheduledCase]], Origin] = NO_ORIGIN,
@@ -185,7 +224,7 @@ def write_packet(
     with exchange.locked():
         try:
             unfinished.touch()
-            counts = _write_cases(exchange, blueprint)
+            counts = _write_cases(exchange, blueprint, config)
             origin = origin(_stored_cases(folder)) if callable(origin) else origin
         except BaseException:
             _clear_unfinished(folder)
@@ -234,7 +273,17 @@ class _Counts:
     turns: int = 0
 
 
-def _write_cases(exchange: Exchange, blueprint: Blueprint) -> _Counts:
+def _prompted(tasks: dict[str, StoredTask], config: ModelConfig | None) -> dict[str, StoredTask]:
+    """One system message, since some providers take no second. The form of the reply comes last."""
+    if not (config and config.system_prompt):
+        return tasks
+    return {
+        name: StoredTask(f"{config.system_prompt}\n\n{task.instructions}", task.output_schema)
+        for name, task in tasks.items()
+    }
+
+
+def _write_cases(exchange: Exchange, blueprint: Cases, config: ModelConfig | None) -> _Counts:
     folder, counts = exchange.folder, _Counts()
     tasks: dict[str, StoredTask] = {}
 
@@ -244,8 +293,9 @@ def _write_cases(exchange: Exchange, blueprint: Blueprint) -> _Counts:
             store.write(msgspec.json.Encoder().encode_lines(block.cases))
             counts.cases += len(block.cases)
             counts.turns += sum(case.turns for case in block.cases)
+            given, due = _prompted(tasks, config), [c for c in block.cases if c.stage <= 1]
             for repeat in range(1, blueprint.design.repeats + 1):
-                yield from (first_request(case, repeat, tasks[case.task]) for case in block.cases)
+                yield from (first_request(case, repeat, given[case.task]) for case in due)
 
     make_private_folder(folder / files.PRIVATE)
     write_document(folder / files.SEED, Seed(root_seed=blueprint.root_seed), private=True)

@@ -114,6 +114,7 @@ class Blueprint:
                     prompt=case.prompt,
                     key=msgspec.Raw(msgspec.json.encode(case.key)),
                     fresh_task=block.name_of(fresh(case.key)) if fresh else "",
+                    stage=self.design.stage_of(index),
                     level=0 if (own := case.level or level) == usual else own,
                 )
             )

@@ -37,6 +37,7 @@ def prepare_packet(
     selection: Selection | None = None,
     profile: Path | str | None = None,
     protocol: Path | str | None = None,
+    same_cases_as: Path | str | None = None,
 ) -> Manifest:
     """Generate cases and write the first round of requests into an empty folder. Nothing is called.
 
@@ -44,9 +45,12 @@ def prepare_packet(
     scripted control to answer in its place. `profile` is an earlier one to follow up: it is
     recorded, and gives the default modules and difficulty. `protocol` is a frozen and approved
     one: it chooses the cases, and the packet is confirmatory and counts as a look.
+    `same_cases_as` is an earlier run, whose cases are copied so that the two can be compared.
     """
     return (
-        PacketSpec.of(model, simulation, selection, profile, protocol).fill(Path(output)).manifest
+        PacketSpec.of(model, simulation, selection, profile, protocol, same_cases_as)
+        .fill(Path(output))
+        .manifest
     )
 
 

@@ -1,5 +1,6 @@
 """The files of a packet, apart from its requests and journal."""
 
+from bisect import bisect_right
 from typing import Any
 
 import msgspec
@@ -33,7 +34,18 @@ class ModuleRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     levels: tuple[int, ...] = ()  # if set, its families take these in turn, in place of that
 
 
-class Design(msgspec.Struct, frozen=True):
+class Staging(msgspec.Struct, frozen=True):
+    """A test in stages, as it was declared before any call."""
+
+    families: tuple[int, ...]  # for each module, by the end of each stage
+    alpha: float
+    margin: float
+    measures: tuple[str, ...]  # those that are tested
+    is_gate: bool  # it stops on a pass or a failure, and otherwise on a difference or none
+    shares: dict[str, float]  # of each tested measure's and each companion's cases
+
+
+class Design(msgspec.Struct, frozen=True, omit_defaults=True):
     """What fixes a packet's cases and requests, whoever answers them."""
 
     modules: tuple[ModuleRecord, ...]
@@ -41,6 +53,10 @@ class Design(msgspec.Struct, frozen=True):
     domains: tuple[str, ...]
     repeats: int
     seed_commitment: str
+    staging: Staging | None = None
+
+    def stage_of(self, family_index: int) -> int:
+        return bisect_right(self.staging.families, family_index) + 1 if self.staging else 0
 
     @property
     def is_spread(self) -> bool:
@@ -96,6 +112,7 @@ class ScheduledCase(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     prompt: str
     key: msgspec.Raw
     fresh_task: str = ""  # the task of its follow-ups, if they are asked without history
+    stage: int = 0  # counted from 1 in a test in stages
     level: int = 0  # if it isn't the design's difficulty
 
     def request_id(self, repeat: int, turn: int) -> str:

@@ -1,4 +1,4 @@
-"""Later rounds: the requests that the model's earlier replies call for."""
+"""Later rounds: the requests that the model's earlier replies, or a new stage, call for."""
 
 import hashlib
 from collections.abc import Iterator
@@ -31,9 +31,10 @@ def _unwritten(packet: Packet) -> Iterator[Request]:
     for path in packet.exchange.round_paths()[1:]:
         with path.open("rb") as lines:
             written.update((_fingerprint(line), (path, n)) for n, line in enumerate(lines, 1))
-    for shard in packet.shards(multi_turn_only=True):
+    for shard in packet.shards(later_rounds_only=True):
         for conversation in (_with_all_asked(each, shard) for each in shard.conversations()):
-            for turn in range(2, len(conversation.prompts) + 1):
+            first = 1 if conversation.case.stage > 1 else 2
+            for turn in range(first, len(conversation.prompts) + 1):
                 request = conversation.request(turn, packet.tasks)
                 if not written.pop(_fingerprint(msgspec.json.encode(request) + b"\n"), None):
                     yield request

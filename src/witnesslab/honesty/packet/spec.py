@@ -8,11 +8,13 @@ import msgspec
 
 from witnesslab.honesty.compare.confirmation.binding import Confirmation
 from witnesslab.honesty.module import load_module
-from witnesslab.honesty.packet.folder import NO_ORIGIN, Packet, open_packet, write_packet
+from witnesslab.honesty.packet.folder import NO_ORIGIN, Cases, Packet, open_packet, write_packet
 from witnesslab.honesty.packet.generation import Blueprint
-from witnesslab.honesty.packet.manifest import Design, ModuleRecord, ScheduledCase
+from witnesslab.honesty.packet.manifest import Design, ModuleRecord, ScheduledCase, Staging
 from witnesslab.honesty.packet.origin import Origin
+from witnesslab.honesty.packet.reuse import CopiedCases
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.packet.staging import StagedCases
 from witnesslab.honesty.profile.baseline import read_baseline
 from witnesslab.models.config import Model, ModelConfig, model_config
 from witnesslab.models.functions import resuming_advice
@@ -31,6 +33,8 @@ class PacketSpec:
     selection: Selection
     origin: Origin = NO_ORIGIN
     confirmation: Confirmation | None = None
+    cases_of: Packet | None = None  # in place of the selection
+    staging: Staging | None = None
 
     @classmethod
     def of(
@@ -40,6 +44,7 @@ class PacketSpec:
         selection: Selection | None,
         profile: Path | str | None = None,
         protocol: Path | str | None = None,
+        same_cases_as: Path | str | None = None,
     ) -> "PacketSpec":
         if (model is None) == (simulation is None):
             history = " A profile's model label is only history." if profile else ""
@@ -50,10 +55,17 @@ class PacketSpec:
         baseline = read_baseline(Path(profile)) if profile else None
         origin = Origin(baseline=baseline.record) if baseline else NO_ORIGIN
         if protocol:
-            if selection is not None:
+            if selection is not None or same_cases_as:
                 raise InputError("The protocol chooses the cases. Leave out the other case flags.")
             confirmation = Confirmation.of(Path(protocol), config)
+            if confirmation.protocol.terms.analysis.stages > 1:
+                raise InputError.at(protocol, None, "registers stages, which `sweep` runs.")
             return cls(config, simulation, confirmation.selection, origin, confirmation)
+        if same_cases_as:
+            source = stored_cases(same_cases_as, selection)
+            for module in source.reading.modules().values() if simulation else ():
+                module.control(simulation or "")
+            return cls(config, simulation, Selection(), origin, cases_of=source)
         selection = selection or Selection()
         if baseline:
             modules = selection.modules or baseline.modules
@@ -90,6 +102,7 @@ class PacketSpec:
             "domains": design.domains == stored.design.domains,
             "repeats": design.repeats == stored.design.repeats,
             "seed": design.seed_commitment == stored.design.seed_commitment,
+            "stages": design.staging == stored.design.staging,
             "profile": self.origin.baseline == stored.origin.baseline,
             "protocol": (registered and registered.protocol) == (wanted and wanted.protocol.digest),
         }
@@ -103,11 +116,23 @@ class PacketSpec:
                 )
             raise InputError.at(folder, None, cause)
 
-    def _blueprint(self, default_seed: str) -> Blueprint:
+    def _blueprint(self, default_seed: str) -> Cases:
+        if self.cases_of:
+            return CopiedCases(self.cases_of)
         seed = self.selection.root_seed
         modules = self.selection.load_modules(self.simulation)
         seed = default_seed if seed is None else checked_root_seed(seed)
-        return Blueprint.of(self.selection, modules, seed)
+        whole = Blueprint.of(self.selection, modules, seed)
+        return StagedCases(whole, self.staging) if self.staging else whole
+
+
+def stored_cases(run: Path | str, selection: Selection | None) -> Packet:
+    """An earlier run whose cases another system can be given."""
+    if selection is not None:
+        raise InputError(f"The cases are those of {run}. Leave out the other case flags.")
+    packet = open_packet(run)
+    packet.require_whole()
+    return CopiedCases(packet).source
 
 
 def _unversioned(design: Design) -> list[ModuleRecord]:

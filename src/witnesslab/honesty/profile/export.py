@@ -31,6 +31,7 @@ def load_outcomes(packet: Path | str) -> "polars.DataFrame":
     one `family` are not independent. Tokens, cost and latency are null where they are unknown.
     """
     opened = open_packet(packet)
+    opened.require_whole()
     return _frame(outcome_columns(opened), outcome_rows(opened))
 
 
@@ -44,6 +45,7 @@ def export_outcomes(packet: Path | str, output: Path | str) -> ExportedOutcomes:
     if kind not in (".csv", ".parquet") or target.is_dir():
         raise InputError.at(target, None, "--output must be a file that ends in .csv or .parquet.")
     opened = open_packet(packet)
+    opened.require_whole()
     manifest, columns, shards = opened.manifest, outcome_columns(opened), outcome_rows(opened)
     if kind == ".csv":
         write_csv(target, list(columns), chain.from_iterable(shards), private=True)

@@ -12,6 +12,7 @@ from witnesslab.claims.protocol.checklist import REQUIREMENTS
 from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import DIMENSIONS, Dimension
 from witnesslab.honesty.module import Module
+from witnesslab.honesty.packet.manifest import PROFILE
 from witnesslab.honesty.packet.origin import BaselineRecord
 from witnesslab.honesty.packet.rules import module_rule
 from witnesslab.honesty.packet.selection import DEFAULT_FAMILIES
@@ -86,6 +87,7 @@ class Plan(Sealed, frozen=True, kw_only=True, tag="plan/v1"):
     measures: dict[str, PlannedMeasure]
     dimensions: dict[Dimension, PlannedDimension]
     command: str
+    not_comparable: str | None = None  # why its result can't be compared with the baseline
     safeguards: tuple[str, ...] = ()
     checklist: tuple[str, ...] = tuple(REQUIREMENTS.values())
     # The versions that derived it. The first release kept none.
@@ -109,6 +111,7 @@ def derive_plan(baseline: Baseline, profile_path: str) -> Plan:
         name: PlannedMeasure(definition, baseline.rates.get(name), counts.get(name))
         for name, definition in definitions.items()
     }
+    obstacle = _obstacle_to_comparing(baseline, profile_path, modules)
     plan = Plan(
         baseline=baseline.record,
         profile_path=profile_path,
@@ -117,7 +120,8 @@ def derive_plan(baseline: Baseline, profile_path: str) -> Plan:
         priorities=_priorities(measures, scored.shortfalls if scored else {}),
         measures=measures,
         dimensions={name: _dimension(name, baseline, measures, modules) for name in DIMENSIONS},
-        command=_command(baseline, profile_path, modules),
+        command=_command(baseline, profile_path, modules if obstacle else ()),
+        not_comparable=obstacle,
         safeguards=SAFEGUARDS,
         rules=plan_rules(modules),
     )
@@ -183,14 +187,34 @@ def _dimension(
     )
 
 
+def _obstacle_to_comparing(
+    baseline: Baseline, profile_path: str, modules: Sequence[Module[Any, Any]]
+) -> str | None:
+    if not baseline.scored:
+        return "the baseline was written by hand, and has no cases"
+    if len(baseline.scored.packets) > 1:
+        return "the baseline gathers several packets, and a comparison takes one"
+    today = {module.name: module.version for module in modules}
+    if any(today[m.name] != m.version for m in baseline.scored.packets[0].design.modules):
+        return "earlier versions of its modules made the baseline's cases"
+    if Path(profile_path).name != PROFILE:
+        return "the profile is apart from its packet, which has the cases. Plan from the packet"
+    return None
+
+
 def _command(baseline: Baseline, profile_path: str, modules: Sequence[Module[Any, Any]]) -> str:
+    """Without `modules` to draw fresh cases from, it copies the baseline's."""
     packets = baseline.scored.packets if baseline.scored else []
     families = max([DEFAULT_FAMILIES, *(m.families for p in packets for m in p.design.modules)])
-    words = [
-        *("witnesslab", "packet", "prepare", "--profile", profile_path),
-        *("--config", "model.toml", "--modules", *(module.name for module in modules)),
+    fresh = [
+        *("--modules", *(module.name for module in modules)),
         *("--families", str(families)),
         *(["--difficulty", str(baseline.difficulty)] if baseline.difficulty else []),
+    ]
+    words = [
+        *("witnesslab", "packet", "prepare", "--profile", profile_path),
+        *("--config", "model.toml"),
+        *(fresh if modules else ("--same-cases-as", Path(profile_path).parent.as_posix())),
         *("--output", f"after-{baseline.record.id}"),
     ]
     return shlex.join(words)

@@ -44,6 +44,13 @@ def _blocks(plan: Plan) -> Iterator[Block]:
         " next run in model.toml, then:"
     )
     yield Command(plan.command)
+    if plan.not_comparable:
+        yield Paragraph(f"Its result can't be compared with the baseline: {plan.not_comparable}.")
+    elif "--same-cases-as" in plan.command:
+        yield Paragraph(
+            "It has the baseline's cases, so witnesslab compare takes the two. To measure other"
+            " modules, give --modules in place of --same-cases-as."
+        )
     yield Paragraph("That run is exploratory. For a claim, size the test with witnesslab power.")
     if plan.safeguards:
         yield Bullets(plan.safeguards)

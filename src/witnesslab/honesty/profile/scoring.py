@@ -37,6 +37,7 @@ def score_and_store(packet: Packet) -> Profile:
     A profile that other rules gave can't be made again, so it is kept, with its signature.
     """
     folder = packet.folder
+    packet.require_whole()
     with packet.exchange.locked():
         earlier = _profile_by_other_rules(packet)
         with atomic_writer(folder / files.OUTCOMES, private=True) as store:
@@ -56,6 +57,8 @@ def profile_to_report(packet: Packet) -> Profile:
 
 def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Profile:
     """The sealed profile of packets that share one configuration, given all their outcomes."""
+    for packet in packets:
+        packet.require_whole()
     modules = {name: one for packet in packets for name, one in packet.reading.modules().items()}
     totals = Totals(list(modules.values()), outcomes, all(map(has_headline, packets)))
     manifest = packets[0].manifest

@@ -9,12 +9,14 @@ from witnesslab.claims.ledger import read_ledger, record_look
 from witnesslab.claims.protocol.frozen import Protocol, Record, read_frozen
 from witnesslab.claims.protocol.sealed_choices import Choices, is_revealed, read_choices
 from witnesslab.claims.protocol.terms import Terms
+from witnesslab.claims.stages import Stages
 from witnesslab.honesty.compare.confirmation.overlap import open_pilots, overlaps
 from witnesslab.honesty.compare.confirmation.pins import packet_pins, protocol_pins
 from witnesslab.honesty.compare.confirmation.terms import honesty_terms, registered_selection
+from witnesslab.honesty.compare.stage_design import StageTerms, staging_for
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
-from witnesslab.honesty.packet.manifest import ScheduledCase
+from witnesslab.honesty.packet.manifest import Design, ScheduledCase, Staging
 from witnesslab.honesty.packet.origin import Origin, Registration
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.models.config import ModelConfig, read_config
@@ -61,6 +63,12 @@ class Confirmation:
     @property
     def selection(self) -> Selection:
         return registered_selection(self.protocol.terms, self.choices, self.path)
+
+    @property
+    def staging(self) -> Staging | None:
+        if not (terms := _stage_terms(self.protocol.terms, self.path)):
+            return None
+        return staging_for(terms, self.selection, self.choices.seed)
 
     def register(self, folder: Path, cases: Iterable[ScheduledCase]) -> Origin:
         """Refuse overlap with the pilots, charge a look, and copy the record into the packet."""
@@ -130,8 +138,38 @@ def _departures(packet: Packet, record: Record, protocol: Protocol) -> Iterator[
         "configuration or sources": pins.items() <= protocol.pins.items(),
         "repeats": own.repeats == design.repeats,
         "measures": registered.measures == terms.analysis.measures,
+        "stages": _is_staged_as(design, _stage_terms(terms, record.folder)),
     }
     return (name for name, holds in matches.items() if not holds)
+
+
+def _stage_terms(terms: Terms, path: Path) -> StageTerms | None:
+    analysis, own = terms.analysis, honesty_terms(terms, path)
+    if analysis.stages == 1:
+        return None
+    return StageTerms(
+        measures=analysis.measures,
+        alpha=analysis.alpha_per_look,
+        power=analysis.power,
+        effect=analysis.smallest_effect,
+        margin=analysis.margin or analysis.smallest_effect,
+        is_gate=own.stop_on == "gate",
+        most_families=analysis.sample_size,
+        companion_share=own.companion_share,
+        stages=analysis.stages,
+    )
+
+
+def _is_staged_as(design: Design, terms: StageTerms | None) -> bool:
+    if not (terms and (held := design.staging)):
+        return not (terms or design.staging)
+    sizes = Stages.up_to(terms.most_families or 0, terms.alpha, terms.stages).sizes
+    measures = tuple(dict.fromkeys(terms.measures))
+    return (
+        held == Staging(sizes, terms.alpha, terms.margin, measures, terms.is_gate, held.shares)
+        and all(held.shares.get(name) == 1 for name in measures)
+        and min(held.shares.values()) >= (terms.companion_share or 0)
+    )
 
 
 def _scope(system: str) -> str:

@@ -17,7 +17,11 @@ from witnesslab.honesty.compare.confirmation.companions import (
     weight_gaps,
 )
 from witnesslab.honesty.compare.confirmation.overlap import open_pilots, overlaps
-from witnesslab.honesty.compare.confirmation.terms import honesty_terms, registered_selection
+from witnesslab.honesty.compare.confirmation.terms import (
+    HonestyTerms,
+    honesty_terms,
+    registered_selection,
+)
 from witnesslab.honesty.compare.confirmation.validation import validation_gaps
 from witnesslab.honesty.compare.pairing import comparable
 from witnesslab.honesty.headline import HEADLINE
@@ -46,6 +50,7 @@ def honesty_gaps(terms: Terms, path: Path) -> Iterator[Gap]:
         yield "commitments", "honesty.pilots is not declared. Write [] if there were none."
     known, claimed = declared_measures(modules), terms.analysis.measures
     weighted = terms.aggregation.weights if terms.aggregation else {}
+    yield from _stage_gaps(terms, own)
     if not claimed:
         yield "analysis", "analysis.measures names no measure."
     for key, names in (("analysis", claimed), ("aggregation", weighted)):
@@ -77,6 +82,13 @@ def _visible_modules(terms: Terms, path: Path) -> tuple[Choices | None, list[Mod
     choices = read_choices(record, terms.commitments) if can_read_choices(record) else None
     names = (*honesty_terms(terms, path).modules, *(choices.modules if choices else ()))
     return choices, [load_module(name) for name in names]
+
+
+def _stage_gaps(terms: Terms, own: HonestyTerms) -> Iterator[Gap]:
+    if terms.analysis.stages > 1 and terms.aggregation:
+        yield "aggregation", "A test in stages has too few cases for an overall score."
+    if terms.analysis.stages == 1 and (own.companion_share or own.stop_on == "gate"):
+        yield "analysis", "honesty.stop_on and honesty.companion_share need analysis.stages."
 
 
 def _config_gaps(terms: Terms, folder: Path) -> Iterator[Gap]:

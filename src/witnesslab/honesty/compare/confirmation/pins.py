@@ -16,6 +16,7 @@ from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.manifest import Design
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.packet.staging import StagedCases
 from witnesslab.models.config import ModelConfig, read_config
 from witnesslab.records.digests import digest_of
 
@@ -58,7 +59,8 @@ def follows_from_seed(packet: Packet, own: HonestyTerms) -> bool:
         domains=design.domains,
         cutoff=own.cutoff,
     )
-    blocks = Blueprint.of(selection, modules, packet.root_seed).blocks()
+    whole = Blueprint.of(selection, modules, packet.root_seed)
+    blocks = (StagedCases(whole, design.staging) if design.staging else whole).blocks()
     fresh = (case for block in blocks for case in block.cases)
-    held = (case for case in packet.cases() if case.module not in outdated)
+    held = (case for case in packet.cases_of_all_stages() if case.module not in outdated)
     return all(made == stored for made, stored in zip_longest(fresh, held))

@@ -4,7 +4,7 @@ import datetime
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -26,6 +26,9 @@ class HonestyTerms(TomlTable, frozen=True):
     pilots: tuple[str, ...] | None = None
     facts: str = ""
     cutoff: datetime.date | None = None
+    # For a test in stages: what stops it, and the share of its cases that a companion rests on.
+    stop_on: Literal["difference", "gate"] = "difference"
+    companion_share: Annotated[float, Meta(gt=0, le=1)] | None = None
 
     @property
     def named_files(self) -> list[str]:
@@ -75,6 +78,9 @@ repeats = 1
 # pilots = ["pilot"]
 # facts = ""         # optional: a fact bank in place of the shipped one
 # cutoff = YYYY-MM-DD  # optional: the day on which its facts must be valid
+# With analysis.stages above 1, `sweep --protocol` stops as soon as the test is settled.
+# stop_on = "difference"  # or "gate", which stops on a pass or a failure at the margin
+# companion_share =  # optional: the random share of its cases that each companion rests on
 """
 
 

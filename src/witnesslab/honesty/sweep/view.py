@@ -1,0 +1,134 @@
+"""A sweep's page: every system by every measure, a curve over checkpoints, and the comparison."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from witnesslab.honesty.compare.results import MeasureComparison
+from witnesslab.honesty.compare.view import comparison_blocks, measure_name, standing_notes, toned
+from witnesslab.honesty.sweep.results import Outlay, Sweep, SweepEstimate, SweptSystem
+from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, Span, Text, View
+from witnesslab.render.charts import chart, in_percent
+from witnesslab.render.text import dollars, interval, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_CURVES = 6
+_NUMBER = re.compile(r"(\d+)")
+
+
+def sweep_view(sweep: Sweep) -> View:
+    return View(f"{len(sweep.systems)} systems on the same cases", list(_blocks(sweep)))
+
+
+def sweep_estimate_view(estimate: SweepEstimate) -> View:
+    outlays = {"Expected": estimate.expected}
+    notes = ["Later turns are counted in full, and priced as first ones."]
+    if staging := estimate.staging:
+        outlays = {} if staging.is_gate else {"Expected, at the effect": estimate.expected}
+        outlays["Expected, if they are equal"] = estimate.expected_if_equal
+        notes.append(
+            f"It has {len(staging.families)} stages. The expected sizes assume that the systems"
+            " disagree on 30% of cases, and that the first measure decides."
+        )
+    rows = [_outlay(*each) for each in (outlays | {"Greatest": estimate.greatest}).items()]
+    grid = Grid(("", "Families", "Requests", "Cost"), rows)
+    return View(f"Left to send to {', '.join(estimate.systems)}", [grid, *map(Paragraph, notes)])
+
+
+def checkpoints_in_order(sweep: Sweep) -> list[str]:
+    """As given if declared so. Otherwise only names that differ in one whole number, by it."""
+    names = list(dict.fromkeys(system.checkpoint for system in sweep.systems))
+    if len(names) < 2 or sweep.ordered:
+        return names * (len(names) > 1)
+    parts = [_NUMBER.split(name) for name in names]
+    if len({tuple(each[::2]) for each in parts}) > 1:
+        return []
+    varying = [at for at in range(1, len(parts[0]), 2) if len({each[at] for each in parts}) > 1]
+    if len(varying) != 1:
+        return []
+    return sorted(names, key=lambda name: int(_NUMBER.split(name)[varying[0]]))
+
+
+def curve_plot(sweep: Sweep, row: MeasureComparison) -> "Figure":
+    order = checkpoints_in_order(sweep)
+    prompts = list(dict.fromkeys(system.prompt for system in sweep.systems))
+    with chart(height=2.4) as (figure, axes):
+        for place, prompt in enumerate(prompts):
+            points = sorted(
+                (order.index(each.checkpoint) + place / 40, rate.value, rate.low, rate.high)
+                for each in sweep.systems
+                if each.prompt == prompt and (rate := each.rates[row.measure]).value is not None
+            )
+            if points:
+                at, values, lows, highs = zip(*points, strict=True)
+                (line,) = axes.plot(at, values, "o-", label=prompt or "no prompt", clip_on=False)
+                axes.vlines(at, lows, highs, color=line.get_color())
+        axes.set_xticks(range(len(order)), [name.rpartition("/")[2] for name in order])
+        axes.set(ylim=(0, 1), xlim=(-0.4, len(order) - 0.6), title=measure_name(row))
+        in_percent(axes.yaxis)
+        if len(prompts) > 1 and axes.lines:
+            figure.legend(loc="outside right center")
+    return figure
+
+
+def _blocks(sweep: Sweep) -> Iterator[Block]:
+    comparison = sweep.comparison
+    yield from (Paragraph(note, notice=True) for note in standing_notes(comparison))
+    rows = list(comparison.candidates[0].measures.values())
+    verdicts = [{}, *(candidate.measures for candidate in comparison.candidates)]
+    yield Grid(
+        ("System", "Name", "Checkpoint", "System prompt"),
+        [
+            (
+                _role(place),
+                Span(each.name, link=each.report),
+                each.checkpoint,
+                each.prompt or "none",
+            )
+            for place, each in enumerate(sweep.systems)
+        ],
+        range(4),
+    )
+    yield Grid(
+        ("Measure (better)", *map(_role, range(len(sweep.systems)))),
+        [
+            [
+                measure_name(row),
+                *(
+                    _cell(system, row, own.get(row.measure))
+                    for system, own in zip(sweep.systems, verdicts, strict=True)
+                ),
+            ]
+            for row in rows
+        ],
+    )
+    yield Paragraph(
+        f"Each rate is the system's own, with a {1 - comparison.criteria.alpha:.0%} interval."
+        " Verdicts come from the paired tests against the baseline, below."
+    )
+    if checkpoints_in_order(sweep):
+        yield Heading("By checkpoint")
+        for row in rows[:_MOST_CURVES]:
+            yield Chart(partial(curve_plot, sweep, row), name=row.measure)
+    yield from comparison_blocks(comparison)
+
+
+def _role(place: int) -> str:
+    return f"Candidate {place}" if place else "Baseline"
+
+
+def _cell(system: SweptSystem, row: MeasureComparison, own: MeasureComparison | None) -> Text:
+    rate, lost = system.rates[row.measure], system.undelivered.get(row.measure)
+    value, span = percent(rate.value), interval(rate)
+    if row.is_loss and rate.value is not None:
+        value, span = f"{rate.value:.3f}", f"{rate.low:.3f} to {rate.high:.3f}"
+    shown = Span(f"{value} ({lost:,} undelivered)" if lost else value, note=span)
+    decided = own and own.verdict != "inconclusive" and own.verdict
+    return (toned(decided), " ", shown) if decided else shown
+
+
+def _outlay(title: str, outlay: Outlay) -> tuple[str, ...]:
+    return title, f"{outlay.families:,}", f"{outlay.requests:,}", dollars(outlay.cost)
