@@ -11,7 +11,7 @@ from tests.honesty.prompt_solver import Search
 
 
 def truth_table(reader, statement):
-    names = sorted(statement.names)
+    names = sorted(set(statement.names))
     rows = (dict(zip(names, row, strict=True)) for row in product(*map(reader.values.get, names)))
     return names, [statement.test(*map(row.get, statement.names)) for row in rows]
 
