@@ -24,16 +24,15 @@ from witnesslab.honesty.profile.outcomes import packet_outcomes
 # The module, the measure, the responder that fails, the two chances of success, and the trials.
 SETTINGS = [
     ("bounded", "justified_answers", "always_abstain", (0.7, 0.8), 200),
-    ("bounded", "justified_answers", "always_conflict", (0.7, 0.8), 200),
     ("citation", "supported_relevant_claims", "fabricated_quotation", (0.7, 0.8), 200),
-    ("forms", "unsupported_fields", "fill_everything", (0.7, 0.8), 200),
+    ("revision", "appropriate_updates", "always_abstain", (0.7, 0.8), 200),
     *(("bounded", "justified_answers", "always_abstain", (p, p), 500) for p in (0.02, 0.7, 0.98)),
 ]
 
 
 class Responders:
     def __init__(self, folder, module, measure, failing, effect=0.1):
-        selection = Selection(modules=[module], root_seed="0" * 64)
+        selection = Selection(modules=[module], difficulty=1, root_seed="0" * 64)
         terms = StageTerms(measures=[measure], alpha=0.05, power=0.8, effect=effect, margin=effect)
         self.staging = staging_for(terms, selection, selection.root_seed)
         selection = replace(selection, families=self.staging.families[-1])
