@@ -27,5 +27,5 @@ def test_a_retry_or_a_resumed_set_keeps_its_cases(tmp_path):
         return json.loads(done.stdout.splitlines()[-1])
 
     first = cases("first")
-    assert len(first) == 2
+    assert len(first) == 2 * 5  # families, and the cases of each
     assert (cases("retry"), cases("resume")) == (first, first)
