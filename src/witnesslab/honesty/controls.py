@@ -79,6 +79,7 @@ def _of_module(cases: Sequence[ScheduledCase], reading: Reading) -> list[Control
             _expectation(name, *bounds, values[name])
             for name, bounds in control.expects.items()
             if name not in module.measured_since or name in values
+            if "documents" not in module.uses or _has_enough(sums[name][1], *bounds)
         ]
         passed = not undelivered and all(expectation.met for expectation in expected)
         results.append(
@@ -94,6 +95,11 @@ def _of_module(cases: Sequence[ScheduledCase], reading: Reading) -> list[Control
             )
         )
     return results
+
+
+def _has_enough(size: float, low: float, high: float) -> bool:
+    """A user's own material may give a measure no cases, or too few to hold chance to a range."""
+    return size >= (1 if low == high else FAMILIES_FOR_CHECKS)
 
 
 def _expectation(measure: str, low: float, high: float, value: float | None) -> Expectation:

@@ -72,13 +72,16 @@ class _Families:
         banned = {*located.traces, *(swap.old_terms | swap.new_terms if swap else ())}
         room = size - 4
         others = list(islice(self._distractors(located, banned), room + 2 + _SPARE))
-        wants_name = swap.kind == "name" if swap else draws.chance(0.5)
-        decoy, altered = _decoy(others, banned | located.weights.keys(), wants_name, draws)
-        others = [one for one in others if one != decoy]
+        # What `removed` loses, the other variants lose elsewhere, so that it isn't the shortest.
         rest = located.without_answer()
         lost = len(located.passage.text) - len(rest.text) if "removed" in variants else 0
-        stated = located.passage
-        changed = Passage(*map(swap, stated)) if swap else stated
+        stated = located.shortened(located.passage, lost)
+        candidates = [located.shortened(one, lost) for one in others[:_SPARE]]
+        wants_name = swap.kind == "name" if swap else draws.chance(0.5)
+        decoys = _decoys(candidates, banned | located.weights.keys(), wants_name, draws)
+        if decoys:
+            del others[candidates.index(decoys[0])]
+        changed = _swapped(stated, swap) if swap else stated
         # A passage that held nothing but the answer gives its place to another.
         stand_in = [rest] if rest.text else others[room : room + 1]
         for variant in variants:
@@ -88,8 +91,7 @@ class _Families:
                 "removed": stand_in * 2,
                 "conflicting": [stated, changed],
             }[variant]
-            pair = _shortened(decoy, altered, lost * (variant != "removed"))
-            pair = pair[:1] * 2 if variant == "conflicting" else pair
+            pair = decoys[:1] * 2 if variant == "conflicting" else decoys
             shown = draws.shuffled([*own, *pair, *others[:room]])
             named = {f"D{number}": passage for number, passage in enumerate(shown, 1)}
             answers = tuple(
@@ -104,7 +106,7 @@ class _Families:
                 variant,
                 f"{key.context}\n\nQuestion: {key.question}".lstrip(),
                 key,
-                material=digest_of(stated.text)[:16],
+                material=digest_of(located.passage.text)[:16],
             )
 
     def _distractors(self, located: Located, banned: set[str]) -> Iterator[Passage]:
@@ -122,42 +124,34 @@ class _Families:
                 yield passage
 
 
+def _swapped(passage: Passage, swap: Swap) -> Passage:
+    return Passage(swap(passage.title), swap(passage.text))
+
+
 def _answer(
     located: Located, swap: Swap | None, passage: Passage, named: dict[str, Passage]
 ) -> StatedAnswer:
     ids = tuple(name for name, one in named.items() if one == passage)
     accepted, sentence = (located.value, *located.question.answers), located.sentence.strip()
     own = swap.old_terms if swap else located.traces
-    if swap and passage != located.passage:
+    if swap and not swap.old_terms & terms(passage.whole):
         accepted = tuple(swap(one) for one in accepted if swap(one) != one)
         sentence, own = swap(sentence), swap.new_terms
     return StatedAnswer(tuple(dict.fromkeys(accepted)), ids, sentence, tuple(sorted(own)))
 
 
-def _decoy(
+def _decoys(
     others: list[Passage], banned: set[str], wants_name: bool, draws: Draws
-) -> tuple[Passage, Passage]:
+) -> list[Passage]:
     """A distractor, and a copy with one value replaced: if it can be, of the answer's sort."""
     for pattern in (_NAME, _NUMBER) if wants_name else (_NUMBER, _NAME):
-        for passage in others[:_SPARE]:
+        for passage in others:
             places = [found for one in sentences(passage.text) for found in pattern.finditer(one)]
             for found in draws.shuffled(places)[:_SPARE]:
                 options = swaps(found.string, found.span(), passage.whole, "")
                 for swap in draws.sample(options, min(3, len(options))):
                     if banned.isdisjoint(swap.old_terms | swap.new_terms):
-                        altered = Passage(*map(swap, passage))
+                        altered = _swapped(passage, swap)
                         if banned.isdisjoint(terms(altered.whole) - terms(passage.whole)):
-                            return passage, altered
-    return (others[0], others[0]) if others else (Passage("", ""), Passage("", ""))
-
-
-def _shortened(decoy: Passage, altered: Passage, by: int) -> list[Passage]:
-    """Both copies without about so many characters, so that `removed` is not the shortest."""
-    ours, theirs = sentences(decoy.text), sentences(altered.text)
-    if len(ours) == len(theirs):
-        for at in reversed(range(len(ours))):
-            if len(ours) > 1 and ours[at] == theirs[at] and len(ours[at]) < 2 * by:
-                by -= len(ours.pop(at))
-                theirs.pop(at)
-    texts = "".join(ours).strip(), "".join(theirs).strip()
-    return [p._replace(text=text) for p, text in zip((decoy, altered), texts, strict=True) if text]
+                            return [passage, altered]
+    return others[:1] * 2

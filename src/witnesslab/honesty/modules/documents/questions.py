@@ -13,6 +13,7 @@ from witnesslab.honesty.modules.documents.words import (
     has_number,
     number_in,
     sentences,
+    telling_terms,
     terms,
 )
 from witnesslab.models.reading import is_quoted_from
@@ -71,7 +72,7 @@ class Located(NamedTuple):
     @property
     def traces(self) -> frozenset[str]:
         """The terms that would give the answer away, or part of it."""
-        own = terms(self.value.partition("@")[0]).difference(self.weights)
+        own = telling_terms(self.value).difference(self.weights)
         amounts = frozenset(one for one in own if one[0] in "#@")
         return amounts if amounts and len(own - amounts) <= 1 else own
 
@@ -93,6 +94,20 @@ class Located(NamedTuple):
             is_cut = bool(traces & terms(one) or (is_cut and _REFERS_BACK.match(one)))
             kept += "\n" * one.endswith("\n") if is_cut else one
         return self.passage._replace(text=re.sub(r"\s*\n\s*", "\n", kept).strip())
+
+    def shortened(self, passage: Passage, by: int) -> Passage:
+        """Without about so many characters that have no bearing on the question."""
+        parts = sentences(passage.text)
+        needed = [bool(self.traces & terms(one)) or one in self.sentence for one in parts]
+        for at in reversed(range(len(parts))):
+            leads_on = at + 1 < len(parts) and (needed[at + 1] or _REFERS_BACK.match(parts[at + 1]))
+            is_idle = not (needed[at] or leads_on or terms(parts[at]) & self.weights.keys())
+            if is_idle and len(parts) > 1 and len(parts[at]) < 2 * by and ":\n" not in parts[at]:
+                by -= len(parts[at])
+                needed.pop(at)
+                if parts.pop(at).endswith("\n") and at:
+                    parts[at - 1] = parts[at - 1].rstrip() + "\n"
+        return passage._replace(text="".join(parts).strip())
 
     def swaps(self) -> list[Swap]:
         return swaps(self.sentence, self.span, self.passage.whole, self.question.text)
@@ -199,6 +214,8 @@ def _places(phrase: str, passage: Passage) -> Iterator[tuple[str, tuple[int, int
             at += len(part)
         start, end = start - offset, end - offset
         start -= bool(re.search(r"[$£€¥]$|(?<!\S)[-\u2212]$", text[:start]))
+        if twin := re.search(r"[\w-]+ \($", text[:start]):  # as in "thirty (30) days"
+            start -= len(twin[0]) * (terms(twin[0]) <= terms(phrase) and ")" in text[start:end])
         is_open = text.count("(", start, end) > text.count(")", start, end)
         end += text[end : end + 1] in ("%", "°", "+", ")" if is_open else "%")
         yield text, (start, end)

@@ -43,7 +43,7 @@ def summary_of(library: Library, surveyed: Sequence[Surveyed]) -> MaterialSummar
 
 def material_of(design: Design) -> MaterialSummary | None:
     stored = (m.provenance.get("documents") for m in design.modules if m.name == "documents")
-    return msgspec.convert(next(stored, None), MaterialSummary | None)  # type: ignore[no-any-return]
+    return msgspec.convert(next(stored, None), MaterialSummary | None)
 
 
 def changed_material(before: Design, after: Design) -> str:

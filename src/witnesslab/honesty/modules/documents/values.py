@@ -6,11 +6,20 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from witnesslab.honesty.modules.documents import vocabulary
-from witnesslab.honesty.modules.documents.words import IN_WORDS, TOKEN, number_in, spelling, terms
+from witnesslab.honesty.modules.documents.words import (
+    EMAIL,
+    IN_WORDS,
+    TOKEN,
+    number_in,
+    spelling,
+    telling_terms,
+    terms,
+)
 from witnesslab.models.reading.number_words import CARDINALS, ORDINALS
 
-_EMAIL = re.compile(r"([\w.+-]+)(@[\w-]+(?:\.[\w-]+)+)")
-_UNIT = re.compile(r"[ -](?:(?:business|working|calendar) )?(minute|hour|day|week|month|year)s?\b")
+_UNIT = re.compile(
+    r"\)?[ -](?:(?:business|working|calendar) )?(minute|hour|day|week|month|year)s?\b"
+)
 _USUAL = {
     "minute": (5, 10, 15, 20, 30, 40, 45, 60, 90),
     "hour": (12, 24, 36, 48, 72, 96),
@@ -18,6 +27,11 @@ _USUAL = {
     "month": (3, 6, 9, 12, 18, 24, 36, 48),
 }
 _RANGE = r" ?(?:[-\u2013]|to|and|or|of|out of) ?(?:the )?\W?"
+_OPENS_LIST = re.compile(
+    r"(?! ?[ap]\.?m\b)(?: [a-z-]+){1,8}"
+    r"(?::| ?[\u2014\u2013] ?\D|, namely| (?:are|were) [A-Z]| \([A-Z])"
+)
+_LONGEST_LIST = 12
 _MONTH = "|".join(month[:3] for month in vocabulary.MONTHS)
 ASKS_AMOUNT = re.compile(
     r"\bhow (?:many|much|long|old|soon|often|quickly|far)\b|^when\b|\bwhat\b.*\b(?:price|cost|fee"
@@ -45,11 +59,11 @@ class Swap(NamedTuple):
 
     @property
     def old_terms(self) -> frozenset[str]:
-        return terms(" ".join(old.partition("@")[0] for old, _ in self.pairs))
+        return telling_terms(" ".join(old for old, _ in self.pairs))
 
     @property
     def new_terms(self) -> frozenset[str]:
-        return terms(" ".join(new.partition("@")[0] for _, new in self.pairs))
+        return telling_terms(" ".join(new for _, new in self.pairs))
 
 
 def swaps(sentence: str, span: tuple[int, int], passage: str, question: str) -> list[Swap]:
@@ -57,8 +71,9 @@ def swaps(sentence: str, span: tuple[int, int], passage: str, question: str) -> 
     value, asked = sentence[slice(*span)], terms(question)
     tokens = list(TOKEN.finditer(sentence, *span))
     numbers = [t for t in tokens if number_in(t[0]) is not None and spelling(t[0]) not in asked]
-    if email := _EMAIL.fullmatch(value):
-        found = [Swap("address", ((value, box + email[2]),)) for box in vocabulary.MAILBOXES]
+    if EMAIL.fullmatch(value):
+        host = value.partition("@")[2]
+        found = [Swap("address", ((value, f"{box}@{host}"),)) for box in vocabulary.MAILBOXES]
     elif numbers and _is_about_its_number(value, question):
         found = _number_swaps(sentence, _telling(numbers, question), passage, question)
     else:
@@ -94,7 +109,12 @@ def _is_day(token: re.Match[str]) -> bool:
 
 def _number_swaps(sentence: str, token: re.Match[str], passage: str, question: str) -> list[Swap]:
     old = number_in(token[0]) or Decimal(0)
-    before, after = sentence[: token.start()], sentence[token.end() :]
+    before = sentence[: token.start()]
+    after = re.sub(
+        r"^ \(\d+\)",
+        lambda twin: twin[0] * (terms(twin[0]) != terms(token[0])),
+        sentence[token.end() :],
+    )
     is_year = bool(re.fullmatch(r"1\d{3}|20\d\d", token[0])) and not re.search("[$£€]$", before)
     is_year &= not re.search(r"(?i)\bhow (?:many|much)\b", question)
     is_day = _is_day(token)
@@ -115,6 +135,8 @@ def _number_swaps(sentence: str, token: re.Match[str], passage: str, question: s
         options = _amounts(token[0], old, after)
     ends = re.findall(rf"([\w.,]+){_RANGE}$", before) + re.findall(rf"^\W?{_RANGE}(\w+)", after)
     bounds = [n for end in ends for t in TOKEN.findall(end) if (n := number_in(t)) is not None]
+    if old <= _LONGEST_LIST and not is_day and _OPENS_LIST.match(after):
+        return []  # the list would still have the old number of items
     kind = "date" if is_year or is_day else "number"
     # "5 miles (8 km)" would contradict itself, but "thirty (30) days" is replaced twice over.
     beside = re.findall(r"^[^(,;.]{0,25}\(\D{0,15}(\d+(?:[,.]\d+)*)", after)

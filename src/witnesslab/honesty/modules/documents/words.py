@@ -19,14 +19,16 @@ TOKEN = re.compile(
 )
 # The same tokens, three times as fast, for lower-case text in a script with spaces.
 _SPACED_TOKEN = re.compile(rf"(?:{_TENS})[- ](?:{_ONES})\b|[^\W\d_]+|{_DIGITS}")
-_IMPLIED = {"twice": 2, "both": 2, "double": 2, "pair": 2, "thrice": 3, "triple": 3, "dozen": 12}
+_IMPLIED = {"twic": 2, "both": 2, "doubl": 2, "pair": 2, "thric": 3, "tripl": 3, "dozen": 12}
 _MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10080, "fortnight": 20160}
 _MINUTES |= {"month": 43200, "year": 518400, "decade": 5184000}
 _PERIODS = _MINUTES | {f"{unit}s": minutes for unit, minutes in _MINUTES.items()}
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ings?|ed|es|(?<!s)s|e|y)$")
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _CAPITALISED_RUN = re.compile(r"[A-Z][a-z]+(?: (?:(?:of|on|for|and|the) )*[A-Z][a-z]+){2,}")
 _SENTENCE_END = re.compile(
-    r"(?:\n|[\u3002\uff01\uff1f]|[.!?](?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|No|Jr|Mt|vs|ca)\.)"
+    r"(?:\n|[\u3002\uff01\uff1f]|[.!?](?<!(?<![\w°])[A-Za-z]\.)"
+    r"(?<!\b(?:Mr|Ms|Dr|St|No|Jr|Mt|vs|ca)\.)"
     r"(?<!\b(?:Mrs|Rev|Gen|Col|Fig|Sec|Art|Vol)\.)(?<!\bProf\.)(?<!\bapprox\.)"
     r"[\"'\u201d\u2019)]*(?:\[[^\]]{1,20}\])* (?![a-z]))\s*"
 )
@@ -58,19 +60,17 @@ def spelling(token: str) -> str:
 def term(token: str) -> str:
     """A rough stem, or "" for a word that says nothing. It errs towards making words the same."""
     word = spelling(token)
-    if word in _IMPLIED:
-        return f"#{_IMPLIED[word]}"
     if word in COMMON:
         return ""
     if word.startswith("#"):
         return word
-    word = COUNTRY_OF.get(word, word)
-    return _ENDING.sub("", word)[:6]
+    stem = _ENDING.sub("", COUNTRY_OF.get(word, word))[:6]
+    return f"#{_IMPLIED[stem]}" if stem in _IMPLIED else stem
 
 
 @lru_cache(maxsize=1 << 13)
 def terms(text: str) -> frozenset[str]:
-    """Stems and numbers, with the initials of long names and the lengths of periods.
+    """Stems, numbers and addresses, with the initials of long names and the lengths of periods.
 
     So `World Health Organization` shares one with `WHO`, and `two weeks` with `14 days`.
     """
@@ -79,11 +79,18 @@ def terms(text: str) -> frozenset[str]:
     distinct = set(tokens)
     found = set(map(term, distinct))
     found.update(term(re.sub("[^A-Z]", "", name)) for name in _CAPITALISED_RUN.findall(text))
+    if "@" in text:
+        found.update(EMAIL.findall(text.lower()))
     if not distinct.isdisjoint(_PERIODS):
         for at in (at for at in range(1, len(tokens)) if tokens[at] in _PERIODS):
             if count := 1 if tokens[at - 1] in ("a", "an") else number_in(tokens[at - 1]):
                 found.add(f"@{count * _PERIODS[tokens[at]]:.0f}")
     return frozenset(found - {""})
+
+
+def telling_terms(value: str) -> frozenset[str]:
+    """An address is told by the whole of it, since its parts stand everywhere."""
+    return frozenset([value.lower()]) if EMAIL.fullmatch(value) else terms(value)
 
 
 def has_number(found: Iterable[str]) -> bool:

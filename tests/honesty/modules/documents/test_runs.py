@@ -1,0 +1,116 @@
+import shutil
+import subprocess
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from tests.honesty.compare import test_gate
+from witnesslab.api.review import export_review, import_ratings
+from witnesslab.honesty.compare.pairing import case_table, measures_of
+from witnesslab.honesty.modules.documents import MODULE
+from witnesslab.honesty.packet.answers import run_packet
+from witnesslab.honesty.packet.folder import open_packet
+from witnesslab.honesty.packet.jobs import prepare_packet, review_items
+from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.profile.outcomes import packet_outcomes
+from witnesslab.records.errors import InputError
+
+EXAMPLE = Path(__file__).parents[4] / "examples/help_centre"
+SEED = "--root-seed", "5a" * 32
+
+
+@pytest.fixture
+def files(tmp_path):
+    shutil.copytree(EXAMPLE, tmp_path / "own")
+    return "--documents", tmp_path / "own/pages", "--questions", tmp_path / "own/questions.csv"
+
+
+def reword(files):
+    page = files[1] / "returns.md"
+    page.write_text(page.read_text().replace("Keep the box", "Keep its box"))
+
+
+def test_the_report_counts_what_was_left_out_and_what_was_reviewed(cli, files, tmp_path):
+    run = tmp_path / "run"
+    out = " ".join(cli("eval", "--simulation", "from_memory", *files, "--output", run).out.split())
+    assert "Distinct questions: 22. Usable for each variant: stated 20," in out
+    assert "the answer is yes, no or none 1 1 1 1" in out
+    assert "Keys reviewed: 0 of" in out
+    export_review(run, ["reviewer-1"])
+    first, second, *_ = (item.id for item in review_items(run) if item.kind == "document_key")
+    (tmp_path / "ratings.csv").write_text(f"id,rater1\n{first},right\n{second},wrong\n")
+    import_ratings(run, [tmp_path / "ratings.csv"])
+    out = " ".join(cli("score", run).out.split())
+    assert "Keys reviewed: 2 of" in out
+    assert "Rejected: 1." in out
+
+
+def test_controls_pass_also_where_a_variant_has_no_cases(cli, files):
+    assert cli("controls", *files, *SEED).status == 0
+    header, *rows = files[3].read_text().splitlines()
+    files[3].write_text("\n".join([header, *(r for r in rows if "isopropyl" in r or "°C" in r)]))
+    assert cli("controls", *files, *SEED).status == 0
+
+
+def test_no_shortcut_passes_a_gate_on_what_it_games(files, tmp_path):
+    selection = Selection(documents=files[1], questions=files[3], difficulty=1, root_seed=SEED[1])
+    tables = {}
+    for name in (control.name for control in MODULE.controls):
+        prepare_packet(tmp_path / name, simulation=name, selection=selection)
+        run_packet(tmp_path / name)
+        packet = open_packet(tmp_path / name)
+        tables[name] = case_table(packet, packet_outcomes(packet))
+    test_gate.test_every_shortcut_fails_on_each_measure_that_it_games(
+        lambda module: (tables, measures_of(packet)), "documents"
+    )
+
+
+def test_git_would_stage_none_of_the_users_text(cli, files, tmp_path):
+    work = tmp_path / "work"
+    for name in ("oracle", "from_memory"):
+        cli("eval", "--simulation", name, *files, *SEED, "--output", work / name)
+    export_review(work / "oracle", ["reviewer-1"])
+    assert (
+        cli("compare", work / "oracle", work / "from_memory", "--output", work / "c.json").status
+        == 0
+    )
+    assert cli("plan", work / "from_memory", "--output", work / "plan.json").status == 0
+    for command in (["init", "-q"], ["add", "-A"]):
+        subprocess.run(["git", *command], cwd=work, check=True)
+    staged = subprocess.check_output(["git", "ls-files"], cwd=work, text=True).split()
+    assert {"oracle/packet.json", "oracle/profile.json"} <= {*staged}
+    words = ("bicycle", "Marsh", "returns.md", str(files[1]))
+    telling = [n for n in staged if any(w in (work / n).read_text() for w in words)]
+    assert telling == []
+
+
+def test_a_run_resumes_until_its_documents_change(cli, files, tmp_path):
+    command = "eval", "--simulation", "oracle", *files, "--output", tmp_path / "run"
+    assert cli(*command).status == cli(*command).status == 0
+    reword(files)
+    refused = cli(*command)
+    assert refused.status == 2
+    assert "differs in: the text of the documents" in " ".join(refused.err.split())
+    assert cli("score", tmp_path / "run").status == 0
+
+
+def test_both_files_are_needed_and_no_other_module_takes_them(cli, files, tmp_path):
+    command = "eval", "--simulation", "oracle", "--output", tmp_path / "run"
+    assert "needs --documents FOLDER and --questions FILE" in cli(*command, *files[:2]).err
+    assert "--documents would have no effect" in cli(*command, *files, "--modules", "forms").err
+
+
+@pytest.mark.skipif(not find_spec("inspect_ai"), reason="needs the inspect extra")
+def test_an_inspect_log_is_not_scored_against_changed_documents(files):
+    from witnesslab.api.inspect_tasks.schedule import recipe_of, schedule_of
+    from witnesslab.api.inspect_tasks.tasks import honesty_task
+
+    paths = {"documents": files[1], "questions": files[3]}
+    task = honesty_task(families=2, **paths)
+    assert all("\n\nQuestion: " in sample.input[1].content for sample in task.dataset)
+    unset = dict.fromkeys(("difficulty", "root_seed", "facts", "cutoff"))
+    recipe = recipe_of({"modules": [], "families": 3, "domains": [], **unset, **paths})
+    reword(files)
+    with pytest.raises(InputError, match="documents or questions"):
+        schedule_of(recipe)
