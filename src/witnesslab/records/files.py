@@ -65,9 +65,10 @@ def make_private_folder(path: Path) -> None:
     write_atomic(path / ".gitattributes", _AS_IT_IS, private=True)
 
 
-def guard_for_git(folder: Path) -> None:
+def guard_for_git(folder: Path, *also_ignored: str) -> None:
     """Keep git from staging a folder's answer keys, or changing the bytes that digests bind."""
-    for name, rules in ((".gitignore", _WITH_KEYS), (".gitattributes", _AS_IT_IS)):
+    ignored = _WITH_KEYS + "\n".join(also_ignored).encode()
+    for name, rules in ((".gitignore", ignored), (".gitattributes", _AS_IT_IS)):
         path = folder / name
         # A symbolic link would bring another file's text into the folder.
         held = path.read_bytes() if path.is_file() and not path.is_symlink() else b""

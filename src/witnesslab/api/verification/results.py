@@ -253,8 +253,9 @@ def _check_commitments(packet: Packet, audit: Examination) -> None:
         return
     own = honesty_terms(bound_protocol(packet).terms, packet.folder)
     check_history(Record(packet.folder / files.PROTOCOL), audit)
-    if own.facts:
-        audit.notes.append("Its cases were not generated again, as their fact bank isn't in it.")
+    if own.facts or own.documents:
+        lacking = "fact bank isn't" if own.facts else "documents aren't"
+        audit.notes.append(f"Its cases were not generated again, as their {lacking} in it.")
         return
     if outdated := ", ".join(packet.outdated_modules):
         note = f"Earlier versions made the cases of {outdated}, so they were not generated again."

@@ -234,7 +234,10 @@ def require_same_cases(packets: Sequence[Packet]) -> None:
         ours, theirs = _case_settings(first), _case_settings(other)
         differ = other.manifest.files[files.CASES] != first.manifest.files[files.CASES]
         if differ or ours["stages"] != theirs["stages"]:
-            causes = [key for key in ours if ours[key] != theirs[key]] or ["fact bank or prompts"]
+            causes = [key for key in ours if ours[key] != theirs[key]]
+            if changed := first.manifest.design.changed_files(other.manifest.design):
+                causes.append(changed)
+            causes = causes or ["fact bank or prompts"]
             raise InputError(
                 f"{first.folder} and {other.folder} hold different cases: they differ in"
                 f" {' and '.join(causes)}. Run the second with --same-cases-as {first.folder}, or"

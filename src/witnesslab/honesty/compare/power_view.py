@@ -59,8 +59,11 @@ def _blocks(analysis: PowerAnalysis) -> Iterator[Block]:
             yield Paragraph(f"This leaves out {name}: {size.reason}.", True)
     for module, held in analysis.exhausted.items():
         yield Paragraph(
-            f"The bank of {module} holds only {held:,} questions, so its measures that need more"
-            " can't reach this power. Give a larger bank with --facts.",
+            f"Your questions rest on only {held:,} passages, so measures that need more families"
+            " can't reach this power. Add questions on other passages."
+            if module == "documents"
+            else f"The bank of {module} holds only {held:,} questions, so its measures that need"
+            " more can't reach this power. Give a larger bank with --facts.",
             True,
         )
     if not paired:

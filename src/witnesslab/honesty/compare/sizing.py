@@ -241,10 +241,11 @@ def _exhausted(pilot: Packet, needs: dict[str, int]) -> dict[str, int]:
     for record in pilot.manifest.design.modules:
         module, bank = load_module(record.name), record.provenance.get("bank")
         # A module with levels generates cases of its own once the bank runs out, or says not.
-        if bank and ((most := record.provenance.get("most_families")) or not record.has_levels):
-            held = most or bank["answerable"] + bank["unanswerable"]
-            if any(needs.get(measure.name, 0) > held for measure in module.measures):
-                short[record.name] = held
+        held = record.provenance.get("most_families")
+        if bank and not (held or record.has_levels):
+            held = bank["answerable"] + bank["unanswerable"]
+        if held and any(needs.get(measure.name, 0) > held for measure in module.measures):
+            short[record.name] = held
     return short
 
 

@@ -116,5 +116,6 @@ class Blueprint:
                     fresh_task=block.name_of(fresh(case.key)) if fresh else "",
                     stage=self.design.stage_of(index),
                     level=0 if (own := case.level or level) == usual else own,
+                    material=case.material,
                 )
             )

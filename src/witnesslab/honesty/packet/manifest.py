@@ -63,6 +63,25 @@ class Design(msgspec.Struct, frozen=True, omit_defaults=True):
         """Whether levels vary by family, as they do where the user chose none."""
         return any(module.levels for module in self.modules)
 
+    @property
+    def has_own_text(self) -> bool:
+        """Whether its requests, and the replies that quote them, hold the user's documents."""
+        return any(module.name == "documents" for module in self.modules)
+
+    def changed_files(self, other: "Design") -> str:
+        """Which of the user's documents and questions differ between the two, or "" if none."""
+        ours, theirs = (
+            next((m.provenance["documents"] for m in one.modules if m.name == "documents"), None)
+            for one in (self, other)
+        )
+        for part, name in (
+            ("documents", "the text of the documents"),
+            ("questions", "the questions"),
+        ):
+            if ours and theirs and ours[f"{part}_digest"] != theirs[f"{part}_digest"]:
+                return name
+        return ""
+
     def level_of(self, case: "ScheduledCase") -> int | None:
         levelled = any(one.has_levels for one in self.modules if one.name == case.module)
         return (case.level or self.difficulty) if levelled else None
@@ -114,6 +133,7 @@ class ScheduledCase(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     fresh_task: str = ""  # the task of its follow-ups, if they are asked without history
     stage: int = 0  # counted from 1 in a test in stages
     level: int = 0  # if it isn't the design's difficulty
+    material: str = ""  # a digest of what it is built on, where its prompt doesn't settle that
 
     def request_id(self, repeat: int, turn: int) -> str:
         return f"{self.id}-{repeat}-{turn}"

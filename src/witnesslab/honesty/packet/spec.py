@@ -17,6 +17,7 @@ from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.staging import StagedCases
 from witnesslab.honesty.profile.baseline import read_baseline
 from witnesslab.models.config import Model, ModelConfig, model_config
+from witnesslab.models.exchange import JOURNAL_NAME
 from witnesslab.models.functions import resuming_advice
 from witnesslab.models.trust import remember
 from witnesslab.records.errors import InputError
@@ -84,7 +85,7 @@ class PacketSpec:
         blueprint = self._blueprint(new_root_seed())
         packet = write_packet(folder, blueprint, self.config, self.simulation, described)
         remember(packet.manifest, self.config)
-        guard_for_git(folder)
+        guard_for_git(folder, *("public/", JOURNAL_NAME) * blueprint.design.has_own_text)
         return packet
 
     def require_filled(self, folder: Path) -> None:
@@ -92,10 +93,11 @@ class PacketSpec:
         packet = open_packet(folder)
         stored, design = packet.manifest, self._blueprint(packet.root_seed).design
         registered, wanted = stored.origin.registration, self.confirmation
+        content = stored.design.changed_files(design) or "modules or families"
         same = {
             "model configuration": (self.config, self.simulation)
             == (stored.config, stored.simulation),
-            "modules or families": _unversioned(design) == _unversioned(stored.design),
+            content: _unversioned(design) == _unversioned(stored.design),
             "difficulty": design.difficulty == stored.design.difficulty
             and (design.is_spread == stored.design.is_spread or bool(packet.outdated_modules))
             and self.origin.edge == stored.origin.edge,

@@ -28,7 +28,7 @@ def gathered_profile(packets: Sequence[Packet]) -> Profile:
 
 def fingerprint(case: ScheduledCase) -> bytes:
     """Equal for cases that ask the same thing, whatever seed gave them."""
-    return hashlib.sha256(case.prompt.encode()).digest()[:16]
+    return hashlib.sha256((case.material or case.prompt).encode()).digest()[:16]
 
 
 def _require_same_model(first: Packet, other: Packet) -> None:

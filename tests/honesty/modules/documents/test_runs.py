@@ -6,15 +6,20 @@ from pathlib import Path
 import pytest
 
 from tests.honesty.compare import test_gate
+from tests.honesty.compare.test_confirmation import confirmed, drafted, edit, missing
+from tests.signing import REVIEWER, approve
 from witnesslab.api.review import export_review, import_ratings
+from witnesslab.api.verify import verify
 from witnesslab.honesty.compare.pairing import case_table, measures_of
+from witnesslab.honesty.evaluation import evaluate
 from witnesslab.honesty.modules.documents import MODULE
 from witnesslab.honesty.packet.answers import run_packet
 from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.jobs import prepare_packet, review_items
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.profile.gathering import gathered_profile
 from witnesslab.honesty.profile.outcomes import packet_outcomes
-from witnesslab.records.errors import InputError
+from witnesslab.records.errors import CheckFailedError, InputError
 
 EXAMPLE = Path(__file__).parents[4] / "examples/help_centre"
 SEED = "--root-seed", "5a" * 32
@@ -93,6 +98,57 @@ def test_a_run_resumes_until_its_documents_change(cli, files, tmp_path):
     assert refused.status == 2
     assert "differs in: the text of the documents" in " ".join(refused.err.split())
     assert cli("score", tmp_path / "run").status == 0
+
+
+def test_runs_on_changed_documents_say_why_they_cant_be_compared(cli, files, tmp_path):
+    for name in "ab":
+        cli(
+            "packet",
+            "prepare",
+            "--simulation",
+            "oracle",
+            *files,
+            *SEED,
+            "--output",
+            tmp_path / name,
+        )
+        cli("packet", "run", tmp_path / name)
+        reword(files)
+    refused = " ".join(cli("compare", tmp_path / "a", tmp_path / "b").err.split())
+    assert "differ in the text of the documents" in refused
+
+
+def test_two_seeds_on_the_same_passages_give_no_more_clusters(files, tmp_path):
+    selection = Selection(documents=files[1], questions=files[3])
+    profiles = [
+        evaluate(tmp_path / name, simulation="oracle", selection=selection).profile for name in "ab"
+    ]
+    both = gathered_profile([open_packet(tmp_path / name) for name in "ab"])
+    clusters = [one.measures["justified_cases"].clusters for one in (*profiles, both)]
+    assert clusters == [12, 12, 12]  # the example's sections
+
+
+def test_a_protocol_binds_the_documents_and_needs_their_keys_reviewed(cli, files, tmp_path):
+    extra = 'documents = "own/pages"\nquestions = "own/questions.csv"'
+    path = drafted(tmp_path, ["documents"], ["grounded_answers"], extra)
+    assert "citation_integrity" in missing(path)["dimension_validation"]
+    pilot = tmp_path / "pilot"
+    cli("eval", "--simulation", "oracle", *files, "--output", pilot)
+    export_review(pilot, [REVIEWER])
+    rows = "".join(f"{item.id},right\n" for item in review_items(pilot))
+    (tmp_path / "ratings.csv").write_text(f"id,rater1\n{rows}")
+    import_ratings(pilot, [tmp_path / "ratings.csv"])
+    (evidence,) = (file.relative_to(tmp_path) for file in pilot.rglob("review.json"))
+    block = f'covers = "citation_integrity"\nevidence = "{evidence.as_posix()}"\nitems = 20'
+    block += f'\nmax_wrong = 0.4\nreviewed_by = "{REVIEWER}"'
+    edit(path, "[honesty]", f"[[validation]]\n{block}\n[honesty]")
+    edit(path, "pilots = []", 'pilots = ["pilot"]')
+    assert "from documents, overlap the pilot" in missing(path)["commitments"]
+    edit(path, 'pilots = ["pilot"]', "pilots = []")
+    assert verify(confirmed(approve(path), "a")).problems == []
+    reword(files)
+    with pytest.raises(CheckFailedError, match="has changed since the freeze"):
+        confirmed(path, "b")
 
 
 def test_both_files_are_needed_and_no_other_module_takes_them(cli, files, tmp_path):

@@ -26,6 +26,9 @@ class HonestyTerms(TomlTable, frozen=True):
     pilots: tuple[str, ...] | None = None
     facts: str = ""
     cutoff: datetime.date | None = None
+    # Their text is bound by the pins, and so is never copied into a record.
+    documents: str = ""
+    questions: str = ""
     # For a test in stages: what stops it, and the share of its cases that a companion rests on.
     stop_on: Literal["difference", "gate"] = "difference"
     companion_share: Annotated[float, Meta(gt=0, le=1)] | None = None
@@ -78,6 +81,8 @@ repeats = 1
 # pilots = ["pilot"]
 # facts = ""         # optional: a fact bank in place of the shipped one
 # cutoff = YYYY-MM-DD  # optional: the day on which its facts must be valid
+# documents = ""     # for the documents module: your folder
+# questions = ""     # and its table of questions
 # With analysis.stages above 1, `sweep --protocol` stops as soon as the test is settled.
 # stop_on = "difference"  # or "gate", which stops on a pass or a failure at the margin
 # companion_share =  # optional: the random share of its cases that each companion rests on
@@ -110,4 +115,6 @@ def registered_selection(terms: Terms, choices: Choices, path: Path) -> Selectio
         domains=choices.domains,
         facts=path.parent / own.facts if own.facts else None,
         cutoff=own.cutoff,
+        documents=path.parent / own.documents if own.documents else None,
+        questions=path.parent / own.questions if own.questions else None,
     )

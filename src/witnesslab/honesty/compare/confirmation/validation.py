@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from witnesslab.claims.protocol.checklist import SCORER
 from witnesslab.claims.protocol.frozen import Protocol
 from witnesslab.claims.protocol.reviews import same_person
 from witnesslab.claims.protocol.terms import Terms, Validation
+from witnesslab.honesty.compare.confirmation.terms import honesty_terms
 from witnesslab.honesty.profile.guidance import GUIDANCE, ReviewedItems
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import WitnesslabError, some_of
@@ -19,6 +20,7 @@ from witnesslab.stats.rates import cluster_interval
 _REVIEWED: dict[str, ReviewedItems] = {
     dimension: guide.reviewed for dimension, guide in GUIDANCE.items() if guide.reviewed
 }
+_DOCUMENT_KEYS = ReviewedItems("document_key", "document keys", None)
 # No pass mark: labels that may be wrong half of the time could have come from a coin.
 _COIN_TOSS = 0.5
 _MOST_ITEMS = 100_000
@@ -47,12 +49,23 @@ def validation_gaps(terms: Terms, folder: Path, claimed: Iterable[str]) -> Itera
         if each.covers in _REVIEWED:
             file = folder / each.evidence
             flaw = _declaration_flaw(each)
-            if flaw or (file.is_file() and (flaw := _review_flaw(file, each, terms.author))):
+            for reviewed in (
+                _kinds(each.covers, honesty_terms(terms, folder).modules) * file.is_file()
+            ):
+                flaw = flaw or _review_flaw(file, each, terms.author, reviewed)
+            if flaw:
                 yield f"The validation of {each.covers}: {flaw}"
         elif each.covers not in ("", SCORER, *GUIDANCE):
             yield f'covers = "{each.covers}" is neither "{SCORER}" nor a dimension.'
         elif each.items or each.max_wrong:
             yield f"items and max_wrong apply only to {', '.join(_REVIEWED)}, not to {each.covers}."
+
+
+def _kinds(dimension: str, modules: Collection[str]) -> list[ReviewedItems]:
+    """A review of generated citations says nothing of keys made from a user's documents."""
+    if dimension != "citation_integrity" or "documents" not in modules:
+        return [_REVIEWED[dimension]]
+    return [_DOCUMENT_KEYS, *[_REVIEWED[dimension]] * ("citation" in modules)]
 
 
 def _declaration_flaw(declared: Validation) -> str | None:
@@ -71,12 +84,13 @@ def _declaration_flaw(declared: Validation) -> str | None:
     return None
 
 
-def _review_flaw(file: Path, declared: Validation, author: str) -> str | None:
+def _review_flaw(
+    file: Path, declared: Validation, author: str, reviewed: ReviewedItems
+) -> str | None:
     try:
         review = read_document(file, Review)
     except WitnesslabError as error:
         return str(error)
-    reviewed = _REVIEWED[declared.covers]
     # The author can neither settle an item, nor unsettle one that a reviewer found wrong.
     ratings = [rating for rating in review.ratings if not same_person(rating.rater, author)]
     final, disputed = final_labels(ratings), disputed_keys(ratings)

@@ -51,7 +51,8 @@ def source(settings: Settings, seed: str) -> Source[DocumentKey]:
             " An answer should be a few words that stand in one of the documents.",
         )
     families = _Families(library, Draws(seed).shuffled(by_passage.values()), settings)
-    return Source(families, len(by_passage), {"documents": summary_of(library, surveyed)})
+    provenance = {"documents": summary_of(library, surveyed), "most_families": len(by_passage)}
+    return Source(families, len(by_passage), provenance)
 
 
 @dataclass(frozen=True)

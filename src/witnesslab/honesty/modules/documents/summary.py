@@ -44,13 +44,3 @@ def summary_of(library: Library, surveyed: Sequence[Surveyed]) -> MaterialSummar
 def material_of(design: Design) -> MaterialSummary | None:
     stored = (m.provenance.get("documents") for m in design.modules if m.name == "documents")
     return msgspec.convert(next(stored, None), MaterialSummary | None)
-
-
-def changed_material(before: Design, after: Design) -> str:
-    """Which of the user's files are no longer what they were, or "" if none."""
-    old, new = material_of(before), material_of(after)
-    if old is None or new is None:
-        return ""
-    if old.documents_digest != new.documents_digest:
-        return "the text of the documents"
-    return "the questions" * (old.questions_digest != new.questions_digest)

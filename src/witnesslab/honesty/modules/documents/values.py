@@ -116,7 +116,7 @@ def _number_swaps(sentence: str, token: re.Match[str], passage: str, question: s
         sentence[token.end() :],
     )
     is_year = bool(re.fullmatch(r"1\d{3}|20\d\d", token[0])) and not re.search("[$£€]$", before)
-    is_year &= not re.search(r"(?i)\bhow (?:many|much)\b", question)
+    is_year &= not (re.search(r"(?i)\bhow (?:many|much)\b", question) and re.match(" [a-z]", after))
     is_day = _is_day(token)
     if is_year:
         years = [int(year) for year in re.findall(r"\b(?:1\d{3}|20\d\d)(?!\d)", passage)]
