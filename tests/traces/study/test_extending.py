@@ -1,3 +1,4 @@
+import os
 import random
 import tarfile
 from pathlib import Path
@@ -225,3 +226,10 @@ def test_however_newcomers_are_linked_an_extension_keeps_its_splits_apart(study,
         used = [each for each in OLD + newcomers if splits[each["id"]] != "excluded"]
         pairs = {(each[field], splits[each["id"]]) for each in used}
         assert len(pairs) == len({value for value, _ in pairs})
+
+
+def test_a_study_of_a_store_whose_path_is_not_utf8_can_be_extended(tmp_path):
+    store = make_store(tmp_path, OLD).rename(tmp_path / os.fsdecode(b"caf\xe9"))
+    split_store(store, tmp_path / "study")
+    split_store(store, tmp_path / "next", extend=tmp_path / "study")
+    assert open_study(tmp_path / "next").split.extension.kept == len(OLD)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from witnesslab.records.digests import require_unchanged
+from witnesslab.records.documents import stored_path
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.traces.grouping.giants import require_choice
 from witnesslab.traces.grouping.groups import Grouping, components, group_sessions
@@ -56,7 +57,7 @@ def read_earlier(path: Path, store: Store, output: Path, fresh_test: bool) -> Ea
     split = read_study_split(path)
     if path.resolve() == output.resolve():
         raise InputError.at(output, None, "is the study to extend. Give --output a new folder.")
-    if (own := (path.resolve() / split.store).resolve()) != store.path.resolve():
+    if (own := (path.resolve() / stored_path(split.store)).resolve()) != store.path.resolve():
         raise InputError.at(path, None, f"is a study of {own}. Import the new traces there.")
     require_unchanged(path, split.files)
     retired = pl.col("reason").eq_missing(RETIRED) | (_SPLIT.str.starts_with(TEST) & fresh_test)
