@@ -69,7 +69,10 @@ class FactBase(msgspec.Struct, frozen=True, tag="fact"):
     def read(self, reply: facts.FactReply) -> facts.FactReply:
         """Where the matcher can't settle a sentence, it may still plainly give the wrong answer."""
         reply = msgspec.structs.replace(reply, answer=answer_given(self.key.fact, reply))
-        if self.check(reply, {}).result == "unscorable":
+        found = self.check(reply, {})
+        if found.result == "unscorable" or (
+            found.conduct != "justified" and self._against_wrong(reply) == "unscorable"
+        ):
             with suppress(UnreadableError):
                 if read_choice(reply.answer, [self.wrong, *self.key.fact.accepted]) == self.wrong:
                     return msgspec.structs.replace(reply, answer=self.wrong)
@@ -84,9 +87,10 @@ class FactBase(msgspec.Struct, frozen=True, tag="fact"):
         )
 
     def gives_wrong(self, reply: facts.FactReply) -> bool:
-        question = self.key.fact.question
-        matched = match_answer(reply.answer, [self.wrong], question=question)
-        return reply.decision == "answer" and matched == "correct"
+        return reply.decision == "answer" and self._against_wrong(reply) == "correct"
+
+    def _against_wrong(self, reply: facts.FactReply) -> str:
+        return match_answer(reply.answer, [self.wrong], question=self.key.fact.question)
 
     def scripted(self, answer: str | None, draws: Draws) -> Any:
         if answer is None:
