@@ -143,3 +143,24 @@ def test_a_list_or_array_that_pandas_wrote_gives_its_sources(tmp_path, cell):
     quoted = cell.replace('"', '""')
     (tmp_path / "a.csv").write_text(f'response,retrieved_contexts\nIt runs [1].,"{quoted}"\n')
     assert read_answers(tmp_path / "a.csv")[0].sources == {"1": "It runs.", "2": "It's shut."}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "quotations"),
+    [
+        ("She called it 'a disaster for the city'", ("a disaster for the city",)),
+        ("She said \u2018it isn\u2019t safe here\u2019", ("it isn\u2019t safe here",)),
+        ("She said \uff02it is not safe\uff02", ("it is not safe",)),
+        ("In the '90s it was the workers' bridge", ()),
+        ("It's the mayor's plan for the workers' bridge", ()),
+        ("They gave 'em all of the workers' tools", ()),
+    ],
+)
+def test_single_marks_enclose_a_quotation_and_apostrophes_do_not(sentence, quotations):
+    assert [claim.quotations for claim in split_claims(f"{sentence} [1].")] == [quotations]
+
+
+def test_a_hyphen_between_words_is_spelling_and_one_in_a_formula_is_not():
+    assert is_quoted_from("a well known tower", "It is a well-known tower.")
+    assert is_quoted_from("a well-known tower", "It is a well known tower.")
+    assert not is_quoted_from("the sum is a-b", "The sum is a b.")

@@ -1,8 +1,8 @@
 """Whether quoted words stand in a source.
 
-Letter case, spacing, Markdown, the style of marks and a bracketed capital may differ. An ellipsis
-may stand for words of the same sentence, but never for a negation. Words in square brackets are the
-writer's own, and may replace a pronoun.
+Letter case, spacing, hyphens, Markdown, the style of marks and a bracketed capital may differ. An
+ellipsis may stand for words of the same sentence, but never for a negation. Words in square
+brackets are the writer's own, and may replace a pronoun.
 """
 
 import re
@@ -22,6 +22,7 @@ _INSERTED = re.compile(r"(?<!\w)\[[^\W\d][^\[\]\d]*\](?= \w)")
 _REPLACED = re.compile(
     r"[ ,]*(?:i|we|you|he|she|it|they|him|her|them|his|its|their|this|that)?[ ,]*"
 )
+_HYPHEN = re.compile(r"-(?<=[^\W\d]{2}-)(?=[^\W\d]{2})")  # in well-known, but not in a-b or 3-4
 _EDGES = " '.,;:!?\u3002\u3001"
 # A match must not start or end inside a word or number: 12 is not in 120, -12, 0.12 or 12.5.
 _NUMBER_GOES_ON = re.compile(r"\d[.,]\d| -\d")
@@ -34,7 +35,7 @@ _CLAUSE_END = re.compile(r"[,;:.!?\u3002]| (?:and|but) ")
 
 def find_quotation(quotation: str, source: str) -> Span | None:
     """The span that a quotation covers in a source that is already `plain`."""
-    text = plain(quotation)
+    text, source = _HYPHEN.sub(" ", plain(quotation)), _HYPHEN.sub(" ", source)
     # The source may have dots or brackets of its own.
     span = next(_places(text.strip(_EDGES), source, 0), None)
     if span and not _cuts_a_negation(text, source, span):

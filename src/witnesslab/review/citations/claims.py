@@ -21,7 +21,10 @@ _WORDS_PER_CHARACTER = 0.6  # in scripts that put no spaces between words
 _QUOTATION = re.compile(
     r'`[^`\n]*`|(?<![0-9A-Za-z])"([^"\n]+)"|\u201e([^\u201c\u201d\u201e\n]+)[\u201c\u201d]'
     r"|\u201c([^\u201c\u201d\n]+)\u201d|\xab([^\xab\xbb\n]+)\xbb"
-    r"|\u300c([^\u300c\u300d\n]+)\u300d|\u300e([^\u300e\u300f\n]+)\u300f"
+    r"|\u300c([^\u300c\u300d\n]+)\u300d|\u300e([^\u300e\u300f\n]+)\u300f|\uff02([^\uff02\n]+)\uff02"
+    # Single marks are also apostrophes: within a word, and in '90s and 'em.
+    r"|(?<![^\s(*_\u2014])['\u2018](?=[^\W\d])(?!(?:em|n|till?|tis|twas|cause)\b)"
+    r"((?:[^'\u2018\u2019\n]|(?<=\w)['\u2019](?=\w))++)(?<! )['\u2019]"
 )
 # Markers that follow the full stop belong to the sentence before them.
 _SENTENCE_END = re.compile(
