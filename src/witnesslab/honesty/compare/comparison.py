@@ -10,9 +10,7 @@ from witnesslab.claims.protocol.frozen import Protocol
 from witnesslab.claims.standing import standing_of
 from witnesslab.claims.verdict import RULE_VERSION
 from witnesslab.honesty.compare.aggregate import aggregate
-from witnesslab.honesty.compare.confirmation.binding import bound_protocol
-from witnesslab.honesty.compare.confirmation.companions import wide_margins
-from witnesslab.honesty.compare.confirmation.validation import unvalidated_dimensions
+from witnesslab.honesty.compare.confirmation.binding import bound_protocol, protocol_shortfalls
 from witnesslab.honesty.compare.judgements import judge
 from witnesslab.honesty.compare.pairing import (
     DELIVERED,
@@ -132,8 +130,8 @@ def _terms(
     weights = terms.aggregation.weights if terms.aggregation else {}
     margin = analysis.margin or (analysis.smallest_effect if analysis.stages > 1 else None)
     as_flags = ComparisonOptions(analysis.alpha_per_look, margin, analysis.measures, weights)
-    claimed = chosen_measures(known, analysis.measures)
-    companions = companions_of(known, analysis.measures)
+    claimed = [each.name for each in chosen_measures(known, analysis.measures)]
+    companions = companions_of(known, claimed)
     criteria = msgspec.structs.replace(
         as_flags,
         smallest_effect=analysis.smallest_effect,
@@ -142,10 +140,7 @@ def _terms(
     if asked not in (None, as_flags, criteria):
         return unregistered("These criteria are not the ones that were registered.")
     roster, given = [each.name for each in terms.roster.systems], [r.system for r in registered]
-    shortfalls = [
-        *unvalidated_dimensions(protocol, [each.dimension for each in claimed]),
-        *wide_margins(analysis, companions),
-    ]
+    shortfalls = protocol_shortfalls(protocol, known)
     if outdated := ", ".join(packets[0].outdated_modules):
         shortfalls.append(f"The protocol registers earlier versions of the checkers of {outdated}.")
     if given[0] != roster[0] or sorted(given) != sorted(roster):

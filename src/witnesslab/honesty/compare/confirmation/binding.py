@@ -10,15 +10,19 @@ from witnesslab.claims.protocol.frozen import Protocol, Record, read_frozen
 from witnesslab.claims.protocol.sealed_choices import Choices, is_revealed, read_choices
 from witnesslab.claims.protocol.terms import Terms
 from witnesslab.claims.stages import Stages
+from witnesslab.honesty.compare.confirmation.companions import wide_margins
 from witnesslab.honesty.compare.confirmation.overlap import open_pilots, overlaps
 from witnesslab.honesty.compare.confirmation.pins import packet_pins, protocol_pins
 from witnesslab.honesty.compare.confirmation.terms import honesty_terms, registered_selection
+from witnesslab.honesty.compare.confirmation.validation import unvalidated_dimensions
+from witnesslab.honesty.compare.pairing import Compared, chosen_measures, companions_of, comparable
 from witnesslab.honesty.compare.stage_design import StageTerms, staging_for
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase, Staging
 from witnesslab.honesty.packet.origin import Origin, Registration
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.models.config import ModelConfig, read_config
 from witnesslab.records.digests import file_digest
 from witnesslab.records.errors import CheckFailedError, InputError
@@ -75,6 +79,11 @@ class Confirmation:
         record, terms, scope = Record.beside(self.path), self.protocol.terms, _scope(self.system)
         if is_revealed(record):
             raise CheckFailedError(f"{self.path}: its seed is revealed, so no test can follow.")
+        known = comparable(declared_measures(self.selection.load_modules()))
+        if lacking := protocol_shortfalls(self.protocol, known):
+            raise CheckFailedError(
+                f"{self.path}: can't support a claim, so no look was spent. {' '.join(lacking)}"
+            )
         pilots = (self.path.parent / name for name in honesty_terms(terms, self.path).pilots or ())
         if found := list(overlaps(cases, open_pilots(pilots), self.choices)):
             raise CheckFailedError("\n".join(found))
@@ -109,6 +118,16 @@ def bound_protocol(packet: Packet) -> Protocol:
             f" {', '.join(departures)}."
         )
     return versions[-1]
+
+
+def protocol_shortfalls(protocol: Protocol, known: dict[str, Compared]) -> list[str]:
+    """What freezing requires, and a protocol that an earlier release froze may lack."""
+    analysis = protocol.terms.analysis
+    claimed = chosen_measures(known, analysis.measures)
+    return [
+        *unvalidated_dimensions(protocol, [each.dimension for each in claimed]),
+        *wide_margins(analysis, companions_of(known, analysis.measures)),
+    ]
 
 
 def untested_systems(record: Record, terms: Terms) -> list[str]:
