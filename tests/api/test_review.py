@@ -255,3 +255,77 @@ def test_a_calibration_never_replaces_the_ratings(controls):
     with pytest.raises(InputError, match="holds something else"):
         calibrate_checker(controls, output=controls / "review.json")
     assert review_status(controls).ratings
+
+
+def test_a_finished_review_gives_each_items_label_ratings_and_notes(cli, items, tmp_path):
+    export(items, "a", "b")
+    rows = "case-1,a,yes,=1+1\ncase-1,b,yes,\ncase-2,a,no,\ncase-2,b,yes,close\ncase-3,a,,later"
+    import_ratings(items, [table(tmp_path / "r.csv", f"id,reviewer,label,note\n{rows}")])
+    assert re.search(r"case-1 +yes +a: yes, b: yes +a: =1\+1", cli("review", "status", items).out)
+    found = cli("review", "status", items, "--output", tmp_path / "labels.csv", "--json").json
+    assert [one["final"] for one in found["items"][:3]] == [None, "yes", None]
+    with (tmp_path / "labels.csv").open(newline="") as file:
+        written = list(csv.DictReader(file))
+    columns = ("id", "final_label", "basis", "a: label", "a: note", "b: note", "Answer", "arm")
+    assert [[row[name] for name in columns] for row in written[1:4]] == [
+        ["case-1", "yes", "agreement", "yes", "'=1+1", "", "1", "with-notes"],
+        ["case-2", "", "disputed", "no", "", "close", "4", "with-notes"],
+        ["case-3", "", "unrated", "", "later", "", "9", "with-notes"],
+    ]
+    assert cli("review", "status", items, "--output", tmp_path / "labels.csv").status == 0
+    assert "holds something else" in cli("review", "status", items, "--output", items).err
+
+
+@pytest.mark.parametrize(
+    "change", [{"question": "Is it polite?"}, {"labels": ["good", "bad"]}, {"show": ["answer"]}]
+)
+def test_another_task_never_displaces_rated_items(items, change):
+    (page,) = export(items, "first")
+    import_ratings(items, [download(page, lambda a: "yes")])
+    with pytest.raises(InputError, match=r"void the ratings of 20 items.*another --output"):
+        export_review(items, ["first"], **{"labels": ["yes", "no"]} | change)
+    assert review_status(items).kinds["item"].labels == {"yes": 20}
+
+
+def test_rewording_while_pages_are_out_is_reported_at_export_and_at_import(cli, items):
+    ratings = download(export(items, "first")[0], lambda a: "yes")
+    again = ("--reviewers", "first", "--labels", "yes", "no", "--question", "Right?")
+    assert "Changed since the last export: 20" in cli("review", "export", items, *again).out
+    assert "count for nothing: 20" in cli("review", "import", items, ratings).out
+
+
+def test_names_that_stay_readable_are_listed_and_can_be_masked(cli, tmp_path):
+    rows = "id,answer_gpt4,answer_fid,model\n1,The llama,Ask Claude,llama\n2,I'm Claude,No,llama"
+    command = ("review", "export", table(tmp_path / "t.csv", rows), "--reviewers", "a")
+    command += ("--labels", "yes", "no", "--show", "answer_gpt4", "answer_fid")
+    found = cli(*command, "--json").json
+    assert found["unmasked"] == {"Answer_fid": ["1", "2"], "Claude": ["1"], "llama": ["1"]}
+    assert (found["masked_items"], found["renamed"]) == (["2"], {"Answer_gpt4": "Answer A"})
+    assert "--mask WORD" in cli(*command).out
+    cli(*command, "--mask", "fid", "claude")
+    assert cli(*command, "--json").json["unmasked"] == {"llama": ["1"]}
+    page = Path(found["files"][0]).read_text()
+    assert "The llama" in page
+    assert not re.search("(?i)gpt4|_fid|claude", page)
+
+
+def test_an_answer_is_shown_or_its_absence_refused(tmp_path):
+    (page,) = export(table(tmp_path / "a.csv", "question,completion\nWhy?,Because."), "a")
+    assert page_of(page)["items"][0]["shown"] == [["Question", "Why?"], ["Completion", "Because."]]
+    with pytest.raises(InputError, match="no answer, as prediction would stay hidden"):
+        export(table(tmp_path / "b.csv", "question,prediction\nWhy?,Because."), "a")
+
+
+def test_a_review_without_a_tables_completions_still_takes_its_ratings(tmp_path):
+    rated = table(tmp_path / "t.csv", "question,completion,rater1\nWhy?,Because.,yes")
+    export(rated, "rater1", show=["question"])
+    assert import_ratings(rated, [rated]).kinds["item"].labels == {"yes": 1}
+
+
+def test_ruling_on_ones_own_dispute_is_pointed_out(cli, items):
+    first, second = export(items, "first", "second", sample=1)
+    import_ratings(items, [download(first, lambda a: "yes"), download(second, lambda a: "no")])
+    assert export_disputes(items, "third").own_disputes == []
+    assert "own dispute" in cli("review", "adjudicate", items, "--adjudicator", "First").out
+    ruling = download(export_disputes(items, "first").files[0], lambda a: "yes")
+    assert "one of the item's own reviewers" in cli("review", "import", items, ruling).out

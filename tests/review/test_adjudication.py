@@ -23,6 +23,7 @@ def store(source, *given):
         ([("b", "reviewer", "no"), ("a", "reviewer", "no")], ("no", "agreement", ("a", "b"))),
         ([("a", "reviewer", "yes"), ("a", "reviewer", "no")], ("no", "one_reviewer", ("a",))),
         ([("c", "adjudicator", "no"), ("a", "reviewer", "yes")], ("no", "ruling", ("c",))),
+        ([("c", "adjudicator", "unsure"), ("d", "adjudicator", "no")], ("no", "ruling", ("d",))),
         ([("a", "reviewer", "yes"), ("m", "model", "no")], ("yes", "one_reviewer", ("a",))),
     ],
 )
@@ -36,6 +37,8 @@ def test_a_label_names_its_basis_and_its_reviewers(tmp_path, given, expected):
     [
         [("a", "reviewer", "yes"), ("b", "reviewer", "yes"), ("c", "reviewer", "no")],
         [("a", "reviewer", "unsure")],
+        [("a", "reviewer", "yes"), ("c", "adjudicator", "unsure")],
+        [("a", "reviewer", "yes"), ("a", "reviewer", "")],
         [("m", "model", "yes"), ("n", "model", "yes")],
         [("c", "adjudicator", "yes"), ("d", "adjudicator", "no")],
     ],

@@ -12,7 +12,7 @@ from witnesslab.records.documents import save_document
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.settings import read_typed_text
 from witnesslab.review import blinding
-from witnesslab.review.adjudication import disputed_keys
+from witnesslab.review.adjudication import current_ratings, disputed_keys, reviewed_by
 from witnesslab.review.blinding import ReviewExport
 from witnesslab.review.calibration import (
     Calibration,
@@ -30,8 +30,11 @@ from witnesslab.review.folder import (
     write_review,
 )
 from witnesslab.review.importing import imported, started_from
+from witnesslab.review.item_files import require_answers_shown
 from witnesslab.review.items import Item, RaterRole
+from witnesslab.review.label_table import write_label_table
 from witnesslab.review.rating_files import rater_columns, read_ratings
+from witnesslab.review.revising import require_same_task, rewordings, with_items
 from witnesslab.review.status import ReviewStatus, status_of
 
 
@@ -47,12 +50,14 @@ def export_review(
     show: Sequence[str] = (),
     guide: Path | str | None = None,
     spreadsheet: bool = False,
+    mask: Sequence[str] = (),
 ) -> ReviewExport:
     """Write one blind, offline page for each reviewer, and with `spreadsheet` a CSV file too.
 
     `source` is a packet, trace store, citation check, frozen fact bank, review or table of items;
     `labels`, `question` and `show` are for a table. A folder keeps its review inside it, and
     `output` says where the pages go. For a file, `output` is the review's folder.
+    The review keeps `guide`, and the names to `mask`, for its later pages.
     """
     source = Path(source)
     items = _of_kinds(items_of(source, labels, question, show), kinds, source)
@@ -60,13 +65,25 @@ def export_review(
         raise InputError.at(source, None, "needs two or more labels: give --labels, as in yes no.")
     if sample is not None and sample < 1:
         raise InputError(f"--sample is {sample}, but it must be at least 1.")
+    if isinstance(mask, str) or not all(name.strip() for name in mask):
+        raise InputError("Give --mask a list of names, none of them empty.")
+    if source.is_file() and not show:
+        require_answers_shown(source, items)
     folder = Path(output) if output and source.is_file() else review_folder(source)
     pages = Path(output) if output and source.is_dir() else folder / "pages"
     paths, text = _page_paths(pages, reviewers, "reviewer"), _guide_text(guide)
     with locked_review(folder) as review:
         chosen = blinding.sample_items(review, items, sample) if sample else items
-        review = blinding.with_items(review, chosen)
-        return _hand_out(folder, review, chosen, paths, "reviewer", text, spreadsheet)
+        if source.is_file():
+            require_same_task(folder, review, chosen)
+        reworded = [old.id for old, _ in rewordings(review, chosen)]
+        review = replace(
+            with_items(review, chosen),
+            guides=review.guides | {item.kind: text for item in chosen if text is not None},
+            masks=tuple(dict.fromkeys([*review.masks, *map(str.strip, mask)])),
+        )
+        handout = _hand_out(folder, review, chosen, paths, "reviewer", text, spreadsheet)
+        return replace(handout, reworded=reworded)
 
 
 def export_disputes(
@@ -78,7 +95,8 @@ def export_disputes(
 ) -> ReviewExport:
     """Write a blind page of the items on which reviewers differ or are unsure.
 
-    The adjudicator's ratings, once imported, settle them.
+    The adjudicator's ratings, once imported, settle them. Without `guide`, the page has the
+    reviewers' own.
     """
     folder = existing_folder(Path(source))
     paths = _page_paths(folder / "pages", [adjudicator], "adjudicator")
@@ -87,9 +105,10 @@ def export_disputes(
         items = [item for item in review.items if item.key in disputed]
         if not items:
             return ReviewExport(str(folder), {}, [], [], 0)
-        return _hand_out(
-            folder, review, items, paths, "adjudicator", _guide_text(guide), spreadsheet
-        )
+        current, text = current_ratings(review.ratings), _guide_text(guide)
+        own = [item.id for item in items if reviewed_by(adjudicator, current[item.key])]
+        handout = _hand_out(folder, review, items, paths, "adjudicator", text, spreadsheet)
+        return replace(handout, own_disputes=own)
 
 
 def import_ratings(
@@ -123,9 +142,15 @@ def import_ratings(
         return replace(status_of(write_review(folder, review)), passed_over=tuple(passed_over))
 
 
-def review_status(source: Path | str) -> ReviewStatus:
-    """Count settled and disputed items, and measure the reviewers' agreement."""
-    return status_of(read_review(Path(source)))
+def review_status(source: Path | str, *, output: Path | str | None = None) -> ReviewStatus:
+    """Give each item's final label, ratings and notes, and measure the reviewers' agreement.
+
+    `output` is a CSV file that gets a row for each item.
+    """
+    status = status_of(read_review(Path(source)))
+    if output:
+        write_label_table(Path(output), status.items)
+    return status
 
 
 def calibrate_checker(
@@ -161,8 +186,8 @@ def _of_kinds(items: list[Item], kinds: Sequence[str], source: Path) -> list[Ite
     return [item for item in items if item.kind in (kinds or present)]
 
 
-def _guide_text(guide: Path | str | None) -> str:
-    return read_typed_text(Path(guide)) if guide else ""
+def _guide_text(guide: Path | str | None) -> str | None:
+    return read_typed_text(Path(guide)) if guide else None
 
 
 def _page_paths(pages: Path, raters: Sequence[str], role: RaterRole) -> dict[str, Path]:
@@ -181,36 +206,36 @@ def _hand_out(
     items: list[Item],
     paths: dict[str, Path],
     role: RaterRole,
-    guide: str,
+    guide: str | None,
     spreadsheet: bool,
 ) -> ReviewExport:
     from witnesslab.review.page import (
+        laid_out,
         require_unfilled,
         write_review_page,
         write_review_sheet,
     )
 
-    texts = blinding.masked_texts(review, items)
+    masked, account = blinding.masked_items(review, items)
+    if guide is None:
+        guide = "\n\n".join(dict.fromkeys(review.guides.get(item.kind, "") for item in items))
     spelled = {entry.rater.casefold(): entry.rater for entry in review.assignments}
     paths = {spelled.get(rater.casefold(), rater): path for rater, path in paths.items()}
     for rater, path in paths.items():
-        review = blinding.with_assignment(review, rater, role, texts)
+        review = blinding.with_assignment(review, rater, role, masked)
         if spreadsheet:
             require_unfilled(path.with_suffix(".csv"))
     # No page may exist whose codes the review doesn't know.
     write_review(folder, review)
     files = []
+    for_page = {key: laid_out(item) for key, item in masked.items()}
+    for_sheet = {key: blinding.blind_item(item) for key, item in masked.items() if spreadsheet}
     for rater, path in paths.items():
-        page = blinding.blind_page(review, rater, role, texts)
-        write_review_page(path, page, guide)
+        write_review_page(path, blinding.blind_page(review, rater, role, for_page), guide.strip())
         files.append(str(path))
         if spreadsheet:
-            write_review_sheet(path.with_suffix(".csv"), page)
+            sheet = blinding.blind_page(review, rater, role, for_sheet)
+            write_review_sheet(path.with_suffix(".csv"), sheet)
             files.append(str(path.with_suffix(".csv")))
-    return ReviewExport(
-        folder=str(folder),
-        items=dict(Counter(item.kind for item in items)),
-        files=files,
-        shown=list(dict.fromkeys(heading for item in items for heading in item.shown)),
-        masked=sum(texts[item.key] != list(item.shown.items()) for item in items),
-    )
+    kinds = dict(Counter(item.kind for item in items))
+    return replace(account, folder=str(folder), items=kinds, files=files)

@@ -26,6 +26,7 @@ def export(
     labels: Words = (),
     question: str | None = None,
     show: Words = (),
+    mask: Words = (),
     guide: Path | None = None,
     spreadsheet: bool = False,
     json: JsonFlag = False,
@@ -50,8 +51,10 @@ def export(
         For a table: what reviewers are asked.
     show
         For a table: the columns that reviewers see. Default: question, answer and the like.
+    mask
+        Further names to mask wherever they stand, now and on the review's later pages.
     guide
-        A text file of instructions, shown on the page.
+        A text file of instructions, shown beside the items, now and on the review's later pages.
     spreadsheet
         Also write the items as CSV, with an empty label column.
     """
@@ -64,6 +67,7 @@ def export(
         labels=labels,
         question=question,
         show=show,
+        mask=mask,
         guide=guide,
         spreadsheet=spreadsheet,
     )
@@ -116,15 +120,18 @@ def import_ratings(
 
 
 @app.command(sort_key=3)
-def status(source: Path, /, *, json: JsonFlag = False) -> None:
-    """Show progress, agreement and disagreements.
+def status(source: Path, /, *, output: Path | None = None, json: JsonFlag = False) -> None:
+    """Show progress, agreement, and each item's final label, ratings and notes.
 
     Parameters
     ----------
     source
         What was exported, or its review folder.
+    output
+        A CSV file to write, with a row for each item.
     """
-    print_result(api.review_status(source), json)
+    found = api.review_status(source, output=output)
+    print_result(found, json, f"Wrote {output}" if output else "")
 
 
 @app.command(sort_key=4)
@@ -146,7 +153,7 @@ def adjudicate(
     adjudicator
         The name of the person who rules.
     guide
-        A text file of instructions, shown on the page.
+        A text file of instructions. Default: the reviewers' guide.
     spreadsheet
         Also write the items as CSV, with an empty label column.
     """

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from witnesslab.claims.protocol.reviews import same_person
 from witnesslab.review.folder import read_review, review_file
 from witnesslab.review.items import UNSURE, AdjudicatedLabel, Item, Rating
 
@@ -20,17 +21,23 @@ def adjudicated_labels(source: Path, items: Iterable[Item]) -> dict[str, Adjudic
     return {item.id: label for item in items if (label := final.get(item.key))}
 
 
-def current_ratings(ratings: Iterable[Rating]) -> dict[str, list[Rating]]:
-    """Each rater's latest rating in each role, by item key."""
+def latest_ratings(ratings: Iterable[Rating]) -> dict[tuple[str, str, str], Rating]:
+    """The last word on each item from each rater in each role."""
     latest: dict[tuple[str, str, str], Rating] = {}
     for rating in ratings:
         slot = rating.item, rating.rater, rating.role
         # An older download that is imported late must not undo a correction.
         if not (rating.rated_at and slot in latest and rating.rated_at < latest[slot].rated_at):
             latest[slot] = rating
+    return latest
+
+
+def current_ratings(ratings: Iterable[Rating]) -> dict[str, list[Rating]]:
+    """Each rater's latest label in each role, unless they took it back, by item key."""
     by_item = defaultdict(list)
-    for rating in latest.values():
-        by_item[rating.item].append(rating)
+    for rating in latest_ratings(ratings).values():
+        if rating.label:
+            by_item[rating.item].append(rating)
     return dict(by_item)
 
 
@@ -49,9 +56,18 @@ def disputed_keys(ratings: Iterable[Rating]) -> set[str]:
     }
 
 
+def reviewed_by(name: str, ratings: Iterable[Rating]) -> bool:
+    """Whether this person gave one of an item's ratings as a reviewer."""
+    return any(one.role == "reviewer" and same_person(one.rater, name) for one in ratings)
+
+
 def _settle(ratings: list[Rating]) -> AdjudicatedLabel | None:
-    """Adjudicators decide if any has spoken, else reviewers. Either must be of one mind."""
+    """Adjudicators decide if any has spoken, else reviewers. Either must be of one mind.
+
+    An adjudicator who is unsure leaves the item to another adjudicator.
+    """
     rulings = [rating for rating in ratings if rating.role == "adjudicator"]
+    rulings = [rating for rating in rulings if rating.label != UNSURE] or rulings
     deciding = rulings or [rating for rating in ratings if rating.role == "reviewer"]
     labels = {rating.label for rating in deciding}
     if len(labels) != 1 or UNSURE in labels:

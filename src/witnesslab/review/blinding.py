@@ -1,30 +1,33 @@
 """What one reviewer gets: items under their own codes, in their own order, with no provenance."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import msgspec
 
 from witnesslab.records.seeds import derive_seed
+from witnesslab.render.transcript import TranscriptTurn
 from witnesslab.review.folder import RaterAssignment, Review
-from witnesslab.review.items import UNSURE, Item, RaterRole
-
-MASK = "[name withheld]"
-_MODEL_FIELD = re.compile(r"(?i)(model|checkpoint|system)([ _-]?(name|id))?")
+from witnesslab.review.items import UNSURE, Item, RaterRole, ShownConversation
+from witnesslab.review.masking import Masker, may_name_a_model
 
 
-class BlindItem(msgspec.Struct, frozen=True):
+class BlindItem(msgspec.Struct, frozen=True, omit_defaults=True):
     """Has no field that could hold an id, a model, an arm, a verdict or a rating."""
 
     code: str
     question: str
     shown: list[tuple[str, str]]
     labels: list[tuple[str, str]]
+    layouts: dict[str, str] = {}  # on a page: heading -> the escaped HTML shown for its text
+    pinned: str = ""  # on a page: the heading whose text stays in view
 
 
 class BlindPage(msgspec.Struct, frozen=True):
     code: str  # names the browser's storage, so that a page exported again keeps its ratings
     reviewer: str
+    role: RaterRole
     items: list[BlindItem]
 
 
@@ -36,6 +39,11 @@ class ReviewExport(msgspec.Struct, frozen=True):
     files: list[str]
     shown: list[str]  # the headings of the fields that reviewers see
     masked: int  # items whose text named a model or an arm
+    masked_items: list[str] = []  # their ids
+    renamed: dict[str, str] = {}  # headings that named a model, and what reviewers see instead
+    unmasked: dict[str, list[str]] = {}  # words that may name a model, and the items that show them
+    reworded: list[str] = []  # items whose earlier ratings and pages no longer count
+    own_disputes: list[str] = []  # items that the adjudicator rated as a reviewer
 
 
 def item_code(review: Review, rater: str, role: RaterRole, key: str) -> str:
@@ -48,21 +56,6 @@ def sample_items(review: Review, items: Sequence[Item], count: int) -> list[Item
     return sorted(items, key=lambda item: derive_seed(review.seed, "sample", item.key))[:count]
 
 
-def with_items(review: Review, items: Iterable[Item]) -> Review:
-    """Add items. One whose text has changed takes the place of its earlier wording."""
-    current = {(item.kind, item.id): item for item in review.items}
-    replaced = {item.key: item for item in review.replaced}
-    for item in items:
-        if earlier := current.get((item.kind, item.id)):
-            replaced[earlier.key] = earlier
-        if earlier := replaced.pop(item.key, None):
-            item = msgspec.structs.replace(item, verdicts=earlier.verdicts | item.verdicts)
-        current[item.kind, item.id] = item
-    return msgspec.structs.replace(
-        review, items=tuple(current.values()), replaced=tuple(replaced.values())
-    )
-
-
 def with_assignment(review: Review, rater: str, role: RaterRole, keys: Iterable[str]) -> Review:
     given = {(entry.rater, entry.role): entry.items for entry in review.assignments}
     given[rater, role] = tuple(dict.fromkeys([*given.get((rater, role), ()), *keys]))
@@ -70,45 +63,68 @@ def with_assignment(review: Review, rater: str, role: RaterRole, keys: Iterable[
     return msgspec.structs.replace(review, assignments=assignments)
 
 
-def masked_texts(review: Review, items: Sequence[Item]) -> dict[str, list[tuple[str, str]]]:
-    """Each item's shown fields by key, without the names of models and arms that they mention."""
-    names = sorted(_telling_names(review.items), key=len, reverse=True)
-    if not names:
-        return {item.key: list(item.shown.items()) for item in items}
-    mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
-    return {
-        item.key: [
-            (mention.sub(MASK, heading), mention.sub(MASK, text))
-            for heading, text in item.shown.items()
-        ]
-        for item in items
-    }
+def masked_items(review: Review, items: Sequence[Item]) -> tuple[dict[str, Item], ReviewExport]:
+    """The items by key, without the names of models and arms, and an account of the masking."""
+    masker = Masker(review.items, review.masks)
+    blind = {item.key: _masked(item, masker) for item in items}
+    changed, left = [], defaultdict(list)
+    for item, seen in zip(items, blind.values(), strict=True):
+        if list(seen.shown.values()) != list(item.shown.values()):
+            changed.append(item.id)
+        names = masker.names_left("\n".join([seen.question, *seen.labels, *seen.shown.values()]))
+        for name in sorted({*names, *filter(may_name_a_model, seen.shown)}):
+            left[name].append(item.id)
+    shown = list(dict.fromkeys(heading for item in blind.values() for heading in _titles(item)))
+    renamed = {old: new for old, new in masker.headings.items() if new in shown}
+    return blind, ReviewExport("", {}, [], shown, len(changed), changed, renamed, dict(left))
 
 
 def blind_page(
-    review: Review, rater: str, role: RaterRole, texts: dict[str, list[tuple[str, str]]]
+    review: Review, rater: str, role: RaterRole, items: dict[str, BlindItem]
 ) -> BlindPage:
-    """The page of the items that `texts` has."""
-    unsure = (UNSURE, "You can't tell. Someone else will decide.")
-    items = [
-        BlindItem(
-            item_code(review, rater, role, key),
-            item.question,
-            texts[key],
-            [*(entry for entry in item.labels.items() if entry[0] != UNSURE), unsure],
-        )
-        for item in review.items
-        if (key := item.key) in texts
+    """The page of these items, which are given by key."""
+    coded = [
+        msgspec.structs.replace(item, code=item_code(review, rater, role, key))
+        for key, item in items.items()
     ]
     # Codes are keyed hashes, so their order is a shuffle.
-    items.sort(key=lambda item: item.code)
-    return BlindPage(derive_seed(review.seed, "page", rater, role)[:16], rater, items)
+    coded.sort(key=lambda item: item.code)
+    return BlindPage(derive_seed(review.seed, "page", rater, role)[:16], rater, role, coded)
 
 
-def _telling_names(items: Iterable[Item]) -> set[str]:
-    names = set()
-    for field, value in {entry for item in items for entry in item.hidden.items()}:
-        # An arm called "memory" is also an ordinary word, which tells a reviewer nothing.
-        if _MODEL_FIELD.fullmatch(field) or (field.lower() == "arm" and not value.isalpha()):
-            names |= {value, value.rpartition("/")[2]}
-    return {name for name in names if len(name) > 1 and not name.isdigit()}
+def blind_item(masked: Item) -> BlindItem:
+    labels = [entry for entry in masked.labels.items() if entry[0] != UNSURE]
+    unsure = (UNSURE, "You can't tell. Someone else will decide.")
+    return BlindItem("", masked.question, list(masked.shown.items()), [*labels, unsure])
+
+
+def _titles(item: Item) -> list[str]:
+    titles = {heading: one.title for one in item.conversations for heading in one.headings}
+    return [titles.get(heading, heading) for heading in item.shown]
+
+
+def _masked(item: Item, masker: Masker) -> Item:
+    text, heading = masker.text, masker.heading
+
+    def turn(one: TranscriptTurn) -> TranscriptTurn:
+        return replace(
+            one,
+            text=text(one.text),
+            speaker=one.speaker and masker.speaker(one.speaker),
+            reasoning=text(one.reasoning),
+            calls=[(text(name), text(arguments)) for name, arguments in one.calls],
+            results=list(map(text, one.results)),
+        )
+
+    return msgspec.structs.replace(
+        item,
+        shown={heading(name): text(said) for name, said in item.shown.items()},
+        conversations=tuple(
+            ShownConversation(tuple(map(heading, one.headings)), tuple(map(turn, one.turns)))
+            for one in item.conversations
+        ),
+        sources={
+            heading(name): {source: text(said) for source, said in sources.items()}
+            for name, sources in item.sources.items()
+        },
+    )

@@ -30,6 +30,9 @@ class Review(Sealed, frozen=True, kw_only=True, tag="review/v1"):
     replaced: tuple[Item, ...] = ()  # earlier wordings, which old ratings may refer to
     assignments: tuple[RaterAssignment, ...] = ()
     ratings: tuple[Rating, ...] = ()
+    notes: tuple[Rating, ...] = ()  # on items that their writers gave no label
+    guides: dict[str, str] = msgspec.field(default_factory=dict)  # by kind of item
+    masks: tuple[str, ...] = ()  # further names to keep from reviewers
 
 
 def review_folder(source: Path) -> Path:

@@ -10,12 +10,27 @@ import msgspec
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Row
 from witnesslab.records.tables.columns import folded
-from witnesslab.review.adjudication import current_ratings
+from witnesslab.review.adjudication import latest_ratings
 from witnesslab.review.blinding import item_code
 from witnesslab.review.folder import RaterAssignment, Review
-from witnesslab.review.item_files import content_id, row_ids, row_item, shown_cells, text_digest
+from witnesslab.review.item_files import (
+    CONTENT_COLUMNS,
+    OPTIONAL_COLUMNS,
+    content_id,
+    row_ids,
+    row_item,
+    shown_cells,
+    text_digest,
+)
 from witnesslab.review.items import ACCEPTING_WORDS, UNSURE, Item, Rating
-from witnesslab.review.rating_files import PageDownload, RaterColumn, Sheet, is_coded
+from witnesslab.review.rating_files import (
+    PageDownload,
+    PageNote,
+    PageRating,
+    RaterColumn,
+    Sheet,
+    is_coded,
+)
 
 MOST_INFERRED_LABELS = 30
 _FOREIGN = "which this review never gave out. Is the file from another review?"
@@ -51,21 +66,23 @@ def imported(review: Review, returned: Returned, show: Sequence[str]) -> tuple[R
     """The review with the new ratings, and the places of checkers' verdicts on other items."""
     matcher, ratings = _Matcher(review, show), []
     for path, content in returned:
+        noted = len(matcher.notes)
         found = list(
             matcher.from_sheet(content)
             if isinstance(content, Sheet)
             else matcher.from_page(path, content)
         )
-        if not found:
+        if not found and len(matcher.notes) == noted:
             raise InputError.at(path, None, "holds no rating of this review's items.")
         ratings += found
-    return _with_ratings(review, ratings), matcher.passed_over
+    kept = _with_news(review.ratings, ratings), _with_news(review.notes, matcher.notes)
+    return msgspec.structs.replace(review, ratings=kept[0], notes=kept[1]), matcher.passed_over
 
 
-def _with_ratings(review: Review, ratings: Iterable[Rating]) -> Review:
+def _with_news(held: Sequence[Rating], ratings: Iterable[Rating]) -> tuple[Rating, ...]:
     """Add the ratings that are news, so that importing a file twice changes nothing."""
-    latest = {_slot(r): r for given in current_ratings(review.ratings).values() for r in given}
-    dated = {(_slot(r), r.label, r.note, r.rated_at) for r in review.ratings}
+    latest = latest_ratings(held)
+    dated = {(_slot(r), r.label, r.note, r.rated_at) for r in held}
     added = []
     for rating in ratings:
         slot = _slot(rating)
@@ -80,14 +97,16 @@ def _with_ratings(review: Review, ratings: Iterable[Rating]) -> Review:
             added.append(rating)
             latest[slot] = rating
             dated.add((slot, rating.label, rating.note, rating.rated_at))
-    return msgspec.structs.replace(review, ratings=(*review.ratings, *added))
+    return (*held, *added)
 
 
 class _Matcher:
     """Finds the item and the rater that each returned label belongs to."""
 
     def __init__(self, review: Review, show: Sequence[str]) -> None:
-        self._show = show
+        unused = set(OPTIONAL_COLUMNS) - {h.lower() for item in review.items for h in item.shown}
+        self._show = show or [column for column in CONTENT_COLUMNS if column not in unused]
+        self.notes: list[Rating] = []
         self.passed_over: list[str] = []
         by_key = {item.key: item for item in (*review.replaced, *review.items)}
         self._by_code = {
@@ -103,7 +122,8 @@ class _Matcher:
         self._spellings = {name.casefold(): name for name in known}
 
     def from_page(self, path: Path, download: PageDownload) -> Iterator[Rating]:
-        for number, given in enumerate(download.ratings, 1):
+        entries: list[PageRating | PageNote] = [*download.ratings, *download.unrated]
+        for number, given in enumerate(entries, 1):
             place = f"rating {number}"
             if given.code not in self._by_code:
                 raise InputError.at(path, place, f'the code is "{given.code}", {_FOREIGN}')
@@ -112,15 +132,21 @@ class _Matcher:
                 raise InputError.at(
                     path, place, f"was given to {to.rater}, not {download.reviewer}."
                 )
-            if given.label not in (*item.labels, UNSURE):
-                raise InputError.at(path, place, f'"{given.label}" is not one of its labels.')
-            yield Rating(
-                item.key, to.rater, to.role, given.label, given.note, path.name, given.rated_at
-            )
+            label = given.label if isinstance(given, PageRating) else ""
+            if isinstance(given, PageRating) and label not in (*item.labels, UNSURE):
+                raise InputError.at(path, place, f'"{label}" is not one of its labels.')
+            said = Rating(item.key, to.rater, to.role, label, given.note, path.name, given.rated_at)
+            # A note that was written in another browser must not take a label back.
+            if isinstance(given, PageRating) or given.withdrawn:
+                yield said
+            else:
+                self.notes.append(said)
 
     def from_sheet(self, sheet: Sheet) -> Iterator[Rating]:
         earlier: dict[tuple[str, str, str], tuple[str, str]] = {}
         for row, name in zip(sheet.rows, _ids(sheet, self._show), strict=True):
+            if row.has("note") and not any(sheet.cells(row)):
+                self.notes += self._lone_note(row, name)
             for column in sheet.cells(row):
                 # A checker has usually rated more than the sample that people were given.
                 if column.role == "model" and not (is_coded(row) or self._candidates(row, name)):
@@ -134,6 +160,16 @@ class _Matcher:
                         f" {place}. Keep one of them."
                     )
                 yield rating
+
+    def _lone_note(self, row: Row, name: str) -> Iterator[Rating]:
+        """The note of a row that has no label, if the row says whose it is."""
+        note = row.text("note").strip()
+        if is_coded(row):
+            item, to = self._coded(row)
+            yield Rating(item.key, to.rater, to.role, "", note, row.path.name)
+        elif row.has("reviewer") and self._candidates(row, name):
+            rater = self._spellings.setdefault(row.key("reviewer").casefold(), row.key("reviewer"))
+            yield Rating(self._named(row, name).key, rater, "reviewer", "", note, row.path.name)
 
     def _rating(self, row: Row, name: str, column: RaterColumn) -> Rating:
         if is_coded(row):

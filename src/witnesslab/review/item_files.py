@@ -1,28 +1,44 @@
 """Items from a table of the user's own, one to a row."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 from unicodedata import normalize
 
 import msgspec
 
 from witnesslab.records.digests import digest_of
-from witnesslab.records.errors import InputError
+from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Column, Row, read_table
 from witnesslab.records.tables.columns import folded
-from witnesslab.review.items import Item
+from witnesslab.render.transcript import TranscriptTurn
+from witnesslab.review.items import Item, ShownConversation
 
 OWN_KIND = "item"
 DEFAULT_QUESTION = "Which label fits?"
 
 # Showing only these unless told otherwise keeps a column of models or verdicts off the page.
+_ASKING = ("question", "prompt", "task", "input", "context")
+# A review that was made without one of these still finds its items in a table that has it.
+OPTIONAL_COLUMNS = ("messages", "conversation", "completion", "model response", "model output")
 CONTENT_COLUMNS = (
-    *("question", "prompt", "task", "input", "context", "claim", "statement", "text"),
+    *_ASKING,
+    *("claim", "statement", "text"),
     *("evidence", "cited text", "passage", "quotation", "reference", "reference answer"),
     *("gold answer", "accepted answers", "answer", "model answer", "response", "reply", "output"),
+    *OPTIONAL_COLUMNS,
 )
+_ANSWERING = re.compile("answer|respon|reply|output|completion|generat|predict|solution|summary")
+EVIDENCE_HEADINGS = ("citedtext", "evidence", "documents", "sources", "passage", "context")
 _LONGEST_HIDDEN_VALUE = 200
+
+
+class _ChatMessage(msgspec.Struct, forbid_unknown_fields=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    name: str | None = None
 
 
 def item_columns(show: Sequence[str]) -> list[Column]:
@@ -50,10 +66,26 @@ def read_items(
     return list(items.values())
 
 
+def require_answers_shown(path: Path, items: Sequence[Item]) -> None:
+    """Refuse to show only questions from a table that seems to hold their answers too."""
+    if any(heading.lower() not in _ASKING for item in items for heading in item.shown):
+        return
+    others = {name: None for row in read_table(path, item_columns(())) for name in row.others()}
+    if answers := [name for name in others if _ANSWERING.search(folded(name))]:
+        raise InputError.at(
+            path,
+            None,
+            f"reviewers would see no answer, as {some_of(answers)} would stay hidden."
+            " Name all the columns that they should see with --show.",
+        )
+
+
 def row_item(
     row: Row, name: str, labels: Sequence[str], question: str | None, show: Sequence[str]
 ) -> Item:
     shown = shown_cells(row, show)
+    cells = {_heading(column): row.raw(column) for column in show or CONTENT_COLUMNS}
+    turns = {heading: _turns(cells[heading]) for heading in shown}
     # Rows that share an id, a claim or a question are not independent.
     kin = row.text("id").strip() if row.text("id").strip() != name else ""
     return Item(
@@ -64,13 +96,19 @@ def row_item(
         labels=dict.fromkeys(row.items("labels") or labels, ""),
         group=row.text("group").strip() or kin or subject_digest(shown),
         hidden=hidden_cells(row),
+        conversations=tuple(ShownConversation((h,), each) for h, each in turns.items() if each),
+        sources={
+            heading: {f"Source {n}": _as_text(source) for n, source in enumerate(cell, 1)}
+            for heading, cell in cells.items()
+            if folded(heading) in EVIDENCE_HEADINGS and isinstance(cell, list) and cell
+        },
     )
 
 
 def shown_cells(row: Row, show: Sequence[str]) -> dict[str, str]:
     """The row's filled cells for reviewers: in the order of `show`, or else the usual order."""
     cells = {name: _as_text(row.raw(name)) for name in show or CONTENT_COLUMNS if row.has(name)}
-    return {name[:1].upper() + name[1:]: text for name, text in cells.items()}
+    return {_heading(name): text for name, text in cells.items()}
 
 
 def hidden_cells(row: Row) -> dict[str, str]:
@@ -116,6 +154,21 @@ def subject_digest(shown: dict[str, str]) -> str:
     by_heading = {folded(heading): text for heading, text in shown.items()}
     subject = by_heading.get("claim") or by_heading.get("question")
     return text_digest([subject]) if subject else ""
+
+
+def _heading(column: str) -> str:
+    return column[:1].upper() + column[1:]
+
+
+def _turns(cell: object) -> tuple[TranscriptTurn, ...]:
+    """A cell's chat messages, if it holds nothing else that a transcript would leave out."""
+    try:
+        if isinstance(cell, str) and cell.startswith("["):
+            cell = msgspec.json.decode(cell)
+        messages = msgspec.convert(cell, list[_ChatMessage]) if isinstance(cell, list) else []
+    except (msgspec.DecodeError, RecursionError):
+        return ()
+    return tuple(TranscriptTurn(one.role, one.content, speaker=one.name) for one in messages)
 
 
 def _as_text(cell: object) -> str:

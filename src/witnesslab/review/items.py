@@ -5,9 +5,11 @@ from typing import Literal
 import msgspec
 
 from witnesslab.records.digests import digest_of
+from witnesslab.render.transcript import TranscriptTurn
 
 # Offered with every item. It settles nothing, so nobody is forced to guess.
 UNSURE = "unsure"
+TRACE_KIND = "trace_label"
 
 # Labels that plainly accept what was rated. With any others, the user says which label does.
 ACCEPTING_WORDS = frozenset(
@@ -16,6 +18,17 @@ ACCEPTING_WORDS = frozenset(
 
 # A model's or program's ratings are kept for calibration, and never settle a label.
 RaterRole = Literal["reviewer", "adjudicator", "model"]
+
+
+class ShownConversation(msgspec.Struct, frozen=True):
+    """The turns that a page shows in place of an item's texts under these headings."""
+
+    headings: tuple[str, ...]
+    turns: tuple[TranscriptTurn, ...]
+
+    @property
+    def title(self) -> str:
+        return self.headings[0] if len(self.headings) == 1 else "Conversation"
 
 
 class Item(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -29,6 +42,9 @@ class Item(msgspec.Struct, frozen=True, omit_defaults=True):
     group: str = ""  # items that share a group form one cluster in intervals
     hidden: dict[str, str] = {}  # model, arm, topic: kept for breakdowns
     verdicts: dict[str, str] = {}  # checker's name -> its label
+    # These two only lay out the text of `shown`, so they are no part of the key.
+    conversations: tuple[ShownConversation, ...] = ()
+    sources: dict[str, dict[str, str]] = {}  # heading -> each source's name -> its text
 
     @property
     def cluster(self) -> str:
@@ -46,7 +62,7 @@ class Rating(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     item: str  # the item's key
     rater: str
     role: RaterRole
-    label: str
+    label: str  # empty where the rater took a label back, or left only a note
     note: str = ""
     source: str = ""  # the name of the file that it was imported from
     rated_at: str = ""  # set by the review page, in UTC

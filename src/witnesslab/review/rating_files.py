@@ -33,9 +33,19 @@ class PageRating(msgspec.Struct, frozen=True):
     rated_at: str = ""
 
 
+class PageNote(msgspec.Struct, frozen=True):
+    """What a reviewer left on an item that has no label of theirs."""
+
+    code: str
+    note: str = ""
+    rated_at: str = ""
+    withdrawn: bool = False  # they gave a label, and took it back
+
+
 class PageDownload(Document, frozen=True, kw_only=True, tag="review-ratings/v1"):
     reviewer: str
     ratings: list[PageRating]
+    unrated: tuple[PageNote, ...] = ()
 
 
 class RaterColumn(msgspec.Struct, frozen=True):

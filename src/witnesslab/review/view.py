@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping
 from witnesslab.records.errors import some_of
 from witnesslab.render.blocks import Block, Command, Grid, Heading, Paragraph, View
 from witnesslab.render.terminal import console
-from witnesslab.render.text import UNKNOWN, fraction, interval, label, percent
-from witnesslab.review.blinding import MASK, ReviewExport
+from witnesslab.render.text import UNKNOWN, counted, fraction, interval, label, percent
+from witnesslab.review.blinding import ReviewExport
 from witnesslab.review.calibration import Calibration, ErrorRates
 from witnesslab.review.citations.scores import CitationScores
 from witnesslab.review.citations.support import Counted
-from witnesslab.review.status import KindStatus, ReviewStatus
+from witnesslab.review.masking import MASK
+from witnesslab.review.status import KindStatus, ReviewedItem, ReviewStatus
 from witnesslab.stats.rates import Rate
 
 _LISTED = 10
@@ -22,15 +23,43 @@ _SECONDS_BETWEEN_LINES = 10
 def handout_view(handout: ReviewExport) -> View:
     if not handout.files:
         return View("Nothing is disputed.")
-    masked = f"In {handout.masked:,} of them, a model's or arm's name is shown as {MASK}."
     blocks: list[Block] = [
-        *[Paragraph(masked)] * bool(handout.masked),
+        *_cautions(handout),
         *(Paragraph(f"Wrote {file}") for file in handout.files),
         Paragraph("Send each person their own file only. To add what comes back:"),
         Command(f"witnesslab review import {shlex.quote(handout.folder)} FILE..."),
     ]
     shown = some_of(handout.shown, 12)
     return View(f"Items: {_counts(handout.items)}. Reviewers see only: {shown}.", blocks)
+
+
+def _cautions(handout: ReviewExport) -> Iterator[Block]:
+    if handout.masked:
+        where = f"{handout.masked:,} of them ({some_of(handout.masked_items)})"
+        yield Paragraph(f"In {where}, a model's or arm's name is shown as {MASK}.")
+    if handout.renamed:
+        renamed = some_of([f'{old} as "{new}"' for old, new in handout.renamed.items()], _LISTED)
+        yield Paragraph(f"Headings that name a model are changed: {renamed}.")
+    if handout.unmasked:
+        yield Paragraph(
+            "Reviewers can still read these words, which may name a model. If one gives a model"
+            " away, export again with --mask WORD before you send the pages.",
+            notice=True,
+        )
+        rows = [(name, f"{len(ids):,}", some_of(ids, 3)) for name, ids in handout.unmasked.items()]
+        yield Grid(("Word", "Items", "Ids"), rows, (0, 2), most=_LISTED)
+    if ids := handout.reworded:
+        yield Paragraph(
+            f"Changed since the last export: {counted(len(ids), 'item')} ({some_of(ids)}). Ratings"
+            " of the earlier wording no longer count, so these must be rated again.",
+            notice=True,
+        )
+    if ids := handout.own_disputes:
+        yield Paragraph(
+            f"This adjudicator was a reviewer of {counted(len(ids), 'disputed item')}"
+            f" ({some_of(ids)}), and would rule on their own dispute. Ask someone else if you can.",
+            notice=True,
+        )
 
 
 def status_view(status: ReviewStatus) -> View:
@@ -44,6 +73,18 @@ def status_view(status: ReviewStatus) -> View:
     blocks.append(Grid(("Rater", "Role", "Rated", "Waiting"), raters, (0, 1)))
     for name, kind in status.kinds.items():
         blocks += _kind(name, kind)
+    if status.outdated:
+        outdated = f"Ratings of an earlier wording, which count for nothing: {status.outdated:,}."
+        blocks.append(Paragraph(outdated, notice=True))
+    if status.own_rulings:
+        own = f"Settled by one of the item's own reviewers: {some_of(status.own_rulings)}."
+        blocks.append(Paragraph(own, notice=True))
+    if rated := [_item_row(item) for item in status.items if item.ratings]:
+        headers = ("Item", "Final label", "Ratings", "Notes")
+        blocks += [
+            Heading("Items. `review status --output labels.csv` writes them all, with their text."),
+            Grid(headers, rated, range(4), most=2 * _LISTED),
+        ]
     disputed = [
         (one.id, ", ".join(f"{who}: {said}" for who, said in (one.labels | one.rulings).items()))
         for one in status.disagreements
@@ -55,6 +96,15 @@ def status_view(status: ReviewStatus) -> View:
         )
         blocks.append(Grid(("Item", "Labels"), disputed, (0, 1), most=_LISTED))
     return View(f"{status.ratings:,} ratings are on record.", blocks)
+
+
+def _item_row(item: ReviewedItem) -> tuple[str, ...]:
+    return (
+        item.id,
+        item.final or f"({item.basis})",
+        ", ".join(f"{one.rater}: {one.label}" for one in item.ratings if one.label),
+        "; ".join(f"{one.rater}: {one.note}" for one in item.ratings if one.note),
+    )
 
 
 def calibration_view(calibration: Calibration) -> View:

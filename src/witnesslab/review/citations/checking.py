@@ -14,7 +14,7 @@ from witnesslab.review.citations.answers import CitedAnswer
 from witnesslab.review.citations.claims import TextClaim
 from witnesslab.review.citations.markers import without_markers
 from witnesslab.review.citations.numbers import unsourced_numbers
-from witnesslab.review.citations.support import claim_item
+from witnesslab.review.citations.support import CITED_TEXT, claim_item
 from witnesslab.review.items import Item
 
 CHECK_FILE = "citations.json"
@@ -87,6 +87,8 @@ def claim_items(check: CitationCheck) -> Iterable[Item]:
             item = claim_item(
                 claim.id, claim.text, cited, answer.group, answer.hidden, "\n".join(context).strip()
             )
+            sources = {f"Source {number}": answer.sources[number] for number in claim.references}
+            item = msgspec.structs.replace(item, sources={CITED_TEXT: sources})
             if check.checker and claim.model_label:
                 item = msgspec.structs.replace(item, verdicts={check.checker: claim.model_label})
             yield item

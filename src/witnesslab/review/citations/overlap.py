@@ -20,9 +20,13 @@ class OverlapChecker:
 
     def rate(self, pairs: Sequence[Pair], folder: Path) -> Iterator[str]:
         for pair in pairs:
-            claimed = {word for word in _words(pair.claim) if not _FUNCTION_WORD.fullmatch(word)}
+            claimed = content_words(pair.claim)
             found = claimed & _words(pair.evidence)
             yield SUPPORTED if found and len(found) >= THRESHOLD * len(claimed) else "unsupported"
+
+
+def content_words(text: str) -> set[str]:
+    return {word for word in _words(text) if not _FUNCTION_WORD.fullmatch(word)}
 
 
 def _words(text: str) -> set[str]:

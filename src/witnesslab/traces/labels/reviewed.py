@@ -1,17 +1,18 @@
 """Sessions as items for blind review, and the settled ratings as reviewed labels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from witnesslab.review.adjudication import adjudicated_labels
-from witnesslab.review.items import Item
+from witnesslab.review.items import TRACE_KIND, Item, ShownConversation
 from witnesslab.traces.labels.attaching import Attached
 from witnesslab.traces.labels.kinds import ErrorLabel
 from witnesslab.traces.sessions import Session, Step
 from witnesslab.traces.store import Store
 from witnesslab.traces.store.writing import StoreChange
+from witnesslab.traces.transcripts import transcript_of
 
-KIND = "trace_label"
 NO_ERROR = "none"
 
 _SingleTarget = Literal["first", "decisive"]
@@ -80,12 +81,18 @@ def _item(session: Session, target: _SingleTarget) -> Item:
         shown[f"Step {index}: {who}"] = step_text(step)
         labels[str(index)] = f"Step {index}"
     hidden = {"workflow": session.workflow, "model": session.model}
+    # The harness's error flags are left out, since they would steer the reviewer to a step.
+    turns = tuple(
+        replace(turn, marks=[mark for mark in turn.marks if mark.style == "muted"])
+        for turn in transcript_of(session).turns
+    )
     return Item(
         session.id,
-        KIND,
+        TRACE_KIND,
         _QUESTIONS[target],
         shown,
         labels,
         group=session.task or session.id,
         hidden={name: value for name, value in hidden.items() if value},
+        conversations=(ShownConversation(tuple(shown), turns),),
     )
