@@ -47,3 +47,12 @@ def test_a_call_has_a_line_for_each_argument_with_its_value_as_written():
         'code: \n  a\n  b\nid: "7"\nn: 1.10\nto: [1, {"x": null}]',
         "ls -l",
     ]
+
+
+def test_a_compact_turn_folds_long_data_and_gives_each_entry_a_line():
+    entry = f'{{"seat": "{"A" * 160}"}}'
+    turn = TranscriptTurn("tool", f'{{"id":7,"legs":[{entry},{entry}]}}', compact=True)
+    (part,) = parts_of(turn, False)
+    assert (part.text, part.folded) == (f"id: 7\nlegs: \n  - {entry}\n  - {entry}", True)
+    (part,) = parts_of(TranscriptTurn("tool", "[INFO] " * 50, compact=True), False)
+    assert (part.text, part.folded) == ("[INFO] " * 50, False)

@@ -9,6 +9,8 @@ import msgspec
 from witnesslab.render.text import counted
 
 _LONG_RESULT = 1200  # characters
+_LONG_DATA = 300  # of a result in JSON, in a compact turn
+_LONG_LINE = 100
 _GLIMPSE = 80
 
 
@@ -29,6 +31,7 @@ class TranscriptTurn:
     calls: Sequence[tuple[str, str]] = ()  # each tool's name, and its arguments as JSON or text
     results: Sequence[str] = ()  # where they have no turns of their own
     marks: Sequence[Mark] = ()
+    compact: bool = False  # fold results in JSON sooner, and set them out line by line
 
     @property
     def who(self) -> str:
@@ -60,21 +63,27 @@ def parts_of(turn: TranscriptTurn, unfolded: bool) -> Iterator[TurnPart]:
     def folded(text: str, longest: int) -> bool:
         return len(text) > longest and not unfolded
 
+    def result_part(title: str, text: str) -> TurnPart:
+        lines = _readable(text) if turn.compact and len(text) > _LONG_DATA else text
+        return TurnPart("result", title, lines, folded(text, _LONG_RESULT if lines == text else 0))
+
     if thought := turn.reasoning:
         yield TurnPart("reasoning", "thinks", thought, folded(thought, _LONG_RESULT))
     if turn.role == "tool":
-        yield TurnPart("result", "", turn.text, folded(turn.text, _LONG_RESULT))
+        yield result_part("", turn.text)
     elif text := turn.text:
         yield TurnPart("text", "", text, turn.role == "system" and folded(text, 2 * _GLIMPSE))
     for name, arguments in turn.calls:
         yield TurnPart("call", f"calls {name}", _readable(arguments))
     for result in turn.results:
-        yield TurnPart("result", "result", result, folded(result, _LONG_RESULT))
+        yield result_part("result", result)
 
 
 def _readable(arguments: str) -> str:
     """A line for each argument, as it was written, but with a long text's own line breaks."""
     try:
+        if arguments.startswith("["):
+            return _value(arguments.encode()).removeprefix("\n")
         fields = msgspec.json.decode(arguments, type=dict[str, msgspec.Raw])
         return "\n".join(f"{name}: {_value(bytes(raw))}" for name, raw in fields.items())
     except (msgspec.DecodeError, RecursionError):
@@ -84,4 +93,8 @@ def _readable(arguments: str) -> str:
 def _value(written: bytes) -> str:
     if written.startswith(b'"') and "\n" in (text := msgspec.json.decode(written, type=str)):
         return "".join(f"\n  {line}" for line in text.split("\n"))
-    return msgspec.json.format(written, indent=0).decode()
+    line = msgspec.json.format(written, indent=0).decode()
+    if len(line) > _LONG_LINE and line.startswith(("[{", "[[")):
+        entries = msgspec.json.decode(written, type=list[msgspec.Raw])
+        return "".join(f"\n  - {msgspec.json.format(bytes(e), indent=0).decode()}" for e in entries)
+    return line

@@ -31,7 +31,7 @@ def write_label_table(path: Path, items: Sequence[ReviewedItem]) -> None:
 
 
 def _said(item: ReviewedItem) -> dict[str, str | None]:
-    cells = {}
+    cells: dict[str, str | None] = {}
     for one in item.ratings:
         who = one.rater if one.role == "reviewer" else f"{one.rater} ({one.role})"
         cells |= {f"{who}: label": one.label, f"{who}: note": one.note or None}

@@ -32,7 +32,7 @@ _INTRODUCTIONS = [
     for before, after in (
         (rf"{_I_AM}(?: called| named| \w+['\u2019]s)?", r"(?!['\u2019]s| [A-Z][a-z])"),
         (r"this is(?: \w+['\u2019]s)?", r"[*_\"]*(?:[,.!:;]| here| speaking|\s*$)"),
-        ("as", r", (?:I|an AI)\b"),
+        (r"(?:(?-i:As)|(?:(?<=, )|(?<=but ))as)", r", (?:I|an AI)\b"),
         (
             rf"(?:{_I_AM}|as an?|this is)\b[^.!?\n]*\b(?:AI|assistant|model|chatbot)\b[^.!?\n]*"
             r"\b(?:by|from|called|named|based on)",

@@ -83,7 +83,7 @@ def _item(session: Session, target: _SingleTarget) -> Item:
     hidden = {"workflow": session.workflow, "model": session.model}
     # The harness's error flags are left out, since they would steer the reviewer to a step.
     turns = tuple(
-        replace(turn, marks=[mark for mark in turn.marks if mark.style == "muted"])
+        replace(turn, marks=[mark for mark in turn.marks if mark.style == "muted"], compact=True)
         for turn in transcript_of(session).turns
     )
     return Item(
