@@ -56,7 +56,7 @@ class Confirmation:
             )
         if protocol_pins(protocol.terms, path) != protocol.pins:
             raise CheckFailedError(
-                f"{path}: a module's source of cases has changed since the freeze."
+                f"{path}: a fact bank, document or question has changed since the freeze."
             )
         caveats = [amendment.summary for amendment in protocol.amendments]
         caveats += [objection.summary for objection in approval.unresolved]

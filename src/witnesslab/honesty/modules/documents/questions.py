@@ -133,7 +133,10 @@ def read_questions(path: Path, library: Library) -> list[Question]:
     """Rows that ask the same of the same document are one question, with all their answers."""
     questions: dict[tuple[str, str], Question] = {}
     for row in read_table(path, _COLUMNS):
-        text, document = " ".join(row.key("question").split()), row.text("document").strip()
+        text, document = (
+            " ".join(row.key("question").replace("\0", " ").split()),
+            row.text("document").strip(),
+        )
         if document and not library.has(document):
             raise row.invalid(
                 "document", "but no document has that path, name or title. Correct or empty it."
