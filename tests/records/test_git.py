@@ -41,6 +41,28 @@ def test_adding_everything_stages_no_key_or_seed(cli, git, packet):
     assert SEED not in git("diff", "--cached")
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("report", "out.html"), ("report", "site/#a [b]*.html"), ("export", "out.parquet")],
+)
+def test_keys_that_are_written_outside_the_packet_are_not_staged(cli, git, packet, command, name):
+    checkout = packet.parent
+    (checkout / ".gitignore").write_bytes(b"notes.txt\r\n")
+    (checkout / "index.html").touch()
+    for _ in range(2):
+        assert cli(command, packet, "--output", checkout / name).status == 0
+    git("-c", "core.safecrlf=false", "add", "-A")
+    staged = git("ls-files").splitlines()
+    assert [one for one in staged if one.endswith(("html", "parquet"))] == ["index.html"]
+    assert (checkout / ".gitignore").read_bytes().startswith(b"notes.txt\r\n")
+    assert (checkout / name).with_name(".gitignore").read_text().count("\n/") == 1
+
+
+def test_outside_a_checkout_a_report_is_the_only_file_written(cli, packet, tmp_path):
+    assert cli("report", packet, "--output", tmp_path / "site/out.html").status == 0
+    assert [path.name for path in (tmp_path / "site").iterdir()] == ["out.html"]
+
+
 def test_a_report_guards_an_older_packet_and_keeps_the_users_own_rules(cli, git, packet):
     (packet / ".gitignore").write_text("notes.txt")
     (packet / "notes.txt").touch()

@@ -21,6 +21,8 @@ HOLDS_SOMETHING_ELSE = "holds something else. Choose another name."
 _AS_IT_IS = b"* -text\n"
 # Reports, review pages and exported outcomes all show keys, under whatever name they were given.
 _WITH_KEYS = b"private/\n*.html\n*.htm\n*.csv\n*.parquet\n.*.partial\n*.lock\n"
+_PAGES_AND_TABLES = (".html", ".htm", ".md", ".csv", ".parquet")
+_WHY_IGNORED = b"# Private output of witnesslab, which can show answer keys or trace text."
 
 _SLIPS = {
     "^```": "Remove the Markdown fence.",
@@ -40,6 +42,8 @@ def atomic_writer(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     mode = 0o600 if private else 0o666
+    if private and path.suffix.lower() in _PAGES_AND_TABLES:
+        _keep_out_of_git(path)
     try:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
@@ -69,11 +73,30 @@ def guard_for_git(folder: Path, *also_ignored: str) -> None:
     """Keep git from staging a folder's answer keys, or changing the bytes that digests bind."""
     ignored = _WITH_KEYS + "\n".join(also_ignored).encode()
     for name, rules in ((".gitignore", ignored), (".gitattributes", _AS_IT_IS)):
-        path = folder / name
-        # A symbolic link would bring another file's text into the folder.
-        held = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
-        if missing := [rule for rule in rules.splitlines() if rule not in held.splitlines()]:
-            write_atomic(path, b"\n".join([*held.splitlines(), *missing, b""]))
+        _add_rules(folder / name, rules.splitlines())
+
+
+def _keep_out_of_git(path: Path) -> None:
+    """In a checkout, name the file in a `.gitignore` beside it, unless a rule covers it."""
+    folder, covering = path.parent.resolve(), {b"*", os.fsencode(f"*{path.suffix}")}
+    for above in (folder, *folder.parents):
+        if covering.intersection(_git_rules(above / ".gitignore").splitlines()):
+            return
+        if (above / ".git").exists():
+            name = re.sub(r"[\\*?[ ]", r"\\\g<0>", path.name).replace("\n", "?")
+            _add_rules(folder / ".gitignore", [_WHY_IGNORED, os.fsencode(f"/{name}")])
+            return
+
+
+def _git_rules(path: Path) -> bytes:
+    """A symbolic link would bring another file's text into the folder."""
+    return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+
+
+def _add_rules(path: Path, rules: Iterable[bytes]) -> None:
+    held = _git_rules(path)
+    if missing := [rule for rule in rules if rule not in held.splitlines()]:
+        write_atomic(path, b"\n".join([*filter(None, [held.removesuffix(b"\n")]), *missing, b""]))
 
 
 def require_empty_folder(path: Path) -> None:
