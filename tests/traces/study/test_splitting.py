@@ -7,7 +7,7 @@ import pytest
 from tests.traces.stores import make_store, session
 from witnesslab.records.errors import InputError
 from witnesslab.traces import SplitPolicy, open_store
-from witnesslab.traces.study import record_exposure
+from witnesslab.traces.study import development_store, record_exposure
 from witnesslab.traces.study.jobs import freeze_study, split_store
 
 
@@ -177,12 +177,20 @@ def test_exclusions_name_sessions_as_labels_do(tmp_path):
         split_store(store, tmp_path / "study", exclude=file)
 
 
-def test_a_split_that_would_open_a_frozen_test_split_says_so(tmp_path):
+def test_a_fresh_split_opens_nothing_that_a_frozen_study_holds_back(tmp_path):
     store = make_store(tmp_path, tasks(20))
+    split_store(store, tmp_path / "draft", SplitPolicy(seed=5))
     split_store(store, tmp_path / "first")
     freeze_study(tmp_path / "first")
     assert "frozen" not in " ".join(split_store(store, tmp_path / "same").notes)
     notes = split_store(store, tmp_path / "other", SplitPolicy(shares=(70, 20, 10))).notes
     first, other = rows_of(tmp_path / "first"), rows_of(tmp_path / "other")
-    moved = sum(first[name]["split"] == "test" != other[name]["split"] for name in first)
-    assert f'{moved} test sessions of the frozen study "first"' in " ".join(notes)
+    moves = [(first[name]["split"], other[name]["split"]) for name in first]
+    assert {was for was, now in moves if now == "development"} == {"development"}
+    assert ("test", "calibration") not in moves
+    assert ("test", "excluded") in moves
+    free = {name for name in first if first[name]["split"] == "development"}
+    for study in ("other", "draft"):
+        assert set(development_store(tmp_path / study).traces.session_table()["id"]) <= free
+    excluded = sum(now == "excluded" for _, now in moves)
+    assert f'{excluded} sessions were excluded, since the frozen study "first"' in " ".join(notes)

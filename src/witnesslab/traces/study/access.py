@@ -247,9 +247,11 @@ def open_study(path: Path | str) -> Study:
 def development_store(path: Path | str) -> Store:
     """What a development tool may read: a study's development split, or a store's sessions.
 
-    From a store, it leaves out whatever a frozen study of that store holds back, and the
-    newcomers that are linked to that.
+    From a store or a study that isn't frozen, it leaves out whatever a frozen study of that store
+    holds back, and the newcomers that are linked to that.
     """
     if is_study(Path(path)):
-        return open_study(path).development()
+        study = open_study(path)
+        # Another study may have been frozen since this draft was split.
+        return study.development() if study.manifest else without_held_back(study.development())
     return without_held_back(open_store(path))

@@ -23,6 +23,7 @@ from witnesslab.traces.study.exposure import relative_path
 from witnesslab.traces.study.extending import EarlierStudy, extend
 from witnesslab.traces.study.formats import (
     ASSIGNMENT,
+    CALIBRATION,
     DEVELOPMENT,
     EXCLUDED,
     HOLDOUTS,
@@ -39,7 +40,7 @@ from witnesslab.traces.study.formats import (
 from witnesslab.traces.study.history import History, history_of, record_split
 from witnesslab.traces.study.holdouts import set_aside
 from witnesslab.traces.study.integrity import traces_digest
-from witnesslab.traces.study.withholding import Hold
+from witnesslab.traces.study.withholding import Hold, held_back
 
 
 def make_study(
@@ -58,6 +59,10 @@ def make_study(
         require_choice(grouping)
         assigned = fresh_assignment(store, grouping, policy, exclusions, history.seen)
     sessions, unit, notes = assigned
+    extended = earlier.path.resolve() if earlier else None
+    for hold in history.holds:
+        if hold.study != extended:
+            sessions = _keeping_closed(hold, store, sessions, notes)
     choices = {kind: it for kind, it in policy.rule.choices().items() if it is not None}
     policy = replace(policy, rule=grouping.rule.settled())
     make_private_folder(path)
@@ -77,7 +82,6 @@ def make_study(
         exclusions=dict(reasons.iter_rows()),
         notes=(
             *notes,
-            *_reopened(sessions, history.holds),
             *_warnings(sessions, grouping, history.scored),
             *grouping_notes(grouping),
         ),
@@ -153,16 +157,27 @@ def _links(grouping: Grouping) -> pl.DataFrame:
     return ties.group_by("tie", "kind", "value").agg("sessions").sort("tie").drop("tie")
 
 
-def _reopened(sessions: pl.DataFrame, holds: list[Hold]) -> Iterator[str]:
-    """Say beforehand that using this study would spoil a frozen one."""
-    opened = sessions.filter(pl.col("split").is_in(MAIN_SPLITS), pl.col("split") != TEST)["id"]
-    for hold in holds:
-        if count := len(hold.test_sessions & set(opened)):
-            yield (
-                f'{count:,} test sessions of the frozen study "{hold.study.name}" are in'
-                " development or calibration here. Scoring this study will make that one's"
-                " results exploratory. To avoid it, --extend that study, or --exclude them."
-            )
+def _keeping_closed(
+    hold: Hold, store: Store, sessions: pl.DataFrame, notes: list[str]
+) -> pl.DataFrame:
+    """Exclude what a frozen study holds back from development, and its test from calibration."""
+    test = hold._replace(sessions=hold.test_sessions)
+    opened = pl.any_horizontal(
+        (pl.col("split") == split) & pl.col("id").is_in(list(held_back(store, [closed])))
+        for split, closed in ((DEVELOPMENT, hold), (CALIBRATION, test))
+    )
+    if not (count := sessions.filter(opened).height):
+        return sessions
+    name = f'the frozen study "{hold.study.name}"'
+    sessions = sessions.with_columns(
+        split=pl.when(opened).then(pl.lit(EXCLUDED)).otherwise("split"),
+        reason=pl.when(opened).then(pl.lit(f"held back by {name}")).otherwise("reason"),
+    )
+    advice = "To keep every session in use, --extend that study."
+    if empty := [split for split in (DEVELOPMENT, CALIBRATION) if split not in sessions["split"]]:
+        raise InputError(f"No split is feasible: {name} holds back all of {empty[0]}. {advice}")
+    notes.append(f"{count:,} sessions were excluded, since {name} holds them back. {advice}")
+    return sessions
 
 
 def _former_development(

@@ -54,9 +54,12 @@ def holds_on(store: Store) -> list[Hold]:
 
 
 def without_held_back(store: Store) -> Store:
-    holds = holds_on(store)
-    held = {session for hold in holds for session in hold.sessions} | _relatives(store, holds)
+    held = held_back(store, holds_on(store))
     return store.only(set(store.traces.session_table()["id"]) - held) if held else store
+
+
+def held_back(store: Store, holds: list[Hold]) -> set[str]:
+    return {session for hold in holds for session in hold.sessions} | _relatives(store, holds)
 
 
 def _relatives(store: Store, holds: list[Hold]) -> set[str]:
