@@ -6,8 +6,7 @@ import string
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.api.test_confirmation import drafted
-
+from tests.honesty.compare.test_confirmation import drafted
 from witnesslab.records.files import write_jsonl
 from witnesslab.records.tables import write_csv
 

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.api.test_confirmation import confirmed
-
 import witnesslab as wl
 from benchmarks.commands.inputs import write_replies
+from tests.honesty.compare.test_confirmation import confirmed
 from tests.signing import AUTHOR, REVIEWER
 from witnesslab.cli.parser import build_app
 

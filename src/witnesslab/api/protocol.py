@@ -205,7 +205,8 @@ def _control_gaps(terms: Terms) -> Iterator[Gap]:
 
 def _control_names(kind: Kind) -> list[str]:
     from witnesslab.traces.labels.rulepack import load_rulepack
-    from witnesslab.traces.ranking.controls import MATCHED, controls
+    from witnesslab.traces.ranking.controls import controls
+    from witnesslab.traces.ranking.entrants import MATCHED
     from witnesslab.traces.trial.arms.controls import DECLARABLE
 
     if kind == "trial":

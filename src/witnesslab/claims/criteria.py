@@ -24,17 +24,21 @@ class Superiority(NamedTuple):
     adjusted_p: float
 
 
-def better_than(gains: Sequence[PairedGain], smallest_effect: float = 0) -> list[Superiority]:
+def better_than(
+    gains: Sequence[PairedGain], smallest_effect: float = 0, *, among: int = 1
+) -> list[Superiority]:
     """Whether each gain is above 0, and able to reach the smallest effect that matters.
 
-    Each test is a further chance of a false finding, so they are Holm-adjusted together.
+    Each test is a further chance of a false finding, so they are Holm-adjusted together. `among`
+    systems that each make such a claim at one look get equal shares of alpha.
     """
     if not gains:
         return []
     p_values = list(map(_p_value, gains))
-    levels = holm_levels(p_values, gains[0].worst.alpha)
+    levels = holm_levels(p_values, gains[0].worst.alpha / among)
+    shared = [min(1.0, among * p) for p in holm(p_values)]
     found = []
-    for gain, p, level, adjusted in zip(gains, p_values, levels, holm(p_values), strict=True):
+    for gain, p, level, adjusted in zip(gains, p_values, levels, shared, strict=True):
         worst, differs = gain.worst, p < level
         reach = worst.centre + critical_value(worst.alpha) * gain.least_error
         met = differs and worst.centre > 0 and reach >= smallest_effect

@@ -22,7 +22,7 @@ def weighted(weights, **version):
 def test_a_features_weights_are_part_of_it_and_its_cache_is_not(fixtures):
     used, sessions = weighted([1]), [each.session for each in fixtures[:6]]
     require_online(used, sessions[:3])
-    Batch(sessions).matrix([used])
+    Batch.of(sessions).matrix([used])
     assert records_of([used]) == records_of([weighted([1])]) != records_of([weighted([2])])
 
 

@@ -44,9 +44,9 @@ def test_retrospective_feature_is_refused_if_declared_online(name):
 
 
 def test_online_controls_keep_their_scores_on_a_session_cut_short(fixtures):
-    development = Batch([each.session for each in fixtures[:30]])
+    development = Batch.of([each.session for each in fixtures[:30]])
     errors, whole = [each.error_steps for each in fixtures[:30]], fixtures[40].session
-    both = Batch([whole, Session(id=whole.id, steps=whole.steps[:6])])
+    both = Batch.of([whole, Session(id=whole.id, steps=whole.steps[:6])])
     unchanged = {}
     for control in controls(load_rulepack()):
         values = control.scores(control.scorers(development, errors, 1)[0], both).values
@@ -84,11 +84,11 @@ def test_digest_follows_helpers_and_constants_but_not_unrelated_code(tmp_path):
 
 def test_features_from_worker_processes_equal_local_ones(fixtures, monkeypatch):
     sessions = [each.session for each in fixtures[:9]]
-    local = Batch(sessions).matrix(list(FEATURES.values()))
+    local = Batch.of(sessions).matrix(list(FEATURES.values()))
     monkeypatch.setattr(batch, "_SESSIONS_PER_SHARD", 4)
     monkeypatch.setattr(batch, "_STEPS_WORTH_PROCESSES", 0)
-    spread = Batch(sessions)
-    spread.prepare(FEATURES.values(), in_workers=True)
+    spread = Batch.of(sessions)
+    spread.prepare(FEATURES.values())
     assert np.array_equal(spread.matrix(list(FEATURES.values())), local)
 
 
@@ -103,6 +103,26 @@ def test_features_from_worker_processes_equal_local_ones(fixtures, monkeypatch):
     ],
 )
 def test_bad_prediction_is_refused_with_its_session(prediction, cause):
-    ranker, sessions = Ranker.of(lambda _: prediction), Batch([session_of(CALL, FAILURE)])
+    ranker, sessions = Ranker.of(lambda _: prediction), Batch.of([session_of(CALL, FAILURE)])
     with pytest.raises(InputError, match=f"session s: .*{cause}"):
         ranker.scores(ranker.scorers(sessions, [()], 1)[0], sessions)
+
+
+@given(st.lists(st.lists(st.sampled_from(STEPS[::2] + STEPS[3:]), max_size=4), max_size=3))
+def test_no_feature_reaches_from_one_session_into_the_next(rests):
+    sessions = [session_of(CALL, FAILURE, *rest) for rest in [*rests, []]]
+    apart = [np.hstack([each.of(session) for each in FEATURES.values()]) for session in sessions]
+    assert np.array_equal(Batch.of(sessions).matrix(list(FEATURES.values())), np.vstack(apart))
+
+
+def test_words_are_counted_as_scikit_learn_counts_them(monkeypatch):
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    texts = ["", "Pay 2.5, pay İt!", "漢字かな a", "a a a a", "", "x", "a a a a"]
+    counter = HashingVectorizer(
+        token_pattern=r"[^\W\u3040-\u9fff]+|\S", ngram_range=(1, 2), alternate_sign=False, norm=None
+    )
+    monkeypatch.setattr(batch, "_SESSIONS_PER_SHARD", 1)
+    whole = Batch.of(session_of(Step("user", text)) for text in texts)
+    assert (whole.words() != counter.transform(texts)).nnz == 0
+    assert (whole.take(np.array([3, 1])).words() != counter.transform(texts[3:0:-2])).nnz == 0

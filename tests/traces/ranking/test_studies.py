@@ -128,7 +128,8 @@ def test_test_labels_shape_neither_the_export_nor_any_threshold(tmp_path, fixtur
 def test_outside_candidate_scores_the_export_and_missing_sessions_are_counted(
     jsonl, study, tmp_path, fixtures
 ):
-    export_for_ranking(study, tmp_path / "out", online=True)
+    alone = RankDesign(rules=UNTUNED.rules, scored_alone=True)
+    export_for_ranking(study, tmp_path / "out", alone, online=True)
     test = set(open_study(study).ids("test"))
     wrong = [each.session.id for each in fixtures if each.error_steps and each.session.id in test]
     lines = [
@@ -136,7 +137,7 @@ def test_outside_candidate_scores_the_export_and_missing_sessions_are_counted(
         for line in exported(tmp_path / "out")
         if line["id"] not in wrong[:2]
     ]
-    result = rank(study, Candidate(jsonl("p.jsonl", lines), True, ["text"]), UNTUNED)
+    result = rank(study, Candidate(jsonl("p.jsonl", lines), True, ["text"]), alone)
     row = result.rankers["candidate"]
     assert (row.missing, row.top_one.numerator) == (2, len(wrong) - 2)
     assert (row.top_one.denominator, row.top_one_best_case) == (len(wrong), 1)
@@ -222,6 +223,8 @@ def test_registered_test_is_confirmatory_and_holds_to_what_was_registered(jsonl,
         )
     with pytest.raises(CheckFailedError, match="roster doesn't name the candidate"):
         rank(study, ungrounded_numbers)
+    with pytest.raises(CheckFailedError, match='name the candidate "position_only"'):
+        rank(study, [reads_content, position_only])
     assert open_study(study).ledger().within("test") == []
     unstressed = [{"session": name, "step": 0} for name in open_study(study).ids("test")]
     with pytest.raises(InputError, match="scores no stress test"):

@@ -17,7 +17,9 @@ SESSIONS = {f"s{n}": Session(id=f"s{n}", steps=STEPS, task="t") for n in range(3
 
 def made(kind, sessions=None):
     rules = ScoringRules(generate=(kind,))
-    return generate(sessions or SESSIONS.values(), rules, prefixes=False)
+    return generate(
+        {each.id: each for each in sessions or SESSIONS.values()}, rules, prefixes=False
+    )
 
 
 def test_moved_steps_keep_their_order_their_labels_and_each_result_beside_its_call():
@@ -65,7 +67,7 @@ def test_no_near_miss_is_made_from_a_value_that_the_agent_came_up_with():
 
 
 def test_variant_keeps_its_task_and_hides_its_kind():
-    variants = generate(SESSIONS.values(), ScoringRules(stress_sessions=5), prefixes=False)
+    variants = generate(SESSIONS, ScoringRules(stress_sessions=5), prefixes=False)
     assert len({variant.session.id for variant in variants}) == 15
     assert {(each.session.task, len(each.session.id)) for each in variants} == {("t", 24)}
 

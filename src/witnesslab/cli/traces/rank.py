@@ -17,7 +17,7 @@ from witnesslab.render.blocks import (
 from witnesslab.traces.ranking.design import RankDesign
 
 if TYPE_CHECKING:
-    from witnesslab.api.ranking import Candidate
+    from witnesslab.traces.ranking.candidates import AnyCandidates, OneCandidate
     from witnesslab.traces.ranking.results import Ranking
 
 
@@ -26,7 +26,7 @@ def rank(
     source: Path | None = None,
     /,
     *,
-    candidate: str | None = None,
+    candidate: list[str] | None = None,
     online: bool = False,
     features: list[str] | None = None,
     index_base: int = 0,
@@ -42,14 +42,14 @@ def rank(
     summary: SummaryFile = None,
     json: JsonFlag = False,
 ) -> int:
-    """Test an error localiser against shortcuts. On a test split, exit 1 unless it is supported.
+    """Test error localisers against shortcuts. On a test split, exit 1 unless one is supported.
 
     Parameters
     ----------
     source
         A frozen study or, with --cross-validate or --hold-out, any study or store.
     candidate
-        A table of predictions, or a plugin: NAME, module:NAME or file.py:NAME. Or give --model.
+        Tables of predictions, or plugins: NAME, module:NAME or file.py:NAME. --model adds one.
     online
         The candidate scores each step without the later ones. This is checked.
     features
@@ -69,15 +69,18 @@ def rank(
     """
     from witnesslab.api import ranking as api
     from witnesslab.render.files import write_outputs
+    from witnesslab.traces.ranking.candidates import declared_for_all
     from witnesslab.traces.ranking.view import ranking_view
 
     if report:  # before a look at the test split is spent
         require_replaceable_page(report)
     config = model.resolve()
-    if candidate and config:
-        raise InputError("Give either --candidate or a model.")
-    given = config or candidate
-    entry = api.Candidate(given, online, features or (), index_base) if given else None
+    named = list(candidate or ())
+    if source is None:  # a list takes every word after it, and no candidate is a folder
+        source = next((Path(each) for each in named[1:] if Path(each).is_dir()), None)
+        named = [each for each in named if Path(each) != source]
+    given: list[OneCandidate] = [*named, *filter(None, [config])]
+    entry = declared_for_all(given, online, features or (), index_base) or None
     outputs = {"report": report, "show-text": show_text, "charts": charts, "junit": junit}
     outputs |= {"summary": summary, "concurrency and other call options": bool(run)}
     if not entry:
@@ -85,7 +88,8 @@ def rank(
         _refuse("without a candidate", declared | {"junit": junit, "summary": summary})
     if write_rules:
         folds = {"cross-validate": design.cross_validate, "hold-out": design.hold_out}
-        outputs["use-all"] = design.use_all
+        outputs |= {"use-all": design.use_all, "scored-alone": design.scored_alone}
+        outputs["held-out-only"] = design.held_out_only
         others = {"export": export, "threshold and other grouping options": design.grouping}
         _refuse("with --write-rules", {**outputs, **folds, "seed": design.seed, **others})
         with prints_to_stderr():
@@ -97,7 +101,8 @@ def rank(
         _refuse("with --export", outputs | {"candidate": entry, "rulepack": design.rulepack})
         done = api.export_for_ranking(source, export, design, online=online)
         counts = f"{done.sessions:,} sessions, {done.variants:,} of them stress tests"
-        return _wrote(done, f"{counts}, to {export}.", json)
+        withheld = _WITHHELD * bool(done.near_misses_withheld)
+        return _wrote(done, f"{counts}, to {export}.{withheld}", json)
     result = _ranked(source, entry, design, run, calls=config is not None)
     page = api.write_ranking_report(source, result, report, show_text=show_text)
     view = ranking_view(result)
@@ -105,9 +110,13 @@ def rank(
     print_result(
         result, json, f"Result: {api.result_path(source, result)}", f"Report: {page}", view=view
     )
-    return int(design.on_test and not (result.verdict and result.verdict.verdict == "supported"))
+    return int(design.on_test and not result.supported)
 
 
+_WITHHELD = (
+    " Near misses were left out, since their sources give them away, and without them no verdict is"
+    " supported. If you will give the candidate one session at a time, add --scored-alone."
+)
 _THEN_FREEZE = "Review it, then give it to `witnesslab traces freeze --scoring-rules`."
 
 
@@ -122,7 +131,7 @@ def _refuse(situation: str, options: dict[str, object]) -> None:
 
 
 def _ranked(
-    source: Path, entry: "Candidate | None", design: RankDesign, run: RunFlags, *, calls: bool
+    source: Path, entry: "AnyCandidates", design: RankDesign, run: RunFlags, *, calls: bool
 ) -> "Ranking":
     from witnesslab.api import ranking as api
     from witnesslab.render.progress import progress_bar

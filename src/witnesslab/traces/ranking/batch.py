@@ -3,83 +3,135 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, overload
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.shards import map_shards
 from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.traces.ranking.features import Columns, Feature, computing
-from witnesslab.traces.ranking.shortcuts import content
+from witnesslab.traces.ranking.shortcuts import Shortcut, StepColumns
+from witnesslab.traces.ranking.words import count_words
 from witnesslab.traces.sessions import Session
 
 _SESSIONS_PER_SHARD = 1000
 _STEPS_WORTH_PROCESSES = 200_000
+_STEPS_WORTH_IMPORTS = 1_000_000  # a process that counts words has to load scikit-learn first
+_unpack = msgspec.msgpack.Decoder(Session).decode
 
 
-@dataclass(eq=False)
-class Batch(Sequence[Session]):
-    """A sequence of sessions, each of one or more steps. It has no link to any store or label."""
+@dataclass(frozen=True, eq=False)
+class PackedSessions(Sequence[Session]):
+    """Sessions as MessagePack, which takes a fraction of the memory, each decoded when read."""
 
-    sessions: Sequence[Session]
-    _columns: dict[Feature, Columns] = field(default_factory=dict)
-    _words: Any = None
+    packed: list[bytes]
+    sizes: Counts
 
     def __len__(self) -> int:
-        return len(self.sessions)
+        return len(self.packed)
 
     def __iter__(self) -> Iterator[Session]:
-        return iter(self.sessions)
+        return map(_unpack, self.packed)
 
     @overload
     def __getitem__(self, index: int) -> Session: ...
     @overload
     def __getitem__(self, index: slice) -> Sequence[Session]: ...
     def __getitem__(self, index: int | slice) -> Session | Sequence[Session]:
-        return self.sessions[index]
+        if isinstance(index, slice):
+            return tuple(map(_unpack, self.packed[index]))
+        return _unpack(self.packed[index])
 
-    @cached_property
-    def sizes(self) -> Counts:
-        return np.array([len(session.steps) for session in self.sessions], dtype=np.int64)
+    def only(self, chosen: Counts) -> "PackedSessions":
+        return PackedSessions([self.packed[index] for index in chosen.tolist()], self.sizes[chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class Batch(PackedSessions):
+    """A sequence of sessions, each of one or more steps. It has no link to any store or label.
+
+    A part of a batch reads its features from the whole, so that they are held once.
+    """
+
+    _whole: "Batch | None" = None
+    _chosen: Counts | None = None  # its sessions' places in the whole
+    _columns: dict[Feature, NDArray[Any]] = field(default_factory=dict)
+    _words: list[Any] = field(default_factory=list)  # a sparse matrix for each shard
+
+    @classmethod
+    def of(cls, sessions: Iterable[Session]) -> "Batch":
+        packed, sizes = [], []
+        for session in sessions:
+            packed.append(msgspec.msgpack.encode(session))
+            sizes.append(len(session.steps))
+        return cls(packed, np.array(sizes, np.int64))
 
     def take(self, chosen: Counts) -> "Batch":
-        """These sessions alone, with copies of their features."""
-        rows = step_rows(self.sizes, chosen)
-        return Batch(
-            tuple(self.sessions[index] for index in chosen.tolist()),
-            {feature: values[rows] for feature, values in self._columns.items()},
-            None if self._words is None else self._words[rows],
-        )
+        part, places = self.only(chosen), chosen if self._chosen is None else self._chosen[chosen]
+        return Batch(part.packed, part.sizes, self._whole or self, places)
 
-    def prepare(self, features: Iterable[Feature], *, in_workers: bool = False) -> None:
-        """Compute these features. A plugin's may not be able to travel to a worker."""
+    def bare(self) -> "Batch":
+        """These sessions alone, without features or a way to any others."""
+        return Batch(self.packed, self.sizes)
+
+    def shards(self) -> Iterator[PackedSessions]:
+        for start in range(0, len(self), _SESSIONS_PER_SHARD):
+            span = slice(start, start + _SESSIONS_PER_SHARD)
+            yield PackedSessions(self.packed[span], self.sizes[span])
+
+    def prepare(self, features: Iterable[Feature], *, words: bool = False) -> None:
+        """Compute what is lacking. A plugin's feature may not be able to travel to a worker."""
         wanted = [feature for feature in dict.fromkeys(features) if feature not in self._columns]
-        if wanted and self.sessions:
-            with computing(wanted):
-                shards = list(self._map(partial(_columns_of, wanted), in_workers))
-            for feature, parts in zip(wanted, zip(*shards, strict=True), strict=True):
-                self._columns[feature] = _stacked(feature, parts)
+        steps, parts = int(self.sizes.sum()), dict[Feature, list[Any]]()
+        counts: Iterator[Any] = iter(())
+        if words and not self._words:
+            counts = map_shards(count_words, self.shards(), large=steps >= _STEPS_WORTH_IMPORTS)
+        if built_in := [feature for feature in wanted if isinstance(feature, Shortcut)]:
+            work, large = partial(_shortcuts_of, built_in), steps >= _STEPS_WORTH_PROCESSES
+            for columns in map_shards(work, self.shards(), large=large):
+                for feature, values in zip(built_in, columns, strict=True):
+                    parts.setdefault(feature, []).append(values)
+                if (counted := next(counts, None)) is not None:  # while the workers are busy
+                    self._words.append(counted)
+        self._words.extend(counts)
+        if own := [feature for feature in wanted if not isinstance(feature, Shortcut)]:
+            with computing(own):
+                for shard in self.shards():
+                    by_session = [[feature.of(session) for feature in own] for session in shard]
+                    for feature, rows in zip(own, zip(*by_session, strict=True), strict=True):
+                        parts.setdefault(feature, []).append(_stacked(feature, rows))
+        for feature in list(parts):
+            self._columns[feature] = _stacked(feature, parts.pop(feature))
 
-    def matrix(self, features: Sequence[Feature]) -> Columns:
-        """A row for each step."""
-        self.prepare(features)
-        return np.hstack([self._columns[feature] for feature in features])
+    def matrix(self, features: Sequence[Feature], steps: Counts | slice = slice(None)) -> Columns:
+        """A row for each step, or for each of these."""
+        whole, rows = self._whole or self, self._rows[steps]
+        whole.prepare(features)
+        parts = [whole._columns[feature].take(rows, axis=0) for feature in features]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
 
-    def words(self) -> Any:
-        """A sparse row for each step, counting its words, symbols and pairs of them."""
+    def words(self, steps: Counts | slice = slice(None)) -> Any:
+        """A sparse row of word counts for each step, or for each of these."""
         from scipy.sparse import vstack
 
-        if self._words is None:
-            self._words = vstack(list(self._map(count_words, True)), format="csr")
-        return self._words
+        whole, rows = self._whole or self, self._rows[steps]
+        whole.prepare((), words=True)
+        order = np.argsort(rows, kind="stable")
+        rows = rows[order]
+        starts = np.cumsum([0, *(shard.shape[0] for shard in whole._words)])
+        spans = zip(whole._words, starts, pairwise(np.searchsorted(rows, starts)), strict=False)
+        parts = [shard[rows[at:end] - start] for shard, start, (at, end) in spans if end > at]
+        return vstack(parts, format="csr", dtype=np.float32)[np.argsort(order, kind="stable")]
 
-    def _map(self, work: Any, in_workers: bool) -> Iterator[Any]:
-        starts = range(0, len(self), _SESSIONS_PER_SHARD)
-        shards = (self.sessions[start : start + _SESSIONS_PER_SHARD] for start in starts)
-        if not in_workers:
-            return map(work, shards)
-        return map_shards(work, shards, large=bool(self.sizes.sum() >= _STEPS_WORTH_PROCESSES))
+    @cached_property
+    def _rows(self) -> Counts:
+        if self._whole is None or self._chosen is None:
+            return np.arange(self.sizes.sum())
+        return step_rows(self._whole.sizes, self._chosen)
 
 
 def step_rows(sizes: Counts, chosen: Counts) -> Counts:
@@ -98,30 +150,17 @@ def step_flags(sizes: Counts, steps: Iterable[Iterable[int]]) -> Mask:
     return flags
 
 
-def count_words(sessions: Sequence[Session]) -> Any:
-    from sklearn.feature_extraction.text import HashingVectorizer
-
-    counter = HashingVectorizer(
-        # Scripts written without spaces are read by character.
-        token_pattern=r"[^\W\u3040-\u9fff]+|\S",
-        ngram_range=(1, 2),
-        alternate_sign=False,
-        norm=None,
-        dtype=np.float32,
-    )
-    # Prompts and stock replies recur in every session, and are read once.
-    distinct: dict[str, int] = {}
-    texts = (content(step) for session in sessions for step in session.steps)
-    rows = [distinct.setdefault(text, len(distinct)) for text in texts]
-    return counter.transform(distinct)[rows]
+def _shortcuts_of(features: Sequence[Shortcut], shard: PackedSessions) -> list[NDArray[Any]]:
+    """Most are marks and small counts, which are kept as bytes."""
+    steps = StepColumns(list(shard))
+    columns = [feature.of_steps(steps) for feature in features]
+    small = (values.clip(0, 255).astype(np.uint8) for values in columns)
+    return [
+        it if (it == values).all() else values for it, values in zip(small, columns, strict=True)
+    ]
 
 
-def _columns_of(features: Sequence[Feature], sessions: Sequence[Session]) -> list[Columns]:
-    by_session = [[feature.of(session) for feature in features] for session in sessions]
-    return list(map(_stacked, features, zip(*by_session, strict=True)))
-
-
-def _stacked(feature: Feature, parts: Sequence[Columns]) -> Columns:
+def _stacked(feature: Feature, parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     if len({part.shape[1] for part in parts}) > 1:
         raise InputError(f'Feature "{feature.name}" must give rows of one width in every session.')
     return np.concatenate(parts)

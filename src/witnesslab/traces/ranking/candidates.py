@@ -1,9 +1,11 @@
 """A candidate in any of its three forms, as a ranker with its declared features."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from witnesslab.models.config import ModelConfig
 from witnesslab.records.errors import InputError, some_of
@@ -17,7 +19,16 @@ from witnesslab.traces.sessions import Session
 Plugin = Ranker | Callable[[Session], Prediction]
 _BUILT_IN = {feature.name: feature for feature in STRUCTURE}
 _TEXT = "text"  # the words of a step, which are too many to be a `Feature`
-_CHECKED_SESSIONS = 50
+
+
+@dataclass(frozen=True)
+class ToScore:
+    """The sessions and variants that candidates meet."""
+
+    sizes: Mapping[str, int] = field(default_factory=dict)  # steps, by id
+    optional: Set[str] = frozenset()  # variants on which no control is judged
+    sample: Sequence[Session] = ()  # on which to check a feature that claims to be online
+    tables: dict[tuple[Path, int, bool], Feature] = field(default_factory=dict)  # read so far
 
 
 @dataclass(frozen=True)
@@ -26,13 +37,14 @@ class Candidate:
 
     `online` declares that it scores each step without the later ones. `features` declares what it
     reads: `Feature`s, names of built-in ones, or a table of values. `index_base` is the number of
-    the first step in its files.
+    the first step in its files. `name` replaces the file's, plugin's or model's own.
     """
 
     given: Path | str | Plugin | ModelConfig
     online: bool = False
     features: Sequence[Feature | Path | str] = ()
     index_base: int = 0
+    name: str | None = None
 
     def __post_init__(self) -> None:
         if self.index_base not in (0, 1):
@@ -50,6 +62,14 @@ class Candidate:
     def is_online(self) -> bool:
         return self.online or bool(self._plugin and self._plugin.online)
 
+    @property
+    def title(self) -> str:
+        if own := self.name or (self._plugin and self._plugin.name):
+            return own
+        return (
+            self.given.model if isinstance(self.given, ModelConfig) else Path(str(self.given)).name
+        )
+
     @cached_property
     def _plugin(self) -> Ranker | None:
         given = self.given
@@ -57,16 +77,10 @@ class Candidate:
             return None
         return _as_ranker(load_named("ranker", given) if isinstance(given, str) else given)
 
-    def ranker(self, sessions: Sequence[Session], answers: Mapping[str, Prediction]) -> Ranker:
+    def ranker(self, sessions: ToScore, answers: Mapping[str, Prediction]) -> Ranker:
         """`answers` will hold a file's or a model's predictions by the time that it is scored."""
-        ranker, online = self._plugin, self.is_online
-        if ranker is None:
-            name = (
-                self.given.model
-                if isinstance(self.given, ModelConfig)
-                else Path(str(self.given)).name
-            )
-            ranker = Ranker.of(lambda session: answers.get(session.id), name=name)
+        ranker = self._plugin or Ranker.of(lambda session: answers.get(session.id))
+        online = self.is_online
         declared = (*ranker.features, *self.features)
         features = [self._feature(each, sessions, online) for each in declared if each != _TEXT]
         if online and (late := [each.name for each in features if each.needs_finished_trace]):
@@ -75,43 +89,74 @@ class Candidate:
             )
         return replace(
             ranker,
+            name=self.title,
             online=online,
             features=tuple(features),
             reads_text=ranker.reads_text or _TEXT in declared,
         )
 
-    def read(
-        self, path: Path, sessions: Sequence[Session]
-    ) -> tuple[dict[str, Prediction], list[str]]:
+    def read(self, path: Path, sessions: ToScore) -> tuple[dict[str, Prediction], list[str]]:
         """A file's predictions for these sessions, and notes on what else it holds."""
-        found = read_predictions(path, _sizes(sessions), self.index_base)
-        notes = ["What an outside candidate was trained or tuned on can't be checked."]
+        found = read_predictions(path, sessions.sizes, self.index_base)
+        notes = []
         if others := sorted(found.other_ids):
             notes.append(f"Predictions for sessions that are not in this test: {some_of(others)}.")
         if found.unscored_steps:
             notes.append(f"Steps with no score, which rank last: {found.unscored_steps:,}.")
         return found.by_session, notes
 
-    def _feature(
-        self, given: Feature | Path | str, sessions: Sequence[Session], online: bool
-    ) -> Feature:
+    def _feature(self, given: Feature | Path | str, sessions: ToScore, online: bool) -> Feature:
         if path := _file_of(given):
-            return read_features(path, _sizes(sessions), self.index_base, online=online)
+            if (key := (path, self.index_base, online)) not in sessions.tables:
+                sessions.tables[key] = read_features(
+                    path, sessions.sizes, self.index_base, online=online, optional=sessions.optional
+                )
+            return sessions.tables[key]
         if not isinstance(given, Feature):
             if given not in _BUILT_IN:
                 choices = ", ".join([*_BUILT_IN, _TEXT])
                 raise InputError(f'There is no feature "{given}". Give a table, or: {choices}.')
             return _BUILT_IN[str(given)]
         if not given.needs_finished_trace:
-            require_online(given, sessions[:: max(1, len(sessions) // _CHECKED_SESSIONS)])
+            require_online(given, sessions.sample)
         return given
 
 
-AnyCandidate = Candidate | Path | str | Plugin | ModelConfig | None
+OneCandidate = Candidate | Path | str | Plugin | ModelConfig
+AnyCandidates = OneCandidate | list[OneCandidate] | tuple[OneCandidate, ...] | None
 
 
-def as_candidate(given: AnyCandidate) -> Candidate | None:
-    return given if isinstance(given, Candidate | None) else Candidate(given)
+def declared_for_all(
+    given: Sequence[Any], online: bool, features: Sequence[str], index_base: int
+) -> list[OneCandidate]:
+    """The same declarations for each. `index_base` goes to those that have files, if any has."""
+    filed = [any(map(_file_of, (each, *features))) for each in given]
+    return [
+        Candidate(each, online, features, index_base * (own or not any(filed)))
+        for each, own in zip(given, filed, strict=True)
+    ]
+
+
+def as_candidates(given: AnyCandidates) -> list[Candidate]:
+    """In order of name, so that the order in which they were given costs no second look."""
+    if isinstance(given, list | tuple) and not given:
+        raise InputError("The list of candidates is empty. Give None to run the controls alone.")
+    listed = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    found = [each if isinstance(each, Candidate) else Candidate(each) for each in listed]
+    titles = Counter(each.title for each in found)
+    found = [
+        replace(each, name=each.file.as_posix())
+        if each.file and not each.name and titles[each.title] > 1
+        else each
+        for each in found
+    ]
+    for title, count in Counter(each.title for each in found).items():
+        if count > 1:
+            raise InputError(
+                f'{count} candidates are named "{title}". Give each once, and tell them apart with'
+                " Ranker.of(..., name=...) or Candidate(..., name=...)."
+            )
+    return sorted(found, key=lambda each: each.title)
 
 
 def _file_of(given: object) -> Path | None:
@@ -130,7 +175,3 @@ def _as_ranker(plugin: object) -> Ranker:
         kind = type(plugin).__name__
         raise InputError(f"A candidate is a Ranker or a function of a session, not a {kind}.")
     return Ranker.of(plugin)
-
-
-def _sizes(sessions: Sequence[Session]) -> dict[str, int]:
-    return {session.id: len(session.steps) for session in sessions}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import filterfalse
+from functools import cached_property, partial
 from pickle import PicklingError
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.stats import ranking
 from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.traces.ranking.batch import Batch, step_flags, step_rows
-from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED
+from witnesslab.traces.ranking.entrants import is_candidate
 from witnesslab.traces.ranking.learners import one_thread
 from witnesslab.traces.ranking.measures import Output
 from witnesslab.traces.ranking.ranker import ErrorSteps, Ranker, Scorer, Scores
@@ -28,6 +28,14 @@ class SessionFold(NamedTuple):
     calibration: Counts
     held_out: Counts
     shown: Counts
+
+
+class Changed(NamedTuple):
+    """The variants, the position of each one's source, and which are cut short."""
+
+    batch: Batch
+    sources: Counts
+    prefixes: Mask
 
 
 @dataclass(frozen=True)
@@ -49,59 +57,112 @@ def run_folds(
     batch: Batch,
     errors: ErrorSteps,
     folds: Sequence[SessionFold],
-    variants: Batch,
-    sources: Counts,
+    changed: Changed,
     rules: ScoringRules,
 ) -> Outputs:
     """A variant is scored in the fold that holds its source out, and is never trained on."""
-    for whole in filter(None, (batch, variants)):
-        whole.words()
-        for_controls = (ranker.features for name, ranker in rankers.items() if _built_in(name))
-        whole.prepare((feature for own in for_controls for feature in own), in_workers=True)
-        whole.prepare(feature for ranker in rankers.values() for feature in ranker.features)
+    batch = batch.bare()  # its features are let go when this returns
+    for whole in filter(None, (batch, changed.batch)):
+        whole.prepare((each for own in rankers.values() for each in own.features), words=True)
     outputs = Outputs(
-        {name: _blank(ranker, batch) for name, ranker in rankers.items()},
-        {name: _blank(ranker, variants) for name, ranker in rankers.items()},
-        {name: [] for name in rankers},
+        {key: _blank(ranker, batch) for key, ranker in rankers.items()},
+        {key: _blank(ranker, changed.batch) for key, ranker in rankers.items()},
+        {key: [] for key in rankers},
     )
-
-    def run_fold(fold: SessionFold) -> None:
-        scored = np.concatenate([fold.held_out, fold.shown])
-        stressed = np.flatnonzero(np.isin(sources, fold.held_out))
-        development = batch.take(fold.development)
-        known = tuple(errors[index] for index in fold.development)
-        batches = batch.take(fold.calibration), batch.take(scored), variants.take(stressed)
-        sizes = batches[_CALIBRATION].sizes
-        positive = step_flags(sizes, (errors[index] for index in fold.calibration))
-
-        def run_ranker(name: str) -> None:
-            ranker = rankers[name]
-            # One fold's development labels are the next one's held-out labels.
-            apart = name == CANDIDATE and ranker.learns and len(folds) > 1
-            attempts = (_attempts_apart if apart else _attempts)(
-                ranker, development, known, rules.tuning_budget, batches
-            )
-            tried = [attempt(_CALIBRATION) for attempt in attempts]
-            best = int(np.argmax([_quality(each, positive, sizes, rules) for each in tried]))
-            threshold = _threshold(tried[best], positive)
-            outputs.thresholds[name].append(threshold if np.isfinite(threshold) else None)
-            _store(outputs.sessions[name], batch, scored, attempts[best](_SESSIONS), threshold)
-            _store(outputs.variants[name], variants, stressed, attempts[best](_VARIANTS), threshold)
-
+    contest = _Contest(rankers, batch, changed, rules, outputs, len(folds) > 1)
+    contest.score_unfitted()
+    controls = [key for key, own in rankers.items() if own.learns and not is_candidate(key)]
+    for fold in folds:
+        run = partial(contest.run, _Round(fold, batch, errors, changed))
         # Each control writes only its own output, and its fits release the interpreter's lock.
         # A user's ranker stays in this thread.
-        for name in filterfalse(_built_in, rankers):
-            run_ranker(name)
+        for key in rankers:
+            if key not in controls:
+                run(key)
         with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-            list(threads.map(run_ranker, filter(_built_in, rankers)))
-
-    for fold in folds:
-        run_fold(fold)
+            list(threads.map(run, controls))
     return outputs
 
 
-def _built_in(name: str) -> bool:
-    return name not in (CANDIDATE, MATCHED)
+class _Round:
+    """What every ranker gets in one fold."""
+
+    def __init__(
+        self, fold: SessionFold, batch: Batch, errors: ErrorSteps, changed: Changed
+    ) -> None:
+        self.scored = np.sort(np.concatenate([fold.held_out, fold.shown]))
+        self.stressed = np.flatnonzero(np.isin(changed.sources, fold.held_out))
+        self.development, self.sessions = batch.take(fold.development), batch.take(self.scored)
+        self.known = tuple(errors[index] for index in fold.development.tolist())
+        self.tuning, self.calibration = fold.calibration, batch.take(fold.calibration)
+        labels = (errors[index] for index in fold.calibration.tolist())
+        self.positive = step_flags(self.calibration.sizes, labels)
+
+
+@dataclass(frozen=True)
+class _Contest:
+    rankers: dict[str, Ranker]
+    batch: Batch
+    changed: Changed
+    rules: ScoringRules
+    outputs: Outputs
+    several_folds: bool
+
+    def score_unfitted(self) -> None:
+        """A ranker that learns nothing scores each session once, however many folds there are."""
+        keys = [key for key, ranker in self.rankers.items() if not ranker.learns]
+        _score_each({key: self.rankers[key] for key in keys}, self.batch, self.outputs.sessions)
+        for whole in (False, True):
+            some = {key: self.rankers[key] for key in keys if self._whole_only(key) == whole}
+            chosen = self._whole if whole else np.arange(len(self.changed.batch))
+            _score_each(some, self.changed.batch, self.outputs.variants, chosen)
+
+    def run(self, given: _Round, key: str) -> None:
+        ranker, stressed = self.rankers[key], given.stressed
+        sessions, variants = self.outputs.sessions[key], self.outputs.variants[key]
+        if self._whole_only(key):
+            stressed = np.intersect1d(stressed, self._whole)
+        if ranker.learns:
+            batches = given.calibration, given.sessions, self.changed.batch.take(stressed)
+            # One fold's development labels are the next one's held-out labels.
+            apart = is_candidate(key) and self.several_folds
+            attempts = (_attempts_apart if apart else _attempts)(
+                ranker, given.development, given.known, self.rules.tuning_budget, batches
+            )
+            tried, sizes = [attempt(_CALIBRATION) for attempt in attempts], given.calibration.sizes
+            best = np.argmax([_quality(each, given.positive, sizes, self.rules) for each in tried])
+            _store(sessions, self.batch, given.scored, attempts[best](_SESSIONS))
+            _store(variants, self.changed.batch, stressed, attempts[best](_VARIANTS))
+            tuned = tried[best]
+        else:
+            rows = step_rows(self.batch.sizes, given.tuning)
+            tuned = Scores(sessions.values[rows], sessions.missing[given.tuning])
+        threshold = _threshold(tuned, given.positive)
+        self.outputs.thresholds[key].append(threshold if np.isfinite(threshold) else None)
+        sessions.thresholds[given.scored] = variants.thresholds[stressed] = threshold
+
+    def _whole_only(self, key: str) -> bool:
+        """Sessions that are cut short are there to check the online candidates."""
+        return is_candidate(key) and not self.rankers[key].online
+
+    @cached_property
+    def _whole(self) -> Counts:
+        return np.flatnonzero(~self.changed.prefixes)
+
+
+def _score_each(
+    rankers: dict[str, Ranker], batch: Batch, into: dict[str, Output], chosen: Counts | None = None
+) -> None:
+    """Each shard of sessions is decoded once for all the rankers."""
+    places = np.arange(len(batch)) if chosen is None else chosen
+    rows, session, step = step_rows(batch.sizes, places), 0, 0
+    for shard in batch.take(places).shards() if rankers else ():
+        sessions, steps = list(shard), int(shard.sizes.sum())
+        for key, ranker in rankers.items():
+            scores = ranker.scores_of_each(sessions, shard.sizes)
+            into[key].values[rows[step : step + steps]] = scores.values
+            into[key].missing[places[session : session + len(shard)]] = scores.missing
+        session, step = session + len(shard), step + steps
 
 
 def _attempts(
@@ -119,7 +180,7 @@ def _attempts_apart(
     """Runs a plugin in a new process, so that nothing it remembers reaches the next fold."""
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
-    bare = [Batch(batch.sessions) for batch in (development, *batches)]
+    bare = [batch.bare() for batch in (development, *batches)]
     try:
         with ProcessPoolExecutor(1) as process:
             done = process.submit(_every_score, ranker, bare[0], errors, budget, bare[1:]).result()
@@ -159,7 +220,6 @@ def _blank(ranker: Ranker, batch: Batch) -> Output:
     return Output(ranker.online, values, np.ones(len(batch), bool), np.full(len(batch), np.nan))
 
 
-def _store(into: Output, batch: Batch, chosen: Counts, scores: Scores, threshold: float) -> None:
+def _store(into: Output, batch: Batch, chosen: Counts, scores: Scores) -> None:
     into.values[step_rows(batch.sizes, chosen)] = scores.values
     into.missing[chosen] = scores.missing
-    into.thresholds[chosen] = threshold

@@ -11,11 +11,9 @@ from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.features import PREFIX_MARK, Feature
 from witnesslab.traces.ranking.learners import fit_features, fit_text
-from witnesslab.traces.ranking.ranker import NO_ERROR, ErrorSteps, Ranker, Scorer
+from witnesslab.traces.ranking.ranker import NO_ERROR, ErrorSteps, Ranker, Scorer, Scores
 from witnesslab.traces.ranking.shortcuts import POSITION_AND_LENGTH, STRUCTURE, rule_features
 from witnesslab.traces.sessions import Session
-
-CANDIDATE, MATCHED = "candidate", "matched_features"
 
 
 def classifier(name: str, features: Sequence[Feature], *, text: bool = False) -> Ranker:
@@ -45,9 +43,10 @@ def _fit_constant_step(_: Batch, errors: ErrorSteps) -> Scorer:
     """Ranks step numbers by how often they were wrong, so its top step is the best constant."""
     counts = np.bincount([step for steps in errors for step in steps])
 
-    def scores(batch: Batch) -> list[list[float]]:
-        padded = np.pad(counts, (0, batch.sizes.max())).tolist()
-        return [padded[:size] for size in batch.sizes]
+    def scores(batch: Batch) -> Scores:
+        sizes = batch.sizes
+        numbers = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return Scores.complete(np.pad(counts, (0, sizes.max()))[numbers], batch)
 
     return scores
 

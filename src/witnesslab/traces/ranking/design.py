@@ -35,12 +35,18 @@ class RankDesign:
     """A file of scoring rules. A frozen study's own are used by default."""
     stress: Path | str | None = None
     """Your own stress tests, as JSON Lines."""
+    held_out_only: bool = False
+    """Make no stress tests. The held-out comparison that is left supports no claim."""
+    scored_alone: bool = False
+    """You gave outside candidates one session at a time. Near misses are exported only then."""
     rulepack: Path | str | None = None
     """The rulepack for the rules control."""
 
     def __post_init__(self) -> None:
         if self.cross_validate is not None and self.cross_validate < 2:
             raise InputError("--cross-validate needs 2 or more folds.")
+        if self.held_out_only and (self.stress or self.scored_alone):
+            raise InputError("--held-out-only makes no stress tests. Omit the options for them.")
 
     @property
     def on_test(self) -> bool:

@@ -1,6 +1,6 @@
-"""Scores a candidate and the controls, after pinning what the score depends on."""
+"""Scores candidates and the controls, after pinning what the score depends on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -8,71 +8,90 @@ import msgspec
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.runner import Progress, RunOptions
 from witnesslab.records.digests import digest_of
-from witnesslab.records.errors import InputError
+from witnesslab.records.documents import read_document
+from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import make_private_folder, write_atomic
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.assessment import Assessment
-from witnesslab.traces.ranking.candidates import Candidate
-from witnesslab.traces.ranking.controls import CANDIDATE, MATCHED, classifier, controls
+from witnesslab.traces.ranking.candidates import Candidate, ToScore
+from witnesslab.traces.ranking.controls import classifier, controls
 from witnesslab.traces.ranking.definitions import (
     require_identified,
     stress_digest,
     with_definitions,
 )
 from witnesslab.traces.ranking.design import RankDesign
+from witnesslab.traces.ranking.entrants import CANDIDATE, MATCHED, Entrant
 from witnesslab.traces.ranking.export import RankingExport, write_export
 from witnesslab.traces.ranking.features import computing
 from witnesslab.traces.ranking.ranker import Prediction, Ranker
-from witnesslab.traces.ranking.results import Ranking
+from witnesslab.traces.ranking.results import Ranking, SessionScores
 from witnesslab.traces.ranking.rules import ScoringRules, pinned, rules_text
+from witnesslab.traces.ranking.scoresheet import Scoresheet, scoresheet_path
 from witnesslab.traces.ranking.shortcuts import content
 from witnesslab.traces.ranking.sources import RankSource, open_source, rank_terms
 from witnesslab.traces.ranking.variant_files import read_variants
 from witnesslab.traces.ranking.variants import Variant, generate
-from witnesslab.traces.sessions import Session
+from witnesslab.traces.ranking.verdict import PAIRABLE
 from witnesslab.traces.store import open_store
 from witnesslab.traces.study import is_study, open_study
 
+_CHECKED_SESSIONS = 50
+_UNCHECKED = "What an outside candidate was trained or tuned on can't be checked."
+_VOUCHED = "Stress tests of files rest on your word that each session was scored alone."
 
-def score_candidate(
+_Answers = dict[str, Prediction]
+
+
+def score_candidates(
     source: Path,
-    candidate: Candidate | None,
+    candidates: Sequence[Candidate],
     design: RankDesign,
     run: RunOptions | None,
     progress: Progress | None,
 ) -> Ranking:
-    if run and not (candidate and isinstance(candidate.given, ModelConfig)):
-        raise InputError("Options for calls need a model as the candidate.")
-    if candidate is None and design.stress:
-        raise InputError("--stress needs a candidate.")
-    if candidate is None and design.on_test:
-        raise InputError("Give a candidate, or --cross-validate K to run the controls alone.")
+    """All of them share one look, and one fit of each control."""
+    _require_effect(candidates, design, run)
     opened = open_source(source, design)
-    notes, variants, ranker = list(opened.notes), [], None
-    answers: dict[str, Prediction] = {}
-    if candidate:
-        # Whether it is online decides which variants are made, and features must cover those.
-        variants = _variants(opened, design, notes, prefixes=candidate.is_online)
-        ranker = candidate.ranker([*opened.layout.labelled.batch, *_changed(variants)], answers)
-        opened.require_on_roster(candidate, ranker.name)
-    rankers = _rankers(ranker, opened.rulepack)
+    notes, variants, sessions = list(opened.notes), [], ToScore()
+    for candidate in candidates:
+        opened.require_on_roster(candidate)
+    if candidates:
+        # Whether any is online decides which variants are made, and features must cover those.
+        online = any(candidate.is_online for candidate in candidates)
+        variants = _variants(opened, design, notes, prefixes=online)
+        sessions = _to_score(opened, variants)
+    answers: list[_Answers] = [{} for _ in candidates]
+    entrants, rankers = _field(candidates, sessions, answers, design, opened.rulepack)
     rules = with_definitions(opened.rules, rankers.values(), design.stress)
-    if candidate:
-        answers |= _answers(candidate, opened, variants, notes, run, progress)
+    if any(candidate.file for candidate in candidates):
+        notes += [_UNCHECKED] + [_VOUCHED] * design.scored_alone
+    # Files come first, so that a fault in one is found before a model is paid.
+    for candidate, own in sorted(
+        zip(candidates, answers, strict=True), key=lambda it: not it[0].file
+    ):
+        if candidate.file or isinstance(candidate.given, ModelConfig):
+            found, more = _answers(candidate, opened, sessions, variants, run, progress)
+            own.update(found)
+            notes += [f"{candidate.title}: " * (len(candidates) > 1) + note for note in more]
+    if variants and opened.tested and opened.tested.protocol:
+        _require_chance(candidates, answers, variants, design)
     rules = msgspec.structs.replace(rules, target=opened.layout.labelled.target)
-    assessment = Assessment(opened.layout, rankers, variants, rules)
-    purpose = f"traces rank: {ranker.name if ranker else 'controls'}"
-    with computing(ranker.features if ranker else ()):  # its scorer may share their caches
-        look = opened.record_look(assessment.digest, purpose)
-    standing = opened.standing()
+    assessment = Assessment(opened.layout, entrants, rankers, variants, rules)
+    # A scorer may share the caches of its features.
+    with computing([each for own in entrants for each in rankers[own.key].features]):
+        predicted = assessment.predict()
+    purpose = f"traces rank: {', '.join(each.name for each in entrants) or 'controls'}"
+    look, standing = opened.record_look(predicted.look_key, purpose), opened.standing()
     shortfalls = standing.reasons
     if standing.status == "control" and not opened.tested:
         notes.append("Some sessions are synthetic fixtures, so this result is a control.")
-    sheet = assessment.scoresheet(standing)
+    sheet = assessment.scoresheet(predicted, standing)
     return opened.keep(
         sheet,
         assessment.result(
             sheet,
+            predicted,
             rank_terms(opened.tested, rules, look),
             notes=notes + [f"Exploratory. {' '.join(shortfalls)}"] * bool(shortfalls),
             source=opened.digest,
@@ -86,20 +105,34 @@ def export_sessions(
 ) -> RankingExport:
     opened = open_source(source, design)
     pinned(opened.rules, stress_digest=stress_digest(design.stress))
-    return write_export(output, opened.layout, _variants(opened, design, [], prefixes=online))
+    variants = _variants(opened, design, [], prefixes=online)
+    # No id or order can hide a near miss from whoever holds its source: they differ in one step.
+    safe = [each for each in variants if design.scored_alone or each.kind != "near_miss"]
+    return write_export(output, opened.layout, safe, len(variants) - len(safe))
 
 
-def write_pinned_rules(path: Path, candidate: Candidate | None, design: RankDesign) -> ScoringRules:
+def write_pinned_rules(
+    path: Path, candidates: Sequence[Candidate], design: RankDesign
+) -> ScoringRules:
     if path.exists():
         raise InputError.at(path, None, "exists already. Choose a new file for the rules.")
     unpinned = msgspec.structs.replace(design.scoring_rules(), features_digest="", stress_digest="")
-    rankers = _rankers(
-        candidate.ranker([], {}) if candidate else None, load_rulepack(design.rulepack)
-    )
+    pack = load_rulepack(design.rulepack)
+    _, rankers = _field(candidates, ToScore(), [{} for _ in candidates], design, pack)
     require_identified(rankers.values())
     rules = with_definitions(unpinned, rankers.values(), design.stress)
     write_atomic(path, rules_text(rules))
     return rules
+
+
+def stored_scores(source: Path, result: Ranking) -> Iterator[SessionScores]:
+    """Each held-out session's scores, in order of id. They hold no label."""
+    if not result.scoresheet:
+        raise InputError("Version 0.1.0 kept no predictions with a ranking. Rank again.")
+    sheet = read_document(file := scoresheet_path(source, result.scoresheet), Scoresheet)
+    if sheet.digest != result.scoresheet:
+        raise CheckFailedError(f"{file}: is not what this ranking was measured from.")
+    return sheet.scores(sheet.held_out().tolist())
 
 
 def example_texts(source: Path, result: Ranking) -> dict[str, list[str]]:
@@ -109,63 +142,117 @@ def example_texts(source: Path, result: Ranking) -> dict[str, list[str]]:
     return {each.id: [content(step).strip() for step in each.steps] for each in shown}
 
 
-def _rankers(candidate: Ranker | None, pack: Rulepack) -> dict[str, Ranker]:
-    rankers = {CANDIDATE: candidate} if candidate else {}
-    if candidate and (candidate.features or candidate.reads_text):
-        rankers[MATCHED] = classifier(MATCHED, candidate.features, text=candidate.reads_text)
-    return rankers | {control.name: control for control in controls(pack)}
+def _require_effect(
+    candidates: Sequence[Candidate], design: RankDesign, run: RunOptions | None
+) -> None:
+    if run and not any(isinstance(each.given, ModelConfig) for each in candidates):
+        raise InputError("Options for calls need a model as the candidate.")
+    if design.scored_alone and not any(each.file for each in candidates):
+        raise InputError("--scored-alone needs a file of predictions as the candidate.")
+    if not candidates and (design.stress or design.held_out_only):
+        raise InputError(f"--{'stress' if design.stress else 'held-out-only'} needs a candidate.")
+    if not candidates and design.on_test:
+        raise InputError("Give a candidate, or --cross-validate K to run the controls alone.")
+
+
+def _field(
+    candidates: Sequence[Candidate],
+    sessions: ToScore,
+    answers: Sequence[_Answers],
+    design: RankDesign,
+    pack: Rulepack,
+) -> tuple[list[Entrant], dict[str, Ranker]]:
+    """Every ranker by its key. Candidates that declare the same features share their control."""
+    own = [each.ranker(sessions, its) for each, its in zip(candidates, answers, strict=True)]
+    declared = [(tuple(ranker.features), ranker.reads_text) for ranker in own]
+    distinct = list(dict.fromkeys(filter(any, declared)))
+    keys = {
+        each: MATCHED + f":{own[declared.index(each)].name}" * (len(distinct) > 1)
+        for each in distinct
+    }
+    entrants = [
+        Entrant(
+            CANDIDATE + f":{each.title}" * (len(candidates) > 1),
+            each.title,
+            keys.get(reads),
+            pairable=bool(each.file) and not design.scored_alone,
+        )
+        for each, reads in zip(candidates, declared, strict=True)
+    ]
+    rankers = {entrant.key: ranker for entrant, ranker in zip(entrants, own, strict=True)}
+    rankers |= {key: classifier(key, reads, text=text) for (reads, text), key in keys.items()}
+    return entrants, rankers | {control.name: control for control in controls(pack)}
 
 
 def _variants(
     opened: RankSource, design: RankDesign, notes: list[str], *, prefixes: bool
 ) -> list[Variant]:
-    batch, errors = opened.layout.labelled.batch, opened.layout.labelled.errors
-    sessions = {batch[index].id: batch[index] for index in opened.layout.held_out}
-    variants = generate(sessions.values(), opened.rules, prefixes=prefixes)
+    if design.held_out_only:
+        return []
+    sessions, errors = opened.layout.held_out_sessions(), opened.layout.labelled.errors
+    variants = generate(sessions, opened.rules, prefixes=prefixes)
     if design.stress:
-        labels = {batch[index].id: errors[index] for index in opened.layout.held_out}
+        labels = {name: errors[at] for name, at in sessions.places.items()}
         own, others = read_variants(Path(design.stress), sessions, labels)
         notes.append(f"Your own stress tests: {len(own):,} used, {others:,} of other sessions.")
         variants += own
     return variants
 
 
-def _changed(variants: Sequence[Variant]) -> list[Session]:
-    return [variant.session for variant in variants]
+def _to_score(opened: RankSource, variants: Sequence[Variant]) -> ToScore:
+    batch = opened.layout.labelled.batch
+    sizes = dict(zip(opened.layout.labelled.ids, batch.sizes.tolist(), strict=True))
+    return ToScore(
+        sizes | {each.session.id: len(each.session.steps) for each in variants},
+        {each.session.id for each in variants if each.kind in ("near_miss", "prefix")},
+        batch[:: max(1, len(batch) // _CHECKED_SESSIONS)],
+    )
 
 
 def _answers(
     candidate: Candidate,
     opened: RankSource,
+    sessions: ToScore,
     variants: Sequence[Variant],
-    notes: list[str],
     run: RunOptions | None,
     progress: Progress | None,
-) -> dict[str, Prediction]:
-    """A file's or model's predictions. A plugin makes its own later, fold by fold."""
-    layout, batch, changed = opened.layout, opened.layout.labelled.batch, _changed(variants)
-    if isinstance(candidate.given, ModelConfig):
+) -> tuple[_Answers, list[str]]:
+    """A file's or model's predictions, and notes. A plugin makes its own later, fold by fold."""
+    layout, labelled = opened.layout, opened.layout.labelled
+    if isinstance(model := candidate.given, ModelConfig):
         from witnesslab.traces.ranking.prompted import ask_model
 
         # Nobody needs to pay for a model's score on data that it isn't trained on here.
         unasked = set(layout.folds[0].development) if opened.tested else set()
-        asked = [session for index, session in enumerate(batch) if index not in unasked]
-        make_private_folder(folder := opened.path / "replies" / digest_of(candidate.given)[:12])
-        target = layout.labelled.target
-        answers, more = ask_model(asked + changed, target, candidate.given, folder, run, progress)
-    elif candidate.file:
-        answers, more = candidate.read(candidate.file, [*batch, *changed])
+        asked = [session for index, session in enumerate(labelled.batch) if index not in unasked]
+        asked += [each.session for each in variants if each.kind != "prefix"]
+        make_private_folder(folder := opened.path / "replies" / digest_of(model)[:12])
+        answers, notes = ask_model(asked, labelled.target, model, folder, run, progress)
     else:
-        return {}
-    name = candidate.file or "The model"
-    if not any(answers.get(batch[index].id) is not None for index in layout.held_out):
-        wanted = batch[layout.held_out[0]].id
-        cause = f"has no prediction for any held-out session, such as {wanted}. {' '.join(more)}"
-        advice = " Use the ids that --export writes." if candidate.file else ""
-        raise InputError.at(name, None, cause + advice)
-    limited = opened.tested and opened.tested.protocol
-    if limited and changed and not any(session.id in answers for session in changed):
-        cause = "scores no stress test, so it would spend a registered look on no verdict."
-        raise InputError.at(name, None, f"{cause} Score all the sessions that --export writes.")
-    notes += more
-    return answers
+        answers, notes = candidate.read(Path(str(candidate.file)), sessions)
+    if not any(answers.get(labelled.ids[index]) is not None for index in layout.held_out):
+        wanted = labelled.ids[layout.held_out[0]]
+        cause = f"has no prediction for any held-out session, such as {wanted}."
+        advice = ["Use the ids that --export writes."] * bool(candidate.file)
+        raise InputError.at(candidate.file or "The model", None, " ".join([cause, *notes, *advice]))
+    return answers, notes
+
+
+def _require_chance(
+    candidates: Sequence[Candidate],
+    answers: Sequence[_Answers],
+    variants: Sequence[Variant],
+    design: RankDesign,
+) -> None:
+    """A registered look isn't spent by accident where no candidate could be supported."""
+    if not all(each.file for each in candidates):
+        return
+    stressed = any(each.session.id in own for own in answers for each in variants)
+    if not (stressed and design.scored_alone):
+        cause = "scores stress tests that can't count" if stressed else "scores no stress test"
+        advice = PAIRABLE if stressed else "Score all that --export --scored-alone writes."
+        raise InputError(
+            f"{', '.join(each.title for each in candidates)}: {cause}, so it would spend a"
+            f" registered look on no verdict. {advice} To spend it all the same, give"
+            " --held-out-only."
+        )

@@ -1,12 +1,14 @@
 """Which labelled sessions train, calibrate and are held out, and what they are clustered by."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from sys import intern
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
@@ -17,6 +19,7 @@ from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.contest import SessionFold
 from witnesslab.traces.ranking.ranker import ErrorSteps
 from witnesslab.traces.ranking.results import HoldoutKind
+from witnesslab.traces.sessions import Session
 from witnesslab.traces.store import Store
 from witnesslab.traces.study import CALIBRATION, DEVELOPMENT, TEST
 
@@ -27,13 +30,31 @@ class Labelled(NamedTuple):
     """The sessions that have usable labels, in order of id, with the labels kept beside them."""
 
     batch: Batch
+    ids: list[str]
+    workflows: list[str | None]
+    synthetic: bool  # whether any is
     errors: ErrorSteps
     origins: Sequence[str]
     target: Target
     exclusions: dict[str, int]
 
     def names(self, by_session: Mapping[str, str]) -> list[str]:
-        return [by_session[session.id] for session in self.batch]
+        return [by_session[name] for name in self.ids]
+
+
+@dataclass(frozen=True)
+class SessionsById(Mapping[str, Session]):
+    batch: Batch
+    places: dict[str, int]
+
+    def __getitem__(self, name: str) -> Session:
+        return self.batch[self.places[name]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
 
 
 @dataclass(frozen=True)
@@ -59,20 +80,29 @@ class FoldLayout:
     def held_out(self) -> Counts:
         return np.sort(np.concatenate([fold.held_out for fold in self.folds]))
 
+    def held_out_sessions(self) -> SessionsById:
+        ids = self.labelled.ids
+        return SessionsById(self.labelled.batch, {ids[at]: at for at in self.held_out.tolist()})
+
 
 def labelled_sessions(store: Store, target: Target | None) -> Labelled:
     labels = store.labels(target)
-    read = store.traces.only(labels.steps).sessions()
-    sessions = sorted((session for session in read if session.steps), key=lambda each: each.id)
-    if labels.target is None or not sessions:
+    traces = store.traces.only(labels.steps)
+    table = traces.session_table().select("id", "workflow", "synthetic", "step_count")
+    table = table.with_row_index().filter(table["step_count"] > 0).sort("id")
+    ids = table["id"].to_list()
+    if labels.target is None or not ids:
         cause = f"no session has {f'a {target}' if target else 'an'} error label."
         raise InputError.at(store.path, None, f"{cause} Add some with `witnesslab traces label`.")
     exclusions = Counter(labels.excluded.values())
-    exclusions += Counter({"no steps": len(labels.steps) - len(sessions)})
+    exclusions += Counter({"no steps": len(labels.steps) - len(ids)})
     return Labelled(
-        Batch(sessions),
-        [labels.steps[session.id] for session in sessions],
-        [labels.origins[session.id] for session in sessions],
+        Batch.of(traces.sessions()).take(table["index"].to_numpy()).bare(),
+        ids,
+        [name and intern(name) for name in table["workflow"]],
+        table["synthetic"].any(),
+        [labels.steps[name] for name in ids],
+        [intern(labels.origins[name]) for name in ids],
         labels.target,
         dict(sorted(exclusions.items())),
     )
@@ -102,13 +132,14 @@ def fold_layout(
             f" {available}. `witnesslab traces audit` shows what connects them."
         )
     strata = failing = np.array([bool(steps) for steps in labelled.errors], dtype=np.int64)
-    workflows = _numbered([session.workflow or "" for session in labelled.batch])
+    workflows = _numbered([name or "" for name in labelled.workflows])
     if unit != "workflow" and workflows.max() < MOST_WORKFLOW_STRATA:
         strata = failing + 2 * workflows
     parts, splits = numbers, units
     if count:
         parts = _dealt(numbers, strata, [1] * count, [seed])
-        splits = [f"fold {part + 1:0{len(str(count))}}" for part in parts]
+        names = [f"fold {part + 1:0{len(str(count))}}" for part in range(count)]
+        splits = [names[part] for part in parts.tolist()]
     folds = []
     for part in range(count or available):
         rest, shares = np.flatnonzero(parts != part), [1 - _CALIBRATION_SHARE, _CALIBRATION_SHARE]
@@ -128,4 +159,4 @@ def _dealt(units: Counts, strata: Counts, shares: Sequence[float], seed: list[in
 
 
 def _numbered(names: Sequence[str]) -> Counts:
-    return np.unique(np.array(names), return_inverse=True)[1]
+    return pl.Series(names, dtype=pl.String).rank("dense").to_numpy().astype(np.int64) - 1

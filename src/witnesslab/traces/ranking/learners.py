@@ -11,7 +11,10 @@ from witnesslab.traces.ranking.batch import Batch, step_flags
 from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.ranking.ranker import ErrorSteps, Scorer, Scores
 
-_MOST_NEGATIVES = 200_000
+# What a classifier learns depends on its rarer class, so right steps beyond these add only time.
+_NEGATIVES_PER_POSITIVE, _FEWEST_NEGATIVES, _MOST_NEGATIVES = 5, 50_000, 200_000
+_MOST_POSITIVES = 100_000
+_STEPS_AT_ONCE = 50_000
 
 
 def fit_features(
@@ -20,18 +23,19 @@ def fit_features(
     """Boosted trees, then logistic regression, then trees with settings drawn at random."""
     positive = step_flags(development.sizes, errors)
     rows = _training_rows(positive)
-    values = _finite(development.matrix(features)[rows])
+    values = _finite(development.matrix(features, rows))
     varying = values.min(axis=0) < values.max(axis=0)
     if positive.all() or not varying.any():
         yield _constant
         return
 
-    def inputs(batch: Batch) -> Any:
-        return _finite(batch.matrix(features)[:, varying])
+    def inputs(batch: Batch, steps: slice) -> Any:
+        return _finite(batch.matrix(features, steps)[:, varying])
 
+    values = values[:, varying].astype(float)
     for model in _feature_models(int(positive.sum())):
         with one_thread():
-            model.fit(values[:, varying].astype(float), positive[rows])
+            model.fit(values, positive[rows])
         yield partial(_decide, model, inputs)
 
 
@@ -48,21 +52,24 @@ def fit_text(
 
     positive = step_flags(development.sizes, errors)
     rows = _training_rows(positive)
-    counts = development.words()[rows]
+    counts = development.words(rows)
     vocabulary = np.flatnonzero(np.bincount(counts.indices) >= 2)
     if positive.all() or not len(vocabulary):
         yield _constant
         return
     weighting = TfidfTransformer(sublinear_tf=True)
     values = weighting.fit_transform(counts[:, vocabulary])
+    del counts
     if features:
-        own = _finite(development.matrix(features)[rows])
+        own = _finite(development.matrix(features, rows))
         scale = np.maximum(abs(own).max(axis=0), 1e-9)
         values = hstack([values, own / scale], format="csr")
 
-    def inputs(batch: Batch) -> Any:
-        words = weighting.transform(batch.words()[:, vocabulary])
-        return hstack([words, _finite(batch.matrix(features)) / scale]) if features else words
+    def inputs(batch: Batch, steps: slice) -> Any:
+        words = weighting.transform(batch.words(steps)[:, vocabulary])
+        if not features:
+            return words
+        return hstack([words, _finite(batch.matrix(features, steps)) / scale])
 
     for strength in _strengths():
         model = LogisticRegression(
@@ -72,6 +79,8 @@ def fit_text(
 
 
 def _finite(values: Any) -> Any:
+    if np.isfinite(values).all():
+        return values
     return np.nan_to_num(values, posinf=1e30, neginf=-1e30)
 
 
@@ -104,15 +113,21 @@ def _strengths() -> Iterator[float]:
 
 
 def _training_rows(positive: Mask) -> Counts:
-    """Every positive step and a sample of the rest, which shifts all scores alike."""
-    share = _MOST_NEGATIVES / max(1, int(np.count_nonzero(~positive)))
-    return np.flatnonzero(positive | (np.random.default_rng(0).random(len(positive)) < share))
+    """All the steps or, of very many, a sample of each class, which shifts all scores alike."""
+    wrong = int(positive.sum())
+    wanted = np.clip(_NEGATIVES_PER_POSITIVE * wrong, _FEWEST_NEGATIVES, _MOST_NEGATIVES)
+    shares = _MOST_POSITIVES / max(1, wrong), wanted / max(1, len(positive) - wrong)
+    draws = np.random.default_rng(0).random(len(positive))
+    return np.flatnonzero(draws < np.where(positive, *shares))
 
 
-def _decide(model: Any, inputs: Callable[[Batch], Any], batch: Batch) -> Scores:
+def _decide(model: Any, inputs: Callable[[Batch, slice], Any], batch: Batch) -> Scores:
+    starts = range(0, batch.sizes.sum(), _STEPS_AT_ONCE)
+    spans = (slice(start, start + _STEPS_AT_ONCE) for start in starts)
     with one_thread():
-        # Rounding keeps equal steps tied, whatever order a library sums in.
-        return Scores.complete(model.decision_function(inputs(batch)).round(9), batch)
+        values = np.concatenate([model.decision_function(inputs(batch, span)) for span in spans])
+    # Rounding keeps equal steps tied, whatever order a library sums in.
+    return Scores.complete(values.round(9), batch)
 
 
 def _constant(batch: Batch) -> Scores:

@@ -1,10 +1,12 @@
 """From scores and labels to a table of measures, clustered by assignment unit."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from witnesslab.claims.estimate import Observed, PairedGain, gain_of
 from witnesslab.stats import ranking, ranking_bootstrap
@@ -13,7 +15,8 @@ from witnesslab.stats.paired import paired_difference
 from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.stats.rates import Rate, cluster_rate
 from witnesslab.traces.ranking.batch import step_rows
-from witnesslab.traces.ranking.controls import CANDIDATE, RANDOM
+from witnesslab.traces.ranking.controls import RANDOM
+from witnesslab.traces.ranking.entrants import CANDIDATE, Entrant
 from witnesslab.traces.ranking.results import Flagging, Gain, RankerPair, RankerRow, RankerTable
 from witnesslab.traces.ranking.rules import ScoringRules
 
@@ -27,6 +30,11 @@ class Output(NamedTuple):
     values: Floats
     missing: Mask
     thresholds: Floats
+
+    @property
+    def limits(self) -> Floats:
+        """Without a calibrated threshold, every step that has a score is flagged."""
+        return np.where(np.isfinite(self.thresholds), self.thresholds, np.finfo(float).min)
 
 
 @dataclass(frozen=True)
@@ -52,73 +60,105 @@ class Scored:
         return counts
 
 
+class _Earned(NamedTuple):
+    """One ranker's credit in each session, with how many steps it flagged, and flagged rightly."""
+
+    top_one: Floats
+    average_precision: Floats
+    flagged: NDArray[np.int32]
+    found: NDArray[np.int32]
+    missing: Mask
+
+
 @dataclass(frozen=True)
-class _Measurer:
+class Measurer:
+    """Some of the scored sessions. Steps are read once, and any subset is measured from that."""
+
     scored: Scored
     rules: ScoringRules
     alpha: float
     strict: bool
+    chosen: Counts
+    errors: Counts
+    earned: dict[str, _Earned]
+    _rows: dict[str, RankerRow] = field(default_factory=dict)
 
-    def table(self) -> RankerTable:
-        scored, rules = self.scored, self.rules
+    @classmethod
+    def of(
+        cls, scored: Scored, rules: ScoringRules, alpha: float, *, strict: bool = False
+    ) -> "Measurer":
         errors = scored.count(scored.positive)
-        for_precision = (errors > 0) | (rules.no_positive == "credit_silence")
-        for_top = for_precision & ((errors <= 1) | (rules.top_one_eligibility == "any_error"))
-        earned = {name: self._credits(own, errors) for name, own in scored.outputs.items()}
-        pool = None
-        if rules.aggregation == "pooled" and errors.any():
-            pool = _Pool(scored.take(np.flatnonzero(for_precision)), self.alpha)
-        rows = {}
-        for name, own in scored.outputs.items():
-            top, precision = earned[name]
-            rows[name] = RankerRow(
-                online=own.online,
-                top_one=self._rate(top, for_top),
-                average_precision=pool.rate(name) if pool else self._rate(precision, for_precision),
-                missing=int(own.missing.sum()),
-                top_one_best_case=_mean((top + own.missing)[for_top]),
-                average_precision_best_case=(
-                    None if pool else _mean((precision + own.missing)[for_precision])
-                ),
-                flagging=self._flagging(own, errors),
-            )
-        primary, counted = (0, for_top) if rules.primary == "top_one" else (1, for_precision)
-        known = {
-            name: np.where(own.missing, np.nan, earned[name][primary])[counted]
-            for name, own in scored.outputs.items()
-        }
-        comparisons = [
-            RankerPair(
-                first,
-                second,
-                self._gain(earned[first][0], earned[second][0], for_top),
-                pool.gain(first, second)
-                if pool
-                else self._gain(earned[first][1], earned[second][1], for_precision),
-                tested_gain(known[first], known[second], scored.units[counted], self.alpha),
-            )
-            for first, second in _pairs(list(rows))
-        ]
-        clusters = len(np.unique(scored.units))
-        return RankerTable(len(errors), int(np.count_nonzero(errors)), clusters, rows, comparisons)
+        earned = {name: _earned(scored, own, errors, rules) for name, own in scored.outputs.items()}
+        return cls(scored, rules, alpha, strict, np.arange(len(errors)), errors, earned)
 
-    def _credits(self, own: Output, errors: Counts) -> list[Floats]:
-        """Each session's top-one credit and average precision."""
-        given = own.values, self.scored.positive, self.scored.sizes
-        silent = ranking.session_maxima(own.values, self.scored.sizes) < own.thresholds
-        return [
-            np.where(errors > 0, credit, silent) * ~own.missing
-            for credit in (
-                ranking.top_one(*given, share_ties=self.rules.ties == "share"),
-                ranking.session_average_precision(*given),
-            )
-        ]
+    def take(self, rows: Counts) -> "Measurer":
+        if len(rows) == len(self.chosen):
+            return self
+        earned = {name: _Earned._make(of[rows] for of in own) for name, own in self.earned.items()}
+        terms = self.scored, self.rules, self.alpha, self.strict
+        return Measurer(*terms, self.chosen[rows], self.errors[rows], earned)
 
-    def _flagging(self, own: Output, errors: Counts) -> Flagging | None:
-        if np.isnan(own.thresholds).any():
+    def table(self, pairs: Iterable[tuple[str, str]], names: Iterable[str] = ()) -> RankerTable:
+        """Of the rankers in `names`, or else of all."""
+        return RankerTable(
+            len(self.errors),
+            int(np.count_nonzero(self.errors)),
+            int(self._units.max()) + 1,
+            {name: self._row(name) for name in names or self.earned},
+            [self._pair(*pair) for pair in pairs],
+        )
+
+    def tested(self, first: str, second: str) -> PairedGain | None:
+        """The gain on the primary measure, with missing predictions unknown."""
+        counted = self._counted[primary := self.rules.primary]
+        ours, theirs = (
+            np.where(own.missing, np.nan, getattr(own, primary))[counted]
+            for own in (self.earned[first], self.earned[second])
+        )
+        return tested_gain(ours, theirs, self._units[counted], self.alpha)
+
+    @cached_property
+    def _units(self) -> Counts:
+        return np.unique(self.scored.units[self.chosen], return_inverse=True)[1]
+
+    @cached_property
+    def _counted(self) -> dict[str, Mask]:
+        counted = (self.errors > 0) | (self.rules.no_positive == "credit_silence")
+        eligible = (self.errors <= 1) | (self.rules.top_one_eligibility == "any_error")
+        return {"top_one": counted & eligible, "average_precision": counted}
+
+    @cached_property
+    def _pool(self) -> "_Pool | None":
+        if self.rules.aggregation != "pooled" or not self.errors.any():
             return None
-        flags = own.values >= np.repeat(own.thresholds, self.scored.sizes)
-        flagged, found = self.scored.count(flags), self.scored.count(flags & self.scored.positive)
+        return _Pool(self.scored.take(self.chosen[self._counted["average_precision"]]), self.alpha)
+
+    def _row(self, name: str) -> RankerRow:
+        if name not in self._rows:
+            own, pool = self.earned[name], self._pool
+            self._rows[name] = RankerRow(
+                online=self.scored.outputs[name].online,
+                top_one=self._rate(own, "top_one"),
+                average_precision=pool.rate(name) if pool else self._rate(own, "average_precision"),
+                missing=int(own.missing.sum()),
+                top_one_best_case=self._best(own, "top_one"),
+                average_precision_best_case=None if pool else self._best(own, "average_precision"),
+                flagging=self._flagging(own),
+            )
+        return self._rows[name]
+
+    def _pair(self, *names: str) -> RankerPair:
+        def gain(measure: str) -> Gain | None:
+            counted = self._counted[measure]
+            ours, theirs = (getattr(self.earned[name], measure)[counted] for name in names)
+            return shown_gain(ours, theirs, self._units[counted], self.alpha)
+
+        first, second = names
+        precision = self._pool.gain(first, second) if self._pool else gain("average_precision")
+        return RankerPair(first, second, gain("top_one"), precision, self.tested(first, second))
+
+    def _flagging(self, own: _Earned) -> Flagging:
+        errors, flagged, found = self.errors, own.flagged, own.found
         clean = errors == 0
         return Flagging(
             f1=float(2 * found.sum() / (flagged.sum() + errors.sum())) if errors.any() else None,
@@ -130,25 +170,41 @@ class _Measurer:
             ),
         )
 
-    def _rate(self, credit: Floats, counted: Mask) -> Rate:
-        return self._share(credit * counted, counted, _NO_SESSION)
+    def _rate(self, own: _Earned, measure: str) -> Rate:
+        counted = self._counted[measure]
+        return self._share(getattr(own, measure) * counted, counted, _NO_SESSION)
+
+    def _best(self, own: _Earned, measure: str) -> float | None:
+        credit = (getattr(own, measure) + own.missing)[self._counted[measure]]
+        return round(float(credit.mean()), 9) if len(credit) else None
 
     def _share(self, parts: ArrayLike, wholes: ArrayLike, if_empty: str) -> Rate:
-        sizes = np.bincount(self.scored.units, np.asarray(wholes, float))
+        sizes = np.bincount(self._units, np.asarray(wholes, float))
         # A sum of fractions can pass its cluster's size in the last bit.
-        sums = np.minimum(np.bincount(self.scored.units, np.asarray(parts, float)), sizes)
+        sums = np.minimum(np.bincount(self._units, np.asarray(parts, float)), sizes)
         return cluster_rate(sums, sizes, alpha=self.alpha, strict=self.strict, if_empty=if_empty)
 
-    def _gain(self, first: Floats, second: Floats, counted: Mask) -> Gain | None:
-        return shown_gain(first[counted], second[counted], self.scored.units[counted], self.alpha)
+
+def _earned(scored: Scored, own: Output, errors: Counts, rules: ScoringRules) -> _Earned:
+    flags = own.values >= np.repeat(own.limits, scored.sizes)
+    flagged, found = (scored.count(of).astype(np.int32) for of in (flags, flags & scored.positive))
+    # One threshold decides for clean and wrong sessions alike, or silence would cost nothing.
+    heard = (flagged > 0) | (rules.no_positive == "exclude")
+    given = own.values, scored.positive, scored.sizes
+    top, precision = (
+        np.where(errors > 0, credit * heard, flagged == 0) * ~own.missing
+        for credit in (
+            ranking.top_one(*given, share_ties=rules.ties == "share"),
+            ranking.session_average_precision(*given),
+        )
+    )
+    return _Earned(top, precision, flagged, found, own.missing)
 
 
-def table_of(
-    scored: Scored, rules: ScoringRules, alpha: float, *, strict: bool = False
-) -> RankerTable:
-    """Compares the candidate with each control or, without one, each control with chance."""
-    numbered = replace(scored, units=np.unique(scored.units, return_inverse=True)[1])
-    return _Measurer(numbered, rules, alpha, strict).table()
+def table_of(scored: Scored, rules: ScoringRules, alpha: float) -> RankerTable:
+    """Of a sole candidate, or of the controls alone."""
+    entrants = [Entrant()] * (CANDIDATE in scored.outputs)
+    return Measurer.of(scored, rules, alpha).table(pairs_of(entrants, list(scored.outputs)))
 
 
 def shown_gain(first: ArrayLike, second: ArrayLike, units: Counts, alpha: float) -> Gain | None:
@@ -165,14 +221,11 @@ def tested_gain(
     return gain_of(Observed.of(first), Observed.of(second), units, alpha) if len(units) else None
 
 
-def _pairs(names: list[str]) -> list[tuple[str, str]]:
-    if CANDIDATE in names:
-        return [(CANDIDATE, name) for name in names if name != CANDIDATE]
-    return [(name, RANDOM.name) for name in names if name != RANDOM.name]
-
-
-def _mean(values: Floats) -> float | None:
-    return round(float(values.mean()), 9) if len(values) else None
+def pairs_of(entrants: Sequence[Entrant], keys: Sequence[str]) -> list[tuple[str, str]]:
+    """Each candidate with each of its controls or, without one, each control with chance."""
+    if entrants:
+        return [(each.key, control) for each in entrants for control in each.controls(keys)]
+    return [(key, RANDOM.name) for key in keys if key != RANDOM.name]
 
 
 class _Pool:

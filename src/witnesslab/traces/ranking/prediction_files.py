@@ -1,19 +1,21 @@
 """A candidate's predictions and declared features, from tables that another program wrote."""
 
-from collections.abc import Mapping
+from array import array
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
+from math import inf, nan
 from pathlib import Path
 
 import numpy as np
 
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables import Column, Row, read_table
-from witnesslab.stats.arrays import Floats
 from witnesslab.traces.labels.cells import SESSION, means_no_error
 from witnesslab.traces.ranking.features import BuiltInFeature, Feature
 from witnesslab.traces.ranking.ranker import NO_ERROR, Prediction
 from witnesslab.traces.ranking.versions import declared_digest
 
+_NUMBERS = frozenset({int, float})
 _STEP_ALIASES = ("predicted_step", "step_index", "error_step", "mistake_step")
 _PREDICTION_COLUMNS = (
     SESSION,
@@ -36,14 +38,14 @@ def read_predictions(path: Path, sizes: Mapping[str, int], index_base: int) -> P
     `sizes` has the number of steps of each session that is wanted.
     """
     found = Predictions()
-    by_step: dict[str, Floats] = {}
+    by_step: dict[str, array[float]] = {}
     for row in read_table(path, _PREDICTION_COLUMNS):
         session = row.key("session")
         if session not in sizes:
             found.other_ids.add(session)
         elif row.has_column("score") and row.has_column("step"):
             if session not in by_step:
-                by_step[session] = np.full(sizes[session], np.nan)
+                by_step[session] = array("d", [nan]) * sizes[session]
             _add_score(row, by_step[session], index_base)
         else:
             given = _whole_prediction(row, sizes[session], index_base)
@@ -60,11 +62,16 @@ def read_predictions(path: Path, sizes: Mapping[str, int], index_base: int) -> P
 
 
 def read_features(
-    path: Path, sizes: Mapping[str, int], index_base: int, *, online: bool
+    path: Path,
+    sizes: Mapping[str, int],
+    index_base: int,
+    *,
+    online: bool,
+    optional: Set[str] = frozenset(),
 ) -> Feature:
-    """Every column beside `session` and `step` is a feature. No step may lack a value.
+    """Every column beside `session` and `step` is a feature.
 
-    Gaps would weaken the matched control, and so flatter the candidate.
+    Gaps would weaken the matched control, so only the `optional` sessions may have any.
     """
     keys = [SESSION, Column("step", aliases=("step_index",))]
     first = next(iter(read_table(path, keys)), None)
@@ -77,7 +84,11 @@ def read_features(
             if not np.isnan(own[step, 0]) and own[step].tolist() != given:
                 raise row.error("this step has other values above.")
             own[step] = given
-    if lacking := [session for session, own in values.items() if np.isnan(own).any()]:
+    if lacking := [
+        session
+        for session, own in values.items()
+        if session not in optional and np.isnan(own).any()
+    ]:
         cause = f"steps of these sessions have no row: {some_of(lacking)}."
         raise InputError.at(path, None, f"{cause} It must cover all that --export writes.")
     return BuiltInFeature(
@@ -88,7 +99,7 @@ def read_features(
     )
 
 
-def _add_score(row: Row, scores: Floats, index_base: int) -> None:
+def _add_score(row: Row, scores: "array[float]", index_base: int) -> None:
     step = _step_of(row, len(scores), index_base)
     if row.has("score"):
         score = row.number("score")
@@ -99,11 +110,14 @@ def _add_score(row: Row, scores: Floats, index_base: int) -> None:
 
 def _whole_prediction(row: Row, size: int, index_base: int) -> Prediction:
     if row.has("scores"):
+        items = row.raw("scores")
+        if not (isinstance(items, list) and _NUMBERS.issuperset(map(type, items))):
+            items = row.items("scores")
         try:
-            scores = [float(score) for score in row.items("scores")]
-        except ValueError:
+            scores = array("d", map(float, items))
+        except (ValueError, OverflowError):
             raise row.invalid("scores", "but it must be a list of numbers.") from None
-        if len(scores) != size or not np.less(scores, np.inf).all():
+        if len(scores) != size or not all(map(inf.__gt__, scores)):
             raise row.error(f'"scores" must hold a finite number for each of the {size} steps.')
         return scores
     if row.has("step"):

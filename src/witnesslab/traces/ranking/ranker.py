@@ -10,12 +10,13 @@ import numpy as np
 
 from witnesslab.records.errors import InputError, WitnesslabError
 from witnesslab.stats.arrays import Floats
-from witnesslab.stats.ranking import Mask
+from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.traces.ranking.batch import Batch
 from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.sessions import Session
 
 NO_ERROR: Final = "no error"
+_NOT_FINITE = "a score is NaN or infinite. Use -inf for a step that is not flagged"
 
 # A score for each step (higher is more suspect), the one wrong step, NO_ERROR, or None if missing.
 Prediction = Sequence[float] | Floats | int | Literal["no error"] | None
@@ -91,14 +92,29 @@ class Ranker:
         if len(predictions) != len(batch):
             counts = f"{len(predictions):,} predictions for {len(batch):,} sessions"
             raise InputError(f'Ranker "{self.name}" gave {counts}. Give None for a missing one.')
-        values, start = np.full(batch.sizes.sum(), -np.inf), 0
-        for session, prediction in zip(batch, predictions, strict=True):
-            try:
-                _fill(values[start : start + len(session.steps)], prediction)
-            except (ValueError, TypeError) as error:
-                place = f"session {session.id}"
-                raise InputError.at(f'Ranker "{self.name}"', place, f"{error}.") from None
-            start += len(session.steps)
+        return self._checked(predictions, batch, batch.sizes)
+
+    def scores_of_each(self, sessions: Sequence[Session], sizes: Counts) -> Scores:
+        """For a ranker that doesn't learn."""
+        assert isinstance(self.fit, _Unfitted)
+        with self._blamed():
+            predictions = list(map(self.fit.predict, sessions))
+        return self._checked(predictions, sessions, sizes)
+
+    def _checked(
+        self, predictions: Sequence[Prediction], sessions: Sequence[Session], sizes: Counts
+    ) -> Scores:
+        values, start = np.full(sizes.sum(), -np.inf), 0
+        try:
+            for at, size in enumerate(sizes.tolist()):
+                _fill(values[start : start + size], predictions[at])
+                start += size
+            if len(bad := np.flatnonzero(~(values < np.inf))):
+                at = int(np.searchsorted(np.cumsum(sizes), bad[0], "right"))
+                raise ValueError(_NOT_FINITE)
+        except (ValueError, TypeError) as error:
+            place = f"session {sessions[at].id}"
+            raise InputError.at(f'Ranker "{self.name}"', place, f"{error}.") from None
         return Scores(values, np.array([prediction is None for prediction in predictions]))
 
     @contextmanager
@@ -131,6 +147,4 @@ def _fill(steps: Floats, prediction: Prediction) -> None:
     values = np.asarray(prediction, dtype=float)
     if values.shape != steps.shape:
         raise ValueError(f"it must give a step, or a score for each of the {len(steps)} steps")
-    if not (values < np.inf).all():
-        raise ValueError("a score is NaN or infinite. Use -inf for a step that is not flagged")
     steps[:] = values

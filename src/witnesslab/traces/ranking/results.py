@@ -53,7 +53,12 @@ class RankerRow(msgspec.Struct, frozen=True):
     missing: int
     top_one_best_case: float | None
     average_precision_best_case: float | None
-    flagging: Flagging | None  # None if calibration gave no threshold
+    flagging: Flagging | None  # None only from the first release, if calibration gave no threshold
+
+    @property
+    def false_alarms(self) -> Rate:
+        unknown = Rate(0, 0, None, None, None, 0, "calibration gave no threshold")
+        return self.flagging.false_alarms if self.flagging else unknown
 
 
 class RankerTable(msgspec.Struct, frozen=True):
@@ -77,6 +82,37 @@ class Stress(msgspec.Struct, frozen=True):
     prefixes_changed: int
     prefixes_missing: int
     near_miss_tested: PairedGain | None = None
+    held_out_only: bool = False  # the candidate scored no stress test
+
+
+class Placing(msgspec.Struct, frozen=True):
+    """One of several candidates. Any place from its best to its worst fits the evidence."""
+
+    candidate: str
+    ranker: str  # its key in `rankers`
+    place: int
+    best_place: int
+    worst_place: int
+    ahead_of: list[str]
+    top_one: Rate
+    false_alarms: Rate
+    verdict: Verdict
+    strongest_control: str
+    matched_control: str | None
+    stress: Stress
+
+
+class SessionScores(msgspec.Struct, frozen=True):
+    """By ranker: each step's score, and the steps that reach its threshold.
+
+    A ranker with no prediction is left out, and a step that it didn't score has None.
+    """
+
+    session: str
+    workflow: str
+    split: str
+    scores: dict[str, list[float | None]]
+    flagged: dict[str, list[int]]
 
 
 class Example(msgspec.Struct, frozen=True):
@@ -91,7 +127,10 @@ class Example(msgspec.Struct, frozen=True):
 
 
 class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
-    """`sessions` to `comparisons` describe the held-out sessions, as in a `Table`."""
+    """`sessions` to `comparisons` describe the held-out sessions, as in a `RankerTable`.
+
+    With several candidates, each one's name, verdict and stress tests are in `leaderboard`.
+    """
 
     design: HoldoutKind
     unit: str
@@ -100,6 +139,7 @@ class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
     verdict: Verdict | None
     rule_version: int = 1
     scoresheet: str = ""  # the digest of its predictions; the first release kept none
+    leaderboard: list[Placing] = msgspec.field(default_factory=list)
     strongest_control: str
     sessions: int
     with_error: int
@@ -118,3 +158,9 @@ class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
     examples: list[Example]
     source_digest: str
     look: str  # the digest of its entry in the ledger
+
+    @property
+    def supported(self) -> bool:
+        """Whether the candidate is, or any of several."""
+        verdicts = [self.verdict, *(placing.verdict for placing in self.leaderboard)]
+        return any(verdict and verdict.verdict == "supported" for verdict in verdicts)

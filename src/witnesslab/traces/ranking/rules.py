@@ -42,7 +42,7 @@ _EXPLANATIONS = {
     "primary": 'The measure that the verdict tests: "top_one" or "average_precision".',
     "aggregation": 'Average precision is the mean "per_session", or "pooled" over all steps.',
     "no_positive": 'Sessions with no error: "exclude" them, or "credit_silence" (1 if no step'
-    " reaches\n# the calibrated threshold, otherwise 0).",
+    " reaches\n# the calibrated threshold; a session with an error then earns 0).",
     "top_one_eligibility": 'Top-one counts sessions with "any_error", or with just "one_error".',
     "ties": 'Tied top steps "share" the credit, or are a "miss" unless all are labelled wrong.',
     "tuning_budget": "How many settings each ranker may try on calibration data.",

@@ -4,7 +4,7 @@ It holds no label of the store's. Those are read from the store, so they can't b
 """
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,16 +14,17 @@ import numpy as np
 
 from witnesslab.claims.standing import Standing
 from witnesslab.claims.verdict import RULE_VERSION, verdict_from
-from witnesslab.records.digests import digest_of
+from witnesslab.records.digests import canonical_json, digest_of
 from witnesslab.records.documents import Sealed
 from witnesslab.stats.ranking import Counts
 from witnesslab.traces.ranking.batch import step_flags
-from witnesslab.traces.ranking.controls import CANDIDATE
-from witnesslab.traces.ranking.measures import Output, Scored, table_of
+from witnesslab.traces.ranking.entrants import Entrant
+from witnesslab.traces.ranking.leaderboard import Judged, leaderboard
+from witnesslab.traces.ranking.measures import Measurer, Output, Scored, pairs_of
 from witnesslab.traces.ranking.ranker import ErrorSteps
-from witnesslab.traces.ranking.results import HoldoutKind, RankerTable
+from witnesslab.traces.ranking.results import HoldoutKind, RankerTable, SessionScores
 from witnesslab.traces.ranking.rules import ScoringRules
-from witnesslab.traces.ranking.stress import stress_of
+from witnesslab.traces.ranking.stress import StressTests
 from witnesslab.traces.ranking.variants import VariantShape
 from witnesslab.traces.ranking.verdict import RankTerms, reasons_for, strongest_control
 from witnesslab.traces.study import TEST
@@ -41,8 +42,12 @@ class PackedOutput(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, output: Output) -> "PackedOutput":
-        arrays = output.values.astype(_FLOATS), output.missing, output.thresholds.astype(_FLOATS)
-        return cls(output.online, *(zlib.compress(array.tobytes(), 1) for array in arrays))
+        arrays = (
+            np.asarray(output.values, _FLOATS),
+            output.missing,
+            np.asarray(output.thresholds, _FLOATS),
+        )
+        return cls(output.online, *(zlib.compress(array.data, 1) for array in arrays))
 
     def unpacked(self) -> Output:
         return Output(
@@ -67,23 +72,51 @@ class Scoresheet(Sealed, frozen=True, kw_only=True, tag="ranking-scores/v1"):
     variants: list[VariantShape]
     outputs: dict[str, PackedOutput]
     variant_outputs: dict[str, PackedOutput]
+    entrants: list[Entrant] = msgspec.field(default_factory=list)
 
     def look_key(self, rules: ScoringRules) -> str:
-        return look_key(
-            rules, self.splits, _unpacked(self.outputs), _unpacked(self.variant_outputs)
-        )
+        outputs = self.outputs, self.variant_outputs
+        unpacked = (own.unpacked() for some in outputs for own in some.values())
+        return look_key(rules, self.splits, self.entrants, unpacked)
+
+    def held_out(self) -> Counts:
+        """Folds hold every session out once."""
+        return np.flatnonzero([self.design != "test" or split == TEST for split in self.splits])
+
+    def scores(self, places: Iterable[int], keys: Iterable[str] = ()) -> Iterator[SessionScores]:
+        """Of the sessions at these places, by these rankers or else by all."""
+        outputs = {key: self.outputs[key].unpacked() for key in keys or self.outputs}
+        limits, ends = {key: own.limits for key, own in outputs.items()}, np.cumsum(self.sizes)
+        for at in places:
+            found = SessionScores(self.sessions[at], self.workflows[at], self.splits[at], {}, {})
+            for key, own in outputs.items():
+                if not own.missing[at]:
+                    values = own.values[ends[at] - self.sizes[at] : ends[at]]
+                    found.scores[key] = [None if it == -np.inf else it for it in values.tolist()]
+                    found.flagged[key] = np.flatnonzero(values >= limits[key][at]).tolist()
+            yield found
 
 
 def scoresheet_path(source: Path, digest: str) -> Path:
     return source / "scores" / f"scores-{digest[:12]}.json"
 
 
-def look_key(rules: ScoringRules, splits: Sequence[str], *outputs: Mapping[str, Output]) -> str:
+def look_key(
+    rules: ScoringRules,
+    splits: Sequence[str],
+    entrants: Sequence[Entrant],
+    outputs: Iterable[Output],
+) -> str:
     """Binds the rules and every prediction, so only the very same test is the same look."""
     predictions = sha256()
-    for own in (own for some in outputs for own in some.values()):
+    for own in outputs:
         for array in (own.values, own.missing, own.thresholds):
-            predictions.update(array.tobytes())
+            predictions.update(array.data)
+    # A sole candidate's name changes no figure, so renaming its file costs no look.
+    if len(entrants) > 1:
+        predictions.update(canonical_json(entrants))
+    elif any(each.pairable for each in entrants):
+        predictions.update(b"pairable")
     return digest_of([rules, splits, predictions.hexdigest()])
 
 
@@ -93,28 +126,34 @@ def measured(
     """The fields of a `Ranking` that follow from predictions and labels."""
     sizes, units = np.array(sheet.sizes, np.int64), np.array(sheet.units, np.int64)
     scored = Scored(sizes, step_flags(sizes, errors), units, _unpacked(sheet.outputs))
-    # Folds hold every session out once.
-    rows = np.flatnonzero([sheet.design != "test" or split == TEST for split in sheet.splits])
+    rows, entrants, alpha = sheet.held_out(), sheet.entrants, criteria.alpha
+    every = Measurer.of(scored, rules, alpha, strict=sheet.standing.status == "confirmatory")
+    held_out, pairs = every.take(rows), pairs_of(entrants, list(sheet.outputs))
+    table, judged = held_out.table(pairs), []
+    if entrants:
+        changed = _unpacked(sheet.variant_outputs)
+        tests = StressTests(scored, errors, sheet.variants, changed, rules, alpha)
+        criteria = criteria._replace(candidates=len(entrants))
+        for entrant in entrants:
+            reasons = reasons_for(table, stress := tests.of(entrant), criteria, entrant)
+            judged.append(Judged(entrant, stress, verdict_from(reasons, sheet.standing)))
+    sole, several = judged[0] if len(judged) == 1 else None, len(judged) > 1
 
-    def table(chosen: Counts) -> RankerTable:
-        strict = sheet.standing.status == "confirmatory"
-        return table_of(scored.take(chosen), rules, criteria.alpha, strict=strict)
+    def part(chosen: Counts) -> RankerTable:
+        """Every pair in every part would swamp a leaderboard, and no verdict reads them."""
+        return every.take(chosen).table([] if several else pairs)
 
-    held_out, stress, verdict = table(rows), None, None
-    if CANDIDATE in sheet.outputs:
-        outputs = _unpacked(sheet.variant_outputs)
-        stress = stress_of(scored, errors, sheet.variants, outputs, rules, criteria.alpha)
-        verdict = verdict_from(reasons_for(held_out, stress, criteria), sheet.standing)
     workflows = _places([sheet.workflows[row] for row in rows])
-    return msgspec.structs.asdict(held_out) | {
+    return msgspec.structs.asdict(table) | {
         "design": sheet.design,
-        "alpha": criteria.alpha,
-        "verdict": verdict,
+        "alpha": alpha,
+        "verdict": sole.verdict if sole else None,
+        "stress": sole.stress if sole else None,
+        "leaderboard": leaderboard(judged, held_out, table) if several else [],
         "rule_version": RULE_VERSION,
-        "strongest_control": strongest_control(held_out, rules.primary),
-        "by_workflow": {name: table(rows[own]) for name, own in workflows},
-        "by_split": {name: table(own) for name, own in _places(sheet.splits)},
-        "stress": stress,
+        "strongest_control": strongest_control(table, rules.primary),
+        "by_workflow": {name: part(rows[own]) for name, own in workflows},
+        "by_split": {name: part(own) for name, own in _places(sheet.splits)},
     }
 
 

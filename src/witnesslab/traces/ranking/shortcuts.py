@@ -1,17 +1,18 @@
 """The features of the controls: all that can be known of a step without understanding it."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
-from itertools import accumulate
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from typing import Any
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from witnesslab.traces.labels.activity import failed
 from witnesslab.traces.labels.rulepack import Rulepack
-from witnesslab.traces.labels.rules import RuleLabel, apply_rules
-from witnesslab.traces.ranking.features import BuiltInFeature, Feature
+from witnesslab.traces.labels.rules import apply_rules
+from witnesslab.traces.ranking.features import BuiltInFeature, Columns, Feature
 from witnesslab.traces.ranking.versions import declared_digest
 from witnesslab.traces.sessions import Session, Step
 
@@ -33,127 +34,180 @@ def length(step: Step) -> int:
     return len(step.text) + sum([len(call.arguments) for call in step.calls])
 
 
-def _step_index(session: Session) -> ArrayLike:
-    return list(enumerate(_turns(session)))
+_Values = NDArray[Any]
 
 
-def _turn_position(session: Session) -> ArrayLike:
-    turns, steps = _turns(session), len(session.steps)
-    last = max(turns) or 1
-    return [(turn / last, index / steps, steps - index, steps) for index, turn in enumerate(turns)]
+class StepColumns:
+    """The steps of some sessions end to end, with what several features need of them."""
+
+    def __init__(self, sessions: Sequence[Session]) -> None:
+        self.sessions = sessions
+        self.steps = [step for session in sessions for step in session.steps]
+        self.sizes = np.array([len(session.steps) for session in sessions])
+        self.starts = np.cumsum(self.sizes) - self.sizes
+        self.index = np.arange(len(self.steps)) - self.spread(self.starts)
+        self.rule_labels = cache(lambda pack: [apply_rules(pack, each) for each in sessions])
+
+    def spread(self, by_session: _Values) -> _Values:
+        return np.repeat(by_session, self.sizes)
+
+    def total(self, values: _Values, how: np.ufunc = np.add) -> _Values:
+        """Over each step's session."""
+        return self.spread(how.reduceat(values, self.starts))
+
+    def so_far(self, values: _Values) -> _Values:
+        sums = np.cumsum(values)
+        return sums - self.spread((sums - values)[self.starts])
+
+    def previous(self, values: _Values) -> _Values:
+        """Each step gets the value of the one before it, and a session's first gets 0."""
+        shifted = np.roll(values, 1, axis=0)
+        shifted[self.starts] = 0
+        return shifted
+
+    @cached_property
+    def roles(self) -> _Values:
+        return np.array([_ROLES.index(step.role) for step in self.steps])
+
+    @cached_property
+    def turns(self) -> _Values:
+        """Each assistant step's turn, from 1; 0 for other steps."""
+        own = self.roles == _ROLES.index("assistant")
+        return np.where(own, self.so_far(own), 0)
+
+    @cached_property
+    def last_turn(self) -> _Values:
+        return np.clip(self.total(self.turns, np.maximum), 1, None)
+
+    @cached_property
+    def lengths(self) -> _Values:
+        return np.array([length(step) if step.calls else len(step.text) for step in self.steps])
+
+    @cached_property
+    def failures(self) -> _Values:
+        return np.array(list(map(failed, self.steps)), dtype=int)
+
+    @cached_property
+    def overlaps(self) -> _Values:
+        """Rows of: a step's distinct words, those in the step before, then `_seen` both ways."""
+        rows: list[list[int]] = [[], [], [], [], [], []]
+        for session in self.sessions:
+            words = [frozenset(content(step).split()) for step in session.steps]
+            shared = [0, *map(len, map(frozenset.intersection, words, words[1:]))]
+            later = (each[::-1] for each in _seen(words[::-1]))
+            for row, own in zip(
+                rows, (map(len, words), shared, *_seen(words), *later), strict=True
+            ):
+                row += own
+        return np.array(rows)
 
 
-def _last_assistant(session: Session) -> ArrayLike:
-    turns = _turns(session)
-    last = max(turns) or 1
-    return [turn == last for turn in turns]
+def _seen(steps: Sequence[frozenset[str]]) -> tuple[list[int], list[int]]:
+    """Whether each step repeats an earlier one, and how many of its words came earlier."""
+    repeats: list[int] = []
+    known, earlier, vocabulary = [], set[frozenset[str]](), set[str]()
+    for words in steps:
+        repeats.append(words in earlier)
+        earlier.add(words)
+        apart = len(vocabulary) + len(words)
+        vocabulary |= words
+        known.append(apart - len(vocabulary))
+    return repeats, known
 
 
-def _lengths(session: Session) -> ArrayLike:
-    sizes = np.log1p([0, *map(length, session.steps)])
-    return np.array([sizes[1:], sizes[1:] - sizes[:-1]]).T
+_Compute = Callable[[StepColumns], Sequence[_Values]]  # each value is a column, or several
 
 
-def _relative_length(session: Session) -> ArrayLike:
-    sizes = list(map(length, session.steps))
-    longest, mean = max(sizes) or 1, sum(sizes) / len(sizes) or 1
-    return [(size / longest, size / mean) for size in sizes]
+@dataclass(frozen=True)
+class Shortcut(BuiltInFeature):
+    """A feature that is computed for many sessions at once."""
+
+    of_steps: Callable[[StepColumns], Columns] = field(kw_only=True)
 
 
-def _roles(session: Session) -> ArrayLike:
-    roles = [_ROLES.index(step.role) for step in session.steps]
-    marks = np.zeros((len(roles), 2 * len(_ROLES)))
-    marks[range(len(roles)), roles] = 1
-    marks[1:, len(_ROLES) :] = marks[:-1, : len(_ROLES)]
-    return marks
+def _step_index(steps: StepColumns) -> Sequence[_Values]:
+    return steps.index, steps.turns
 
 
-def _tools(session: Session) -> ArrayLike:
-    """The number of calls, and which tools and speakers take part."""
-    marks = np.zeros((len(session.steps), _NAME_BUCKETS + 1))
-    for index, step in enumerate(session.steps):
-        if step.calls:
-            marks[index, -1] = len(step.calls)
-        for name in (step.tool, step.speaker, *[call.name for call in step.calls]):
+def _turn_position(steps: StepColumns) -> Sequence[_Values]:
+    count = steps.spread(steps.sizes)
+    return steps.turns / steps.last_turn, steps.index / count, count - steps.index, count
+
+
+def _last_assistant(steps: StepColumns) -> Sequence[_Values]:
+    return [steps.turns == steps.last_turn]
+
+
+def _lengths(steps: StepColumns) -> Sequence[_Values]:
+    sizes = np.log1p(steps.lengths)
+    return sizes, sizes - steps.previous(sizes)
+
+
+def _relative_length(steps: StepColumns) -> Sequence[_Values]:
+    sizes = steps.lengths
+    wholes = steps.total(sizes, np.maximum), steps.total(sizes) / steps.spread(steps.sizes)
+    return [sizes / np.where(whole > 0, whole, 1) for whole in wholes]
+
+
+def _roles(steps: StepColumns) -> Sequence[_Values]:
+    marks = np.eye(len(_ROLES))[steps.roles]
+    return marks, steps.previous(marks)
+
+
+def _tools(steps: StepColumns) -> Sequence[_Values]:
+    """Which tools and speakers take part, and the number of calls."""
+    marks = np.zeros((len(steps.steps), _NAME_BUCKETS + 1))
+    for index, step in enumerate(steps.steps):
+        for call in step.calls:
+            marks[index, -1] += 1
+            if call.name:
+                marks[index, crc32(call.name.encode()) % _NAME_BUCKETS] = 1
+        for name in (step.tool, step.speaker):
             if name:
                 marks[index, crc32(name.encode()) % _NAME_BUCKETS] = 1
-    return marks
+    return [marks]
 
 
-def _errors(session: Session) -> ArrayLike:
-    failures = _failures(session)
-    return list(zip(failures, [False, *failures], accumulate(map(int, failures)), strict=False))
+def _errors(steps: StepColumns) -> Sequence[_Values]:
+    return steps.failures, steps.previous(steps.failures), steps.so_far(steps.failures)
 
 
-def _repeats(session: Session) -> ArrayLike:
-    return _overlaps(_words(session))
+def _later_errors(steps: StepColumns) -> Sequence[_Values]:
+    callers = np.zeros(len(steps.steps))
+    for at in np.flatnonzero(steps.failures):
+        if (call := steps.steps[at].call_step) is not None:
+            callers[at - steps.index[at] + call] = 1
+    return callers, steps.total(steps.failures) - steps.so_far(steps.failures)
 
 
-def _later_errors(session: Session) -> ArrayLike:
-    failures = _failures(session)
-    callers = {step.call_step for step, bad in zip(session.steps, failures, strict=True) if bad}
-    total = sum(failures)
-    return [(index in callers, total - so_far) for index, so_far in enumerate(accumulate(failures))]
-
-
-def _later_repeats(session: Session) -> ArrayLike:
-    return _overlaps(_words(session)[::-1])[::-1]
-
-
-def _turns(session: Session) -> list[int]:
-    """Each assistant step's turn, from 1; 0 for other steps."""
-    own = [step.role == "assistant" for step in session.steps]
-    return [turn * is_own for turn, is_own in zip(accumulate(own), own, strict=True)]
-
-
-def _overlaps(steps: Sequence[frozenset[str]]) -> list[tuple[bool, float, float]]:
+def _repeats(steps: StepColumns) -> Sequence[_Values]:
     """Whether a step repeats an earlier one, and its shares of words from the last and from any."""
-    rows, earlier = [], set()
-    vocabulary: set[str] = set()
-    previous: frozenset[str] = frozenset()
-    for words in steps:
-        size = len(words) or 1
-        rows.append(
-            (words in earlier, len(words & previous) / size, len(words & vocabulary) / size)
-        )
-        earlier.add(words)
-        vocabulary |= words
-        previous = words
-    return rows
+    words, shared, repeats, known = steps.overlaps[:4]
+    return repeats, *(np.array([shared, known]) / np.maximum(words, 1))
 
 
-# Several features of one session are computed in a row, and share these three.
-@lru_cache(maxsize=1)
-def _words(session: Session) -> list[frozenset[str]]:
-    return [frozenset(content(step).split()) for step in session.steps]
+def _later_repeats(steps: StepColumns) -> Sequence[_Values]:
+    words, shared, _, _, repeats, known = steps.overlaps
+    return repeats, *(np.array([np.roll(shared, -1), known]) / np.maximum(words, 1))
 
 
-@lru_cache(maxsize=1)
-def _failures(session: Session) -> list[bool]:
-    return list(map(failed, session.steps))
-
-
-@lru_cache(maxsize=1)
-def _rule_labels(pack: Rulepack, session: Session) -> list[RuleLabel]:
-    return apply_rules(pack, session)
-
-
-def _rule_marks(pack: Rulepack, session: Session, *, online: bool) -> ArrayLike:
+def _rule_marks(pack: Rulepack, steps: StepColumns, *, online: bool) -> Sequence[_Values]:
     """Online: the steps that online rules label. Otherwise: the rest, and the steps cited."""
     column = {rule.name: index for index, rule in enumerate(pack.rules)}
-    marks = np.zeros((len(session.steps), len(column)))
-    for label in _rule_labels(pack, session):
-        index = column[label.rule]
-        if pack.rules[index].retrospective != online:
-            marks[label.step, index] = 1
-        if not online:
-            marks[list(label.cites), index] = 1
-    return marks
+    marks = np.zeros((len(steps.steps), len(column)))
+    for start, labels in zip(steps.starts.tolist(), steps.rule_labels(pack), strict=True):
+        for label in labels:
+            index = column[label.rule]
+            if pack.rules[index].retrospective != online:
+                marks[start + label.step, index] = 1
+            if not online:
+                marks[[start + step for step in label.cites], index] = 1
+    return [marks]
 
 
 def rule_features(pack: Rulepack) -> tuple[Feature, ...]:
     return tuple(
-        BuiltInFeature(
+        _declared(
             name,
             partial(_rule_marks, pack, online=online),
             needs_finished_trace=not online,
@@ -164,10 +218,23 @@ def rule_features(pack: Rulepack) -> tuple[Feature, ...]:
 
 
 def _declared(
-    name: str, compute: Callable[[Session], ArrayLike], *, needs_finished_trace: bool
+    name: str, compute: _Compute, *, needs_finished_trace: bool, version: str = ""
 ) -> Feature:
-    version = declared_digest(name)
-    return BuiltInFeature(name, compute, needs_finished_trace=needs_finished_trace, version=version)
+    return Shortcut(
+        name,
+        partial(_of_session, compute),
+        needs_finished_trace=needs_finished_trace,
+        version=version or declared_digest(name),
+        of_steps=partial(_of_steps, compute),
+    )
+
+
+def _of_steps(compute: _Compute, steps: StepColumns) -> Columns:
+    return np.column_stack(compute(steps)).astype(np.float32)
+
+
+def _of_session(compute: _Compute, session: Session) -> Columns:
+    return _of_steps(compute, StepColumns([session]))
 
 
 POSITION_AND_LENGTH = (

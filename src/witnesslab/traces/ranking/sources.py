@@ -75,12 +75,12 @@ class RankSource:
             return self.study.explore(key=key, purpose=purpose).entry
         return record_exposure(self.store, key=key, purpose=purpose)
 
-    def require_on_roster(self, candidate: Candidate, name: str) -> None:
+    def require_on_roster(self, candidate: Candidate) -> None:
         """Refused before any look is spent, since the look is for the registered candidate."""
         if not (study := self.tested) or not study.protocol:
             return
         systems, bound = study.protocol.terms.roster.systems, study.protocol.files
-        names = {name, str(candidate.given)}
+        names = {name := candidate.title, str(candidate.given)}
         files = {bound[system.config] for system in systems if system.config}
         if not names & {system.name for system in systems} and not (
             candidate.file and file_digest(candidate.file) in files
@@ -92,8 +92,7 @@ class RankSource:
             )
 
     def standing(self) -> Standing:
-        scripted = any(session.synthetic for session in self.layout.labelled.batch)
-        return rank_standing(self.tested, self.store, scripted=scripted)
+        return rank_standing(self.tested, self.store, scripted=self.layout.labelled.synthetic)
 
     def keep(self, sheet: Scoresheet, result: Ranking) -> Ranking:
         make_private_folder((file := scoresheet_path(self.path, sheet.digest)).parent)
@@ -169,7 +168,7 @@ def open_source(path: Path, design: RankDesign) -> RankSource:
         layout = split_layout(labelled, study.split.unit, units, splits)
     else:
         sessions = study.assignment.rename({"session": "id"})
-        sessions = sessions.filter(pl.col("id").is_in([each.id for each in labelled.batch]))
+        sessions = sessions.filter(pl.col("id").is_in(labelled.ids))
         layout = _folds(labelled, sessions, study.split.unit, design, notes)
     return RankSource(path, study, store, layout, rules, pack, notes)
 
@@ -188,10 +187,11 @@ def _of_store(path: Path, design: RankDesign) -> RankSource:
     require_choice(grouping)
     kept = set() if design.use_all else kept_for_test(store, grouping)
     store = store.only(set(grouping.sessions["id"]) - kept) if kept else store
-    labelled = labelled_sessions(store, rules.target or None)
-    if held_back := whole - grouping.sessions.height:
-        labelled.exclusions["held back by a frozen study"] = held_back
     sessions = grouping.sessions.select("id", "workflow", group=grouping.names, unit=grouping.names)
+    del grouping  # it holds every request and link
+    labelled = labelled_sessions(store, rules.target or None)
+    if held_back := whole - sessions.height:
+        labelled.exclusions["held back by a frozen study"] = held_back
     notes = [_SPOILED] * design.use_all
     if kept:
         sessions = sessions.filter(~pl.col("id").is_in(list(kept)))
@@ -205,7 +205,8 @@ def _folds(
     labelled: Labelled, sessions: pl.DataFrame, unit: str, design: RankDesign, notes: list[str]
 ) -> FoldLayout:
     if design.hold_out:
-        if unknown := [each.id for each in labelled.batch if each.workflow is None]:
+        named = zip(labelled.ids, labelled.workflows, strict=True)
+        if unknown := [name for name, workflow in named if workflow is None]:
             raise InputError(
                 f"These sessions name no workflow: {some_of(unknown)}."
                 " Declare it with `witnesslab traces import --workflow`."

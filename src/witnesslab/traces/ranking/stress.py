@@ -2,13 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from witnesslab.stats.arrays import Floats
+from witnesslab.stats.ranking import Mask
 from witnesslab.traces.ranking.batch import step_flags
-from witnesslab.traces.ranking.controls import CANDIDATE
-from witnesslab.traces.ranking.measures import Output, Scored, shown_gain, table_of, tested_gain
+from witnesslab.traces.ranking.entrants import Entrant
+from witnesslab.traces.ranking.measures import (
+    Measurer,
+    Output,
+    Scored,
+    pairs_of,
+    shown_gain,
+    tested_gain,
+)
 from witnesslab.traces.ranking.ranker import ErrorSteps
 from witnesslab.traces.ranking.results import Stress
 from witnesslab.traces.ranking.rules import ScoringRules
@@ -17,62 +26,73 @@ from witnesslab.traces.ranking.variants import VariantShape
 _UNSOUND = "near miss at or after a labelled error"
 
 
-def stress_of(
-    scored: Scored,
-    errors: ErrorSteps,
-    variants: Sequence[VariantShape],
-    outputs: dict[str, Output],
-    rules: ScoringRules,
-    alpha: float,
-) -> Stress:
+class StressTests:
     """Each variant takes the assignment unit of its source in `scored`."""
-    sources = np.array([variant.source for variant in variants], dtype=np.int64)
-    pairs = list(zip(variants, sources, strict=True))
-    labels = [variant.errors(errors[source]) for variant, source in pairs]
-    kinds = np.array([variant.kind for variant in variants], dtype=str)
-    sizes = np.array([variant.size for variant in variants], dtype=np.int64)
-    counted = (
-        own or () if kind != "prefix" else () for own, kind in zip(labels, kinds, strict=True)
-    )
-    changed = Scored(sizes, step_flags(sizes, counted), scored.units[sources], outputs)
-    tables = {
-        kind: table_of(changed.take(chosen), rules, alpha)
-        for kind in ("moved", "lengthened")
-        if len(chosen := np.flatnonzero(kinds == kind))
-    }
-    before, after = _candidate_scores(scored), _candidate_scores(changed)
-    tally, units = Counter[str](), []
-    when_wrong, when_right = [], []
-    for (variant, source), own, new in zip(pairs, labels, after, strict=True):
-        old = before[source]
-        if variant.kind == "prefix":
-            tally[_prefix_outcome(old, new)] += 1
-        elif own is None:
-            tally[_UNSOUND] += 1
-        elif variant.kind == "near_miss":
-            tally["unanswered"] += old is None or new is None
-            wrong, right = _ranks(old, new, set(errors[source]), set(own))
-            when_wrong.append(wrong)
-            when_right.append(right)
-            units.append(scored.units[source])
-    ranks = np.array([when_wrong, when_right])
-    shown = np.where(np.isnan(ranks).any(axis=0), 0, ranks)
-    return Stress(
-        variants=tables,
-        near_miss=shown_gain(shown[0], shown[1], np.array(units), alpha),
-        near_miss_tested=tested_gain(when_wrong, when_right, np.array(units), alpha),
-        near_misses_missing=tally["unanswered"],
-        exclusions={_UNSOUND: tally[_UNSOUND]} if tally[_UNSOUND] else {},
-        prefixes=int(np.count_nonzero(kinds == "prefix")),
-        prefixes_changed=tally["changed"],
-        prefixes_missing=tally["missing"],
-    )
+
+    def __init__(
+        self,
+        scored: Scored,
+        errors: ErrorSteps,
+        variants: Sequence[VariantShape],
+        outputs: dict[str, Output],
+        rules: ScoringRules,
+        alpha: float,
+    ) -> None:
+        self.errors, self.variants, self.alpha = errors, variants, alpha
+        self.sources = scored.take(np.array([each.source for each in variants], dtype=np.int64))
+        self.labels = [each.errors(errors[each.source]) for each in variants]
+        self.kinds = np.array([each.kind for each in variants], dtype=str)
+        sizes = np.array([each.size for each in variants], dtype=np.int64)
+        counted = (
+            own or () if each.kind != "prefix" else ()
+            for own, each in zip(self.labels, variants, strict=True)
+        )
+        self.changed = Scored(sizes, step_flags(sizes, counted), self.sources.units, outputs)
+        self.measurers = {
+            kind: Measurer.of(self.changed.take(chosen), rules, alpha)
+            for kind in ("moved", "lengthened")
+            if len(chosen := np.flatnonzero(self.kinds == kind))
+        }
+
+    def of(self, entrant: Entrant) -> Stress:
+        keys, own = list(self.changed.outputs), self.changed.outputs[entrant.key]
+        pairs, shown = pairs_of([entrant], keys), [entrant.key, *entrant.controls(keys)]
+        prefixes = (self.kinds == "prefix") & own.online
+        compared = prefixes | (self.kinds == "near_miss")
+        before, after = (_pieces(of, entrant.key, compared) for of in (self.sources, self.changed))
+        tally, units = Counter[str](), []
+        when_wrong, when_right = [], []
+        for at, old, new in zip(np.flatnonzero(compared), before, after, strict=True):
+            if prefixes[at]:
+                tally[_prefix_outcome(old, new)] += 1
+            elif (labels := self.labels[at]) is None:
+                tally[_UNSOUND] += 1
+            else:
+                tally["unanswered"] += old is None or new is None
+                of_source = self.errors[self.variants[at].source]
+                wrong, right = _ranks(old, new, set(of_source), set(labels))
+                when_wrong.append(wrong)
+                when_right.append(right)
+                units.append(self.changed.units[at])
+        ranks = np.array([when_wrong, when_right])
+        known = np.where(np.isnan(ranks).any(axis=0), 0, ranks)
+        return Stress(
+            variants={kind: each.table(pairs, shown) for kind, each in self.measurers.items()},
+            near_miss=shown_gain(known[0], known[1], np.array(units), self.alpha),
+            near_miss_tested=tested_gain(when_wrong, when_right, np.array(units), self.alpha),
+            near_misses_missing=tally["unanswered"],
+            exclusions={_UNSOUND: tally[_UNSOUND]} if tally[_UNSOUND] else {},
+            prefixes=int(prefixes.sum()),
+            prefixes_changed=tally["changed"],
+            prefixes_missing=tally["missing"],
+            held_out_only=bool(own.missing.all()),
+        )
 
 
-def _candidate_scores(scored: Scored) -> list[Floats | None]:
-    own = scored.outputs[CANDIDATE]
-    pieces = np.split(own.values, np.cumsum(scored.sizes))[:-1]
-    return [None if missing else piece for piece, missing in zip(pieces, own.missing, strict=True)]
+def _pieces(scored: Scored, key: str, wanted: Mask) -> list[Floats | None]:
+    own, ends = scored.outputs[key], np.cumsum(scored.sizes)
+    spans = zip((ends - scored.sizes).tolist(), ends.tolist(), own.missing.tolist(), strict=True)
+    return [None if lost else own.values[at:end] for at, end, lost in compress(spans, wanted)]
 
 
 def _prefix_outcome(whole: Floats | None, early: Floats | None) -> str:
@@ -94,7 +114,7 @@ def _ranks(
         ]
         for step in sorted(old_errors ^ new_errors)
     ]
-    wrong, right = np.mean(ranks, axis=0)
+    wrong, right = (sum(side) / len(ranks) for side in zip(*ranks, strict=True))
     return wrong, right
 
 

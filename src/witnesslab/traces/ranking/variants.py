@@ -1,7 +1,7 @@
 """Stress tests, made without reading any label, so that exporting them reveals none."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import Literal, NamedTuple
 
@@ -65,16 +65,19 @@ class VariantShape(Struct, frozen=True, array_like=True):
         return tuple(self.places[step] for step in of_source) if self.places else of_source
 
 
-def generate(sessions: Iterable[Session], rules: ScoringRules, *, prefixes: bool) -> list[Variant]:
+def generate(
+    sessions: Mapping[str, Session], rules: ScoringRules, *, prefixes: bool
+) -> list[Variant]:
     """The registered kinds of variant, and cut-short sessions to check an online candidate on."""
-    shuffled = sorted(sessions, key=lambda session: digest_of(["stress", session.id]))
+    shuffled = sorted(sessions, key=lambda name: digest_of(["stress", name]))
     variants: list[Variant] = []
     for kind, make in zip(STRESS_KINDS, _MAKERS, strict=True):
         if kind in rules.generate:
-            made = (_variant(kind, make, session) for session in shuffled)
+            made = (_variant(kind, make, sessions[name]) for name in shuffled)
             variants += islice(filter(None, made), rules.stress_sessions)
     if prefixes:
-        variants += islice(filter(None, map(_prefix, shuffled)), _MOST_PREFIXES)
+        cut = (_prefix(sessions[name]) for name in shuffled)
+        variants += islice(filter(None, cut), _MOST_PREFIXES)
     return variants
 
 

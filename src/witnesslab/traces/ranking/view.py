@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from witnesslab.records.errors import some_of
 from witnesslab.render.blocks import (
     Block,
     Chart,
+    Checks,
     Detail,
     Fold,
     Grid,
@@ -18,10 +20,18 @@ from witnesslab.render.blocks import (
 )
 from witnesslab.render.charts import AMBER, BLUE, GREEN, RED, IntervalRow, interval_plot
 from witnesslab.render.junit import verdict_block
-from witnesslab.render.text import fraction, interval, label, percent, points
-from witnesslab.stats.rates import Rate
+from witnesslab.render.text import label, percent
+from witnesslab.traces.ranking.entrants import is_candidate
 from witnesslab.traces.ranking.examples import example_blocks
-from witnesslab.traces.ranking.results import Gain, RankerRow, RankerTable, Ranking
+from witnesslab.traces.ranking.results import Gain, Ranking, Stress
+from witnesslab.traces.ranking.tables import (
+    MEASURES,
+    clusters,
+    leaderboard_blocks,
+    ranker_blocks,
+    shown,
+    slice_grid,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,7 +45,6 @@ _DESIGNS = {
     "cross_validation": "Grouped cross-validation",
     "workflow_holdout": "Workflows held out in turn",
 }
-_MEASURES = {"top_one": "Top-one", "average_precision": "Average precision"}
 _RULES = (
     "primary",
     "aggregation",
@@ -45,7 +54,8 @@ _RULES = (
     "tuning_budget",
     "target",
 )
-_SLICES_IN_A_TERMINAL, _SLICES_IN_FULL = 20, 50
+_SLICES_IN_FULL = 50
+_NOTABLY_MORE_ALARMS = 0.1
 
 
 def ranking_view(ranking: Ranking, texts: Mapping[str, Sequence[str]] | None = None) -> View:
@@ -53,7 +63,7 @@ def ranking_view(ranking: Ranking, texts: Mapping[str, Sequence[str]] | None = N
     blocks = [
         *_summary(ranking),
         Detail([Heading("Paired differences"), *_charts(ranking), Heading("Held-out sessions")]),
-        *_rankers(ranking, ranking),
+        *ranker_blocks(ranking, ranking),
         *_slices(ranking),
         Detail([*example_blocks(ranking, texts or {}), *_fixed(ranking)]),
     ]
@@ -62,29 +72,45 @@ def ranking_view(ranking: Ranking, texts: Mapping[str, Sequence[str]] | None = N
 
 def ranking_section(ranking: Ranking) -> list[Block]:
     """The verdict and the main tables, for a view that gathers a study's results."""
-    tables = Fold("Every ranker, with intervals", list(_rankers(ranking, ranking)))
+    tables = Fold("Every ranker, with intervals", list(ranker_blocks(ranking, ranking)))
     return [Heading(title(ranking), 3), *_summary(ranking), *_charts(ranking), tables]
 
 
 def _summary(ranking: Ranking) -> Iterator[Block]:
     yield Paragraph(headline(ranking))
+    notes = remarks(ranking)
     if ranking.verdict:
-        yield verdict_block("localisation", ranking.verdict, [*remarks(ranking), CAVEAT])
+        yield verdict_block("localisation", ranking.verdict, [*notes, CAVEAT])
+    if ranking.leaderboard:
+        yield from leaderboard_blocks(ranking)
+        yield _verdicts(ranking, [*notes, CAVEAT])
+    if ranking.verdict or ranking.leaderboard:
         yield Paragraph(CAVEAT, notice=True)
-    yield from listed("Notes", remarks(ranking))
+    yield from listed("Notes", notes)
+
+
+def _verdicts(ranking: Ranking, notes: list[str]) -> Checks:
+    """A terminal gives each candidate's gravest reason, and a page gives all."""
+    own = {
+        each.candidate: verdict_block(f"localisation, {each.candidate}", each.verdict)
+        for each in ranking.leaderboard
+    }
+    gravest: dict[str, list[str]] = {}
+    for each in ranking.leaderboard:
+        if each.verdict.verdict != "supported":
+            gravest.setdefault(each.verdict.reasons[0].text, []).append(each.candidate)
+    why = [f"{', '.join(names)}: {text}" for text, names in gravest.items()]
+    folds = [Fold(f"{name}: every reason", block.blocks) for name, block in own.items()]
+    checks = [check for block in own.values() for check in block.checks]
+    return Checks(checks, notes, [*listed("Why not supported", why), *folds])
 
 
 def headline(ranking: Ranking) -> str:
     return (
         f"{_DESIGNS[ranking.design]}: {ranking.sessions:,} held-out sessions,"
         f" {ranking.with_error:,} with an error. {level(ranking)} intervals, clustered by"
-        f" {ranking.unit} ({_clusters(ranking, ranking.rankers):,})."
+        f" {ranking.unit} ({clusters(ranking, ranking):,})."
     )
-
-
-def _clusters(ranking: Ranking, rows: dict[str, RankerRow]) -> int:
-    """Those that count for the primary measure, which every ranker shares."""
-    return int(getattr(rows["random"], ranking.rules.primary).clusters)
 
 
 def level(ranking: Ranking) -> str:
@@ -92,91 +118,90 @@ def level(ranking: Ranking) -> str:
 
 
 def title(ranking: Ranking) -> str:
-    if (verdict := ranking.verdict) is None:
+    if verdicts := [each.verdict for each in ranking.leaderboard]:
+        verdict, count = verdicts[0], sum(each.verdict == "supported" for each in verdicts)
+        found = f"{len(verdicts)} candidates: {count or 'none'} supported"
+    elif ranking.verdict:
+        verdict = ranking.verdict
+        found = f"{ranking.candidate}: {verdict.verdict.replace('_', ' ')}"
+    else:
         return "How far shortcuts get"
-    standing = "confirmatory" if verdict.confirmatory else "exploratory"
-    return f"{ranking.candidate}: {verdict.verdict.replace('_', ' ')} ({standing})"
+    found += ", held-out comparison only" * all(each.held_out_only for each in _stresses(ranking))
+    return f"{found} ({'confirmatory' if verdict.confirmatory else 'exploratory'})"
+
+
+def _stresses(ranking: Ranking) -> list[Stress]:
+    return [each.stress for each in (ranking, *ranking.leaderboard) if each.stress]
 
 
 def remarks(ranking: Ranking) -> list[str]:
     """Exclusions and missing predictions, then the result's own notes."""
-    excluded = ranking.exclusions | (ranking.stress.exclusions if ranking.stress else {})
+    stressed = [each for each in _stresses(ranking) if not each.held_out_only]
+    excluded = ranking.exclusions | (stressed[0].exclusions if stressed else {})
     lines = [f"Excluded, {reason}: {count:,}." for reason, count in excluded.items()]
-    clean = ranking.sessions - ranking.with_error
-    if clean and ranking.rules.no_positive == "exclude":
+    if not (clean := ranking.sessions - ranking.with_error):
+        lines.append("Every session has an error, so false alarms are unknown.")
+    elif ranking.rules.no_positive == "exclude":
         lines.append(f"Sessions with no error count only for F1 and false alarms: {clean:,}.")
-    if clean and ranking.rules.no_positive == "credit_silence":
-        lines += [
-            f"{name} has no calibrated threshold for some sessions, so its silence earns 0 there."
-            for name, row in ranking.rankers.items()
-            if row.flagging is None
-        ]
+        lines += _alarming_leads(ranking)
+    uncalibrated = [
+        shown(ranking, key)
+        for key, row in ranking.rankers.items()
+        if None in ranking.thresholds[key] and row.flagging and row.flagging.precision.denominator
+    ]
+    if uncalibrated:
+        lines.append(
+            f"Calibration gave no threshold for {some_of(uncalibrated)}. Where it gave none, every"
+            " step with a score counts as flagged."
+        )
     lines += [
-        f"Missing predictions of {name}: {row.missing:,}. Each earns 0; if all were right, top-one"
-        f" would be {percent(row.top_one_best_case)}."
-        for name, row in ranking.rankers.items()
+        f"Missing predictions of {shown(ranking, key)}: {row.missing:,}. Each earns 0; if all were"
+        f" right, top-one would be {percent(row.top_one_best_case)}."
+        for key, row in ranking.rankers.items()
         if row.missing
     ]
-    if ranking.stress and (missing := ranking.stress.near_misses_missing):
+    if ranking.stress and stressed and (missing := ranking.stress.near_misses_missing):
         lines.append(f"Near misses with a missing prediction, counted as no change: {missing:,}.")
     return lines + ranking.notes
 
 
-def _rankers(ranking: Ranking, table: Ranking | RankerTable) -> Iterator[Block]:
-    """Retrospective and online rankers apart, since only the first may read later steps."""
-    gains = {each.second if ranking.candidate else each.first: each for each in table.comparisons}
-    against = "Candidate's gain" if ranking.candidate else "Gain on random"
-    headers = ["Ranker", "Top-one", "Pooled AP" if ranking.rules.aggregation == "pooled" else "AP"]
-    headers += [f"{against}, top-one", f"{against}, AP"]
-    secondary = headers.index(
-        f"{against}, {'AP' if ranking.rules.primary == 'top_one' else 'top-one'}"
-    )
-    for heading, online in (("Retrospective: reads the finished trace", False), ("Online", True)):
-        rows = [
-            [name, _rate(row.top_one), _rate(row.average_precision)]
-            + [gain(getattr(gains[name], each)) if name in gains else "" for each in _MEASURES]
-            for name, row in table.rankers.items()
-            if row.online == online
-        ]
-        marked = [place for place, row in enumerate(rows) if row[0] == "candidate"]
-        yield Heading(heading, 3)
-        yield Grid(headers, rows, detail_columns=(secondary,), marked=marked)
-    headers = ["Ranker", "Top-one hits", "Missing", "F1", "Precision", "Recall", "False alarms"]
-    counts = Grid(headers, [[name, *_details(row)] for name, row in table.rankers.items()])
-    yield Detail([Heading("Counts, and flags at the calibrated threshold", 3), counts])
+def _alarming_leads(ranking: Ranking) -> Iterator[str]:
+    """Where the leading candidate is ahead of or behind a ranker that trades on false alarms."""
+    rows = ranking.rankers
+    leader, *others = [each.ranker for each in ranking.leaderboard] or ["candidate"]
+    for other in [ranking.strongest_control, *others[:1]] if leader in rows else ():
+        behind, ahead = sorted((other, leader), key=lambda key: rows[key].top_one.value or 0)
+        low, high = (rows[key].top_one.value or 0 for key in (behind, ahead))
+        few, many = (rows[key].false_alarms.value for key in (behind, ahead))
+        if (
+            few is not None
+            and many is not None
+            and high > low
+            and many > few + _NOTABLY_MORE_ALARMS
+        ):
+            yield (
+                f"{shown(ranking, ahead)} leads {shown(ranking, behind)} on top-one,"
+                f" {percent(high)} to {percent(low)}, but flags {percent(many)} of clean sessions"
+                f' against {percent(few)}. The rule no_positive = "credit_silence" counts both.'
+            )
 
 
 def _slices(ranking: Ranking) -> Iterator[Block]:
-    measure = _MEASURES[ranking.rules.primary]
+    measure = MEASURES[ranking.rules.primary]
+    measure += " / false alarms" * (ranking.with_error < ranking.sessions)
     found = {f"{measure} by workflow": ranking.by_workflow}
     if (
         ranking.design != "workflow_holdout"
         or ranking.by_split.keys() != ranking.by_workflow.keys()
     ):
         found[f"{measure} by split"] = ranking.by_split
-    if ranking.stress and ranking.stress.variants:
+    if ranking.stress and ranking.stress.variants and not ranking.stress.held_out_only:
         found[f"{measure} under stress"] = ranking.stress.variants
     for heading, tables in found.items():
         yield Heading(heading)
         yield slice_grid(ranking, tables)
         for name, table in list(tables.items())[:_SLICES_IN_FULL]:
-            yield Fold(f"{name}: every ranker, with intervals", list(_rankers(ranking, table)))
-
-
-def slice_grid(ranking: Ranking, tables: dict[str, RankerTable]) -> Grid:
-    wanted = ["candidate", ranking.strongest_control, "position_length", "structural", "text"]
-    names = [name for name in dict.fromkeys([*wanted, "random"]) if name in ranking.rankers]
-
-    def cell(table: RankerTable, row: RankerRow) -> str:
-        value = getattr(row, ranking.rules.primary).value
-        return "no prediction" if row.missing == table.sessions else percent(value)
-
-    rows = [
-        [name, f"{table.with_error:,}/{table.sessions:,}", f"{_clusters(ranking, table.rankers):,}"]
-        + [cell(table, table.rankers[ranker]) for ranker in names]
-        for name, table in tables.items()
-    ]
-    return Grid(["", "With error", "Clusters", *names], rows, most=_SLICES_IN_A_TERMINAL)
+            yield Fold(f"{name}: every ranker, with intervals", list(ranker_blocks(ranking, table)))
 
 
 def _fixed(ranking: Ranking) -> Iterator[Block]:
@@ -193,7 +218,7 @@ def _fixed(ranking: Ranking) -> Iterator[Block]:
 
 
 def _charts(ranking: Ranking) -> Iterator[Block]:
-    yield from (Chart(partial(_gain_plot, ranking, name), name=name) for name in _MEASURES)
+    yield from (Chart(partial(_gain_plot, ranking, name), name=name) for name in MEASURES)
     yield Paragraph(
         f"Each {level(ranking)} interval stands alone; a verdict uses Holm-adjusted tests. Green is"
         " above zero, red below, and amber undecided."
@@ -201,18 +226,24 @@ def _charts(ranking: Ranking) -> Iterator[Block]:
 
 
 def _gain_plot(ranking: Ranking, measure: str) -> "Figure":
-    rows = [
-        _interval_row(each.second if ranking.candidate else each.first, getattr(each, measure))
+    best = {each.ranker: each.strongest_control for each in ranking.leaderboard}
+    gains = {
+        each.second if ranking.candidate else each.first: getattr(each, measure)
         for each in ranking.comparisons
-    ]
-    rows = [
-        row._replace(label=f"{row.label.removesuffix('_online')}, online") if online else row
-        for online in (False, True)
-        for row in rows
-        if ranking.rankers[row.label].online == online
-    ]
+        if not best or best[each.first] == each.second
+    }
+    keys = list(best) or sorted(gains, key=lambda key: ranking.rankers[key].online)
+    rows = [_interval_row(_plot_label(ranking, key), gains[key]) for key in keys]
     sides = "candidate minus control" if ranking.candidate else "control minus random"
-    return interval_plot(rows, f"{_MEASURES[measure]}: {sides}, in points", differences=True)
+    sides = "candidate minus best control" if best else sides
+    return interval_plot(rows, f"{MEASURES[measure]}: {sides}, in points", differences=True)
+
+
+def _plot_label(ranking: Ranking, key: str) -> str:
+    row, name = ranking.rankers[key], shown(ranking, key)
+    name = (name if is_candidate(key) else name.removesuffix("_online")) + ", online" * row.online
+    alarms = row.false_alarms.value
+    return name if alarms is None else f"{name} ({alarms:.0%} false alarms)"
 
 
 def _interval_row(name: str, gain: Gain | None) -> IntervalRow:
@@ -220,22 +251,3 @@ def _interval_row(name: str, gain: Gain | None) -> IntervalRow:
         return IntervalRow(name, gain.value if gain else None, None, None, BLUE)
     colour = GREEN if gain.low > 0 else RED if gain.high < 0 else AMBER
     return IntervalRow(name, gain.value, gain.low, gain.high, colour)
-
-
-def gain(found: Gain | None) -> str:
-    if found is None:
-        return "unknown"
-    limits = "no interval" if found.low is None else f"{points(found.low)} to {points(found.high)}"
-    return f"{points(found.value)} ({limits})"
-
-
-def _rate(rate: Rate) -> str:
-    return f"{percent(rate.value)} ({interval(rate)})"
-
-
-def _details(row: RankerRow) -> list[str]:
-    counts = [fraction(row.top_one), f"{row.missing:,}"]
-    if (flagging := row.flagging) is None:
-        return [*counts, "no threshold", "", "", ""]
-    rates = flagging.precision, flagging.recall, flagging.false_alarms
-    return [*counts, percent(flagging.f1), *map(fraction, rates)]
