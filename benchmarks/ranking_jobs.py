@@ -9,14 +9,13 @@ import argparse
 import json
 import random
 import resource
-import string
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.commands.inputs import session
 from witnesslab.records.files import write_jsonl
+from witnesslab.traces.synthetic import desk_sessions, write_fixtures
 
 OURS = str(Path(sys.executable).with_name("witnesslab"))
 RANK = "traces rank store --cross-validate 5"
@@ -41,7 +40,8 @@ def ranked(name, program, options, folder):
     return seconds
 
 
-def write_candidates(folder, rng):
+def write_candidates(folder):
+    rng = random.Random(1)
     run(OURS, f"{RANK} --use-all --export out", folder)
     with (folder / "out/sessions.jsonl").open() as file:
         sizes = {line["id"]: len(line["steps"]) for line in map(json.loads, file)}
@@ -52,29 +52,28 @@ def write_candidates(folder, rng):
         write_jsonl(folder / f"p{number}.jsonl", rows)
 
 
+def compare_counts(folder):
+    write_candidates(folder)
+    one = ranked("1 candidate", OURS, "--use-all --candidate p0.jsonl", folder)
+    files = " ".join(f"p{number}.jsonl" for number in range(20))
+    many = ranked("20 candidates", OURS, f"--use-all --candidate {files}", folder)
+    print(f"ratio {many / one:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=20_000)
     parser.add_argument("--against", help="the command of version 0.1.0")
-    options, rng = parser.parse_args(), random.Random(1)
-    words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(4000)]
-
-    def prose(count):
-        return " ".join(words[int(len(words) * rng.random() ** 3)] for _ in range(count))
-
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_jsonl(folder / "t.jsonl", (session(n, rng, prose) for n in range(options.sessions)))
+        tasks = options.sessions // 200
+        write_fixtures(folder / "t.jsonl", desk_sessions(5, workflows=100, tasks=tasks))
         run(options.against or OURS, "traces import t.jsonl --output store", folder)
         if options.against:
             theirs = ranked("the other release, controls", options.against, "", folder)
             print(f"ratio {ranked('controls', OURS, '--use-all', folder) / theirs:.2f}", flush=True)
-            return
-        write_candidates(folder, rng)
-        one = ranked("1 candidate", OURS, "--use-all --candidate p0.jsonl", folder)
-        files = " ".join(f"p{number}.jsonl" for number in range(20))
-        many = ranked("20 candidates", OURS, f"--use-all --candidate {files}", folder)
-        print(f"ratio {many / one:.2f}")
+        compare_counts(folder)
 
 
 if __name__ == "__main__":

@@ -87,10 +87,11 @@ class Batch(PackedSessions):
         """Compute what is lacking. A plugin's feature may not be able to travel to a worker."""
         wanted = [feature for feature in dict.fromkeys(features) if feature not in self._columns]
         steps, parts = int(self.sizes.sum()), dict[Feature, list[Any]]()
+        feature: Feature
         counts: Iterator[Any] = iter(())
         if words and not self._words:
             counts = map_shards(count_words, self.shards(), large=steps >= _STEPS_WORTH_IMPORTS)
-        if built_in := [feature for feature in wanted if isinstance(feature, Shortcut)]:
+        if built_in := [each for each in wanted if isinstance(each, Shortcut)]:
             work, large = partial(_shortcuts_of, built_in), steps >= _STEPS_WORTH_PROCESSES
             for columns in map_shards(work, self.shards(), large=large):
                 for feature, values in zip(built_in, columns, strict=True):

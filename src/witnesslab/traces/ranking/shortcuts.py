@@ -57,7 +57,8 @@ class StepColumns:
 
     def so_far(self, values: _Values) -> _Values:
         sums = np.cumsum(values)
-        return sums - self.spread((sums - values)[self.starts])
+        within: _Values = sums - self.spread((sums - values)[self.starts])
+        return within
 
     def previous(self, values: _Values) -> _Values:
         """Each step gets the value of the one before it, and a session's first gets 0."""

@@ -62,7 +62,7 @@ class StressTests:
         before, after = (_pieces(of, entrant.key, compared) for of in (self.sources, self.changed))
         tally, units = Counter[str](), []
         when_wrong, when_right = [], []
-        for at, old, new in zip(np.flatnonzero(compared), before, after, strict=True):
+        for at, old, new in zip(np.flatnonzero(compared).tolist(), before, after, strict=True):
             if prefixes[at]:
                 tally[_prefix_outcome(old, new)] += 1
             elif (labels := self.labels[at]) is None:

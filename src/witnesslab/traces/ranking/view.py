@@ -131,7 +131,7 @@ def title(ranking: Ranking) -> str:
 
 
 def _stresses(ranking: Ranking) -> list[Stress]:
-    return [each.stress for each in (ranking, *ranking.leaderboard) if each.stress]
+    return [ranking.stress] if ranking.stress else [each.stress for each in ranking.leaderboard]
 
 
 def remarks(ranking: Ranking) -> list[str]:
