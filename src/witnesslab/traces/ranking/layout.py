@@ -87,7 +87,7 @@ class FoldLayout:
 
 def labelled_sessions(store: Store, target: Target | None) -> Labelled:
     labels = store.labels(target)
-    traces = store.traces.only(labels.steps)
+    traces = store.traces.only(labels.steps) if labels.excluded else store.traces
     table = traces.session_table().select("id", "workflow", "synthetic", "step_count")
     table = table.with_row_index().filter(table["step_count"] > 0).sort("id")
     ids = table["id"].to_list()

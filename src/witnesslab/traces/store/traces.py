@@ -60,16 +60,16 @@ class Traces:
 
     def sessions(self) -> Iterator[Session]:
         """Stream the sessions, holding one part of the store in memory at a time."""
-        for sessions, step_file in self._parts():
-            yield from _assembled(sessions, self.scan("traces/steps", [step_file]).collect())
+        for sessions, part in self._parts():
+            yield from _assembled(sessions, part.step_table().collect())
 
     def shards(self) -> Iterator[TraceShard]:
         """The sessions in pieces of some megabytes, for `map_shards`."""
-        for sessions, step_file in self._parts():
-            if self.selected is None:
-                steps = step_file.read_bytes()
+        for sessions, part in self._parts():
+            if part.selected is None:
+                steps = part.step_files[0].read_bytes()
             else:
-                steps = to_parquet(self.scan("traces/steps", [step_file]).collect())
+                steps = to_parquet(part.step_table().collect())
             yield TraceShard(to_parquet(sessions), steps)
 
     @property
@@ -96,10 +96,13 @@ class Traces:
             schema={name: SCHEMAS["traces/sessions"][name] for name in names},
         )
 
-    def _parts(self) -> Iterator[tuple[pl.DataFrame, Path]]:
+    def _parts(self) -> Iterator[tuple[pl.DataFrame, "Traces"]]:
         for session_file, step_file in zip(self.session_files, self.step_files, strict=True):
-            if (sessions := self._sessions([session_file])).height:
-                yield sessions, step_file
+            part = replace(self, session_files=(session_file,), step_files=(step_file,))
+            if self.selected is not None:  # a filter costs as much as its list is long
+                part = part.only(scan_files([session_file]).select("id").collect()["id"].to_list())
+            if (sessions := part.session_table()).height:
+                yield sessions, part
 
     def _sessions(self, files: Iterable[Path]) -> pl.DataFrame:
         sessions = self.scan("traces/sessions", files, "id").collect()
