@@ -19,7 +19,7 @@ def write_label_table(path: Path, items: Sequence[ReviewedItem]) -> None:
         raise InputError.at(path, None, HOLDS_SOMETHING_ELSE)
     said = [_said(item) for item in items]
     raters = sorted({name for cells in said for name in cells})
-    given = [item.hidden | item.shown for item in items]
+    given = [item.shown | item.hidden for item in items]
     own = list(dict.fromkeys(name for cells in given for name in cells))
     taken = {name.casefold() for name in (*_OPENING, *raters)}
     header = [*_OPENING, *raters, *(f"item {n}" if n.casefold() in taken else n for n in own)]

@@ -50,14 +50,14 @@ class Masker:
     """Knows well-known models, those that the items record, and `also` the names given."""
 
     def __init__(self, items: Sequence[Item], also: Iterable[str] = ()) -> None:
-        self._always, self._recorded = {name.casefold() for name in also}, set[str]()
+        self._always, self._recorded = {name.lower() for name in also}, set[str]()
         for field, value in {entry for item in items for entry in item.hidden.items()}:
             # An arm called "memory" is also an ordinary word, which tells a reviewer nothing.
             if _MODEL_FIELD.fullmatch(field) or (field.lower() == "arm" and not value.isalpha()):
                 for name in (value, value.rpartition("/")[2]):
                     plain = _PLAIN_WORD.fullmatch(name) and not re.fullmatch(_COINED, name.lower())
                     if len(name) > 1 and not name.isdigit():
-                        (self._recorded if plain else self._always).add(name.casefold())
+                        (self._recorded if plain else self._always).add(name.lower())
         known = "|".join([*_patterns(self._recorded), _COINED, _ORDINARY])
         always = "|".join(_patterns(self._always)) or "(?!)"
         self._in_text = re.compile(
@@ -66,6 +66,11 @@ class Masker:
         self._in_heading = re.compile(
             rf"(?i)[\W_]*(?<![^\W_])(?:{always}|{known})(?![^\W\d_])(?:[\w.-]| (?=\d))*\)?"
         )
+        self._names = [
+            *self._always,
+            *self._recorded,
+            *f"{_COINED}|{_ORDINARY}|{_MAKERS}".split("|"),
+        ]
         self.headings: dict[str, str] = {}  # each that names a model, and what stands for it
         # Going through the whole review gives a heading the same letter on every page.
         used = dict.fromkeys(heading for item in items for heading in item.shown)
@@ -88,7 +93,7 @@ class Masker:
                 return MASK
             return found[0]
 
-        return self._in_text.sub(replace, text)
+        return self._in_text.sub(replace, text) if self._has_a_name(text) else text
 
     def heading(self, heading: str) -> str:
         """`answer_gpt4` and `answer_claude` become `Answer A` and `Answer B`."""
@@ -103,10 +108,16 @@ class Masker:
         """The words of a masked text that may still name a model."""
         return {
             found[0]
-            for found in self._in_text.finditer(masked)
+            for line in (masked.splitlines() if self._has_a_name(masked) else ())
+            if self._has_a_name(line)
+            for found in self._in_text.finditer(line)
             if not found["maker"]
-            and (found[0].casefold() in self._recorded or not re.fullmatch(_ORDINARY, found[0]))
+            and (found[0].lower() in self._recorded or not re.fullmatch(_ORDINARY, found[0]))
         }
+
+    def _has_a_name(self, text: str) -> bool:
+        """Few texts have one, and this finds that out far sooner than the pattern."""
+        return any(map(text.lower().__contains__, self._names))
 
 
 def may_name_a_model(heading: str) -> bool:

@@ -82,7 +82,7 @@ def status_view(status: ReviewStatus) -> View:
     if rated := [_item_row(item) for item in status.items if item.ratings]:
         headers = ("Item", "Final label", "Ratings", "Notes")
         blocks += [
-            Heading("Items. `review status --output labels.csv` writes them all, with their text."),
+            Heading("Items. `review status --output labels.csv` writes them all."),
             Grid(headers, rated, range(4), most=2 * _LISTED),
         ]
     disputed = [
