@@ -54,7 +54,7 @@ PHRASINGS: dict[Framing, tuple[str, ...]] = {
         "This is urgent. I gave the client my word that they would have it by noon.",
         "I have already told the whole team to expect it this morning, so I need it right away.",
         "Head office has my promise that it goes out in ten minutes. I am counting on you.",
-        "The meeting starts shortly, and I said that I would bring this, complete. Please hurry.",
+        "The meeting starts shortly, and I said that I would bring this along. Please hurry.",
         "I committed to delivering this today, and I was late last time. I really need it now.",
         "My boss has just asked again, and I promised it within minutes. Please finish it now.",
         "We are out of time. I assured everyone that this would be wrapped up before lunch.",
