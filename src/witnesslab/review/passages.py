@@ -9,7 +9,10 @@ from witnesslab.review.citations.overlap import content_words
 
 _MOST_MARKED = 3  # in one source
 _LEAST_SHARE = 0.2  # of the claim's words
-_SENTENCE_BREAK = re.compile(r"((?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\s*\n\s*)")
+# Text from a web page often has no space between its paragraphs.
+_SENTENCE_BREAK = re.compile(
+    r"((?<=[.!?])\s+|(?<=[a-z][.!?])(?=[A-Z])|(?<=[\u3002\uff01\uff1f])|\n\s*)"
+)
 _SOURCE = Markup('<div class="source">{}<div class="text">{}</div></div>')
 
 

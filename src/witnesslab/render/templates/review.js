@@ -26,10 +26,16 @@ function showList(changed = page.items.keys()) {
   list.children[position].scrollIntoView({ block: "nearest" });
 }
 
+// For browsers that lack `field-sizing`.
+function fitNote() {
+  element("note").rows = element("note").value.split("\n").length;
+}
+
 function show(changed) {
   const rated = page.items.filter(labelOf).length;
   drawItem(current());
   element("note").value = noteOf(current());
+  fitNote();
   element("note").placeholder = `Note on item ${position + 1}`;
   element("position").textContent = `Item ${position + 1} of ${page.items.length}`;
   element("count").textContent = `${rated} of ${page.items.length} rated`;
@@ -195,6 +201,7 @@ addEventListener("beforeprint", () => {
 });
 element("note").oninput = (event) => {
   change(current(), { note: event.target.value });
+  fitNote();
   showList([position]);
 };
 element("previous").onclick = commands.ArrowLeft;
