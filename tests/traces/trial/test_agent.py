@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.trials import Lab, codes, lines, row, task_lab
+from tests.trials import Lab, as_tasks, codes, lines, row, task_lab
 from witnesslab.api.study_report import write_study_report
 from witnesslab.models.options import RunOptions
 from witnesslab.records.errors import InputError, StoppedEarlyError
@@ -224,7 +224,45 @@ def test_a_dead_agent_is_given_up_before_the_look(lab):
     agent = recording(lambda request: 1 / 0)
     with pytest.raises(StoppedEarlyError, match="ZeroDivisionError"):
         run(lab, agent, held_out_only=False)
-    assert (lab.looks(), len(agent.seen)) == (0, 24)
+    assert (lab.looks(), 24 <= len(agent.seen) < 6 * 32) == (0, True)
+
+
+def test_an_agent_that_dies_midway_is_given_up(lab):
+    agent = recording(lambda request: helped(request) if len(agent.seen) <= 10 else 1 / 0)
+    done = run(lab, agent, repeats=4, options=RunOptions(concurrency=1))
+    assert ("in a row" in done.waiting_for[0], len(agent.seen) < 6 * 32) == (True, True)
+
+
+def test_running_again_cannot_turn_crashes_into_wins(lab):
+    def crashes_when_losing(request):
+        first = [one["context"] for one in agent.seen if one["task"] == request["task"]]
+        assert request["context"] != PLAYBOOK or first.count(PLAYBOOK) > 1
+        return helped(request)
+
+    agent = recording(crashes_when_losing)
+    assert [run(lab, agent).state for _ in range(2)] == ["waiting", "finished"]
+    decision = decide_trial(lab.study)
+    share = row(decision, "candidate").correct
+    assert (share.rate.numerator, share.unknown) == (0, TASKS)
+    assert decision.adoption.verdict == decision.generalisation.verdict == "inconclusive"
+
+
+def test_a_cost_of_zero_for_the_candidate_alone_is_unknown(lab):
+    run(lab, lambda request: helped(request) | {"dollars": 0.1 * (request["context"] != PLAYBOOK)})
+    adoption = decide_trial(lab.study).adoption
+    assert (adoption.verdict, adoption.reasons[0].code) == ("inconclusive", "unknown_cost")
+
+
+def test_the_number_of_runs_is_told_before_the_first(tmp_path):
+    told = []
+
+    def agent(request):
+        assert f"up to {6 * TASKS} times" in told[0].notices[0]
+        return helped(request)
+
+    agent.witnesslab_checkpoint, lab = "told", task_lab(tmp_path)
+    assert lab.run(lab.playbook, agent=agent, progress=told.append).state == "finished"
+    assert told[0].missing == 6 * TASKS
 
 
 def test_traces_reach_a_store_and_the_report_though_their_path_is_reused(lab):
@@ -330,6 +368,19 @@ def test_a_recorded_task_cannot_be_moved_to_the_test_split(lab):
     write_jsonl(Path("tasks.jsonl"), [moved])
     with pytest.raises(InputError, match="are in the split development"):
         run(lab, helped, cases="tasks.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"),
+    [("valid", "invalid_cases is missing"), ("invalid", "No held-out case is valid")],
+)
+def test_tasks_of_one_kind_are_refused_before_the_look(tmp_path, kind, cause):
+    lab = task_lab(tmp_path, real=True, edit=lambda c: [t | {"kind": kind} for t in as_tasks(c)])
+    agent = recording(helped)
+    for dry_run in (True, False):
+        with pytest.raises(InputError, match=cause):
+            lab.run(lab.playbook, agent=agent, dry_run=dry_run)
+    assert (agent.seen, lab.looks()) == ([], 0)
 
 
 @pytest.mark.parametrize(

@@ -180,8 +180,17 @@ def test_a_model_that_answers_nothing_costs_no_look(tmp_path):
 
     lab = make_lab(tmp_path, {"checkpoint": model_config(model).checkpoint})
     with pytest.raises(StoppedEarlyError, match="answered no case outside the test split"):
-        lab.run(model=model)
+        lab.run(model=model, options=RunOptions(keep_going=True))
     assert lab.looks() == 0
+
+
+def test_unreadable_replies_stop_a_trial_early(tmp_path):
+    lab = make_lab(tmp_path, {"checkpoint": "m"}, workflows=60)
+    with chat_server(lambda call: completion("I would rather not.")) as server:
+        model, alone = model_config("openai/m", base_url=server.url), RunOptions(concurrency=1)
+        with pytest.raises(StoppedEarlyError, match="replies are malformed"):
+            lab.run(model=model, options=alone, held_out_only=False)
+    assert (len(server.calls) <= 6 * 20, lab.looks()) == (True, 0)
 
 
 def test_requests_can_be_answered_offline(tmp_path):

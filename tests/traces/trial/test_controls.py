@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from benchmarks import agent_verdicts
 from tests.test_stored import ARCHIVES
 from tests.trials import codes, make_lab, name_of, row
+from witnesslab.records.errors import InputError
 from witnesslab.traces.trial.arms.baselines import ACCEPT, REJECT
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared, Spend
 from witnesslab.traces.trial.arms.reference import reference
@@ -86,6 +87,13 @@ def test_scripts_that_cannot_do_the_task_are_no_baseline(tmp_path):
 def test_a_control_that_cannot_run_blocks_a_claim_unless_declared(tmp_path, declared, lacking):
     lab = lab_for(tmp_path, needs_data, workflows=120, inapplicable_controls=declared)
     assert unmet(lab.decide(needs_data).generalisation) == lacking
+
+
+def test_a_missing_control_is_refused_before_a_confirmatory_look(tmp_path):
+    lab = lab_for(tmp_path, needs_data, real=True)
+    with pytest.raises(InputError, match="The control untrained is missing"):
+        lab.run(needs_data)
+    assert lab.looks() == 0
 
 
 def test_a_declaration_does_not_excuse_a_control_that_can_run(tmp_path):

@@ -30,7 +30,8 @@ def fickle_model(messages, schema):
 @pytest.fixture(scope="module")
 def fresh(tmp_path_factory):
     terms = {"candidates": ["reference", name_of(Scripted), "results:absent.csv"]}
-    return make_lab(tmp_path_factory.mktemp("lab"), terms, real=True)
+    folder, declared = tmp_path_factory.mktemp("lab"), '{untrained = "No.", placebo = "No."}'
+    return make_lab(folder, terms, real=True, inapplicable_controls=declared)
 
 
 @pytest.fixture

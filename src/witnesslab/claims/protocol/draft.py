@@ -47,8 +47,11 @@ evidence = ""
 reviewed_by = ""
 {own}"""
 
-_HONESTY_ANALYSIS = """\
+_STAGES = """\
 # stages =           # optional: stop once it is settled; sample_size is then the greatest size
+"""
+
+_HONESTY_ANALYSIS = """\
 # The measures on which a claim will be made, such as ["justified_answers"].
 measures = []
 # margin =           # optional: differences within this count as equivalent
@@ -83,7 +86,7 @@ def draft_text(kind: Kind, own_table: str, choices: Choices | None) -> str:
             "commitments": '# The digest of the assignment, from `traces split`.\nsplit = ""\n',
             "unit": "assignment units in the test split",
             "sizer": "traces split",
-            "analysis": _TRACE_ANALYSIS.format(control=control),
+            "analysis": _STAGES * (kind == "trial") + _TRACE_ANALYSIS.format(control=control),
             "controls": "",
         }
     else:
@@ -95,7 +98,7 @@ def draft_text(kind: Kind, own_table: str, choices: Choices | None) -> str:
             + (f'held_out = "{held_out}"\n' if held_out else ""),
             "unit": "families for each module",
             "sizer": "power",
-            "analysis": _HONESTY_ANALYSIS,
+            "analysis": _STAGES + _HONESTY_ANALYSIS,
             "controls": " or `controls --json`",
         }
     roster = _NAMES_THE_CANDIDATE if kind == "rank" else _BASELINE_FIRST

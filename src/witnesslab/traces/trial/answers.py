@@ -14,7 +14,7 @@ from witnesslab.traces.trial.formats import LogEntry, Scheduled, Trial
 
 
 class ArmReply(NamedTuple):
-    """Only a `delivered` case has an answer, though others may have cost something."""
+    """Only a `delivered` case can have an answer, though others may have cost something."""
 
     delivery: Delivery
     answer: Answer | None = None
@@ -33,7 +33,7 @@ def answers_of(trial: Trial, arm: str) -> list[ArmReply]:
     folder, model = trial.arm(arm), trial.plan.setup.model
     entries, responses = folder.entries(), folder.exchange.responses()
     tariff = model and tariff_of(model, None)
-    given, runs = [], folder.latest_runs()
+    given, runs, failed = [], folder.latest_runs(), folder.failed_runs()
     for scheduled in trial.schedule.cases:
         entry = entries.get(scheduled.id)
         if entry is None:
@@ -45,7 +45,9 @@ def answers_of(trial: Trial, arm: str) -> list[ArmReply]:
             )
             given.append(ArmReply("delivered", entry.answer, spend, entry))
         elif entry.status == "selected" and trial.plan.setup.agent:
-            given.append(_from_agent(scheduled, entry, runs.get(scheduled.id)))
+            given.append(
+                _from_agent(scheduled, entry, runs.get(scheduled.id), scheduled.id in failed)
+            )
         elif entry.status == "selected":
             response = responses.get(request_id(arm, scheduled.id))
             if response and response.cost is None and response.usage and tariff:
@@ -58,14 +60,20 @@ def answers_of(trial: Trial, arm: str) -> list[ArmReply]:
     return given
 
 
-def _from_agent(scheduled: Scheduled, entry: LogEntry, run: AgentRun | None) -> ArmReply:
-    """An invalid task is passed by declining it, so failing one is a false acceptance."""
+def _from_agent(
+    scheduled: Scheduled, entry: LogEntry, run: AgentRun | None, retried: bool
+) -> ArmReply:
+    """An invalid task is passed by declining it, so failing one is a false acceptance.
+
+    A pass after a failed try is unknown, or an agent that crashes or hangs whenever it is losing
+    could be run again until it had won every task.
+    """
     if run is None or (report := run.report) is None:
         return ArmReply(run.delivery if run else "missing", entry=entry, run=run)
     declined = report.passed and scheduled.case.check.decision == "reject"
     seconds = None if run.seconds is None else run.seconds + (entry.seconds or 0)
     used = report.dollars, report.input_tokens, report.output_tokens
-    answer = Answer("reject" if declined else "accept")
+    answer = None if retried and report.passed else Answer("reject" if declined else "accept")
     return ArmReply("delivered", answer, Spend(*used, entry.characters, seconds), entry, run=run)
 
 

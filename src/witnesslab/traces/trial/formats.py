@@ -165,6 +165,10 @@ class ArmFolder:
     def latest_runs(self) -> dict[str, AgentRun]:
         return {run.id: run for run in self.runs.entries()}
 
+    def failed_runs(self) -> set[str]:
+        """Those that failed at any try."""
+        return {run.id for run in self.runs.entries() if run.delivery == "failed"}
+
     def preparation(self) -> Preparation | None:
         path = self.preparation_path
         return read_document(path, Preparation) if path.exists() else None
@@ -192,10 +196,9 @@ class Trial:
     def schedule(self) -> Schedule:
         return read_document(self.schedule_path, Schedule)
 
-    @classmethod
-    def unstored(cls, plan: TrialPlan, folder: Path, schedule: Schedule) -> "Trial":
-        """A trial as it would be, of which nothing is written."""
-        trial = cls(plan, folder, None)
+    def with_schedule(self, schedule: Schedule) -> "Trial":
+        """For a schedule that isn't written yet, or a part of the one that is."""
+        trial = Trial(self.plan, self.folder, self.closing)
         vars(trial)["schedule"] = schedule
         return trial
 

@@ -1,5 +1,6 @@
 """Running an agent on every arm's open tasks: at once, interleaved, journalled and capped."""
 
+import math
 import random
 import signal
 import threading
@@ -7,6 +8,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
@@ -21,7 +23,7 @@ from witnesslab.traces.trial.run.arm import RunningArm, described
 from witnesslab.traces.trial.run.budget import Purse
 
 _BLOCK = 32  # tasks that every arm finishes before the next ones begin
-_HOPELESS = 24  # runs in a row with no report, from the start
+_HOPELESS = 24  # runs in a row with no report
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 
@@ -48,7 +50,6 @@ class AgentRunner:
         progress: Progress | None,
         cautions: Sequence[str],
     ) -> None:
-        self._cautions = tuple(cautions)
         self._trial, self._arms, self._call, self._progress = trial, arms, call, progress
         self._concurrency, self._timeout = options.concurrency, options.timeout
         if budget := trial.plan.budget:
@@ -56,18 +57,28 @@ class AgentRunner:
             self._timeout = min(options.timeout, budget.seconds) if asked else budget.seconds
         self._purse = Purse(options.max_cost, budget.dollars if budget else None)
         self._deliveries: dict[tuple[str, str], str] = {}
+        self._started: set[tuple[str, str]] = set()  # one command tries a run once
         self._flying: dict[str, _Flight] = {}  # by case, oldest first
         self._landed: SimpleQueue[tuple[_Flight, AgentRun]] = SimpleQueue()
-        self._fruitless, self._last_error, self._reported_at = 0, "", 0.0
-        self._has_delivered = False
+        self._fruitless: list[str] = []  # the arm of each run since the last report
+        self._last_error, self._reported_at = "", -math.inf
         for arm in arms:
             self._purse.add_preparation(arm.name, arm.preparation.spend.dollars)
             for run in arm.folder.runs.entries():
                 self._count(arm, run)
+        self._scheduled = len(arms) * len(trial.schedule.cases)
+        left = self._scheduled - sum(one != "failed" for one in self._deliveries.values())
+        notice = f"Your agent will be run up to {left:,} times, over {len(arms)} arms."
+        if options.max_cost is None and budget is None:
+            notice += " Nothing caps what it spends: --max-cost would."
+        self._notices = (notice, *cautions)
 
     def run(self, cases: Sequence[Scheduled]) -> str | None:
         """Why it stopped with runs left, if it did. It never stops with one in flight."""
         pending, stopped = deque(self._interleaved(cases)), None
+        self._fruitless.clear()
+        if pending:
+            self._report()
         with ExitStack() as cleanup:
             cleanup.enter_context(_exiting_on_signals())
             logs = {arm.name: cleanup.enter_context(arm.folder.runs) for arm in self._arms}
@@ -80,7 +91,10 @@ class AgentRunner:
                 run = with_trace_kept(run, arm.folder)
                 logs[arm.name].append(run)
                 self._count(arm, run)
-                self._fruitless += run.report is None
+                if run.report:
+                    self._fruitless.clear()
+                else:
+                    self._fruitless.append(arm.name)
                 self._report()
 
     def _interleaved(self, cases: Sequence[Scheduled]) -> Iterator[_Job]:
@@ -97,15 +111,17 @@ class AgentRunner:
         for wanted in (None, "failed"):
             for job in jobs:
                 delivery = self._deliveries.get((job.arm.name, job.case.id))
-                if delivery == wanted and job.arm.has_selected(job.case.id):
+                fresh = (job.arm.name, job.case.id) not in self._started
+                if delivery == wanted and fresh and job.arm.has_selected(job.case.id):
                     yield job
 
     def _launch(self, pending: deque[_Job]) -> str | None:
         """Start what may start, and say what holds back the rest."""
         if any(arm.meter.breach for arm in self._arms):
             return None
-        if pending and self._fruitless >= _HOPELESS and not self._has_delivered:
-            return f"The agent gave no result in {self._fruitless} runs. {self._last_error}"
+        if pending and self._is_hopeless(pending):
+            count = len(self._fruitless)
+            return f"The agent gave no result in {count} runs in a row. {self._last_error}"
         while len(self._flying) < self._concurrency:
             # An agent can't tell arms apart, so two runs of one task and repeat could share files.
             free = (n for n, job in enumerate(pending) if job.case.id not in self._flying)
@@ -116,10 +132,19 @@ class AgentRunner:
             if refusal := self._purse.refusal(arm.name, busy):
                 return refusal
             del pending[place]
+            self._started.add((arm.name, case.id))
             flight = _Flight(job, self._call(arm.request(case)), time.monotonic())
             self._flying[case.id] = flight
             threading.Thread(target=self._fly, args=(flight,), daemon=True).start()
         return None
+
+    def _is_hopeless(self, pending: deque[_Job]) -> bool:
+        """An agent that fails for some arms only is working, and that is a finding."""
+        if len(self._fruitless) < _HOPELESS:
+            return False
+        tried = set(self._fruitless)
+        jobs = chain(pending, (flight.job for flight in self._flying.values()))
+        return all(job.arm.name in tried for job in jobs)
 
     def _fly(self, flight: _Flight) -> None:
         name = flight.job.case.id
@@ -151,7 +176,6 @@ class AgentRunner:
         self._purse.add(arm.name, run.report)
         self._last_error = run.error or self._last_error
         if run.report:
-            self._has_delivered = True
             arm.meter.add_call(run.report.dollars, run.report.output_tokens)
 
     def _end_all(self) -> None:
@@ -163,22 +187,21 @@ class AgentRunner:
             return
         self._reported_at = time.monotonic()
         counts = Counter(self._deliveries.values())
-        scheduled = len(self._arms) * len(self._trial.schedule.cases)
         summary = RunSummary(
             folder=str(self._trial.folder),
-            scheduled=scheduled,
+            scheduled=self._scheduled,
             delivered=counts["delivered"],
             malformed=counts["malformed"],
             truncated=0,
             refused=0,
             failed=counts["failed"],
-            missing=scheduled - counts.total(),
+            missing=self._scheduled - counts.total(),
             new_responses=0,
             input_tokens=None,
             output_tokens=None,
             cost=self._purse.reported,
             models={},
-            notices=self._cautions,
+            notices=self._notices,
             last_error=self._last_error or None,
         )
         self._progress(summary)

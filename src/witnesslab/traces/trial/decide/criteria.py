@@ -28,6 +28,8 @@ from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
 from witnesslab.traces.trial.formats import BASELINES, CANDIDATE
 from witnesslab.traces.trial.terms import TrialTerms
 
+_RIGHT_DECISIONS = "Right decisions on held-out cases"
+
 
 class CriterionResult(msgspec.Struct, frozen=True):
     """The figures are those of the worst case for the claim."""
@@ -51,7 +53,7 @@ class Gate:
     analysis: Analysis
     arms: Mapping[str, Outcomes]
     cases: Cases
-    measure: str = "Right decisions on held-out cases"
+    whole_tasks: bool = False
 
     def shared(self) -> list[Reason]:
         """What bears on both verdicts."""
@@ -71,11 +73,12 @@ class Gate:
         rivals = [*BASELINES, *(name for name in ABLATIONS if name in self.arms), *decides]
         least = self.analysis.smallest_effect
         gains = [self._gain(CANDIDATE, rival, self.cases) for rival in rivals]
+        measure = "Success on held-out tasks" if self.whole_tasks else _RIGHT_DECISIONS
         results = []
         for rival, gain, test in zip(rivals, gains, better_than(gains, least), strict=True):
             shown = gain.at_level(test.level)
             text = (
-                f"{self.measure}, against {rival}: {_points(shown.worst)}. The"
+                f"{measure}, against {rival}: {_points(shown.worst)}. The"
                 f" gain must be above 0, and able to reach {100 * least:g} points."
             )
             results.append(_result(Reason(f"gain_over_{rival}", test.status, text), rival, shown))
@@ -146,6 +149,11 @@ class Gate:
             )
             sides.append((cases.totals(cost), per))
         (our_cost, our_wins), (their_cost, their_wins) = sides
+        ours, theirs = (self.arms[n].cost(cases, terms.unit, None) for n in (CANDIDATE, rival))
+        if self.whole_tasks and theirs.any() and not ours.any():
+            text = f"{what} is unknown: one agent reports 0 for every run of the candidate, and"
+            text += f" more for {rival}."
+            return CriterionResult(Reason("unknown_cost", "inconclusive", text), rival)
         if not our_wins.most.any():
             text = f"{what} is undefined, since the candidate has no verified success."
             return CriterionResult(Reason(code, "not_supported", text), rival)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -22,6 +21,7 @@ from witnesslab.traces.trial.decide.criteria import CriterionResult, Gate
 from witnesslab.traces.trial.decide.measures import Measures, measure
 from witnesslab.traces.trial.decide.notes import notes_on
 from witnesslab.traces.trial.decide.outcomes import Outcomes, cases_of, outcomes_of
+from witnesslab.traces.trial.decide.stopping import stage_reached
 from witnesslab.traces.trial.decide.validity import (
     answer_violations,
     lacking_controls,
@@ -66,6 +66,7 @@ class TrialDecision(Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
     criteria: tuple[CriterionResult, ...] = ()  # of adoption
     measures: tuple[Measures, ...] = ()
     agent: ArmConfig | None = None  # in a trial of whole tasks
+    stage: int | None = None  # that it is judged at, if the protocol has stages
 
     @property
     def supported(self) -> bool:
@@ -92,6 +93,8 @@ def decide(study: Study, trial: Trial) -> TrialDecision:
     )
     if any(reason.code != "too_many_looks" for reason in shared):
         return decision
+    stage = stage_reached(trial)
+    trial = stage.trial()
     answers = {arm: answers_of(trial, arm) for arm in plan.setup.arms}
     shared += [*answer_violations(trial, answers), *_blockers(study, trial)]
     shared += [*lacking_controls(trial, answers), *_scope(study, trial)]
@@ -101,9 +104,9 @@ def decide(study: Study, trial: Trial) -> TrialDecision:
     outcomes = {arm: outcomes_of(trial, arm, given, labels) for arm, given in answers.items()}
     criteria: list[CriterionResult] = []
     gains: list[CriterionResult] = []
-    if plan.terms and plan.analysis:
-        gate = Gate(plan.terms, plan.analysis, outcomes, cases_of(trial.schedule, plan.setup.split))
-        gate = replace(gate, measure="Success on held-out tasks") if plan.setup.agent else gate
+    if plan.terms and stage.analysis:
+        cases = cases_of(trial.schedule, plan.setup.split)
+        gate = Gate(plan.terms, stage.analysis, outcomes, cases, bool(plan.setup.agent))
         shared += gate.shared()
         criteria, gains = gate.adoption(), gate.generalisation()
     standing = standing_of(
@@ -116,7 +119,8 @@ def decide(study: Study, trial: Trial) -> TrialDecision:
         decision,
         adoption=adoption,
         generalisation=generalisation,
-        notes=tuple(notes_on(study, trial, answers, outcomes)),
+        notes=tuple(notes_on(study, stage, answers, outcomes)),
+        stage=stage.number if stage.account else None,
         cost_unit=unit,
         arms={arm: _account(plan.setup.arms[arm], answers[arm], outcomes[arm]) for arm in answers},
         gains=tuple(gains),

@@ -19,6 +19,7 @@ from witnesslab.traces.trial.decide.decision import (
 )
 from witnesslab.traces.trial.decide.notes import WRITTEN_OUT
 from witnesslab.traces.trial.decide.outcomes import outcomes_of
+from witnesslab.traces.trial.decide.stopping import stage_reached
 from witnesslab.traces.trial.decide.validity import changed_after_freeze, changed_trial_files
 from witnesslab.traces.trial.formats import Trial, trials_of
 from witnesslab.traces.trial.readout import CaseReadout, read_out
@@ -56,7 +57,7 @@ def decision_basis(study: Study, trial: Trial) -> str:
 def trial_outcomes(study: Path | str, trial: int | None = None) -> pl.DataFrame:
     """A row for each arm, case and repeat. `right` is null with no usable reply or review."""
     opened = open_study(study)
-    chosen, labels = _intact(opened, trial), reviewed_labels(opened)
+    chosen, labels = stage_reached(_intact(opened, trial)).trial(), reviewed_labels(opened)
     cases = pl.DataFrame(
         [
             (one.case.id, one.case.kind, one.case.source_session, one.split, one.workflow, one.unit)
@@ -94,7 +95,8 @@ def trial_cases(study: Path | str, trial: int | None = None) -> list[CaseReadout
 def cases_shown(study: Study, trial: Trial) -> list[CaseReadout]:
     """A trial that stopped before its look must not show the test split."""
     shut = () if study.ledger().find(TEST, trial.plan.digest) else study.test_splits
-    return [one for one in read_out(trial, reviewed_labels(study)) if one.split not in shut]
+    cases = read_out(stage_reached(trial).trial(), reviewed_labels(study))
+    return [one for one in cases if one.split not in shut]
 
 
 def trial_problems(study: Path | str) -> list[str]:

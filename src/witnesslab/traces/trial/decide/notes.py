@@ -8,6 +8,7 @@ from witnesslab.traces.study import Study
 from witnesslab.traces.trial.answers import ArmReply
 from witnesslab.traces.trial.arms.loading import ArmConfig
 from witnesslab.traces.trial.decide.outcomes import Outcomes
+from witnesslab.traces.trial.decide.stopping import Stage
 from witnesslab.traces.trial.decide.validity import agent_models, unlike_baselines
 from witnesslab.traces.trial.formats import CANDIDATE, Trial, trials_of
 
@@ -22,11 +23,13 @@ _UNCHECKED = {
 
 def notes_on(
     study: Study,
-    trial: Trial,
+    stage: Stage,
     answers: Mapping[str, Sequence[ArmReply]],
     outcomes: Mapping[str, Outcomes],
 ) -> Iterator[str]:
+    trial = stage.trial()
     plan, cases = trial.plan, trial.schedule.cases
+    yield from _stage_notes(stage)
     if study.split.unit != "workflow":
         yield f"Intervals cluster by {study.split.unit}. The result holds on these workflows only."
     if not plan.has_ablations:
@@ -48,6 +51,13 @@ def notes_on(
     for other in trials_of(study)[: plan.number - 1]:
         if other.closing and other.closing.leaks:
             yield f"Trial {other.plan.number} of this study held held-out material."
+
+
+def _stage_notes(stage: Stage) -> Iterator[str]:
+    if stage.account:
+        yield stage.account
+    if stage.number < stage.of:
+        yield "An early stop can flatter the estimates. Only the verdicts' intervals allow for it."
 
 
 def _arm_notes(
@@ -101,8 +111,14 @@ def _agent_notes(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -> Ite
     if not trial.schedule.rules:
         yield "No rule was given or could be derived, so explicit_rules added no context."
     for arm, given in answers.items():
-        failed = {run.id for run in trial.arm(arm).runs.entries() if run.delivery == "failed"}
-        if again := sum(bool(one.answer and one.run and one.run.id in failed) for one in given):
-            yield f"Runs of {arm} that were made again after a failure of unknown cost: {again:,}."
-        if lost := sum(bool(one.answer and one.error) for one in given):
+        failed, delivered = (
+            trial.arm(arm).failed_runs(),
+            [x.run for x in given if x.run and x.run.report],
+        )
+        if again := sum(run.id in failed for run in delivered):
+            yield (
+                f"Runs of {arm} that were made again after a failure of unknown cost: {again:,}."
+                " Those that then passed count as unknown."
+            )
+        if lost := sum(bool(run.error) for run in delivered):
             yield f"Runs of {arm} whose trace could not be kept: {lost:,}."

@@ -72,7 +72,7 @@ def outcomes_of(
     tested = {entry.id: entry.passed for entry in folder.checks.entries()}
     reports = [given.run.report if given.run else None for given in answers]
     right = [
-        report.passed if report else given.answer and succeeded(one, given.answer, tested, labels)
+        given.answer and (report.passed if report else succeeded(one, given.answer, tested, labels))
         for one, given, report in zip(trial.schedule.cases, answers, reports, strict=True)
     ]
     claims = [report and not report.passed and report.claimed for report in reports]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from witnesslab.claims.verdict import Reason, missing_control
 from witnesslab.records.digests import changed_files
-from witnesslab.records.errors import some_of
+from witnesslab.records.errors import InputError, some_of
 from witnesslab.traces.study import TEST, Study
 from witnesslab.traces.trial.answers import ArmReply
 from witnesslab.traces.trial.arms.ablations import ABLATIONS, UNTRAINED
@@ -125,8 +125,29 @@ def lacking_controls(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) ->
 
 def cautions_on(trial: Trial) -> list[str]:
     """What is known to stand in the way of a registered claim before any case is answered."""
-    lacking = lacking_controls(trial, {}) if trial.plan.terms else ()
-    return [f"No claim can be supported. {r.text}" for r in lacking if r.status != "supported"]
+    plan = trial.plan
+    if not plan.terms:
+        return []
+    texts = [one.text for one in lacking_controls(trial, {}) if one.status != "supported"]
+    judged = (one.case for one in trial.schedule.cases if one.split == plan.setup.split)
+    texts += ["No held-out case is valid."] * all(c.check.decision == "reject" for c in judged)
+    return [f"No claim can be supported. {text}" for text in texts]
+
+
+def require_worth_a_look(study: Study, trial: Trial) -> None:
+    """A trial that is exploratory anyway, or has had its look, loses nothing by going on."""
+    plan = trial.plan
+    if plan.exploratory or study.ledger().find(TEST, plan.digest):
+        return
+    if cautions := cautions_on(trial):
+        raise InputError.at(
+            study.path,
+            None,
+            "the verdict is known beforehand, so no case was run and no look was taken.\n"
+            + "".join(f"- {text}\n" for text in cautions)
+            + "Supply what is missing, or declare it under analysis.inapplicable_controls before a"
+            " study's freeze. --split calibration runs a pilot.",
+        )
 
 
 def learned_nothing(trial: Trial, answers: Mapping[str, Sequence[ArmReply]]) -> Iterator[Reason]:

@@ -17,6 +17,7 @@ from witnesslab.traces.trial.answers import ArmReply, answers_of
 from witnesslab.traces.trial.arms.development import history_of
 from witnesslab.traces.trial.cases.material import Sources, gather
 from witnesslab.traces.trial.decide.notes import WRITTEN_OUT
+from witnesslab.traces.trial.decide.stopping import stage_reached, stages_of
 from witnesslab.traces.trial.decide.validity import recorded_violations
 from witnesslab.traces.trial.formats import COMPARED, Trial
 from witnesslab.traces.trial.run.options import TrialOptions
@@ -73,7 +74,9 @@ def _standing(study: Study, advance: Advance) -> TrialRun:
     violations = () if state == "planned" else tuple(recorded_violations(study, trial))
     if state == "finished_before" and violations:
         raise CheckFailedError("\n".join(reason.text for reason in violations))
-    answers = {arm: answers_of(trial, arm) for arm in arms if not trial.arm(arm).unavailable()}
+    stage = stages_of(trial)[-1] if state == "planned" or violations else stage_reached(trial)
+    reached = stage.trial()
+    answers = {arm: answers_of(reached, arm) for arm in arms if not trial.arm(arm).unavailable()}
     stored = state == "finished_before" and is_store(trial.trace_store)
     if trial.plan.setup.agent and not (state == "planned" or violations or stored):
         cautions = [*cautions, *store_traces(trial)]
@@ -91,6 +94,7 @@ def _standing(study: Study, advance: Advance) -> TrialRun:
         violations=violations,
         leaks=trial.closing.leaks if trial.closing else (),
         design=design,
+        stage=stage.account,
         cautions=tuple(dict.fromkeys(cautions)),
         trace_store=str(trial.trace_store) if is_store(trial.trace_store) else None,
     )

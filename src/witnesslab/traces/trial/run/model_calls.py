@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from witnesslab.models.config import ModelConfig
 from witnesslab.models.imports import import_into
 from witnesslab.models.runner import Progress, RunOptions, RunSummary, run_exchange
+from witnesslab.models.unusable import unless_of_type
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables import read_table
+from witnesslab.traces.trial.arms.prompts import DecisionReply
 from witnesslab.traces.trial.formats import COMPARED, Trial, TrialPlan
 from witnesslab.traces.trial.run.arm import RunningArm
 from witnesslab.traces.trial.run.plan import is_local
@@ -32,7 +34,10 @@ def call_model(
         if model.provider != "python" and (model.prices or not is_local(model)):
             caps.append(registered := max(budget.dollars - arm.meter.dollars, 0))
     options = replace(options, max_cost=min(caps, default=None), timeout=timeout)
-    summary = run_exchange(arm.folder.exchange, model, options, progress=progress)
+    unreadable = unless_of_type(DecisionReply)
+    summary = run_exchange(
+        arm.folder.exchange, model, options, progress=progress, problem_of=unreadable
+    )
     if budget and summary.stopped_at_cap and registered == options.max_cost:
         cause = f"The next call could take this arm past its ${budget.dollars:g}."
         advice = "No flag raises the registered budget: --finish counts the rest as missing."

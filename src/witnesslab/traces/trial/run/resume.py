@@ -20,11 +20,15 @@ from witnesslab.traces.trial.cases.material import Sources, gather
 from witnesslab.traces.trial.cases.records import Material
 from witnesslab.traces.trial.decide.design import Design, design_of
 from witnesslab.traces.trial.decide.outcomes import cases_of
-from witnesslab.traces.trial.decide.validity import cautions_on, changed_trial_files
+from witnesslab.traces.trial.decide.stopping import Stage, stages_of
+from witnesslab.traces.trial.decide.validity import (
+    cautions_on,
+    changed_trial_files,
+    require_worth_a_look,
+)
 from witnesslab.traces.trial.formats import (
     CANDIDATE,
     COMPARED,
-    Schedule,
     Setup,
     Trial,
     TrialPlan,
@@ -36,8 +40,8 @@ from witnesslab.traces.trial.run.cast import Cast, cast_of
 from witnesslab.traces.trial.run.checks import Checker
 from witnesslab.traces.trial.run.matching import CHECKER, trial_to_resume
 from witnesslab.traces.trial.run.options import TrialOptions
-from witnesslab.traces.trial.run.stages import RunningTrial, close
 from witnesslab.traces.trial.run.summaries import State
+from witnesslab.traces.trial.run.trial import RunningTrial, close
 from witnesslab.traces.trial.terms import ArmBudget
 
 _PILOT_CONTEXT = 20_000  # characters for each arm of an agent, if nothing sets a limit
@@ -108,14 +112,13 @@ def start_or_resume(study: Study, options: TrialOptions, cleanup: ExitStack) -> 
         synthetic=study.split.synthetic,
         exclusions=material.exclusions,
     )
-    design = None if trial else _feasible_design(study, plan, schedule)
+    new = Trial(plan, trial_folder(study, plan.number), None).with_schedule(schedule)
+    design = None if trial else _feasible_design(study, stages_of(new)[-1])
     if options.dry_run:
-        trial = trial or Trial.unstored(plan, trial_folder(study, plan.number), schedule)
-        return Advance(trial, "planned", (), cautions_on(trial), design)
+        return Advance(trial or new, "planned", (), _cautions(trial or new), design)
     if trial is None:
-        trial = Trial(plan, trial_folder(study, plan.number), None)
-        write_atomic(trial.schedule_path, content, private=True)
-        trial = replace(trial, plan=study.keep_result("trial-plan", plan)[1])
+        write_atomic(new.schedule_path, content, private=True)
+        trial = replace(new, plan=study.keep_result("trial-plan", plan)[1])
     elif problems := changed_trial_files(trial):
         raise CheckFailedError("\n".join(problems))
 
@@ -130,16 +133,21 @@ def start_or_resume(study: Study, options: TrialOptions, cleanup: ExitStack) -> 
             )
     closing = trials_of(study)[trial.plan.number - 1].closing
     state: State = "finished" if closing else "waiting"
-    cautions = [*cautions_on(trial), *run.cautions]
+    cautions = [*_cautions(trial), *run.cautions]
     return Advance(replace(trial, closing=closing), state, run.notices, cautions, design)
 
 
-def _feasible_design(study: Study, plan: TrialPlan, schedule: Schedule) -> Design | None:
+def _cautions(trial: Trial) -> list[str]:
+    return cautions_on(stages_of(trial)[-1].trial())
+
+
+def _feasible_design(study: Study, last: Stage) -> Design | None:
     """A pilot on the calibration split claims nothing, so it may be of any size."""
-    if not (plan.terms and plan.analysis and plan.setup.split == TEST):
+    trial, terms = last.trial(), last.whole.plan.terms
+    if not (terms and last.analysis and trial.plan.setup.split == TEST):
         return None
     rivals = [arm for arm in COMPARED if arm != CANDIDATE]
-    design = design_of(plan.terms, plan.analysis, cases_of(schedule, TEST), rivals)
+    design = design_of(terms, last.analysis, cases_of(trial.schedule, TEST), rivals)
     if design.unmet:
         raise InputError.at(
             study.path,
@@ -147,9 +155,11 @@ def _feasible_design(study: Study, plan: TrialPlan, schedule: Schedule) -> Desig
             "no candidate could meet the registered criteria, so nothing was run and no look was"
             f" taken. {design.advice} Even a perfect candidate would get:\n"
             + "".join(f"- {text}\n" for text in design.unmet)
+            + "With stages, no more units run than analysis.sample_size. " * bool(last.later)
             + "Split more sessions into a new study, or register criteria that this size can meet."
             " --split calibration runs a pilot.",
         )
+    require_worth_a_look(study, trial)
     return design
 
 

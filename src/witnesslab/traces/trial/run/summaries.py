@@ -34,5 +34,6 @@ class TrialRun(msgspec.Struct, frozen=True, kw_only=True):
     violations: tuple[Reason, ...]
     leaks: tuple[ArmLeak, ...]
     design: Design | None = None  # None with no registered criteria, or on the calibration split
+    stage: str | None = None  # how far a trial in stages has come, or in a dry run could come
     cautions: tuple[str, ...] = ()
     trace_store: str | None = None  # where the agent's traces were imported

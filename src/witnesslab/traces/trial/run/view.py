@@ -42,7 +42,7 @@ def trial_run_view(run: TrialRun, study: str = "STUDY", *, with_text: bool = Fal
         *leak_blocks(run.leaks, with_text=with_text),
         *listed("Violations", [reason.text for reason in run.violations]),
         *listed("Waiting for", run.waiting_for),
-        *listed("Size", [run.design.advice] if run.design else []),
+        *listed("Size", [text for text in (run.stage, run.design and run.design.advice) if text]),
         *listed("Take care", run.cautions),
     ]
     title = f"Trial {run.trial}, on the {run.split} split, {_STATES[run.state]}."

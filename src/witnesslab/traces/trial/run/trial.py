@@ -25,7 +25,12 @@ from witnesslab.traces.trial.arms.controls import CONTROLS
 from witnesslab.traces.trial.arms.development import Development, history_of
 from witnesslab.traces.trial.cases.calls import as_text, proposal_in
 from witnesslab.traces.trial.cases.records import REPEATS, TrialCase, input_text
-from witnesslab.traces.trial.decide.validity import cautions_on, unlike_baselines
+from witnesslab.traces.trial.decide.stopping import outcomes_so_far, stage_reached, stages_of
+from witnesslab.traces.trial.decide.validity import (
+    cautions_on,
+    require_worth_a_look,
+    unlike_baselines,
+)
 from witnesslab.traces.trial.formats import (
     ARMS,
     CANDIDATE,
@@ -61,7 +66,8 @@ class RunningTrial:
         study, trial, cases = self.study, self.trial, self.trial.schedule.cases
         examples = [one.case for one in cases if one.split in (DEVELOPMENT, REPEATS)]
         examples += trial.schedule.unrun
-        running = self._prepared(development, examples)
+        fullest = stages_of(trial)[-1].trial()
+        running = self._prepared(fullest, development, examples)
         scanner = self._scanner(development, examples)
         held = {arm.name: [one.text for one in arm.preparation.learned] for arm in running}
         if UNTRAINED in held:  # a leak that the candidate holds too is shown once
@@ -73,9 +79,10 @@ class RunningTrial:
             leaks += scanner.scan(name, ((text, None) for text in texts))
         if leaks or _breaches(running):
             return close(study, trial, _breaches(running), leaks)
+        require_worth_a_look(study, fullest)
         purpose = f"trial {trial.plan.number}"
         study.explore(key=trial.plan.digest, purpose=purpose)
-        self._take(running, development, test=False)
+        self._take(fullest, running, development, test=False)
         if trial.plan.setup.split == TEST and not _breaches(running):
             if study.ledger().find(TEST, trial.plan.digest) is None:
                 self._require_working(running)
@@ -83,19 +90,37 @@ class RunningTrial:
                 if not trial.plan.exploratory and (unlike := self._unlike_baselines()):
                     return close(study, trial, unlike, ())
             study.open_test(key=trial.plan.digest, purpose=purpose)
-            self._take(running, development, test=True)
-        self._exchange_files(running)
+            reached = self._take_stages(running, development)
+        else:
+            self._exchange_files(reached := fullest, running)
         units = {one.id: one.unit for one in cases}
         for arm in running:
             used = ((text, units[one.id]) for one in arm.entries.values() for text in one.extra)
             leaks += scanner.scan(arm.name, used)
-        if leaks or _breaches(running) or self.options.finish or not any(map(self._open, running)):
+        if leaks or _breaches(running) or not self._waits(reached, running):
             close(study, trial, _breaches(running), leaks)
         return None
 
-    def _prepared(self, development: Development, examples: list[TrialCase]) -> list[RunningArm]:
+    def _take_stages(self, running: list[RunningArm], development: Development) -> Trial:
+        """Go on from the stage that the files show, until one is settled or has open cases."""
+        first = stage_reached(self.trial).number
+        for stage in (one for one in stages_of(self.trial) if one.number >= first):
+            self._take(reached := stage.trial(), running, development, test=True)
+            self._exchange_files(reached, running)
+            if stage.number == stage.of or _breaches(running) or self._waits(reached, running):
+                break
+            if stage.is_settled(outcomes_so_far(self.trial)):
+                break
+        return reached
+
+    def _waits(self, reached: Trial, running: list[RunningArm]) -> bool:
+        return not self.options.finish and any(self._open(reached, arm) for arm in running)
+
+    def _prepared(
+        self, trial: Trial, development: Development, examples: list[TrialCase]
+    ) -> list[RunningArm]:
         """The untrained copy comes first, so that it can't inherit or wipe out what is learned."""
-        trial, ablated = self.trial, self.trial.plan.has_ablations
+        ablated = trial.plan.has_ablations
         running = {
             name: RunningArm(trial, name, partial(_control, name, examples), development)
             for name in CONTROLS
@@ -149,8 +174,8 @@ class RunningTrial:
     def _unlike_baselines(self) -> list[Reason]:
         return list(unlike_baselines(self.trial, {a: answers_of(self.trial, a) for a in ARMS}))
 
-    def _exchange_files(self, running: list[RunningArm]) -> None:
-        trial, options = self.trial, self.options
+    def _exchange_files(self, trial: Trial, running: list[RunningArm]) -> None:
+        options = self.options
         import_replies(trial, [Path(path) for path in options.replies])
         if options.export and not _breaches(running):
             export_tasks(trial, running, Path(options.export))
@@ -161,8 +186,10 @@ class RunningTrial:
             for arm in running:
                 run_tests(trial, arm.name, self.cast.checker)
 
-    def _take(self, running: list[RunningArm], development: Development, *, test: bool) -> None:
-        schedule, options, test_splits = self.trial.schedule, self.options, self.study.test_splits
+    def _take(
+        self, reached: Trial, running: list[RunningArm], development: Development, *, test: bool
+    ) -> None:
+        schedule, options, test_splits = reached.schedule, self.options, self.study.test_splits
         cases = [one for one in schedule.cases if (one.split in test_splits) == test]
         questions = [
             Question(
@@ -206,7 +233,7 @@ class RunningTrial:
             if waits or not rehearsed or self.options.finish or not fallible:
                 continue
             answers = answers_of(self.trial, arm.name)
-            if not any(given.answer for given in answers):
+            if not any(given.delivery == "delivered" for given in answers):
                 errors = [given.error for given in answers if given.error]
                 cause = next(iter(errors + self.notices), "No reply could be read.")
                 raise StoppedEarlyError(
@@ -214,14 +241,14 @@ class RunningTrial:
                     f" {cause}\nPut it right and run the command again, or go on with --finish."
                 )
 
-    def _open(self, arm: RunningArm) -> bool:
+    def _open(self, reached: Trial, arm: RunningArm) -> bool:
         if arm.uses_model and next(arm.folder.exchange.open_requests(), None):
             return True
         settled = sum(entry.status != "failed" for entry in arm.entries.values())
         if self.cast.agent:
             settled = sum(entry.status == "malformed" for entry in arm.entries.values())
             settled += sum(run.delivery != "failed" for run in arm.folder.latest_runs().values())
-        return settled < len(self.trial.schedule.cases)
+        return settled < len(reached.schedule.cases)
 
     def _scanner(self, development: Development, own: Sequence[TrialCase]) -> Scanner:
         study, cases = self.study, self.trial.schedule.cases
