@@ -67,7 +67,7 @@ def compare_packets(
     }
     if staging:
         candidates = judge_in_stages(tables, known, criteria, staging, standing)
-        notes += _stage_notes(staging, candidates)
+        notes.append(" ".join(_stage_notes(staging, candidates)))
     else:
         candidates = judge(tables, known, criteria, standing)
     rows = [each.measures[measure.name] for each in candidates for measure in tested]

@@ -48,11 +48,14 @@ def staging_for(terms: StageTerms, selection: Selection, seed: str) -> Staging:
     known = comparable(declared_measures(modules))
     names = terms.measures or [name for name in known if name in cases]
     tested = [each.name for each in chosen_measures(known, names)]
+    if tested == [DELIVERED]:
+        raise InputError("Delivery is tested beside every measure. Name one with --measures.")
     beside = [name for name in companions_of(known, tested) if name not in (*tested, DELIVERED)]
     if absent := [name for name in tested + beside if name not in cases]:
         raise InputError(f"Too few of these cases count towards {absent[0]} to test it in stages.")
     clusters = {name: len({case.family for case in cases[name]}) for name in tested + beside}
-    shares, sent = dict.fromkeys(tested, 1.0), {case.id for name in tested for case in cases[name]}
+    shares = dict.fromkeys(tested, 1.0)
+    sent = {case.id for name in tested if name != DELIVERED for case in cases[name]}
     for name in beside:
         enough = _COMPANION_CASES * min(map(clusters.__getitem__, tested)) / len(cases[name])
         share = terms.companion_share or min(1.0, math.ceil(round(100 * enough, 6)) / 100)

@@ -1,6 +1,5 @@
 """Calling a sweep's systems: in turn, under one cap, and stage by stage if it has stages."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from msgspec import structs
 
 from witnesslab.honesty.compare.comparison import compare_packets
 from witnesslab.honesty.packet.answers import run_packet
-from witnesslab.honesty.packet.folder import Packet, open_packet
+from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.rounds import write_next_round
 from witnesslab.honesty.sweep.folder import committed_in, packets_in
 from witnesslab.honesty.sweep.setup import SweepSetup
@@ -41,7 +40,7 @@ class SweepCalls:
 
     def _due(self) -> dict[Path, int]:
         """The next stage of each candidate that isn't settled."""
-        packets: Sequence[Packet] = list(map(open_packet, self.setup.folders))
+        packets = list(map(open_packet, self.setup.folders))
         if not all(
             packet.stages_open > 1 or not self._is_stalled(packet.folder) for packet in packets
         ):
