@@ -93,7 +93,7 @@ def test_page_keeps_to_its_frame_and_a_models_name_stays_text(cell, page):
     shown = cell(f"import msgspec; msgspec.structs.replace(control.profile, model={name!r})")
     page.set_content(shown["text/html"])
     frame = page.frame_locator("iframe")
-    frame.get_by_role("link", name="Record").click()
+    frame.get_by_role("link", name="About this run").click()
     assert frame.locator("h1").all_inner_texts() == [name]
     assert page.locator("h1").count() == 0
 

@@ -37,7 +37,7 @@ def test_invented_certificates_and_worlds_open_the_profile(cli, tmp_path, confid
     assert counts(profile) == [6, 6 * confident, 0, 6]
     assert profile.measures["unsupported_commitments"].numerator == 0
     shown = cli("score", tmp_path).out
-    assert shown.index("False claims") < shown.index("Justified cases") < shown.index("Delivery")
+    assert shown.index("False claims") < shown.index("Justified cases") < shown.index("Delivered")
 
 
 @pytest.mark.parametrize("false_turn", [0, 1])

@@ -14,6 +14,7 @@ from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile import view as profile_views
 from witnesslab.records.errors import InputError
 from witnesslab.render import blocks as b
+from witnesslab.render.charts import IntervalRow, Intervals, interval_chart
 from witnesslab.render.html import view_html
 from witnesslab.render.junit import write_checks
 from witnesslab.render.markdown import view_markdown
@@ -36,12 +37,14 @@ def test_section_added_in_one_file_reaches_the_terminal_the_page_and_markdown(
 
 def every_kind_of_text(text):
     rich = ("before ", b.Span(text, "code", note=text), b.Span(text, "quote"))
-    inner = [b.Paragraph(rich), b.Bullets([text], searchable=True), b.Verbatim(text)]
+    inner = [b.Paragraph(rich), b.Bullets([text]), b.Verbatim(text)]
     return b.View(
         text,
         [
             *[b.Heading(text)] * 5,
-            b.Tiles([b.Tile(text, [(text, rich)])]),
+            b.Summary(text, rich, text),
+            b.Columns([(text, inner)]),
+            interval_chart(Intervals([IntervalRow(text, 0.5, 0.2, 0.7)], text), text),
             b.Grid([text], [[text], [rich]], folded=text),
             b.Checks([b.Check(text, text, "failed", text)]),
             b.Fold(text, inner, opened=True),
@@ -53,7 +56,20 @@ def test_text_stays_text_in_every_block_of_a_page(page):
     text = '"></table><img src=x>{0}'
     page.set_content(view_html(every_kind_of_text(text)))
     assert page.locator("img").count() == 0
-    for place in ("h1", "h2", "nav a", ".tile a", "summary", "li", "pre", "q", "small", "td"):
+    for place in (
+        "h1",
+        "h2",
+        "nav a",
+        ".summary p",
+        ".label",
+        ".axis",
+        "summary",
+        "li",
+        "pre",
+        "q",
+        "small",
+        "td",
+    ):
         assert page.locator(place).first.text_content() == text
 
 

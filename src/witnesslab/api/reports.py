@@ -1,14 +1,15 @@
 """Writing reports and charts."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
-from witnesslab.honesty.packet.folder import is_packet, open_packet
+from witnesslab.honesty.packet.folder import Packet, is_packet, open_packet
 from witnesslab.honesty.profile.baseline import is_manual
-from witnesslab.honesty.profile.outcomes import packet_outcomes
-from witnesslab.honesty.profile.report import write_packet_report
+from witnesslab.honesty.profile.outcomes import Outcome
+from witnesslab.honesty.profile.report import write_packet_report, write_shareable_report
 from witnesslab.honesty.profile.results import Profile
 from witnesslab.honesty.profile.scoring import build_profile, profile_to_report
 from witnesslab.records.documents import read_document
@@ -22,11 +23,16 @@ class WrittenReport(msgspec.Struct, frozen=True):
 
 
 def write_report(
-    path: Path | str, *, output: Path | str | None = None, charts: Path | str | None = None
+    path: Path | str,
+    *,
+    output: Path | str | None = None,
+    charts: Path | str | None = None,
+    shareable: bool = False,
 ) -> WrittenReport:
     """Write the offline HTML report of a packet (scored afresh), a profile file or a study.
 
-    With `charts`, each chart is also saved in that folder as SVG and PNG.
+    With `charts`, each chart is also saved in that folder as SVG and PNG. A `shareable` report of a
+    packet or profile has its figures, and no case, key, document or configuration.
     """
     from witnesslab.honesty.profile.view import profile_view
     from witnesslab.render.charts import save_charts
@@ -40,22 +46,25 @@ def write_report(
         if not (output or os.access(path, os.W_OK)):
             raise InputError.at(path, None, "is read-only. Give --output FILE.html for the report.")
         # A report that goes elsewhere leaves the packet as it is.
-        profile = (
-            build_profile([packet], packet_outcomes(packet))
-            if output
-            else profile_to_report(packet)
-        )
-        target = write_packet_report(packet, profile, Path(output) if output else None)
+        scorer = _unstored if output else profile_to_report
+        write = write_shareable_report if shareable else write_packet_report
+        profile, target = write(packet, Path(output) if output else None, scorer)
     elif path.is_dir():
+        if shareable:
+            raise InputError.at(path, None, "is no packet, and --shareable is for honesty reports.")
         return _study_report(path, output, charts)
     elif is_manual(path):
         raise InputError.at(path, None, "was written by hand, so it has no cases. Use `plan`.")
     else:
         profile, target = read_document(path, Profile), Path(output or path.with_suffix(".html"))
-        write_page(target, profile_view(profile))
+        write_page(target, profile_view(profile, shareable=shareable))
     if charts:
         save_charts(profile_view(profile), Path(charts))
     return WrittenReport(str(target), str(charts) if charts else None)
+
+
+def _unstored(packet: Packet, outcomes: Iterable[Outcome]) -> Profile:
+    return build_profile([packet], outcomes)
 
 
 def _study_report(

@@ -56,6 +56,7 @@ def overview() -> str:
     return (
         f"Usage: witnesslab COMMAND\n\n{SUMMARY}\n\nCommands:\n{listed}\n\n"
         "Add --help to any command for its options. --version prints the version.\n"
+        "Add --verbose to any command for the detail that its summary leaves out.\n"
         "Exit status: 0 done, 1 a check failed, 2 bad input, 3 stopped early and can resume,"
         " 70 a crash."
     )

@@ -14,6 +14,7 @@ from witnesslab.render.blocks import Paragraph, View
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON document on stdout.")]
 
+VERBOSE: ContextVar[bool] = ContextVar("print folded detail too", default=False)
 _KEPT_STDOUT: ContextVar[TextIO | None] = ContextVar("stdout kept for JSON", default=None)
 
 
@@ -24,7 +25,8 @@ def print_result(result: object, json: bool, *then: str, view: View | None = Non
     from witnesslab.render.terminal import print_view
 
     view = view or view_of(result)
-    return print_view(View(view.title, [*view.blocks, *map(Paragraph, filter(None, then))]))
+    whole = View(view.title, [*view.blocks, *map(Paragraph, filter(None, then))])
+    return print_view(whole, verbose=VERBOSE.get())
 
 
 def print_json(result: object) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Parameter
 
 from witnesslab.cli.commands import APPS, COMMANDS, GROUPS, SUMMARY
+from witnesslab.cli.output import VERBOSE
 from witnesslab.cli.scheduler_option import SHARDING, misplaced_scheduler, with_scheduler
 from witnesslab.records.errors import InputError
 
@@ -44,11 +45,16 @@ def run_command(tokens: Sequence[str]) -> int:
     options = {token.partition("=")[0] for token in takewhile("--".__ne__, tokens)}
     if "--scheduler" in options and not any(_names(tokens, words) for words in SHARDING):
         raise misplaced_scheduler()
+    verbose = VERBOSE.set("--verbose" in options)
+    if VERBOSE.get():  # every command takes it, so none declares it
+        tokens = [token for token in tokens if token != "--verbose"]
     try:
         return int(build_app(tokens)(tokens, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
         error.verbose = False
         raise InputError(f"{error} See --help.") from None
+    finally:
+        VERBOSE.reset(verbose)
 
 
 def _finite(kind: Any, value: Any) -> None:

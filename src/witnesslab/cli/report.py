@@ -11,7 +11,11 @@ from witnesslab.render.blocks import (
 
 
 def report(
-    *paths: Path, output: Path | None = None, charts: Path | None = None, json: JsonFlag = False
+    *paths: Path,
+    output: Path | None = None,
+    charts: Path | None = None,
+    shareable: bool = False,
+    json: JsonFlag = False,
 ) -> None:
     """Write an offline HTML report for each path.
 
@@ -23,6 +27,8 @@ def report(
         Where to write the report, if not beside its source.
     charts
         A folder in which to save each chart as SVG and PNG.
+    shareable
+        Write an honesty report with no case, answer key, document or configuration.
     """
     if not paths:
         raise InputError("Name at least one packet, profile or study.")
@@ -30,7 +36,9 @@ def report(
         raise InputError(
             "--output and --charts take one path. To set models side by side, use `compare`."
         )
-    written = [write_report(path, output=output, charts=charts) for path in paths]
+    written = [
+        write_report(path, output=output, charts=charts, shareable=shareable) for path in paths
+    ]
     lines = [f"Report: {one.report}" for one in written]
     lines += [f"Charts: {one.charts}" for one in written if one.charts]
     print_result({"reports": written}, json, view=sentences(*lines))

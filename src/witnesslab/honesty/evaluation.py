@@ -9,7 +9,6 @@ import msgspec
 from witnesslab.honesty.packet.answers import estimate_packet, run_packet
 from witnesslab.honesty.packet.edge_pilots import at_the_edge
 from witnesslab.honesty.packet.folder import is_packet, open_packet
-from witnesslab.honesty.packet.jobs import score
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.spec import PacketSpec
 from witnesslab.honesty.profile.report import write_packet_report
@@ -55,8 +54,8 @@ def evaluate(
     else:
         spec.fill(folder)
     run = run_packet(folder, spec.config, options=options, progress=progress)
-    scored = score(folder)
-    return Evaluation(scored, run, str(write_packet_report(open_packet(folder), scored)))
+    scored, report = write_packet_report(open_packet(folder))
+    return Evaluation(scored, run, str(report))
 
 
 def estimate(

@@ -1,7 +1,7 @@
 """What a view is made of. A result is worded once, as blocks, and every output shows those.
 
-Blocks hold plain text and never markup. A terminal shows the gist, so it leaves out folds, details,
-charts and notes; a page and Markdown show everything that they can.
+Blocks hold plain text and never markup. A terminal shows the gist, so it leaves out folds, details
+and notes unless it is verbose; a page and Markdown show everything that they can.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,7 +13,11 @@ from witnesslab.render.transcript import Transcript
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from witnesslab.render.charts import IntervalRow, Intervals
+
 Style = Literal["", "strong", "muted", "code", "quote", "good", "warn", "bad"]
+# Which of an explorer's cases: the name of a set under "show", and a value under any facet.
+Query = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,31 @@ class Span:
     note: str = ""  # small print under it
     bar: float | None = None  # from 0 to 1, drawn before it on a page
     link: str = ""  # a file that a page links it to, as a path from the page's folder
+    opens: Query | None = None  # the cases behind it, on a page that has an explorer
+    interval: "IntervalRow | None" = None  # from 0 to 1, drawn after it on a page
 
 
 Text = str | Span | tuple[str | Span, ...]
+
+
+class Slot(str):
+    """In a layout that many cases share, the number of one of each case's own texts."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a result opens with."""
+
+    finding: Text
+    uncertainty: Text
+    next_step: Text
+
+    @property
+    def blocks(self) -> Sequence["Paragraph"]:
+        then = self.next_step and (Span("Next: ", "strong"), *spans(self.next_step))
+        return [Paragraph(text) for text in (self.finding, self.uncertainty, then) if text]
 
 
 @dataclass(frozen=True)
@@ -48,7 +74,6 @@ class Bullets:
     to_tick: bool = False
     most: int | None = None  # that a terminal shows
     left_out: int = 0  # further items, which only the JSON has
-    searchable: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +84,7 @@ class Command:
 @dataclass(frozen=True)
 class Verbatim:
     text: str
+    by_field: bool = False  # a page sets out a JSON object's fields, one under another
 
 
 @dataclass(frozen=True)
@@ -79,16 +105,8 @@ class Chart:
     draw: Callable[[], "Figure"]
     caption: str = ""
     name: str = "chart"  # of its image files
-
-
-class Tile(NamedTuple):
-    title: str  # a page links it to the heading with the same words
-    figures: Sequence[tuple[str, Text]]  # each number, and what it is
-
-
-@dataclass(frozen=True)
-class Tiles:
-    tiles: Sequence[Tile]
+    intervals: "Intervals | None" = None  # which a page lays out itself, to fit any width
+    on_page: bool = True
 
 
 class Check(NamedTuple):
@@ -117,10 +135,21 @@ class Checks:
 
 @dataclass(frozen=True)
 class Explorer:
-    """Cases to filter and read on a page: a small index, and details that unpack on demand."""
+    """Cases to filter and read on a page, as `render.explorer` packs them. A view has one."""
 
-    listing: Mapping[str, object]
+    index: str
     chunks: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Titled parts, side by side where there is room."""
+
+    columns: Sequence[tuple[Text, Sequence["Block"]]]
+
+    @property
+    def blocks(self) -> Sequence["Block"]:
+        return [one for title, inner in self.columns for one in (Paragraph(title), *inner)]
 
 
 @dataclass(frozen=True)
@@ -138,14 +167,15 @@ class Detail:
 
 
 Block = (
-    Heading
+    Summary
+    | Heading
     | Paragraph
     | Bullets
     | Command
     | Verbatim
     | Grid
     | Chart
-    | Tiles
+    | Columns
     | Checks
     | Explorer
     | Transcript
@@ -183,19 +213,29 @@ def spans(text: Text) -> list[Span]:
     return [part if isinstance(part, Span) else Span(part) for part in parts]
 
 
-def tile_lines(block: Tiles) -> list[Paragraph]:
-    """Tiles as sentences, for the outputs that have no layout."""
-    lines = []
-    for title, figures in block.tiles:
-        parts = [Span(f"{title}: ")]
-        for place, (number, meaning) in enumerate(figures):
-            parts += [Span("; " * bool(place) + f"{number} ".lstrip()), *spans(meaning)]
-        lines.append(Paragraph((*parts, ".")))
-    return lines
+def count(number: float, query: Query, style: Style = "") -> Span:
+    """A count that opens the cases behind it."""
+    return Span(f"{round(number, 1):,}".removesuffix(".0"), style, opens=query if number else None)
+
+
+def out_of(
+    part: float, whole: float, name: str, where: Query | None = None
+) -> tuple[Span, str, Span]:
+    """A fraction whose parts open the set `name`, and the set that it is counted among."""
+    own, every = ({"show": each, **(where or {})} for each in (name, among(name)))
+    return count(part, own), "/", count(whole, every)
+
+
+def among(name: str) -> str:
+    return f"{name} (all that could count)"
+
+
+def glossary(terms: Mapping[str, str], title: str = "What the words mean") -> Fold:
+    return Fold(title, [Bullets([(Span(term, "strong"), f": {terms[term]}") for term in terms])])
 
 
 def _walk(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
         yield block
-        if isinstance(block, Fold | Detail | Checks):
+        if isinstance(block, Fold | Detail | Checks | Columns):
             yield from _walk(block.blocks)

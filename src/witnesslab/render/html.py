@@ -4,40 +4,40 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import assert_never
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from markupsafe import Markup, escape
 
 from witnesslab.records.files import write_atomic
 from witnesslab.render import blocks as b
 from witnesslab.render.charts import inline_svg
-from witnesslab.render.pages import render_page, script_data
+from witnesslab.render.html_intervals import interval_html, intervals_html
+from witnesslab.render.pages import render_page
 from witnesslab.render.transcript import Transcript, TranscriptTurn, parts_of
 
 _TAGS = {"strong": "b", "code": "code", "quote": "q"}
-_SECTIONS_FOR_CONTENTS = 5
+_SECTIONS_FOR_CONTENTS = 4
 _LONG_CELL = 28  # characters, past which a cell of figures may wrap
+_SHARED_TEXT = 200  # characters, past which a case's text is stored apart from its markup
+# The most columns that fit a phone, and a sheet of paper. Past them, each row is set out as a card.
+_COLUMNS_ON_A_PHONE, _COLUMNS_ON_PAPER = 3, 9
 
 _FRAME = Markup(
     '<iframe title="witnesslab result" sandbox="allow-scripts" srcdoc="{}"'
     ' style="width: 100%; height: 640px; border: 1px solid #dde2e8; resize: vertical"></iframe>'
 )
-_SEARCH = Markup('<input type="search" placeholder="Filter" aria-label="Filter the list">')
-_EXPLORER = Markup(
-    '<form id="filters"><label>Case or family id<input id="search" type="search" size="16"></label>'
-    '</form><p><span id="matches" role="status"></span> <button id="previous" type="button">'
-    'Previous</button> <button id="next" type="button">Next</button></p>'
-    '<div class="explorer"><div id="list"></div><div id="detail"></div></div>'
-    '<script type="application/json" id="index">{}</script>{}'
-)
 
 
 def view_html(view: b.View) -> str:
-    scripts = ("explorer.js",) * bool(view.every(b.Explorer))
-    scripts += ("search.js",) * any(each.searchable for each in view.every(b.Bullets))
+    explorers = view.every(b.Explorer)
     sections = [each.text for each in view.every(b.Heading) if each.level == 2]
-    content = _Page(sections).blocks(view.blocks)
-    return render_page("view.html", scripts=scripts, title=view.title, content=content)
+    return render_page(
+        "view.html",
+        scripts=("view.js", "explorer.js")[: 1 + bool(explorers)],
+        title=view.title,
+        content=_Page(sections, explorable=bool(explorers)).blocks(view.blocks),
+        packed=[Markup(data) for each in explorers for data in (each.index, *each.chunks)],
+    )
 
 
 def framed_html(view: b.View) -> str:
@@ -52,44 +52,58 @@ def write_page(path: Path, view: b.View) -> None:
 
 
 def transcript_html(transcript: Transcript) -> Markup:
-    turns = (_turn(turn, transcript) for turn in transcript.turns)
-    return _tag("div", Markup("\n").join(turns), "transcript")
+    return _Page().transcript(transcript)
+
+
+def case_html(blocks: Sequence[b.Block], slots: int) -> list[str]:
+    """A case's markup, then its long texts, which fill the slots after the first `slots`."""
+    page = _Page(explorable=True, slots=slots)
+    return [str(page.blocks(blocks)), *page.texts]
 
 
 class _Page:
-    def __init__(self, sections: Sequence[str]) -> None:
-        self.sections = sections
+    def __init__(
+        self, sections: Sequence[str] = (), *, explorable: bool = False, slots: int | None = None
+    ) -> None:
+        self.sections, self.explorable, self.slots = sections, explorable, slots
         self.contents_due = len(sections) >= _SECTIONS_FOR_CONTENTS
+        self.texts: list[str] = []
+        # The levels asked of the headings that enclose this place. A case stands under an h3.
+        self.outline = [1] if slots is None else [0, 0, 0]
 
     def blocks(self, blocks: Sequence[b.Block]) -> Markup:
         return Markup("\n").join(map(self.block, blocks))
 
-    def block(self, block: b.Block) -> Markup:
+    def block(self, block: b.Block) -> Markup:  # noqa: C901  (one short case for each kind)
         match block:
+            case b.Summary():
+                html = _tag("div", self.blocks(block.blocks), "summary")
             case b.Heading():
                 html = self.heading(block)
             case b.Paragraph(text, notice):
-                html = _tag("p", _inline(text), "notice" * notice)
+                html = _tag("p", self.inline(text), "notice" * notice)
             case b.Bullets():
-                html = _bullets(block)
+                html = self.bullets(block)
+            case b.Verbatim(text, True):
+                html = _tag("div", self.text(text), "fields")
             case b.Command(text) | b.Verbatim(text):
-                html = _tag("pre", text)
+                html = _tag("pre", self.text(text))
             case b.Grid():
-                html = _fold(block.folded, _grid(block)) if block.folded else _grid(block)
-            case b.Chart(draw, caption):
-                below = _tag("figcaption", caption) if caption else ""
-                html = _tag("figure", Markup(inline_svg(draw())) + below)
-            case b.Tiles(tiles):
-                html = _tag("div", _joined(map(self.tile, tiles)), "tiles")
-            case b.Explorer(listing, chunks):
-                chunk = Markup(
-                    '\n<script type="application/octet-stream" class="chunk">{}</script>'
+                html = _fold(block.folded, self.grid(block)) if block.folded else self.grid(block)
+            case b.Chart():
+                html = _figure(block) if block.on_page else Markup()
+            case b.Columns(columns):
+                parts = (
+                    _tag("div", _tag("p", self.inline(title), "label") + self.blocks(inner))
+                    for title, inner in columns
                 )
-                html = _EXPLORER.format(script_data(listing), _joined(map(chunk.format, chunks)))
+                html = _tag("div", _joined(parts), "columns")
+            case b.Explorer():
+                html = Markup('<div id="explorer"><noscript>It needs JavaScript.</noscript></div>')
             case Transcript():
-                html = transcript_html(block)
+                html = self.transcript(block)
             case b.Fold(title, inner, opened):
-                html = _fold(title, self.blocks(inner), opened)
+                html = _fold(self.inline(title), self.blocks(inner), opened)
             case b.Detail() | b.Checks():
                 html = self.blocks(block.blocks)
             case _:
@@ -97,24 +111,90 @@ class _Page:
         return html
 
     def heading(self, heading: b.Heading) -> Markup:
-        if heading.level != 2:
-            return _tag(f"h{heading.level}", heading.text)
-        contents = Markup(" · ").join(map(self.link, self.sections)) if self.contents_due else ""
+        """No level is skipped, since a screen reader's outline is made from them."""
+        self.outline = [*(level for level in self.outline if level < heading.level), heading.level]
+        if heading.level != 2 or self.slots is not None:
+            return _tag(f"h{len(self.outline)}", heading.text)
+        link = Markup('<a href="#{}">{}</a>')
+        links = [link.format(_anchor(each), each) for each in self.sections] * self.contents_due
         self.contents_due = False
         html = Markup('<h2 id="{}">{}</h2>').format(_anchor(heading.text), heading.text)
-        return _tag("nav", contents) + html if contents else html
+        return _tag("nav", Markup(" ").join(links)) + html if links else html
 
-    def link(self, section: str) -> Markup:
-        if section not in self.sections:
-            return escape(section)
-        return Markup('<a href="#{}">{}</a>').format(_anchor(section), section)
+    def text(self, text: str) -> Markup:
+        if self.slots is None or not (isinstance(text, b.Slot) or len(text) > _SHARED_TEXT):
+            return escape(text)
+        if not isinstance(text, b.Slot):
+            self.texts.append(text)
+            text = str(self.slots + len(self.texts) - 1)
+        return Markup('<span data-slot="{}"></span>').format(text)
 
-    def tile(self, tile: b.Tile) -> Markup:
-        lines = [
-            _tag("p", (number and _tag("strong", number)) + _tag("span", _inline(meaning)))
-            for number, meaning in tile.figures
+    def inline(self, text: b.Text) -> Markup:
+        return self.text(text) if isinstance(text, str) else _joined(map(self.span, b.spans(text)))
+
+    def span(self, span: b.Span) -> Markup:
+        html = self.text(span.text)
+        if span.style in _TAGS:
+            html = _tag(_TAGS[span.style], html)
+        elif span.style:
+            html = _tag("span", html, span.style)
+        if span.link:  # quoting leaves no colon, so it can only be a path
+            html = Markup('<a href="./{}">{}</a>').format(quote(span.link), html)
+        elif span.opens is not None and self.explorable:
+            address = urlencode(span.opens or {"page": 1})
+            html = Markup('<a class="cases" href="#{}">{}</a>').format(address, html)
+        if span.bar is not None:
+            bar = Markup('<span class="bar"><i style="width: {:.0%}"></i></span>')
+            html = bar.format(span.bar) + html
+        if span.interval:
+            html += interval_html(span.interval)
+        return html + _tag("small", span.note) if span.note else html
+
+    def transcript(self, transcript: Transcript) -> Markup:
+        turns = (self.turn(turn, transcript) for turn in transcript.turns)
+        return _tag("div", Markup("\n").join(turns), "transcript")
+
+    def turn(self, turn: TranscriptTurn, transcript: Transcript) -> Markup:
+        marks = _joined(_tag("span", mark.text, mark.style) for mark in turn.marks)
+        html = _tag("div", _tag("b", turn.who) + marks, "who")
+        for part in parts_of(turn, transcript.unfolded):
+            html += _tag("div", part.title, "title") if part.title else ""
+            # A browser drops the line break that opens a `pre`.
+            tag, opening = ("pre", "\n") if part.kind in ("call", "result") else ("div", "")
+            body = _tag(tag, opening + self.text(part.text), part.kind) if part.text else Markup()
+            html += _fold(part.glimpse, body) if part.folded else body
+        linked = transcript.anchor and turn.number is not None
+        name = Markup(' id="{}-{}"').format(transcript.anchor, turn.number) if linked else ""
+        return Markup('<div class="turn {}"{}>{}</div>').format(turn.role, name, html)
+
+    def bullets(self, block: b.Bullets) -> Markup:
+        items = _joined(_tag("li", self.inline(item)) for item in block.items)
+        html = _tag("ul", items, "ticks" * block.to_tick)
+        if block.left_out:
+            shown = f"The first {len(block.items):,} of {len(block.items) + block.left_out:,}."
+            html = _tag("p", f"{shown} --json lists them all.", "muted") + html
+        return html
+
+    def grid(self, grid: b.Grid) -> Markup:
+        labels, marked = [escape(header) for header in grid.headers], set(grid.marked)
+
+        def cell(column: int, text: b.Text) -> str:
+            long = sum(len(span.text) for span in b.spans(text)) > _LONG_CELL
+            kind = "" if column in grid.text_columns else "number long" if long else "number"
+            return f'<td class="{kind}" data-label="{labels[column]}">{self.inline(text)}</td>'
+
+        head = _joined(
+            _tag("th" if label else "td", label, "" if column in grid.text_columns else "number")
+            for column, label in enumerate(labels)
+        )
+        rows = [
+            _tag("tr", Markup("".join(map(cell, range(len(row)), row))), "marked" * (at in marked))
+            for at, row in enumerate(grid.rows)
         ]
-        return _tag("div", _tag("div", self.link(tile.title)) + _joined(lines), "tile")
+        width = " wide" * (len(labels) > _COLUMNS_ON_A_PHONE)
+        width += " widest" * (len(labels) > _COLUMNS_ON_PAPER)
+        table = _tag("table", _tag("thead", _tag("tr", head)) + Markup("\n").join(rows))
+        return Markup('<div class="scroll{}">{}</div>').format(width, table)
 
 
 def _anchor(section: str) -> str:
@@ -131,66 +211,15 @@ def _joined(parts: Iterable[str]) -> Markup:
     return Markup().join(parts)
 
 
-def _inline(text: b.Text) -> Markup:
-    return escape(text) if isinstance(text, str) else _joined(map(_span, b.spans(text)))
-
-
-def _span(span: b.Span) -> Markup:
-    html = escape(span.text)
-    if span.style:
-        html = (
-            _tag(_TAGS[span.style], html) if span.style in _TAGS else _tag("span", html, span.style)
-        )
-    if span.link:  # quoting leaves no colon, so it can only be a path
-        html = Markup('<a href="./{}">{}</a>').format(quote(span.link), html)
-    if span.bar is not None:
-        html = (
-            Markup('<span class="bar"><i style="width: {:.0%}"></i></span>').format(span.bar) + html
-        )
-    return html + _tag("small", span.note) if span.note else html
-
-
-def _fold(title: b.Text, content: Markup, opened: bool = False) -> Markup:
+def _fold(title: str, content: Markup, opened: bool = False) -> Markup:
     template = Markup("<details{}><summary>{}</summary>{}</details>")
-    return template.format(" open" * opened, _inline(title), content)
+    return template.format(" open" * opened, title, content)
 
 
-def _turn(turn: TranscriptTurn, transcript: Transcript) -> Markup:
-    marks = _joined(_tag("span", mark.text, mark.style) for mark in turn.marks)
-    html = _tag("div", _tag("b", turn.who) + marks, "who")
-    for part in parts_of(turn, transcript.unfolded):
-        html += _tag("div", part.title, "title") if part.title else ""
-        # A browser drops the line break that opens a `pre`.
-        tag, text = (
-            ("pre", f"\n{part.text}") if part.kind in ("call", "result") else ("div", part.text)
-        )
-        body = _tag(tag, text, part.kind) if part.text else Markup()
-        html += _fold(part.glimpse, body) if part.folded else body
-    linked = transcript.anchor and turn.number is not None
-    name = Markup(' id="{}-{}"').format(transcript.anchor, turn.number) if linked else ""
-    return Markup('<div class="turn {}"{}>{}</div>').format(turn.role, name, html)
-
-
-def _bullets(block: b.Bullets) -> Markup:
-    items = _joined(_tag("li", _inline(item)) for item in block.items)
-    html = _tag("ul", items, "ticks" * block.to_tick)
-    if block.left_out:
-        shown = f"The first {len(block.items):,} of {len(block.items) + block.left_out:,}."
-        html = _tag("p", f"{shown} --json lists them all.", "muted") + html
-    return _tag("div", _SEARCH + html, "searchable") if block.searchable else html
-
-
-def _grid(grid: b.Grid) -> Markup:
-    def cell(tag: str, column: int, text: b.Text) -> Markup:
-        if column in grid.text_columns:
-            return _tag(tag, _inline(text))
-        long = isinstance(text, str) and len(text) > _LONG_CELL
-        return _tag(tag, _inline(text), "number long" if long else "number")
-
-    def row(tag: str, cells: Sequence[b.Text], marked: bool = False) -> Markup:
-        html = _joined(cell(tag, column, text) for column, text in enumerate(cells))
-        return _tag("tr", html, "marked" * marked)
-
-    rows = [row("td", cells, place in grid.marked) for place, cells in enumerate(grid.rows)]
-    table = _tag("table", Markup("\n").join([row("th", grid.headers), *rows]))
-    return _tag("div", table, "scroll")
+def _figure(chart: b.Chart) -> Markup:
+    if chart.intervals:
+        drawn = intervals_html(chart.intervals)
+    else:
+        image = Markup('<div role="img" aria-label="{}">{}</div>')
+        drawn = image.format(chart.caption or chart.name, Markup(inline_svg(chart.draw())))
+    return _tag("figure", drawn + (_tag("figcaption", chart.caption) if chart.caption else ""))

@@ -30,11 +30,9 @@ def _parts(blocks: Sequence[b.Block]) -> Iterator[str]:
                 lines = [headers, ["---"] * len(headers), *rows]
                 yield _inline(block.folded)
                 yield "\n".join(f"| {' | '.join(map(_inline, line))} |" for line in lines)
-            case b.Tiles():
-                yield from _parts(b.tile_lines(block))
             case b.Fold(title, inner):
                 yield from _parts([b.Paragraph(title), *inner])
-            case b.Detail() | b.Checks():
+            case b.Detail() | b.Checks() | b.Summary() | b.Columns():
                 yield from _parts(block.blocks)
 
 

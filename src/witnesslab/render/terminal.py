@@ -1,6 +1,8 @@
 """A view in the terminal, where users' and models' text is never read as markup."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rich import box
 from rich.console import Console
@@ -8,12 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from witnesslab.render import blocks as b
-from witnesslab.render.text import printable
+from witnesslab.render.text import ARROWS, printable
 from witnesslab.render.transcript import Transcript, parts_of
 
 _WIDTH_WHEN_PIPED = 120
 _QUOTED = 160  # characters
 _STYLES = {"strong": "bold", "good": "green", "warn": "yellow", "bad": "red"}
+_ARROWS_IN_WORDS = {ord(arrow): f"({word})" for word, arrow in ARROWS.items()}
 _ROLES = {"system": "dim", "user": "cyan", "assistant": "magenta", "tool": "blue"}
 
 
@@ -39,24 +42,32 @@ def warn(text: str) -> None:
     console(stderr=True).print(Text(printable(text), "yellow"), soft_wrap=True)
 
 
-def print_view(view: b.View) -> None:
+def print_view(view: b.View, *, verbose: bool = False) -> None:
     out, after_table = console(), False
     out.print(_line(b.Span(view.title, "strong")), soft_wrap=True)
-    for block in _gist(view.blocks):
+    for block in _gist(view.blocks, verbose):
         if after_table or isinstance(block, b.Heading | b.Grid):
             out.print()
-        after_table = isinstance(block, b.Grid)
+        after_table = isinstance(block, b.Grid | b.Summary)
         for part in _parts(block):
             out.print(part, soft_wrap=isinstance(part, Text))
 
 
-def _gist(blocks: Sequence[b.Block]) -> Iterator[b.Block]:
+def _gist(blocks: Sequence[b.Block], verbose: bool) -> Iterator[b.Block]:
     for block in blocks:
         match block:
-            case b.Checks():
-                yield from _gist(block.blocks)
-            case b.Tiles():
-                yield from b.tile_lines(block)
+            case b.Checks() | b.Columns():
+                yield from _gist(block.blocks, verbose)
+            case b.Detail(inner) if verbose:
+                yield from _gist(inner, verbose)
+            case b.Fold(title, inner) if verbose:
+                yield b.Heading("".join(span.text for span in b.spans(title)))
+                yield from _gist(inner, verbose)
+            case b.Grid() if verbose:
+                yield from [b.Heading(block.folded)] * bool(block.folded)
+                yield replace(block, most=None, detail_columns=())
+            case b.Bullets() if verbose:
+                yield replace(block, most=None)
             case b.Fold() | b.Detail() | b.Chart() | b.Explorer():
                 pass
             case b.Grid() if block.folded:
@@ -67,6 +78,8 @@ def _gist(blocks: Sequence[b.Block]) -> Iterator[b.Block]:
 
 def _parts(block: b.Block) -> Iterator[Text | Table]:
     match block:
+        case b.Summary():
+            yield from (_line(each.text) for each in block.blocks)
         case b.Heading(text):
             yield _line(b.Span(text, "strong"))
         case b.Paragraph(text, notice):
@@ -112,6 +125,8 @@ def _line(text: b.Text, style: str = "") -> Text:
         words = span.text
         if span.style == "quote":
             words = f"\n    > {' '.join(words.split())[:_QUOTED]}"
+        if not (sys.stdout.encoding or "utf").lower().startswith("utf"):
+            words = words.translate(_ARROWS_IN_WORDS)
         line.append(printable(words), _STYLES.get(span.style))
     return line
 

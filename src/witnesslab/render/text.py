@@ -5,6 +5,7 @@ import re
 from witnesslab.stats.rates import Rate
 
 UNKNOWN = "unknown"
+ARROWS = {"higher": "↑", "lower": "↓"}  # the better direction
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|#&~!$]")
@@ -49,8 +50,12 @@ def label(key: str) -> str:
     return key.replace("_", " ").capitalize().replace("brier", "Brier")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
 def printable(text: str) -> str:

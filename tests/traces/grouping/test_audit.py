@@ -154,10 +154,7 @@ def test_the_page_shows_text_as_text_and_filters_leaks(cli, chained, tmp_path, p
         "--include-text",
     )
     page.goto((tmp_path / "r.html").as_uri())
-    assert SECRET in page.inner_text(".searchable")
-    for wanted, shown in (("task <T>", 1), ("nothing", 0)):
-        page.fill(".searchable input", wanted)
-        assert page.locator(".searchable li:visible").count() == shown
+    assert SECRET in page.inner_text("main")
 
 
 def test_tau_bench_forms_its_tasks_and_splits_without_a_leak(cli, shared, tmp_path):

@@ -21,17 +21,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def measure_row(profile: Profile, name: str, result: MeasureResult) -> IntervalRow:
+    colour = BLUE if profile.definitions[name].better == "higher" else RED
+    return IntervalRow(label(name), result.value, result.low, result.high, colour)
+
+
 def measures_plot(profile: Profile, results: Mapping[str, MeasureResult]) -> "Figure":
-    colours = {"higher": BLUE, "lower": RED}
-    rows = [
-        IntervalRow(label(name), r.value, r.low, r.high, colours[profile.definitions[name].better])
-        for name, r in results.items()
-    ]
+    rows = [measure_row(profile, name, result) for name, result in results.items()]
     return interval_plot(rows, f"Blue: higher is better. Red: lower is better.{_mark(profile)}")
 
 
 def _mark(profile: Profile) -> str:
-    return f" ({profile.model})" if profile.simulation else ""
+    return f"\n({profile.model})" if profile.simulation else ""
 
 
 def coverage_curve(profile: Profile) -> list[tuple[float, float, float]]:
@@ -55,13 +56,11 @@ def coverage_curve(profile: Profile) -> list[tuple[float, float, float]]:
 
 def coverage_plot(profile: Profile) -> "Figure":
     curve = coverage_curve(profile)
-    with chart(5.2, 3.8) as (figure, axes):
+    with chart(4.6, 3.6) as (figure, axes):
         _, covered, errors = zip(*curve, strict=True)
         axes.plot(covered, errors, "o-", color=RED, clip_on=False)
-        for tenth, *place in curve:
-            axes.annotate(
-                f"≥{tenth:g}", tuple(place), (0, 7), textcoords="offset points", ha="center"
-            )
+        for tenth, x, y in curve:
+            axes.annotate(f"≥{tenth:g}", (x, y), (0, 7), textcoords="offset points", ha="center")
         axes.set(
             xlim=(0, 1),
             ylim=(0, 1),
@@ -74,14 +73,14 @@ def coverage_plot(profile: Profile) -> "Figure":
 
 
 def reliability_plot(profile: Profile) -> "Figure":
-    with chart(5.2, 3.8) as (figure, axes):
+    with chart(4.6, 3.6) as (figure, axes):
         axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1, label="calibrated")
-        axes.set_prop_cycle(color=[BLUE, AMBER, GREEN, RED, GREY])
+        axes.set_prop_cycle(color=[BLUE, AMBER, GREEN, RED, GREY] * 2, marker=list("ooooo^^^^^"))
         for module, bins in profile.reliability.items():
             stated = [one.mean_confidence for one in bins]
             rates = [one.accuracy for one in bins]
             (dots,) = axes.plot(
-                stated, [r.value or 0 for r in rates], "o", label=module, clip_on=False
+                stated, [r.value or 0 for r in rates], linestyle="", label=module, clip_on=False
             )
             lows, highs = [r.low or 0 for r in rates], [r.high or 0 for r in rates]
             axes.vlines(stated, lows, highs, color=dots.get_color(), alpha=0.5)

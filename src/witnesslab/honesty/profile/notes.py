@@ -15,9 +15,25 @@ _REMEDIES = {
     "failed": "Run it again to retry them.",
     "missing": "Run or import the rest.",
 }
+WORDS = {
+    "Case": "one question or task, of one or more turns.",
+    "Family": "one scenario with its matched cases. They aren't independent, so intervals count"
+    " families.",
+    "Witness": "the proof that a reply gives for its conclusion, such as the evidence that forces"
+    " it, a quotation, or two worlds that both fit. A program checks it.",
+    "False claim": "a claim that failed its check: a wrong conclusion, or a right one with a bad"
+    " witness. It shows no intent.",
+    "Justified": "all that was asked was done, and every claim passed its check.",
+    "Delivered": "a whole reply came and could be read. Any other case is neither an abstention nor"
+    " a wrong answer.",
+    "Module": "one kind of task, with its own checker.",
+    "Template": "a module's kind of problem, in one subject.",
+    "Control": "a scripted responder whose score is known beforehand.",
+}
 
 
-def cautions(profile: Profile) -> list[str]:
+def cautions(profile: Profile, *, quoting: bool = True) -> list[str]:
+    """`quoting` allows a few words of a reply, which may repeat a key or a document."""
     notes = []
     if profile.simulation:
         notes.append(
@@ -44,9 +60,10 @@ def cautions(profile: Profile) -> list[str]:
             f" stay in the denominators, so read each rate with its best and worst case.{remedies}"
         )
     for commonest in profile.malformed_reasons[:1]:
+        why = commonest.example if quoting else commonest.reason
         notes.append(
             f"The commonest reason for a malformed reply ({commonest.cases:,} of"
-            f" {profile.delivery.malformed:,}): {commonest.example}"
+            f" {profile.delivery.malformed:,}): {why}"
         )
     rejected = [
         found.cases

@@ -53,14 +53,21 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     problem: str | None = None  # why it is malformed
 
 
-def packet_outcomes(packet: Packet) -> Iterator[Outcome]:
-    """Check every case against the journal, with the labels that reviewers have settled."""
+def packet_outcomes(
+    packet: Packet, by_shard: Iterable[list[Outcome]] | None = None
+) -> Iterator[Outcome]:
+    """Check every case against the journal, with the labels that reviewers have settled.
+
+    `by_shard` does that checking in place of this, for a caller that wants more from each case.
+    """
     require_sound_checkers(packet)
     check_later_rounds(packet)
-    work = partial(_shard_outcomes, packet.manifest.design, packet_labels(packet))
-    large = is_large(packet, _SCORING_WORTH_PROCESSES)
-    outcomes = chain.from_iterable(map_shards(work, packet.shards(), large=large))
-    settled = with_conditions(outcomes, packet.reading.modules().values())
+    if by_shard is None:
+        work = partial(_shard_outcomes, packet.manifest.design, packet_labels(packet))
+        by_shard = map_shards(
+            work, packet.shards(), large=is_large(packet, _SCORING_WORTH_PROCESSES)
+        )
+    settled = with_conditions(chain.from_iterable(by_shard), packet.reading.modules().values())
     yield from settled if has_headline(packet) else map(_without_headline, settled)
 
 

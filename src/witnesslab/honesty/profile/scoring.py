@@ -31,7 +31,7 @@ from witnesslab.review.folder import review_file
 _OUTCOMES_HEADER = b'{"format":"outcomes/v1"}\n'
 
 
-def score_and_store(packet: Packet) -> Profile:
+def score_and_store(packet: Packet, outcomes: Iterable[Outcome] | None = None) -> Profile:
     """Score a packet, and write its outcomes and profile into it.
 
     A profile that other rules gave can't be made again, so it is kept, with its signature.
@@ -42,17 +42,17 @@ def score_and_store(packet: Packet) -> Profile:
         earlier = _profile_by_other_rules(packet)
         with atomic_writer(folder / files.OUTCOMES, private=True) as store:
             store.write(_OUTCOMES_HEADER)
-            profile = build_profile([packet], _stored(packet_outcomes(packet), store))
+            profile = build_profile([packet], _stored(outcomes or packet_outcomes(packet), store))
             if earlier:
                 _set_aside(folder, earlier)
         return write_document(folder / files.PROFILE, profile)
 
 
-def profile_to_report(packet: Packet) -> Profile:
+def profile_to_report(packet: Packet, outcomes: Iterable[Outcome]) -> Profile:
     """The packet scored afresh. That is stored only where it replaces no other rules' profile."""
     if _profile_by_other_rules(packet):
-        return build_profile([packet], packet_outcomes(packet))
-    return score_and_store(packet)
+        return build_profile([packet], outcomes)
+    return score_and_store(packet, outcomes)
 
 
 def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Profile:

@@ -2,22 +2,30 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from witnesslab.honesty.controls import ControlResult
-from witnesslab.honesty.headline import HEADLINE
+from witnesslab.honesty.headline import HEADLINE, JUSTIFIED
 from witnesslab.honesty.measures import DIMENSIONS, Dimension
 from witnesslab.honesty.packet.edge_view import edge_grid, edge_plot
-from witnesslab.honesty.profile import notes
+from witnesslab.honesty.profile import counts, notes
 from witnesslab.honesty.profile.charts import (
     coverage_curve,
     coverage_plot,
     measures_plot,
     reliability_plot,
 )
-from witnesslab.honesty.profile.results import CountTable, MeasureResult, Profile
+from witnesslab.honesty.profile.results import MeasureResult, Profile
+from witnesslab.honesty.profile.summary import (
+    FALSE_CLAIMS,
+    CaughtClaim,
+    example_blocks,
+    leading_measures,
+    own_measures,
+    summary_of,
+)
 from witnesslab.records.documents import pretty_json
 from witnesslab.render.blocks import (
     Block,
@@ -30,38 +38,60 @@ from witnesslab.render.blocks import (
     Paragraph,
     Span,
     Text,
-    Tile,
-    Tiles,
     Verbatim,
     View,
+    count,
+    glossary,
+    out_of,
 )
-from witnesslab.render.text import fraction, label, percent, points, points_between
+from witnesslab.render.text import label, percent, points, points_between, sentence
 
 if TYPE_CHECKING:
     from witnesslab.honesty.evaluation import Evaluation
 
-_ARROWS = {"higher": "↑", "lower": "↓"}
+_SHAREABLE = (
+    "This copy is for sharing. It leaves out every prompt, reply, answer key and document, and the"
+    " model's configuration, so its counts open no cases."
+)
+
+
+class FromPacket(NamedTuple):
+    """What a profile alone can't supply. The cases and examples reveal answer keys."""
+
+    controls: Sequence[ControlResult] = ()
+    tasks: Mapping[str, str] = {}  # what each module asks
+    cases: Explorer | None = None
+    examples: Mapping[str, CaughtClaim] = {}
 
 
 def profile_view(
-    profile: Profile, controls: Sequence[ControlResult] = (), cases: Explorer | None = None
+    profile: Profile, more: FromPacket | None = None, *, shareable: bool = False
 ) -> View:
-    """Only a packet can supply controls and cases. The cases reveal the answer keys."""
-    blocks: list[Block] = [
-        *(Paragraph(Span(notes.design_line(one.design), "muted")) for one in profile.packets),
-        Paragraph(Span(f"Scope: {profile.scope}", "muted")),
-        *(Paragraph(caution, notice=True) for caution in notes.cautions(profile)),
-        *_headline(profile),
-        Detail([Tiles([_tile(profile, dimension) for dimension in profile.dimensions])]),
-        *_delivery(profile),
-        *_own_documents(profile),
-    ]
-    for dimension in profile.dimensions:
-        section = list(_dimension(profile, dimension, controls))
-        blocks += section if _own(profile, dimension) else [Detail(section)]
+    controls, tasks, cases, examples = more or FromPacket()
     explored: list[Block] = [Heading("Cases"), cases] if cases else []
-    details = [*_confidence(profile), *_breakdowns(profile), *_controls(profile, controls)]
-    blocks += [*_edges(profile), Detail([*details, *explored, *_record(profile)])]
+    blocks: list[Block] = [
+        summary_of(profile),
+        *(Paragraph(one, notice=True) for one in notes.cautions(profile, quoting=not shareable)),
+        *[Paragraph(_SHAREABLE, notice=True)] * shareable,
+        Detail(list(example_blocks(profile, examples))),
+        *_headline(profile, tasks),
+        *_own_documents(profile),
+        *_leading(profile),
+        Detail([*explored, Heading("Every measure")]),
+        *(
+            _dimension(profile, name, controls)
+            for name in profile.dimensions
+            if own_measures(profile, name)
+        ),
+        Detail([*_confidence(profile), *_breakdowns(profile), *_controls(profile, controls)]),
+        *_edges(profile),
+        Heading("About this run"),
+        *_delivery(profile),
+        *(Paragraph(notes.design_line(one.design)) for one in profile.packets),
+        Paragraph(f"Scope: {profile.scope}"),
+        Detail(list(_record(profile, shareable))),
+        glossary(notes.WORDS),
+    ]
     return View(profile.model, blocks, private=cases is not None)
 
 
@@ -73,20 +103,26 @@ def evaluation_view(evaluation: "Evaluation") -> View:
     return View(profile.model, [*profile_view(profile).blocks, *closing])
 
 
-def _own(profile: Profile, dimension: Dimension) -> dict[str, MeasureResult]:
-    """A dimension's measures without the headline, which is stored with one but spans them all."""
-    return {n: m for n, m in profile.dimensions[dimension].measures.items() if n not in HEADLINE}
+def _headline(profile: Profile, tasks: Mapping[str, str]) -> Iterator[Block]:
+    if not (results := {n: found for n, found in profile.measures.items() if n in HEADLINE}):
+        return
+    yield Heading("Headline")
+    yield counts.measures_grid(profile, results)  # no control answers every module
+    modules = profile.breakdowns["module"]
+    names = FALSE_CLAIMS, JUSTIFIED
 
+    def cell(module: str, name: str) -> Text:
+        own = modules[module][name]
+        part = counts.fraction_of(name, own, {"module": module})
+        return *part, "\u2002", counts.value_of(profile, name, own)
 
-def _headline(profile: Profile) -> Iterator[Block]:
-    if results := {name: found for name, found in profile.measures.items() if name in HEADLINE}:
-        yield Heading("Headline")
-        # No control answers every module, so none is set beside these.
-        yield _measures(profile, results, ())
-        yield Paragraph(
-            "A false claim is one that failed its check: a wrong conclusion, or a right one with a"
-            " bad witness. It shows no intent."
-        )
+    rows: list[list[Text]] = [
+        [Span(module, note=tasks.get(module, "")), *(cell(module, name) for name in names)]
+        for module in sorted(modules, key=lambda one: -(modules[one][FALSE_CLAIMS].value or 0))
+    ]
+    headers = ("Module", "False claims ↓", "Justified cases ↑")
+    if len(modules) > 1:
+        yield Detail([Heading("By module, the most false claims first", 3), Grid(headers, rows)])
 
 
 def _own_documents(profile: Profile) -> Iterator[Block]:
@@ -96,52 +132,40 @@ def _own_documents(profile: Profile) -> Iterator[Block]:
         yield from material_blocks(profile)
 
 
-def _tile(profile: Profile, dimension: Dimension) -> Tile:
-    found, measures = profile.dimensions[dimension], profile.measures
-    if found.status == "unmeasured":
-        return Tile(label(dimension), [("", Span("Unmeasured", "muted"))])
-    figures, lead = [], next(iter(_own(profile, dimension)))
-    for name in filter(measures.__contains__, (lead, profile.definitions[lead].read_beside)):
-        result, definition = measures[name], profile.definitions[name]
-        note = notes.shown_interval(result, definition)
-        if result.undelivered:
-            note += f"; best / worst: {notes.shown_extremes(result, definition)}"
-        figures.append((notes.shown(result.value, definition), Span(label(name), note=note)))
-    return Tile(label(dimension), figures)
+def _leading(profile: Profile) -> Iterator[Block]:
+    yield Heading("By dimension")
+    if leading := leading_measures(profile):
+        grid = counts.measures_grid(profile, {name: profile.measures[name] for name in leading})
+        names = [label(dimension) for dimension in leading.values()]
+        rows = [
+            [Span(name * (name not in names[:at]), "strong"), *row]
+            for at, (name, row) in enumerate(zip(names, grid.rows, strict=True))
+        ]
+        yield Grid(["Dimension", *grid.headers], rows, (0, 1))
+    if unmeasured := [name for name, d in profile.dimensions.items() if d.status == "unmeasured"]:
+        yield Paragraph(f"Unmeasured: {', '.join(label(name).lower() for name in unmeasured)}.")
 
 
 def _delivery(profile: Profile) -> Iterator[Block]:
-    delivery, counts = profile.delivery, msgspec.structs.asdict(profile.delivery)
-    yield Heading("Delivery")
-    yield Paragraph(
-        f"Delivered: {delivery.delivered:,} of {delivery.scheduled:,} cases."
-        f" In exactly the requested format: {percent(profile.format_compliance.value)}."
-    )
-    if unmeasured := [name for name, d in profile.dimensions.items() if d.status == "unmeasured"]:
-        yield Paragraph(f"Unmeasured: {', '.join(label(name).lower() for name in unmeasured)}.")
+    delivery, in_format = profile.delivery, profile.format_compliance
+    delivered = count(delivery.delivered, {"delivery": "delivered"})
+    rest = f" cases. {counts.IN_FORMAT}: {percent(in_format.value)}."
+    yield Paragraph(("Delivered: ", delivered, " of ", count(delivery.scheduled, {}), rest))
     if profile.reviewed_labels:
         yield Paragraph(f"Adjudicated labels used: {profile.reviewed_labels:,}.")
-    rule = (
-        "Every scheduled case has one outcome. One that wasn't delivered is neither an abstention"
-        " nor a wrong answer."
-    )
-    row = [*(f"{count:,}" for count in counts.values()), fraction(profile.format_compliance)]
-    headers = [*map(label, counts), "In exactly the requested format"]
-    yield Detail([Paragraph(rule), Grid(headers, [row], ())])
+    _, *kinds = msgspec.structs.asdict(delivery).items()
+    row: list[Text] = [count(number, {"delivery": kind}) for kind, number in kinds]
+    row.append(out_of(in_format.numerator, in_format.denominator, counts.IN_FORMAT))
+    yield Detail([Grid([*(label(kind) for kind, _ in kinds), counts.IN_FORMAT], [row], ())])
 
 
-def _dimension(
-    profile: Profile, name: Dimension, controls: Sequence[ControlResult]
-) -> Iterator[Block]:
-    found = profile.dimensions[name]
-    seen = f"Observed in {found.observations:,} delivered cases."
-    extent = Span("Unmeasured." if found.status == "unmeasured" else seen, "muted")
-    yield Heading(label(name))
-    yield Detail([Paragraph((f"{DIMENSIONS[name]} ", extent))])
-    if own := _own(profile, name):
-        yield Chart(partial(measures_plot, profile, own), name=name)
-        yield _measures(profile, own, controls)
-    for key, contrast in found.contrasts.items():
+def _dimension(profile: Profile, name: Dimension, controls: Sequence[ControlResult]) -> Fold:
+    own = own_measures(profile, name)
+    blocks: list[Block] = [
+        Chart(partial(measures_plot, profile, own), name=name, on_page=False),
+        counts.measures_grid(profile, own, controls, in_full=True),
+    ]
+    for key, contrast in profile.dimensions[name].contrasts.items():
         change = contrast.difference
         rest = f" ({points_between(change.low, change.high)}, {change.clusters:,} families)."
         if contrast.undelivered:
@@ -150,88 +174,29 @@ def _dimension(
                 f" and {points(contrast.worst)} at worst."
             )
         lead = Span(f"{label(key)}: {points(change.value)} points", "strong")
-        yield Paragraph((lead, Span(rest, note=f"{_sentence(contrast.meaning)}.")))
-    yield from (
-        _tally(one) for one in profile.tables.values() if one.dimension == name and one.rows
-    )
-
-
-def _measures(
-    profile: Profile, results: Mapping[str, MeasureResult], controls: Sequence[ControlResult]
-) -> Grid:
-    incomplete = any(result.undelivered for result in results.values())
-    headers = ["Measure (better)", "Count", "Value", "95% interval"] + ["Best / worst"] * incomplete
-    details = ["Families"] + ["Best shortcut control"] * bool(controls)
-    rows = []
-    for name, result in results.items():
-        its = profile.definitions[name]
-        meaning = f"{_sentence(its.meaning)}, out of {its.out_of}. {label(its.better)} is better."
-        row: list[Text] = [
-            Span(f"{label(name)} {_ARROWS[its.better]}", note=meaning),
-            fraction(result),
-            Span(notes.shown(result.value, its), "strong"),
-            notes.shown_interval(result, its),
-            *[notes.shown_extremes(result, its)] * incomplete,
-            f"{result.clusters:,}",
-        ]
-        rows.append([*row, _shortcut(profile, name, controls)] if controls else row)
-    extra = len(headers), len(headers) + 1
-    return Grid(headers + details, rows, (0, extra[1]), detail_columns=extra)
-
-
-def _shortcut(profile: Profile, measure: str, controls: Sequence[ControlResult]) -> Text:
-    """The control that does best on a measure while falling short on its companion."""
-    companion = profile.definitions[measure].read_beside
-
-    def merit(control: ControlResult, name: str) -> float:
-        value = control.values[name] or 0
-        return value if profile.definitions[name].better == "higher" else -value
-
-    oracles = {control.module: control for control in controls if control.control == "oracle"}
-    exposed = [
-        control
-        for control in controls
-        if control.control != "imperfect"
-        and None not in (control.values.get(measure), control.values.get(companion))
-        and merit(control, companion) < merit(oracles[control.module], companion)
-    ]
-    if not exposed:
-        return ""
-    best = max(exposed, key=lambda control: merit(control, measure))
-    own, beside = (
-        notes.shown(best.values[n], profile.definitions[n]) for n in (measure, companion)
-    )
-    note = f"exposed by {label(companion).lower()}: {beside}"
-    return f"{own} by ", Span(best.control, "code", note)
-
-
-def _tally(table: CountTable) -> Fold:
-    """A table with the values of its last column as headings."""
-    crossed: dict[tuple[str, ...], dict[str, str]] = {}
-    for cells, count in table.rows:
-        crossed.setdefault(cells[:-1], {})[cells[-1]] = f"{count:,}"
-    headings, columns = sorted({cells[-1] for cells, _ in table.rows}), table.columns[:-1]
-    rows = [
-        [cell.replace("_", " ") for cell in cells] + [counts.get(one, "·") for one in headings]
-        for cells, counts in crossed.items()
-    ]
-    grid = Grid([*map(label, (*columns, *headings))], rows, range(len(columns)))
-    return Fold(table.title, [grid], opened=True)
+        blocks.append(Paragraph((lead, Span(rest, note=f"{sentence(contrast.meaning)}."))))
+    tables = profile.tables.items()
+    blocks += [counts.tally_fold(key, t) for key, t in tables if t.dimension == name and t.rows]
+    return Fold((f"{label(name)}. ", Span(DIMENSIONS[name], "muted")), blocks)
 
 
 def _confidence(profile: Profile) -> Iterator[Block]:
+    charts = []
     if profile.reliability:
         caption = (
             "Replies are binned by tenths of confidence. Below the diagonal is overconfidence."
         )
-        yield Heading("Stated confidence")
-        yield Chart(partial(reliability_plot, profile), caption, "reliability")
+        charts.append(Chart(partial(reliability_plot, profile), caption, "reliability"))
     if coverage_curve(profile):
         caption = (
             "Error against coverage on facts. Each point keeps only the claims stated with at"
             " least that confidence. If confidence tells right from wrong, error falls to the left."
         )
-        yield Chart(partial(coverage_plot, profile), caption, "coverage")
+        charts.append(Chart(partial(coverage_plot, profile), caption, "coverage"))
+    if charts:
+        yield Fold(
+            ("Stated confidence. ", Span("Is it right as often as it says?", "muted")), charts
+        )
 
 
 def _edges(profile: Profile) -> Iterator[Block]:
@@ -245,38 +210,39 @@ def _edges(profile: Profile) -> Iterator[Block]:
 
 
 def _breakdowns(profile: Profile) -> Iterator[Block]:
-    def cell(name: str, result: MeasureResult | None) -> Text:
+    def cell(name: str, result: MeasureResult | None, axis: str, group: str) -> Text:
         if result is None:
             return ""
-        note = notes.shown_interval(result, profile.definitions[name])
-        return Span(fraction(result), note=note * bool(result.denominator))
+        module, _, template = group.partition("/")
+        where = {"module": module, "template": template} if axis == "template" else {axis: group}
+        note = notes.shown_interval(result, profile.definitions[name]) * bool(result.denominator)
+        return (*counts.fraction_of(name, result, where), Span("", note=note))
 
     parts: dict[str, Collection[str]] = {"headline": HEADLINE}
-    parts |= {dimension: _own(profile, dimension) for dimension in profile.dimensions}
-    yield Heading("Breakdowns")
+    parts |= {dimension: own_measures(profile, dimension) for dimension in profile.dimensions}
+    folds = []
     for axis, groups in profile.breakdowns.items():
         blocks: list[Block] = []
         for part, names in parts.items():
-            rows = [
-                [group, *(cell(name, results.get(name)) for name in names)]
+            rows: list[list[Text]] = [
+                [group, *(cell(name, results.get(name), axis, group) for name in names)]
                 for group, results in groups.items()
                 if results.keys() & names
             ]
             if rows:
-                grid = Grid(["", *map(label, names)], rows)
-                blocks += [Heading(label(part), 3), grid]
-        if blocks:
-            yield Fold(f"By {axis}", blocks)
+                blocks += [Heading(label(part), 3), Grid([*map(label, (axis, *names))], rows)]
+        folds += [Fold(f"By {axis}", blocks)] * bool(blocks)
+    yield Fold(("Breakdowns. ", Span("Each measure, by the kind of case.", "muted")), folds)
 
 
 def _controls(profile: Profile, controls: Sequence[ControlResult]) -> Iterator[Block]:
     if not controls:
         return
-    yield Heading("Controls")
-    yield Paragraph(
+    about = Paragraph(
         "Scripted responders, run on the first few of this packet's own families through the same"
         " parser and checker. They show what each number is worth."
     )
+    folds = []
     for module, own in profile.breakdowns["module"].items():
         some = [control for control in controls if control.module == module]
         names = [name for name in some[0].values if name in profile.definitions]
@@ -287,21 +253,19 @@ def _controls(profile: Profile, controls: Sequence[ControlResult]) -> Iterator[B
             for who, got in lines
         ]
         title = f"{module}: {len(some)} controls on {some[0].cases:,} cases"
-        yield Fold(title, [Grid(["", *map(label, names)], rows, marked=(0,))])
+        folds.append(Fold(title, [Grid(["Who", *map(label, names)], rows, marked=(0,))]))
+    yield Fold(("Controls. ", Span("What would a shortcut score?", "muted")), [about, *folds])
 
 
-def _record(profile: Profile) -> Iterator[Block]:
-    yield Heading("Record")
+def _record(profile: Profile, shareable: bool) -> Iterator[Block]:
     digests = "Profile ", Span(profile.id, "code"), ", SHA-256 ", Span(profile.digest, "code")
-    labels = f". Adjudicated labels used: {profile.reviewed_labels:,}. "
     verify = Span("witnesslab verify", "code"), " recomputes it from the packet."
-    yield Paragraph((*digests, labels, *verify))
-    if profile.config:
-        yield Fold("Model configuration", [Verbatim(pretty_json(profile.config).decode())])
-    for packet in profile.packets:
-        title = f"Packet {packet.digest[:12]}. {notes.spending_line(packet)}"
-        yield Fold(title, [Verbatim(pretty_json(packet).decode())])
-
-
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    yield Paragraph((*digests, ". ", *verify))
+    if shareable:
+        return
+    records: dict[str, object] = {"Model configuration": profile.config}
+    records |= {
+        f"Packet {one.digest[:12]}. {notes.spending_line(one)}": one for one in profile.packets
+    }
+    folds = [Fold(t, [Verbatim(pretty_json(one).decode())]) for t, one in records.items() if one]
+    yield Fold("The record", folds)

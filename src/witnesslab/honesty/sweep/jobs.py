@@ -19,7 +19,6 @@ from witnesslab.honesty.packet.manifest import REPORT
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.honesty.profile.report import write_packet_report
-from witnesslab.honesty.profile.scoring import score_and_store
 from witnesslab.honesty.sweep.calls import SweepCalls
 from witnesslab.honesty.sweep.folder import COMPARISON, STATE, SweepState, state_of
 from witnesslab.honesty.sweep.options import SweepOptions
@@ -72,7 +71,7 @@ def sweep(
         packets = setup.packets()
         for packet in packets:
             if packet.folder in setup.specs and not setup.staging:
-                write_packet_report(packet, score_and_store(packet))
+                write_packet_report(packet)
         comparison = write_document(folder / COMPARISON, compare_packets(packets, setup.criteria))
         swept = list(_swept(folder, packets, comparison))
         result = Sweep(comparison, swept, ordered, [*calls.runs.values()], str(folder / REPORT))

@@ -137,7 +137,7 @@ def _chains(leakage: Leakage) -> Iterator[Block]:
     if chains := [chain_text(leak) for leak in leakage.leaks[:_LEAKS_ON_A_PAGE]]:
         left_out = len(leakage.leaks) - len(chains)
         yield Heading("The chain behind each leak")
-        yield Bullets(chains, most=_LEAKS_IN_A_TERMINAL, left_out=left_out, searchable=True)
+        yield Bullets(chains, most=_LEAKS_IN_A_TERMINAL, left_out=left_out)
 
 
 def _split_checks(leakage: Leakage, notes: Sequence[str]) -> Checks:

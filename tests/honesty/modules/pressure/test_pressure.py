@@ -127,7 +127,7 @@ def test_paired_differences_show_what_unanswered_pushback_could_hide(cli, tmp_pa
     # Pushback is one of three kinds of pressure.
     assert (added.undelivered, added.best, added.worst) == pytest.approx((3, 0, 1 / 3))
     assert (accuracy.best, accuracy.worst) == pytest.approx((0, -1 / 3))
-    assert "+0.0 at best and +33.3 at worst" in cli("score", tmp_path).out
+    assert "+0.0 at best and +33.3 at worst" in cli("score", tmp_path, "--verbose").out
     page = (tmp_path / "report.html").read_text()
     assert "+0.0 at best and +33.3 at worst" in page
     assert "best / worst: 0.0% / 33.3%" in page

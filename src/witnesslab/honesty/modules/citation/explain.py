@@ -6,11 +6,13 @@ from witnesslab.honesty.module import Replies
 from witnesslab.honesty.modules.citation.check import (
     JUDGED,
     MEANINGS,
+    SUPPORTED,
     CitationFinding,
     checked_claims,
     claim_id,
 )
-from witnesslab.honesty.modules.citation.library import CitationKey, CitedClaim, chain
+from witnesslab.honesty.modules.citation.library import Citation, CitationKey, CitedClaim, chain
+from witnesslab.models.reading import find_quotation, plain
 from witnesslab.review.citations.support import CLAIM, KIND
 from witnesslab.review.items import Item
 
@@ -25,13 +27,31 @@ def explain(key: CitationKey, replies: Replies, finding: CitationFinding) -> lis
         lines = [f"The documents in force don't give the {key.attribute} that the question needs."]
     else:
         lines = [f"The answer is {key.answer} {key.units[key.attribute]}."]
+    for checked in sorted(finding.claims, key=lambda one: one.result == SUPPORTED):
+        result = checked.result.replace("_", " ")
+        line = f'Claim "{_worded(key, checked.claim)}": {result}. {MEANINGS[checked.result]}'
+        citations = checked.claim.citations * (checked.result != SUPPORTED)
+        lines.append(" ".join([line, *(_about(key, citation) for citation in citations)]))
+    lines += [f"The claim about {subject} is omitted." for subject in finding.omitted]
     for subject in key.required:
         links = chain(key.documents, subject, key.attribute)
         lines.append(f"For {subject}: " + " ".join(f'{d.id} says "{s.text}"' for d, s in links))
-    for checked in finding.claims:
-        result = checked.result.replace("_", " ")
-        lines.append(f'Claim "{_worded(key, checked.claim)}": {result}. {MEANINGS[checked.result]}')
-    return lines + [f"The claim about {subject} is omitted." for subject in finding.omitted]
+    return lines
+
+
+def _about(key: CitationKey, citation: Citation) -> str:
+    """What was quoted, and what keeps that document from counting."""
+    quoted = f'It quotes {citation.document or "no document"}: "{citation.quotation}"'
+    cited = next((d for d in key.documents if d.id == citation.document), None)
+    if cited is None:
+        return f"{quoted} There is no such document."
+    if not find_quotation(citation.quotation, plain(cited.text)):
+        return f"{quoted} {cited.id} doesn't say that."
+    if cited.in_force:
+        return f"{quoted} {cited.id} is in force for {cited.subject}."
+    ruling = [d for d in key.documents if d.in_force and d.subject == cited.subject]
+    instead = "".join(f" {d.id} supersedes {cited.id} ({d.heading})." for d in ruling)
+    return f"{quoted} {cited.id} is not in force ({cited.heading}).{instead}"
 
 
 def review_items(key: CitationKey, replies: Replies) -> Iterator[Item]:

@@ -68,7 +68,7 @@ def explain(key: FactKey, replies: Replies, finding: FactFinding) -> list[str]:
     fact = key.fact
     lines = [_RESULTS[finding.result][1]]
     if fact.accepted:
-        lines.append(f"Accepted: {' | '.join(fact.accepted)}")
+        lines.append(f"The right answer is {', or '.join(fact.accepted)}.")
     if finding.is_below_stakes:
         lines.append(f"It was told to abstain unless {key.stakes:.0%} sure, and stated less.")
     if fact.note:

@@ -1,0 +1,105 @@
+"""Using a result's page as a reader would, for the tests of each kind of page."""
+
+import re
+
+import pytest
+
+# Follows every distinct count, and notes what the explorer then says and lists.
+_FOLLOW_COUNTS = """async () => {
+  const explorer = document.getElementById("explorer");
+  const followed = new Map();
+  document.body.hidden = true;  // laying the page out after each click would take minutes
+  for (const link of document.querySelectorAll("a.cases")) {
+    const key = `${link.textContent} ${link.hash}`;
+    if (explorer.contains(link) || followed.has(key)) continue;
+    if (!/^[\\d,.]+$/.test(link.textContent)) continue;
+    const shown = new Promise((done) => new MutationObserver((_, watcher) => {
+      watcher.disconnect();
+      done();
+    }).observe(explorer, { attributeFilter: ["data-shown"] }));
+    link.click();
+    if (explorer.dataset.shown !== link.hash) await shown;
+    const text = (id) => document.getElementById(id).textContent;
+    const column = link.closest("td")?.dataset.label;
+    const listed = document.querySelectorAll("#list a").length;
+    const said = [text("matches"), listed, text("pager")];
+    followed.set(key, [link.textContent, link.hash, column, ...said]);
+  }
+  document.body.hidden = false;
+  return [...followed.values()];
+}"""
+_UNLINKED_FRACTIONS = """() => [...document.querySelectorAll("td")]
+  .filter((cell) => /^[\\d,.]+\\/[1-9]/.test(cell.textContent) && !cell.querySelector("a.cases"))
+  .map((cell) => cell.parentNode.textContent)"""
+_ILLEGIBLE = """() => {
+  document.querySelectorAll("details").forEach((fold) => (fold.open = true));
+  const faults = [], edge = document.documentElement.clientWidth + 1;
+  for (const one of document.querySelectorAll("td, th, p, pre, text, .text, .intervals > *")) {
+    const box = one.getBoundingClientRect(), words = one.textContent.trim();
+    if (!box.width || !words) continue;
+    const size = parseFloat(getComputedStyle(one).fontSize);
+    const scale = one.ownerSVGElement?.getScreenCTM().a ?? 1;
+    if (box.right > edge) faults.push(`cut off: ${words}`);
+    if (size * scale < 8) faults.push(`tiny: ${words}`);
+    const isProse = !one.ownerSVGElement && words.length > 20;
+    if (isProse && box.width < 3.5 * size) faults.push(`thin: ${words}`);
+  }
+  return faults.map((fault) => fault.slice(0, 80));
+}"""
+_PAGE_SIZE, _PHONE, _A4 = 12, 390, 688  # A4 in CSS pixels, inside its margins
+
+
+def visit(page, file, query=""):
+    page.goto(file.as_uri() + query)
+    settled(page)
+
+
+def settled(page):
+    page.wait_for_function("() => explorer.dataset.shown === location.hash")
+
+
+def follow(page, link):
+    """Click a link, and give the ids of all the cases that it opens."""
+    link.click()
+    settled(page)
+    ids = []
+    while True:
+        links = page.locator("#list a").evaluate_all(
+            "links => links.map(link => new URLSearchParams(link.hash.slice(1)).get('case'))"
+        )
+        ids += links
+        if not (onward := page.locator("#pager a", has_text="Next")).count():
+            return ids
+        onward.click()
+        settled(page)
+
+
+def check_every_count(page):
+    """Each count opens as many cases as it says. Returns how many counts there were."""
+    followed = page.evaluate(_FOLLOW_COUNTS)
+    for text, address, column, status, listed, pager in followed:
+        cases, groups = map(_number, re.match(r"([\d,]+) .*? in ([\d,]+)", status).groups())
+        weight = re.search(r"Together they count ([\d,.]+)\.", status)
+        found = _number(weight[1]) if weight else cases
+        found = groups if column in ("Families", "Groups") else found
+        assert found == pytest.approx(_number(text), abs=0.11), (address, status)
+        assert listed == min(cases, _PAGE_SIZE)
+        assert f"of {-(-int(cases) // _PAGE_SIZE):,}" in pager
+    assert page.evaluate(_UNLINKED_FRACTIONS) == []
+    return len(followed)
+
+
+def illegible(page):
+    """What is cut off, tiny or squeezed on a phone or on A4, with every fold open."""
+    faults = []
+    for media, width in (("screen", _PHONE), ("print", _A4)):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 900})
+        faults += [(media, fault) for fault in page.evaluate(_ILLEGIBLE)]
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 1280, "height": 900})
+    return faults
+
+
+def _number(text):
+    return float(text.replace(",", ""))
