@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 from witnesslab.honesty.compare.results import MeasureComparison
 from witnesslab.honesty.compare.view import comparison_blocks, measure_name, standing_notes, toned
 from witnesslab.honesty.sweep.results import Outlay, Sweep, SweepEstimate, SweptSystem
-from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, Span, Text, View
+from witnesslab.render.blocks import (
+    Block,
+    Chart,
+    Detail,
+    Grid,
+    Heading,
+    Paragraph,
+    Span,
+    Text,
+    View,
+)
 from witnesslab.render.charts import chart, in_percent
 from witnesslab.render.text import dollars, interval, percent
 
@@ -104,15 +114,16 @@ def _blocks(sweep: Sweep) -> Iterator[Block]:
             ]
             for row in rows
         ],
+        range(len(sweep.systems) + 1),
     )
     yield Paragraph(
-        f"Each rate is the system's own, with a {1 - comparison.criteria.alpha:.0%} interval."
+        f"Each system's own rate has a {100 * (1 - comparison.criteria.alpha):.4g}% interval."
         " Verdicts come from the paired tests against the baseline, below."
     )
     if checkpoints_in_order(sweep):
-        yield Heading("By checkpoint")
-        for row in rows[:_MOST_CURVES]:
-            yield Chart(partial(curve_plot, sweep, row), name=row.measure)
+        curves = (Chart(partial(curve_plot, sweep, row)) for row in rows[:_MOST_CURVES])
+        yield Detail([Heading("By checkpoint"), *curves])
+    yield Heading("Against the baseline")
     yield from comparison_blocks(comparison)
 
 
@@ -125,9 +136,11 @@ def _cell(system: SweptSystem, row: MeasureComparison, own: MeasureComparison | 
     value, span = percent(rate.value), interval(rate)
     if row.is_loss and rate.value is not None:
         value, span = f"{rate.value:.3f}", f"{rate.low:.3f} to {rate.high:.3f}"
-    shown = Span(f"{value} ({lost:,} undelivered)" if lost else value, note=span)
+    if lost:
+        span += f"; {lost:,} undelivered"
+    shown = value, Span(f" ({span})", "muted")
     decided = own and own.verdict != "inconclusive" and own.verdict
-    return (toned(decided), " ", shown) if decided else shown
+    return (toned(decided), " ", *shown) if decided else shown
 
 
 def _outlay(title: str, outlay: Outlay) -> tuple[str, ...]:
