@@ -141,8 +141,12 @@ def test_a_protocol_registers_the_stages_and_verify_replays_them(tmp_path):
             text = file.read_text().replace('model = "', 'model = "openai/')
             file.write_text(f'base_url = "{server.url}"\n' + text.replace('"lab"', '"witnesslab"'))
         approve(path)
-        found = sweep(tmp_path / "out", protocol=path).comparison
-        assert sweep(tmp_path / "out", protocol=path).comparison == found
+        with pytest.raises(InputError, match="name them after"):
+            sweep(tmp_path / "out", protocol=path)
+        assert not server.calls
+        given = tmp_path / "out", tmp_path / "a.toml", tmp_path / "b.toml"
+        found = sweep(*given, protocol=path).comparison
+        assert sweep(*given, protocol=path).comparison == found
     (candidate,) = found.candidates
     assert (found.status, candidate.stop.families) == ("confirmatory", 20)
     assert candidate.measures["justified_answers"].verdict == "better"

@@ -91,7 +91,10 @@ def _registered(output: Path, given: Sequence[Given], path: Path, is_gate: bool)
     terms = read_frozen(path).terms
     if is_gate and not (terms.analysis.margin or terms.analysis.stages > 1):
         raise InputError.at(path, None, "registers no margin, which --fail-if-worse needs.")
-    systems = read_systems(given or [path.parent / each.config for each in terms.roster.systems])
+    if not given:  # someone else's protocol mustn't choose where a key goes or what code runs
+        listed = " ".join(str(path.parent / each.config) for each in terms.roster.systems)
+        raise InputError(f"Check the protocol's configs, and name them after `sweep`: {listed}")
+    systems = read_systems(given)
     folders, entrants = _placed(output, systems)
     if len(entrants) < len(folders):
         raise InputError("Under --protocol a sweep takes configs. For stored runs, use `compare`.")
