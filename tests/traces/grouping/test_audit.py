@@ -161,7 +161,7 @@ def test_tau_bench_forms_its_tasks_and_splits_without_a_leak(cli, shared, tmp_pa
     store, study = tmp_path / "store", tmp_path / "study"
     import_traces(shared / "data/traces/tau_bench", store, entities={"flight": r"HAT\d+"})
     audit = audit_traces(store)
-    assert (audit.sessions, audit.groups) == (200, 33)  # 34 users, two of whom open alike
+    assert (audit.sessions, audit.groups) == (200, 32)  # 34 users, two pairs of whom open alike
     assert {each.rule: each.groups for each in audit.undeclared_entities} == {"flight": 1}
     assert cli("traces", "split", store, "--output", study).status == 0
     assert cli("traces", "audit", study, "--entities", "user").status == 0

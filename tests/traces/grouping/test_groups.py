@@ -116,3 +116,8 @@ def test_the_same_request_links_unless_it_is_a_greeting(groups):
     sessions = [prompted(f"s{n}", request) for n, request in enumerate(requests)]
     assert groups(sessions, link_requests=False) == [0, 1, 2, 3]
     assert groups(sessions) == [0, 0, 1, 2]
+
+
+def test_a_request_is_the_same_with_other_punctuation(groups):
+    requests = ["Hi, refund order 17.", "hi refund order 17!", "Hi, refund order 18."]
+    assert groups([prompted(f"s{n}", request) for n, request in enumerate(requests)]) == [0, 0, 1]

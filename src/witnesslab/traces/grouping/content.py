@@ -74,13 +74,13 @@ def _read_shard(exact: bool, shard: TraceShard) -> tuple[list[Shingled], list[st
 
 
 def _request(turns: list[str], exact: bool) -> bytes | None:
-    """The user's first turn or, after a greeting, the second; less spacing and ASCII case."""
+    """The user's first turn or, after a greeting, the second; less spacing, stops and case."""
     if exact:
         first = turns[0].strip().encode()
         return first if len(first) >= _SHORTEST_EXACT_REQUEST else None
     for turn in turns:
         if len(request := turn.strip().encode()) >= _SHORTEST_REQUEST:
-            return request.lower().translate(None, b" \t\r\n")
+            return request.lower().translate(None, b" \t\r\n.,;:!?")
     return None
 
 
