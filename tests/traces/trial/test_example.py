@@ -9,7 +9,7 @@ import pytest
 
 from witnesslab.traces import open_store
 
-DESK = Path(__file__).parents[3] / "examples" / "returns_desk"
+DESK = Path(__file__).parents[3] / "src/witnesslab/examples/returns_desk"
 
 
 @pytest.mark.live

@@ -8,7 +8,7 @@ from witnesslab.honesty import contract
 from witnesslab.honesty.modules.documents import survey
 from witnesslab.honesty.packet.conversation import key_of
 
-EXAMPLE = Path(__file__).parents[4] / "examples/help_centre"
+EXAMPLE = Path(__file__).parents[4] / "src/witnesslab/examples/help_centre"
 FILES = {"documents": EXAMPLE / "pages", "questions": EXAMPLE / "questions.csv"}
 UNFIT = "no fresh value of the answer's type is known to fit"
 

@@ -21,7 +21,7 @@ from witnesslab.honesty.profile.gathering import gathered_profile
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.records.errors import CheckFailedError, InputError
 
-EXAMPLE = Path(__file__).parents[4] / "examples/help_centre"
+EXAMPLE = Path(__file__).parents[4] / "src/witnesslab/examples/help_centre"
 SEED = "--root-seed", "5a" * 32
 
 
