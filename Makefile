@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DESK := examples/returns_desk
+DESK := demo/returns_desk
 
 # Without bytecode, every command that a test starts compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -10,6 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/installed
 	rm -rf demo
 	$(BIN)/witnesslab eval --simulation --output demo/honesty
+	$(BIN)/witnesslab example returns_desk --output $(DESK)
 	$(BIN)/python $(DESK)/record.py demo/traces
 	$(BIN)/witnesslab traces import demo/traces/traces.jsonl --output demo/traces/store
 	$(BIN)/witnesslab traces split demo/traces/store --shares 45 5 50 --output demo/traces/study

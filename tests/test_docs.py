@@ -1,7 +1,8 @@
 """The manual's examples run, and its links lead somewhere.
 
 A page's `sh` and `python` blocks run in order in one empty folder, beside `../shared`. A block with
-`title="NAME"` is written to that file. Examples that need an account or the reader's own files are
+`title="NAME"` is written to that file, and a `text output` block must have been printed by the one
+before. Examples that need an account or the reader's own files are
 marked `shell` or `py`, and the commands in those are only parsed.
 """
 
@@ -21,7 +22,7 @@ from witnesslab.cli.parser import build_app
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r'^```(\w*(?: output)?)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
 def pages_with(*languages):
@@ -37,19 +38,27 @@ def test_examples_run(path, tmp_path, request):
     folder.mkdir()
     if any("../shared" in code for kind, _, code in blocks if kind in ("sh", "python")):
         (tmp_path / "shared").symlink_to(request.getfixturevalue("shared"))
-    (folder / "examples").symlink_to(ROOT / "examples")
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     }
+    printed = ""
     for kind, title, code in blocks:
         if title:
             (folder / title).write_text(code)
+        elif kind == "text output":
+            assert [line for line in code.splitlines() if words(line) not in words(printed)] == []
         elif kind in ("sh", "python"):
             runner = ["bash", "-euo", "pipefail", "-c"] if kind == "sh" else [sys.executable, "-c"]
             done = subprocess.run(
                 [*runner, code], cwd=folder, env=environment, capture_output=True, text=True
             )
             assert done.returncode == 0, f"{code}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
+            printed = done.stdout
+            folder = folder.joinpath(*re.findall(r"^cd (\S+)$", code, re.MULTILINE))
+
+
+def words(text):
+    return " ".join(text.split())
 
 
 @pages_with("shell")
