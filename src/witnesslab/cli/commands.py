@@ -16,6 +16,7 @@ COMMANDS = [
     ("sweep", "sweep:sweep", "Run several systems on the same cases, and compare them."),
     ("power", "power:power", "Find how many families a comparison needs."),
     ("sign", "sign:sign", "Sign files with an OpenSSH key."),
+    ("example", "example:example", "Copy an example of the manual into a new folder."),
     ("completion", "completion:completion", "Print a shell completion script."),
     ("packet prepare", "packet:prepare", "Generate cases and write requests; call nothing."),
     ("packet run", "packet_run:run", "Call the configured model, or resume."),
