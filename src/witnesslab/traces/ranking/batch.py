@@ -1,5 +1,6 @@
 """Sessions without labels, as a ranker gets them, with their features computed once."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -21,12 +22,12 @@ from witnesslab.traces.sessions import Session
 _SESSIONS_PER_SHARD = 1000
 _STEPS_WORTH_PROCESSES = 200_000
 _STEPS_WORTH_IMPORTS = 1_000_000  # a process that counts words has to load scikit-learn first
-_unpack = msgspec.msgpack.Decoder(Session).decode
+_DECODER = msgspec.msgpack.Decoder(Session)
 
 
 @dataclass(frozen=True, eq=False)
 class PackedSessions(Sequence[Session]):
-    """Sessions as MessagePack, which takes a fraction of the memory, each decoded when read."""
+    """Sessions as compressed MessagePack, in a fraction of the memory, each decoded when read."""
 
     packed: list[bytes]
     sizes: Counts
@@ -66,7 +67,7 @@ class Batch(PackedSessions):
     def of(cls, sessions: Iterable[Session]) -> "Batch":
         packed, sizes = [], []
         for session in sessions:
-            packed.append(msgspec.msgpack.encode(session))
+            packed.append(zlib.compress(msgspec.msgpack.encode(session), 1))
             sizes.append(len(session.steps))
         return cls(packed, np.array(sizes, np.int64))
 
@@ -126,13 +127,21 @@ class Batch(PackedSessions):
         starts = np.cumsum([0, *(shard.shape[0] for shard in whole._words)])
         spans = zip(whole._words, starts, pairwise(np.searchsorted(rows, starts)), strict=False)
         parts = [shard[rows[at:end] - start] for shard, start, (at, end) in spans if end > at]
-        return vstack(parts, format="csr", dtype=np.float32)[np.argsort(order, kind="stable")]
+        counts = vstack(parts, format="csr")
+        del parts
+        counts = counts[np.argsort(order, kind="stable")]
+        counts.data = counts.data.astype(np.float32)
+        return counts
 
     @cached_property
     def _rows(self) -> Counts:
         if self._whole is None or self._chosen is None:
             return np.arange(self.sizes.sum())
         return step_rows(self._whole.sizes, self._chosen)
+
+
+def _unpack(packed: bytes) -> Session:
+    return _DECODER.decode(zlib.decompress(packed))
 
 
 def step_rows(sizes: Counts, chosen: Counts) -> Counts:

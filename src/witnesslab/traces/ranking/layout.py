@@ -96,14 +96,19 @@ def labelled_sessions(store: Store, target: Target | None) -> Labelled:
         raise InputError.at(store.path, None, f"{cause} Add some with `witnesslab traces label`.")
     exclusions = Counter(labels.excluded.values())
     exclusions += Counter({"no steps": len(labels.steps) - len(ids)})
+    # Equal labels share one object, and the rest are let go before the sessions are read.
+    shared = {steps: steps for steps in labels.steps.values()}
+    errors = [shared[labels.steps[name]] for name in ids]
+    origins, chosen = [intern(labels.origins[name]) for name in ids], labels.target
+    del labels
     return Labelled(
         Batch.of(traces.sessions()).take(table["index"].to_numpy()).bare(),
         ids,
         [name and intern(name) for name in table["workflow"]],
         table["synthetic"].any(),
-        [labels.steps[name] for name in ids],
-        [intern(labels.origins[name]) for name in ids],
-        labels.target,
+        errors,
+        origins,
+        chosen,
         dict(sorted(exclusions.items())),
     )
 

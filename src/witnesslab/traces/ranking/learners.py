@@ -12,8 +12,9 @@ from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.ranking.ranker import ErrorSteps, Scorer, Scores
 
 # What a classifier learns depends on its rarer class, so right steps beyond these add only time.
-_NEGATIVES_PER_POSITIVE, _FEWEST_NEGATIVES, _MOST_NEGATIVES = 5, 50_000, 200_000
-_MOST_POSITIVES = 100_000
+_NEGATIVES_PER_POSITIVE, _FEWEST_NEGATIVES = 5, 50_000
+# Wrong and right steps. A few dozen features need fewer than a vocabulary does.
+_MOST_FOR_FEATURES, _MOST_FOR_TEXT = (25_000, 100_000), (100_000, 200_000)
 _STEPS_AT_ONCE = 50_000
 
 
@@ -22,7 +23,7 @@ def fit_features(
 ) -> Iterator[Scorer]:
     """Boosted trees, then logistic regression, then trees with settings drawn at random."""
     positive = step_flags(development.sizes, errors)
-    rows = _training_rows(positive)
+    rows = _training_rows(positive, *_MOST_FOR_FEATURES)
     values = _finite(development.matrix(features, rows))
     varying = values.min(axis=0) < values.max(axis=0)
     if positive.all() or not varying.any():
@@ -51,15 +52,15 @@ def fit_text(
     from sklearn.linear_model import LogisticRegression
 
     positive = step_flags(development.sizes, errors)
-    rows = _training_rows(positive)
+    rows = _training_rows(positive, *_MOST_FOR_TEXT)
     counts = development.words(rows)
     vocabulary = np.flatnonzero(np.bincount(counts.indices) >= 2)
     if positive.all() or not len(vocabulary):
         yield _constant
         return
     weighting = TfidfTransformer(sublinear_tf=True)
-    values = weighting.fit_transform(counts[:, vocabulary])
-    del counts
+    counts = counts[:, vocabulary]
+    values = weighting.fit(counts).transform(counts, copy=False)
     if features:
         own = _finite(development.matrix(features, rows))
         scale = np.maximum(abs(own).max(axis=0), 1e-9)
@@ -112,11 +113,11 @@ def _strengths() -> Iterator[float]:
         yield 10 ** rng.uniform(-1, 1.5)
 
 
-def _training_rows(positive: Mask) -> Counts:
+def _training_rows(positive: Mask, most_wrong: int, most_right: int) -> Counts:
     """All the steps or, of very many, a sample of each class, which shifts all scores alike."""
     wrong = int(positive.sum())
-    wanted = np.clip(_NEGATIVES_PER_POSITIVE * wrong, _FEWEST_NEGATIVES, _MOST_NEGATIVES)
-    shares = _MOST_POSITIVES / max(1, wrong), wanted / max(1, len(positive) - wrong)
+    wanted = np.clip(_NEGATIVES_PER_POSITIVE * wrong, _FEWEST_NEGATIVES, most_right)
+    shares = most_wrong / max(1, wrong), wanted / max(1, len(positive) - wrong)
     draws = np.random.default_rng(0).random(len(positive))
     return np.flatnonzero(draws < np.where(positive, *shares))
 
