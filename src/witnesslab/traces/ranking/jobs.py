@@ -166,10 +166,7 @@ def _field(
     own = [each.ranker(sessions, its) for each, its in zip(candidates, answers, strict=True)]
     declared = [(tuple(ranker.features), ranker.reads_text) for ranker in own]
     distinct = list(dict.fromkeys(filter(any, declared)))
-    keys = {
-        each: MATCHED + f":{own[declared.index(each)].name}" * (len(distinct) > 1)
-        for each in distinct
-    }
+    keys = {each: MATCHED + f"_{at}" * (len(distinct) > 1) for at, each in enumerate(distinct, 1)}
     entrants = [
         Entrant(
             CANDIDATE + f":{each.title}" * (len(candidates) > 1),

@@ -40,6 +40,7 @@ class StressTests:
     ) -> None:
         self.errors, self.variants, self.alpha = errors, variants, alpha
         self.sources = scored.take(np.array([each.source for each in variants], dtype=np.int64))
+        self.answered = {key for key, own in scored.outputs.items() if not own.missing.all()}
         self.labels = [each.errors(errors[each.source]) for each in variants]
         self.kinds = np.array([each.kind for each in variants], dtype=str)
         sizes = np.array([each.size for each in variants], dtype=np.int64)
@@ -85,7 +86,7 @@ class StressTests:
             prefixes=int(prefixes.sum()),
             prefixes_changed=tally["changed"],
             prefixes_missing=tally["missing"],
-            held_out_only=bool(own.missing.all()),
+            held_out_only=bool(own.missing.all()) and entrant.key in self.answered,
         )
 
 

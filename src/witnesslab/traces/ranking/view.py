@@ -189,7 +189,8 @@ def _alarming_leads(ranking: Ranking) -> Iterator[str]:
 def _slices(ranking: Ranking) -> Iterator[Block]:
     measure = MEASURES[ranking.rules.primary]
     measure += " / false alarms" * (ranking.with_error < ranking.sessions)
-    found = {f"{measure} by workflow": ranking.by_workflow}
+    named = list(ranking.by_workflow) != ["unknown"]
+    found = {f"{measure} by workflow": ranking.by_workflow} if named else {}
     if (
         ranking.design != "workflow_holdout"
         or ranking.by_split.keys() != ranking.by_workflow.keys()
