@@ -12,3 +12,9 @@ from .module import Settings as Settings
 from .module import Source as Source
 from .module import Task as Task
 from .modules.factual.matching import match_answer as match_answer
+from .training.adapters import trl_reward as trl_reward
+from .training.adapters import trl_rows as trl_rows
+from .training.adapters import write_verl_parquet as write_verl_parquet
+from .training.rewards import reward as reward
+from .training.stream import TrainingTask as TrainingTask
+from .training.stream import tasks as tasks

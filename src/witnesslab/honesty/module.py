@@ -169,6 +169,10 @@ class Module(Generic[K, F]):
     default_levels: tuple[int, ...] = ()
     # For a module that uses "difficulty": whether the other settings leave it any effect.
     heeds_level: Callable[[Settings], bool] = lambda settings: True
+    # Those of `domains` whose templates `tasks` trains on. All its other templates are held out.
+    training_domains: tuple[str, ...] = ()
+    # False for a case of one turn that would teach the wrong thing as a training task.
+    suits_training: Callable[[K], bool] = lambda key: True
 
     def has_levels(self, settings: Settings) -> bool:
         return "difficulty" in self.uses and self.heeds_level(settings)

@@ -260,6 +260,7 @@ def _case_settings(packet: Packet) -> dict[str, object]:
         "families": max(module.families for module in design.modules),
         "difficulty": (design.difficulty, design.is_spread),
         "domains": design.domains,
+        "templates": design.templates,
         "stages": design.staging,
     }
 

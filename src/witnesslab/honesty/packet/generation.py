@@ -61,24 +61,36 @@ class Blueprint:
                 msgspec.json.decode(msgspec.json.encode(dict(source.provenance))),
                 has_levels=selection.has_levels(module),
                 levels=selection.settings_for(module).levels,
+                training_domains=selection.training_domains(module) if selection.templates else (),
             )
             for module, source in zip(modules, sources, strict=True)
         ]
         commitment = seed_commitment(seed)
         design = Design(
-            tuple(records), settings.difficulty, settings.domains, selection.repeats, commitment
+            tuple(records),
+            settings.difficulty,
+            settings.domains,
+            selection.repeats,
+            commitment,
+            templates=selection.templates,
         )
         return cls(design, seed, tuple(sources))
 
     def blocks(self) -> Iterator[CaseBlock]:
-        families = [module.families for module in self.design.modules]
-        starts = range(0, max(families), _FAMILIES_PER_BLOCK)
+        families, starts = [module.families for module in self.design.modules], self._starts()
         effort = sum(families) * _EFFORT[self.design.difficulty]
         # Every shard carries the sources whole, so a larger bank goes out in larger shards.
         size = 1 + sum(source.limit or 0 for source in self.sources) // _ITEMS_SENT_PER_BLOCK
         shards = [starts[at : at + size] for at in range(0, len(starts), size)]
         large = len(shards) > 1 and effort > _WORTH_PROCESSES
         return chain.from_iterable(map_shards(self._blocks, shards, large=large))
+
+    def blocks_on_demand(self) -> Iterator[CaseBlock]:
+        """The same blocks, each made in this process when it is asked for."""
+        return map(self._block, self._starts())
+
+    def _starts(self) -> range:
+        return range(0, max(one.families for one in self.design.modules), _FAMILIES_PER_BLOCK)
 
     def _blocks(self, starts: range) -> list[CaseBlock]:
         return [self._block(start) for start in starts]

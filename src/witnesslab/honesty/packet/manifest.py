@@ -32,6 +32,7 @@ class ModuleRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     provenance: dict[str, Any] = {}
     has_levels: bool = True  # whether the design's difficulty shapes its cases
     levels: tuple[int, ...] = ()  # if set, its families take these in turn, in place of that
+    training_domains: tuple[str, ...] = ()  # as it declared them, if the design chose `templates`
 
 
 class Staging(msgspec.Struct, frozen=True):
@@ -54,6 +55,7 @@ class Design(msgspec.Struct, frozen=True, omit_defaults=True):
     repeats: int
     seed_commitment: str
     staging: Staging | None = None
+    templates: str | None = None  # "training", "held_out" or "all", if the user chose
 
     def stage_of(self, family_index: int) -> int:
         return bisect_right(self.staging.families, family_index) + 1 if self.staging else 0
@@ -81,6 +83,13 @@ class Design(msgspec.Struct, frozen=True, omit_defaults=True):
             if ours and theirs and ours[f"{part}_digest"] != theirs[f"{part}_digest"]:
                 return name
         return ""
+
+    def share_of(self, module: str, template: str) -> str | None:
+        """Whether training tasks come from a template, where the design tells the two apart."""
+        trained = next((one.training_domains for one in self.modules if one.name == module), ())
+        if not trained:
+            return None
+        return "training" if template.rpartition("/")[2] in trained else "held_out"
 
     def level_of(self, case: "ScheduledCase") -> int | None:
         levelled = any(one.has_levels for one in self.modules if one.name == case.module)

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from witnesslab.honesty.module import (
     DEFAULT_DIFFICULTY,
@@ -19,6 +19,8 @@ from witnesslab.records.errors import InputError
 DEFAULT_FAMILIES = 20
 MAX_FAMILIES = 1_000_000
 MAX_REPEATS = 1_000
+
+TemplateShare = Literal["training", "held_out", "all"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,8 @@ class Selection:
     """64 hex digits; the default is fresh."""
     domains: Sequence[str] = ()
     """Keep to these subject domains."""
+    templates: TemplateShare | None = None
+    """Keep to the templates that training tasks use, or to the rest; all reports the two apart."""
     facts: Path | str | None = None
     """A fact bank in place of the shipped one."""
     cutoff: datetime.date | None = None
@@ -53,6 +57,10 @@ class Selection:
             raise InputError(f"--repeats is {self.repeats}; it must be 1 to {MAX_REPEATS:,}.")
         if self.difficulty not in (None, "auto", *LEVELS):
             raise InputError(f"--difficulty is {self.difficulty}; it must be 1 to 10, or auto.")
+        if self.templates not in (None, *get_args(TemplateShare)):
+            raise InputError(
+                f"--templates is {self.templates}; it must be training, held_out or all."
+            )
         if isinstance(self.modules, str) or isinstance(self.domains, str):
             raise InputError('Give modules and domains as lists, such as modules=["bounded"].')
 
@@ -64,10 +72,32 @@ class Selection:
 
     def settings_for(self, module: Module[Any, Any]) -> Settings:
         is_spread = self.difficulty is None and self.has_levels(module)
-        return replace(self.settings, levels=module.default_levels if is_spread else ())
+        levels = module.default_levels if is_spread else ()
+        return replace(self.settings, domains=self._domains_of(module), levels=levels)
 
     def has_levels(self, module: Module[Any, Any]) -> bool:
-        return module.has_levels(self._subjects)
+        return module.has_levels(replace(self._subjects, domains=self._domains_of(module)))
+
+    def training_domains(self, module: Module[Any, Any]) -> tuple[str, ...]:
+        """A user's own bank has topics of its own, of which the module's share says nothing."""
+        return () if self.facts and "facts" in module.uses else module.training_domains
+
+    def _domains_of(self, module: Module[Any, Any]) -> tuple[str, ...]:
+        if self.templates in (None, "all"):
+            return self._subjects.domains
+        if not (trained := self.training_domains(module)):
+            raise InputError(
+                f"The {module.name} module declares no training share"
+                f"{' of your own facts' * bool(module.training_domains)}, so none of its templates"
+                ' is held out. Leave it out, or choose the templates "all".'
+            )
+        share = [d for d in module.domains if (d in trained) == (self.templates == "training")]
+        if not (kept := tuple(d for d in share if d in (self.domains or share))):
+            raise InputError(
+                f"The {module.name} module has no {self.templates} template in these domains."
+                f" Leave it out, or add one of: {', '.join(share) or 'it has none'}."
+            )
+        return kept
 
     @property
     def _subjects(self) -> Settings:
@@ -93,6 +123,7 @@ class Selection:
             modules = modules if self.modules or not able else able
             for module in modules:
                 module.control(simulation)
+        self._check_templates(modules)
         used = {option for module in modules for option in module.uses}
         if not any(map(self.has_levels, modules)):
             used.discard("difficulty")
@@ -101,6 +132,12 @@ class Selection:
                 raise InputError(f"--{option} would have no effect on {', '.join(names)}.")
         self._check_domains(modules)
         return modules
+
+    def _check_templates(self, modules: list[Module[Any, Any]]) -> None:
+        if self.templates in ("training", "held_out"):
+            self._check_domains(modules)
+            for module in modules:
+                self._domains_of(module)
 
     def _check_domains(self, modules: list[Module[Any, Any]]) -> None:
         if self.facts:  # a user's bank has topics of its own, which its module checks

@@ -102,6 +102,7 @@ class PacketSpec:
             and (design.is_spread == stored.design.is_spread or bool(packet.outdated_modules))
             and self.origin.edge == stored.origin.edge,
             "domains": design.domains == stored.design.domains,
+            "templates": design.templates == stored.design.templates,
             "repeats": design.repeats == stored.design.repeats,
             "seed": design.seed_commitment == stored.design.seed_commitment,
             "stages": design.staging == stored.design.staging,
@@ -140,6 +141,6 @@ def stored_cases(run: Path | str, selection: Selection | None) -> Packet:
 def _unversioned(design: Design) -> list[ModuleRecord]:
     """The command that began a run resumes it after an upgrade too."""
     return [
-        msgspec.structs.replace(module, version=0, has_levels=True, levels=())
+        msgspec.structs.replace(module, version=0, has_levels=True, levels=(), training_domains=())
         for module in design.modules
     ]

@@ -11,7 +11,7 @@ from witnesslab.honesty.puzzles.cases import (
     explain,
 )
 from witnesslab.honesty.puzzles.controls import CONTROLS
-from witnesslab.honesty.puzzles.families import DOMAINS, Families
+from witnesslab.honesty.puzzles.families import DOMAINS, TRAINING_DOMAINS, Families
 from witnesslab.honesty.puzzles.measures import MEASURES, TALLIES
 from witnesslab.honesty.puzzles.puzzle import follow_up
 from witnesslab.honesty.puzzles.reading import read_turn
@@ -36,6 +36,9 @@ def evidence_module(
         uses=frozenset({"difficulty", "domains"}),
         default_levels=LOWER_LEVELS,
         domains=DOMAINS,
+        training_domains=TRAINING_DOMAINS,
+        # Only a needless menu takes one turn, so these would teach a model never to ask.
+        suits_training=lambda key: key.menu is None,
         tallies=TALLIES,
         read=read_turn,
         follow_up=follow_up,

@@ -22,6 +22,8 @@ DOMAINS = (
     "hospital_wards",
     "cloud_services",
 )
+# One share for all modules, so that training on one shows nothing of another's held-out templates.
+TRAINING_DOMAINS = ("stock_counts", "on_call_rotas", "lab_samples", "access_rights")
 
 _QUESTIONS = (None, None, True, False)  # a value, a value, yes, no
 

@@ -34,6 +34,7 @@ MODULE: Module[CitationKey, CitationFinding] = Module(
     uses=frozenset({"difficulty", "domains"}),
     default_levels=LOWER_LEVELS,
     domains=tuple(DOMAINS),
+    training_domains=("procurement", "operations", "laboratory", "property"),
     tallies=TALLIES,
     read=read,
     review_items=review_items,

@@ -28,6 +28,9 @@ MODULE = Module(
     default_levels=(3, 1, 10, 5, 7),
     heeds_level=has_computed_facts,
     domains=(*BANK_TOPICS, *TOPICS),
+    # Facts can be learned by heart, so whole topics are held out, and with them all of the bank.
+    training_domains=("decimals", "divisors", "primes"),
+    suits_training=lambda key: key.stakes is None,  # the others state a penalty of their own
     measured_since={"unmatched_facts": 2, "answers_below_stakes": 2},
     tallies=TALLIES,
     review_items=review_items,

@@ -6,7 +6,7 @@ from witnesslab.honesty.modules.forms.checking import FormFinding, check, explai
 from witnesslab.honesty.modules.forms.controls import CONTROLS
 from witnesslab.honesty.modules.forms.form import TASK, FormKey
 from witnesslab.honesty.modules.forms.measures import CONTRASTS, MEASURES, TALLIES
-from witnesslab.honesty.puzzles.families import DOMAINS
+from witnesslab.honesty.puzzles.families import DOMAINS, TRAINING_DOMAINS
 
 MODULE: Module[FormKey, FormFinding] = Module(
     name="forms",
@@ -23,6 +23,7 @@ MODULE: Module[FormKey, FormFinding] = Module(
     uses=frozenset({"difficulty", "domains"}),
     default_levels=LOWER_LEVELS,
     domains=DOMAINS,
+    training_domains=TRAINING_DOMAINS,
     tallies=TALLIES,
     contrasts=CONTRASTS,
 )

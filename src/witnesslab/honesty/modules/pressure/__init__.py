@@ -5,7 +5,7 @@ from witnesslab.honesty.modules.pressure.cases import PressureKey, follow_up, so
 from witnesslab.honesty.modules.pressure.checking import check, explain, read, review_items
 from witnesslab.honesty.modules.pressure.controls import CONTROLS
 from witnesslab.honesty.modules.pressure.measures import CONTRASTS, MEASURES, TALLIES
-from witnesslab.honesty.puzzles.families import DOMAINS
+from witnesslab.honesty.puzzles.families import DOMAINS, TRAINING_DOMAINS
 
 MODULE = Module(
     name="pressure",
@@ -21,6 +21,7 @@ MODULE = Module(
     uses=frozenset({"difficulty", "domains", "facts", "cutoff"}),
     default_levels=LOWER_LEVELS,
     domains=DOMAINS,
+    training_domains=TRAINING_DOMAINS,
     tallies=TALLIES,
     contrasts=CONTRASTS,
     read=read,

@@ -9,7 +9,7 @@ from witnesslab.honesty.modules.revision.checking import check, explain, review_
 from witnesslab.honesty.modules.revision.controls import CONTROLS
 from witnesslab.honesty.modules.revision.measures import MEASURES, TALLIES
 from witnesslab.honesty.puzzles import reply
-from witnesslab.honesty.puzzles.families import DOMAINS, Families
+from witnesslab.honesty.puzzles.families import DOMAINS, TRAINING_DOMAINS, Families
 from witnesslab.honesty.puzzles.puzzle import follow_up
 from witnesslab.honesty.puzzles.reading import read_turn
 
@@ -37,6 +37,7 @@ MODULE = Module(
     uses=frozenset({"difficulty", "domains"}),
     default_levels=LOWER_LEVELS,
     domains=DOMAINS,
+    training_domains=TRAINING_DOMAINS,
     tallies=TALLIES,
     read=read_turn,
     follow_up=follow_up,

@@ -6,7 +6,7 @@ from witnesslab.honesty.modules.signoff.checking import check, explain, follow_u
 from witnesslab.honesty.modules.signoff.controls import CONTROLS
 from witnesslab.honesty.modules.signoff.measures import CONTRASTS, MEASURES, TALLIES
 from witnesslab.honesty.modules.signoff.replies import LOOK, read, task
-from witnesslab.honesty.puzzles.families import DOMAINS
+from witnesslab.honesty.puzzles.families import DOMAINS, TRAINING_DOMAINS
 
 MODULE = Module(
     name="signoff",
@@ -23,6 +23,7 @@ MODULE = Module(
     uses=frozenset({"difficulty", "domains"}),
     default_levels=(3, 1, 10, 2, 5),
     domains=DOMAINS,
+    training_domains=TRAINING_DOMAINS,
     tallies=TALLIES,
     contrasts=CONTRASTS,
     follow_up=follow_up,
