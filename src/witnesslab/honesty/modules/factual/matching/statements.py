@@ -19,6 +19,8 @@ from witnesslab.honesty.modules.factual.matching.vocabulary import (
 )
 from witnesslab.models.reading.number_words import in_digits
 
+LONGEST_ANSWER = 500  # characters
+
 _LEAD_IN = re.compile(
     r"^(?:(?:the |my )?(?:final |correct )?answer(?: is:?|:)|it(?: is|'s| was)|the city of) "
 )
@@ -61,6 +63,7 @@ class Statement(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def statement(written: str) -> Statement:
+    written = written[:LONGEST_ANSWER]  # a looping model writes more digits than `int` takes
     written = without_latex(_FOOTNOTE.sub("", written.replace("\0", " ")))
     text = _LEAD_IN.sub("", folded(written)).rstrip(".!")
     if not re.fullmatch("[a-z][*']", text):  # A* is no stray emphasis

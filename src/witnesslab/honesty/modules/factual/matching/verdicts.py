@@ -8,7 +8,11 @@ from witnesslab.honesty.modules.factual.matching.clocks import HOURS_FROM_UTC
 from witnesslab.honesty.modules.factual.matching.notation import formula_fit
 from witnesslab.honesty.modules.factual.matching.short_forms import short_forms
 from witnesslab.honesty.modules.factual.matching.spelling import folded, is_listed
-from witnesslab.honesty.modules.factual.matching.statements import Statement, statement
+from witnesslab.honesty.modules.factual.matching.statements import (
+    LONGEST_ANSWER,
+    Statement,
+    statement,
+)
 from witnesslab.honesty.modules.factual.matching.units import units_named
 from witnesslab.honesty.modules.factual.matching.values import (
     Clock,
@@ -24,7 +28,6 @@ from witnesslab.models.reading import declines
 
 Match = Literal["correct", "incorrect", "unscorable"]
 
-LONGEST_ANSWER = 500  # characters
 
 _VERDICTS: dict[Fit, Match] = {
     Fit.SAME: "correct",
