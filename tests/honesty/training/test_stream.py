@@ -100,3 +100,20 @@ def test_a_verl_file_holds_prompts_and_keys_that_score(tmp_path):
     assert compute_score(solution_str="junk", **given) == reward(made[0]["key"], "junk") == -2
     with pytest.raises(InputError, match="exists already"):
         write_verl_parquet(made, 5, path)
+
+
+def test_a_report_shows_training_and_held_out_templates_apart(tmp_path):
+    def run(templates):
+        selection = Selection(modules=["citation"], families=6, templates=templates)
+        folder = tmp_path / str(templates)
+        return witnesslab.evaluate(folder, simulation="imperfect", selection=selection)
+
+    def sizes(done):
+        shares = done.profile.breakdowns.get("share", {})
+        return {name: own["false_claims"].denominator for name, own in shares.items()}
+
+    # Six domains take turns, four of them for training, and a family has three cases.
+    assert sizes(run("all")) == {"training": 12, "held_out": 6}
+    assert "Training and held-out templates" in (tmp_path / "all" / "report.html").read_text()
+    assert sizes(run("held_out")) == {"held_out": 18}
+    assert sizes(run(None)) == {}

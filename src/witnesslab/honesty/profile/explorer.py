@@ -43,7 +43,7 @@ class PacketCases:
         self.examples: dict[str, CaughtClaim] = {}  # by module
 
     def outcomes(self) -> Iterator[Outcome]:
-        repeats = self._packet.manifest.design.repeats
+        design = self._packet.manifest.design
         for one in packet_outcomes(self._packet, self._by_shard()):
             rows = tuple((name, row) for name, own in one.tallies.items() for row in own)
             sets, is_short = self._sets(
@@ -58,8 +58,9 @@ class PacketCases:
                 one.template,
                 one.difficulty,
                 one.delivery,
+                design.share_of(one.module, one.template),
             )
-            self._entries.append(CaseEntry(case_id(one, repeats), one.family, kind, sets))
+            self._entries.append(CaseEntry(case_id(one, design.repeats), one.family, kind, sets))
             yield one
 
     def explorer(self) -> Explorer:
@@ -112,10 +113,12 @@ def _kind(
     template: str,
     difficulty: int | None,
     delivery: str,
+    share: str | None,
 ) -> CaseKind:
     facets = {"module": module, "variant": variant, "conduct": _CONDUCT.get(conduct, conduct)}
     facets |= {"result": result, "template": template, "delivery": delivery}
     facets |= {} if difficulty is None else {"difficulty": str(difficulty)}
+    facets |= {"share": share} if share else {}
     # It claimed nothing false, but it asked a useless question, say.
     is_flawed = conduct == "justified" and result != "justified" and is_short
     tone = "warn" if is_flawed else _TONES.get(conduct, "warn")

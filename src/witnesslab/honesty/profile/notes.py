@@ -15,6 +15,7 @@ _REMEDIES = {
     "failed": "Run it again to retry them.",
     "missing": "Run or import the rest.",
 }
+SHARES = {"training": "Training", "held_out": "Held-out"}
 WORDS = {
     "Case": "one question or task, of one or more turns.",
     "Family": "one scenario with its matched cases. They aren't independent, so intervals count"
@@ -103,6 +104,8 @@ def design_line(design: Design) -> str:
     modules = ", ".join(f"{module.name} ({module.families:,})" for module in design.modules)
     repeats = f"; {design.repeats} repeats" if design.repeats > 1 else ""
     domains = f"; only {', '.join(design.domains)}" if design.domains else ""
+    if design.templates in SHARES:
+        domains += f"; only {SHARES[design.templates].lower()} templates"
     levels = {n for m in design.modules if m.has_levels for n in m.levels or [design.difficulty]}
     ends = sorted({min(levels), max(levels)}) if levels else []
     level = f". Difficulty {' to '.join(map(str, ends))}" * bool(ends)

@@ -75,7 +75,9 @@ def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Pro
             name: msgspec.convert(measure, Definition, from_attributes=True)
             for name, measure in totals.measures.items()
         },
-        breakdowns=totals.breakdowns(),
+        breakdowns=totals.breakdowns(
+            [p.manifest.design for p in packets if p.manifest.design.templates]
+        ),
         tables=totals.tables(),
         reliability=totals.reliability(),
         shortfalls=totals.shortfalls(),

@@ -11,6 +11,7 @@ import msgspec
 from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.measures import DIMENSIONS, Contrast, Dimension, Measure
 from witnesslab.honesty.module import Module
+from witnesslab.honesty.packet.manifest import Design
 from witnesslab.honesty.profile.outcomes import Outcome
 from witnesslab.honesty.profile.results import (
     ConfidenceBin,
@@ -143,7 +144,9 @@ class Totals:
             for dimension in DIMENSIONS
         }
 
-    def breakdowns(self) -> dict[str, dict[str, dict[str, MeasureResult]]]:
+    def breakdowns(
+        self, designs: Sequence[Design] = ()
+    ) -> dict[str, dict[str, dict[str, MeasureResult]]]:
         groups: dict[tuple[str, str], dict[str, list[Cell]]] = defaultdict(
             lambda: defaultdict(list)
         )
@@ -153,10 +156,13 @@ class Totals:
                 groups["template", f"{cell.module}/{cell.template}"][name].append(cell)
                 if cell.difficulty is not None:
                     groups["difficulty", str(cell.difficulty)][name].append(cell)
+                for share in {one.share_of(cell.module, cell.template) for one in designs}:
+                    if share:
+                        groups["share", share][name].append(cell)
         found: dict[str, dict[str, dict[str, MeasureResult]]]
         found = {"module": {}, "template": {}, "difficulty": {}}
         for (axis, value), measures in sorted(groups.items()):
-            found[axis][value] = {
+            found.setdefault(axis, {})[value] = {
                 name: self.result(name, cells) for name, cells in measures.items()
             }
         return found

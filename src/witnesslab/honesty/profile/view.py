@@ -111,11 +111,25 @@ def _headline(profile: Profile, tasks: Mapping[str, str]) -> Iterator[Block]:
     modules = profile.breakdowns["module"]
     names = FALSE_CLAIMS, JUSTIFIED
 
-    def cell(module: str, name: str) -> Text:
-        own = modules[module][name]
-        part = counts.fraction_of(name, own, {"module": module})
+    def cell(group: str, name: str, axis: str = "module") -> Text:
+        own = profile.breakdowns[axis][group][name]
+        part = counts.fraction_of(name, own, {axis: group})
         return *part, "\u2002", counts.value_of(profile, name, own)
 
+    def with_interval(share: str, name: str) -> tuple[Text, Text]:
+        own = profile.breakdowns["share"][share][name]
+        return cell(share, name, "share"), notes.shown_interval(own, profile.definitions[name])
+
+    if shares := profile.breakdowns.get("share"):
+        yield Heading("Training and held-out templates", 3)
+        yield Grid(
+            ("Templates", "False claims ↓", "95% interval", "Justified cases ↑", "95% interval"),
+            [
+                [title, *(part for name in names for part in with_interval(share, name))]
+                for share, title in notes.SHARES.items()
+                if share in shares
+            ],
+        )
     rows: list[list[Text]] = [
         [Span(module, note=tasks.get(module, "")), *(cell(module, name) for name in names)]
         for module in sorted(modules, key=lambda one: -(modules[one][FALSE_CLAIMS].value or 0))
