@@ -195,3 +195,20 @@ def test_an_import_reports_what_looks_misread_and_where(tmp_path, cli):
     }
     shown = cli("traces", "import", file, "--output", tmp_path / "other")
     assert "calls with no result: 1 (first in s step 1)" in shown.out
+
+
+@pytest.mark.parametrize("prompt", ["Weather?", '{"city": "Oslo"}', "[1, 2]"])
+def test_a_responses_request_can_give_its_prompt_as_a_string(tmp_path, prompt):
+    reply = {"type": "message", "role": "assistant", "content": "Rain"}
+    file = write_lines(tmp_path / "a.jsonl", [{"input": prompt, "output": [reply]}])
+    (session,) = imported(tmp_path, file)[1].traces.sessions()
+    assert said(session) == [("user", prompt), ("assistant", "Rain")]
+
+
+def test_ollamas_tool_name_is_read_and_not_reported_as_left_out(tmp_path):
+    calls = [{"function": {"name": name, "arguments": {}}} for name in "ab"]
+    results = [{"role": "tool", "tool_name": name, "content": "ok"} for name in "ba"]
+    record = {"messages": [{"role": "assistant", "tool_calls": calls}, *results]}
+    done, store = imported(tmp_path, write_lines(tmp_path / "a.jsonl", [record]))
+    (session,) = store.traces.sessions()
+    assert ([step.tool for step in session.steps[1:]], done.notes) == (["b", "a"], {})

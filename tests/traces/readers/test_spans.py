@@ -234,6 +234,45 @@ def test_a_structured_answer_stays_as_the_model_wrote_it(tmp_path, answer):
     assert (session.steps[1].text, warnings) == (answer, {})
 
 
+def model_span(container, prompt, answer):
+    if container == "otel":
+        own = {"openinference.span.kind": "LLM", "input.value": json.dumps(prompt)}
+        ids = {"context": {"trace_id": "t", "span_id": "s"}, "name": "llm", "start_time": 1.7e9}
+        return ids | {"attributes": own | {"output.value": json.dumps(answer)}}
+    if container == "langsmith":
+        given = {"inputs": {"messages": prompt}, "outputs": {"output": answer}}
+        return {"id": "t", "run_type": "llm"} | given
+    ids = {"id": "s", "traceId": "t", "type": "GENERATION", "startTime": 1.7e9}
+    return ids | {"input": prompt, "output": answer}
+
+
+@pytest.mark.parametrize("container", ["otel", "langsmith", "langfuse"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"role": "user", "content": "Hi"},
+        {"role": "Engineer", "content": "Builds things", "salary": 5},
+        {"messages": [{"role": "system", "content": "Be brief."}]},
+        [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}],
+    ],
+)
+def test_an_answer_that_looks_like_messages_stays_whole(tmp_path, container, answer):
+    span = model_span(container, [{"role": "user", "content": "Write JSON"}], answer)
+    done, store = imported(tmp_path, write_lines(tmp_path / "a.jsonl", [span]))
+    (session,) = store.traces.sessions()
+    assert [step.role for step in session.steps] == ["user", "assistant"]
+    assert json.loads(session.steps[1].text) == answer
+    assert list(done.warnings) == ["unread payloads, kept as raw text"]
+
+
+@pytest.mark.parametrize("container", ["otel", "langsmith", "langfuse"])
+def test_a_history_before_the_reply_is_no_part_of_it(tmp_path, container):
+    span = model_span(container, [{"role": "user", "content": "Weather?"}], [ASK, REPLY])
+    done, store = imported(tmp_path, write_lines(tmp_path / "a.jsonl", [span]))
+    (session,) = store.traces.sessions()
+    assert (said(session), done.warnings) == ([EXPECTED[0], EXPECTED[-1]], {})
+
+
 @pytest.mark.parametrize("prompt", [{"turns": [{"by": "me"}]}, {"prompts": ["Human: a\nAI: b"]}])
 def test_a_payload_of_no_known_shape_is_reported(tmp_path, prompt):
     _, warnings = observations(tmp_path, ("GENERATION", prompt, "Hi"))

@@ -9,7 +9,13 @@ from msgspec.structs import replace
 from witnesslab.traces.readers import otel_attributes as meaning
 from witnesslab.traces.readers.content import decoded, first_of, id_text
 from witnesslab.traces.readers.ids import with_ids
-from witnesslab.traces.readers.payloads import messages_in, prompt_in, unpacked, with_system
+from witnesslab.traces.readers.payloads import (
+    messages_in,
+    prompt_in,
+    reply_in,
+    unpacked,
+    with_system,
+)
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.span_tree import SpanKind, TraceSpan, is_text_only, model_kind
 from witnesslab.traces.readers.spans import session_from
@@ -73,7 +79,7 @@ def _span(row: dict[str, Any], source: SessionRecords) -> TraceSpan:
         tokens = tokens if any(tokens) else tokens_in(response)
         given = prompt_in(given, response) or meaning.prompt_of(attributes, [])
         given = with_system(attributes.get("gen_ai.system_instructions"), given)
-        made = messages_in(made, "assistant") or meaning.reply_of(attributes, [])
+        made = reply_in(made, given) or meaning.reply_of(attributes, [], given)
         # Of an AI SDK reply that has both text and calls, Langfuse can keep only the text.
         if "ai.response.toolCalls" in attributes and all(map(is_text_only, made)):
             made = made + messages_in(attributes["ai.response.toolCalls"], "assistant")

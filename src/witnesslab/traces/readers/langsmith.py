@@ -7,7 +7,7 @@ from typing import Any
 
 from witnesslab.traces.readers.content import decoded, first_of
 from witnesslab.traces.readers.ids import with_ids
-from witnesslab.traces.readers.payloads import messages_in, prompt_in
+from witnesslab.traces.readers.payloads import prompt_in, reply_in
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
 from witnesslab.traces.readers.span_tree import SpanKind, TraceSpan, model_kind
 from witnesslab.traces.readers.spans import session_from
@@ -63,6 +63,9 @@ def _span(run: Run, source: SessionRecords) -> TraceSpan:
     tokens = tokens_of({name: run.get(name) for name in _COUNTS})
     if kind == "model" and not any(tokens):
         tokens = tokens_in([made]) if any(tokens_in([made])) else tokens_in(metadata)
+    if kind == "model":
+        given = prompt_in(given, made)
+        made = reply_in(made, given)
     return TraceSpan(
         id=run["id"],
         parent=run.get("parent_run_id"),
@@ -70,8 +73,8 @@ def _span(run: Run, source: SessionRecords) -> TraceSpan:
         name=run.get("name") or "tool",
         start=source.time(run.get("start_time")),
         end=source.time(run.get("end_time")),
-        input=prompt_in(given, made) if kind == "model" else given,
-        output=messages_in(made, "assistant") if kind == "model" else made,
+        input=given,
+        output=made,
         failed=bool(run.get("error")) or None,
         error=run.get("error"),
         model=model if kind == "model" else None,

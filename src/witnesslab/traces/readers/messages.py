@@ -8,7 +8,7 @@ from witnesslab.traces.readers.content import decoded, first_of, id_text, text_o
 from witnesslab.traces.readers.native import FIELDS, UNNAMED, recorded_from
 from witnesslab.traces.readers.payloads import SYSTEM_FIELDS, messages_in, system_in
 from witnesslab.traces.readers.reader import Reader, SessionRecords, has
-from witnesslab.traces.readers.shapes import content_of, is_message
+from witnesslab.traces.readers.shapes import content_of, is_item, is_message
 from witnesslab.traces.readers.step_builder import StepBuilder
 from witnesslab.traces.readers.usage import tokens_in
 from witnesslab.traces.store.parts import RecordedRun
@@ -25,7 +25,13 @@ def _list_in(record: Any) -> str | None:
         listed = decoded(record.get(name))
         if isinstance(listed, list) and any(map(is_message, listed)):
             return name
-    return None
+    # The Responses API takes a lone prompt as a string.
+    is_prompt = isinstance(record.get("input"), str) and isinstance(record.get("output"), list)
+    return (
+        "input"
+        if is_prompt and any(is_message(x) or is_item(x) for x in record["output"])
+        else None
+    )
 
 
 def _is_response(record: dict[str, Any], name: str) -> bool:
@@ -63,6 +69,8 @@ def _read(source: SessionRecords) -> Iterator[RecordedRun]:
 def _conversation(record: dict[str, Any], source: SessionRecords, first: Any = None) -> RecordedRun:
     held = _list_in(record) or "messages"
     messages = decoded(record[held])
+    if held == "input" and not (isinstance(messages, list) and any(map(is_message, messages))):
+        messages = [{"role": "user", "content": record[held]}]
     # A logged request has its reply beside it. After a finished conversation, that is a copy.
     reply = next((name for name in _REPLIES if _is_response(record, name)), None)
     replies = messages_in({reply: record[reply]}, "assistant", strictly=True) if reply else []

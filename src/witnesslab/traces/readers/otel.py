@@ -101,6 +101,10 @@ def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[TraceSpan, Attri
     )
     name = meaning.tool_of(own) or first_of(raw, "name", "operationName")
     sent, received = meaning.usage_of(own)
+    given = (meaning.prompt_of if kind == "model" else meaning.input_of)(own, events)
+    made = (
+        meaning.reply_of(own, events, given) if kind == "model" else meaning.output_of(own, events)
+    )
     span = TraceSpan(
         id=_span_id(raw),
         parent=first_of(raw, "parentSpanId", "parent_span_id", "parent_id")
@@ -109,8 +113,8 @@ def _span(raw: dict[str, Any], source: SessionRecords) -> tuple[TraceSpan, Attri
         name=str(name).removeprefix("execute_tool "),
         start=source.time(start),
         end=source.time(start + raw["duration"] if end is None and "duration" in raw else end),
-        input=(meaning.prompt_of if kind == "model" else meaning.input_of)(own, events),
-        output=(meaning.reply_of if kind == "model" else meaning.output_of)(own, events),
+        input=given,
+        output=made,
         # A span's status is OK whenever nothing was raised, even if the tool returned an error.
         failed=failed or None,
         error=status.get("message") if isinstance(status, dict) else raw.get("status_message"),

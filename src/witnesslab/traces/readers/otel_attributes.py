@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from witnesslab.traces.readers.content import decoded, first_of
-from witnesslab.traces.readers.payloads import messages_in, prompt_in, with_system
+from witnesslab.traces.readers.payloads import messages_in, prompt_in, reply_in, with_system
 from witnesslab.traces.readers.span_tree import SpanKind, model_kind
 from witnesslab.traces.readers.usage import Tokens, tokens_of
 
@@ -114,7 +114,9 @@ def _logged(attributes: Attributes) -> list[Any]:
     return listed if isinstance(listed := decoded(attributes.get("events")), list) else []
 
 
-def reply_of(attributes: Attributes, events: list[tuple[str, Attributes]]) -> list[Attributes]:
+def reply_of(
+    attributes: Attributes, events: list[tuple[str, Attributes]], prompt: list[Attributes]
+) -> list[Attributes]:
     chosen = next((body.get("message") for name, body in events if name == "gen_ai.choice"), None)
     names = (
         *("gcp.vertex.agent.llm_response", "gen_ai.completion"),
@@ -130,9 +132,7 @@ def reply_of(attributes: Attributes, events: list[tuple[str, Attributes]]) -> li
         or _indexed(attributes, "llm.output_messages", "assistant")
         or _indexed(attributes, "gen_ai.completion", "assistant")
         or ([ai_sdk | {"role": "assistant"}] if any(ai_sdk.values()) else [])
-        or messages_in(
-            chosen or first_of(attributes, *names) or _logged(attributes)[-1:], "assistant"
-        )
+        or reply_in(chosen or first_of(attributes, *names) or _logged(attributes)[-1:], prompt)
     )
 
 

@@ -4,10 +4,17 @@ import re
 from typing import Any
 
 from witnesslab.traces.readers.blocks import CALL, Result, kind_of, typed
-from witnesslab.traces.readers.content import ROLES, decoded, first_of, is_plain, text_of
+from witnesslab.traces.readers.content import (
+    ROLES,
+    decoded,
+    first_of,
+    is_plain,
+    known_role,
+    text_of,
+)
 from witnesslab.traces.readers.json_records import parse
 from witnesslab.traces.readers.reprs import from_repr
-from witnesslab.traces.readers.shapes import Message, chat_form, is_item, is_message
+from witnesslab.traces.readers.shapes import Message, chat_form, content_of, is_item, is_message
 
 SYSTEM_FIELDS = (
     "system",
@@ -24,6 +31,7 @@ _WRAPPERS = ("kwargs", "args", "request", "response", "result", "value", "body",
 _RESPONSE_MARKS = frozenset(
     ["finish_reason", "finishReason", "stop_reason", "usage", "usage_metadata", "generation_info"]
 ).union(["additional_kwargs", "response_metadata"])
+_REPLY_MARKS = _RESPONSE_MARKS.union(["tool_calls", "toolCalls", "function_call"])
 _TOOL_MESSAGE = re.compile(r"""\btool_call_id['"]?[=:]""")
 
 
@@ -55,9 +63,39 @@ def messages_in(value: Any, role: str, *, strictly: bool = False) -> list[Messag
         return found or []
     if isinstance(data, str) or (role == "user" and not isinstance(value, str)):
         return [{"role": role, "content": data}]
-    # A model's structured answer is its text.
-    is_as_written = isinstance(value, str) and not value.startswith('"')
-    return [{"role": role, "content": value if is_as_written else text_of(data)}]
+    return [{"role": role, "content": _as_written(value, data)}]
+
+
+def _as_written(value: Any, data: Any) -> str:
+    return value if isinstance(value, str) and not value.startswith('"') else text_of(data)
+
+
+def reply_in(response: Any, prompt: list[Message]) -> list[Message]:
+    """A model's messages. A structured answer that only looks like messages is its text."""
+    messages = messages_in(response, "assistant")
+    others = [one for one in messages if not _is_models(one)]
+    # A tracer can put the history before the reply, but only the one that the model was sent.
+    asked = _asked(others)
+    is_invented = asked and prompt and asked.isdisjoint(_asked(prompt))
+    if others and (len(others) == len(messages) or is_invented):
+        return [{"role": "assistant", "content": _as_written(response, data_in(response))}]
+    return messages
+
+
+def _role(message: Message) -> str | None:
+    return known_role(str(message.get("role")).rpartition(".")[2])  # as in `MessageRole.USER`
+
+
+def _is_models(message: Message) -> bool:
+    """LangChain.js puts an agent's name in place of the role, beside fields that tell a reply."""
+    if message.get("role") in ("assistant", None):
+        return True
+    role = _role(message)
+    return role == "assistant" if role else not _REPLY_MARKS.isdisjoint(message)
+
+
+def _asked(messages: list[Message]) -> set[str]:
+    return {text_of(content_of(one)).strip() for one in messages if _role(one) == "user"}
 
 
 def prompt_in(request: Any, response: Any = None) -> list[Message]:
@@ -182,5 +220,4 @@ def tool_result_in(output: Any) -> Result:
     if is_message(data) and (message := chat_form(data))["role"] == "tool":
         failed = message.get("status") == "error" or None
         return Result(text_of(message.get("content")), message.get("tool_call_id"), None, failed)
-    is_as_written = isinstance(output, str) and not output.startswith('"')
-    return Result(output if is_as_written else text_of(data))
+    return Result(_as_written(output, data))

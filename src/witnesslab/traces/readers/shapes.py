@@ -32,7 +32,10 @@ _BESIDE_CONTENT = frozenset(_CALL_LISTS).union(
 )
 # Every field of a message that is read, so that the others can be reported.
 READ_FIELDS = _BESIDE_CONTENT.union(
-    _CONTENT, _CALL_IDS, ["role", "type", "additional_kwargs", "is_error", "error", "status"]
+    _CONTENT,
+    _CALL_IDS,
+    ["tool_name", "tool_call_error"],
+    ["role", "type", "additional_kwargs", "is_error", "error", "status"],
 )
 _ITEM_ENDINGS = ("_call", "_output", "_call_result", "reasoning", "program")
 # Items of the Responses API that configure the model, or stand for content kept on the server.
