@@ -5,7 +5,7 @@ DESK := demo/returns_desk
 # Without bytecode, every command that a test starts compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint extras test-any-llm
+.PHONY: demo test lint extras test-any-llm test-trainers
 
 demo: .venv/installed
 	rm -rf demo
@@ -23,7 +23,7 @@ demo: .venv/installed
 
 # Live tests run last and alone, because a real model needs the cores to itself.
 test: .venv/dev-installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not live" -n auto --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not live and not trainers" -n auto --dist worksteal
 	$(BIN)/pytest -m live
 
 lint: .venv/dev-installed
@@ -42,6 +42,20 @@ test-any-llm: .venv/dev-installed
 	rm .venv/dev-installed
 	$(BIN)/pip install --quiet --editable '.[any-llm]'
 	unshare --map-root-user --net sh -c 'ip link set lo up && $(BIN)/pytest tests/models/providers/test_any_llm.py'
+
+# verifiers needs an older OpenAI SDK, so the trainers get an environment that only adds to .venv.
+# Once the tokenizer is fetched, the namespace keeps them from calling out.
+TRAINERS := .venv/trainers
+SITE := import site; print(site.getsitepackages()[0])
+test-trainers: extras
+	$(BIN)/python -m venv --without-pip $(TRAINERS)
+	echo "import site; site.addsitedir('$$($(BIN)/python -c '$(SITE)')')" \
+		> "$$($(TRAINERS)/bin/python -c '$(SITE)')/project.pth"
+	$(TRAINERS)/bin/python -m pip install --quiet 'trl>=1.21' 'verifiers>=0.4,<0.5'
+	HF_HUB_DISABLE_TELEMETRY=1 $(BIN)/python -c "from transformers import AutoTokenizer; \
+		AutoTokenizer.from_pretrained('HuggingFaceTB/SmolLM2-135M-Instruct')"
+	HF_HUB_OFFLINE=1 HF_HUB_DISABLE_TELEMETRY=1 DO_NOT_TRACK=1 unshare --map-root-user --net \
+		sh -c 'ip link set lo up && $(TRAINERS)/bin/python -m pytest -m trainers tests/honesty/training'
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
