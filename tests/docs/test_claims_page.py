@@ -37,11 +37,12 @@ def test_the_walk_through_ends_in_a_verified_confirmatory_claim(tmp_path):
             text=True,
         )
     assert finished.returncode == 0, finished.stdout[-2000:] + finished.stderr[-2000:]
-    comparison = json.loads((tmp_path / "comparison.json").read_text())
+    comparison = json.loads((tmp_path / "test/comparison.json").read_text())
     assert comparison["status"] == "confirmatory"
     assert comparison["candidates"][0]["measures"]["unsupported_commitments"]["verdict"] == "better"
     assert any("One module says little" in note for note in comparison["notes"])
-    assert finished.stdout.count("Contents: intact, and recomputed.") == 3
+    assert "Contents: intact, and recomputed." in finished.stdout
+    assert "The committed seed gives exactly these cases." in finished.stdout
     assert 'Good "witnesslab" signature for author@example.org' in finished.stdout
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import msgspec
 
+from witnesslab.api.protocol_draft import known_from_pilots, known_from_study
+from witnesslab.claims.ledger import now
 from witnesslab.claims.protocol.checklist import SCORER, Gap, Requirement, checklist, common_gaps
-from witnesslab.claims.protocol.draft import draft_text
+from witnesslab.claims.protocol.draft import Known, draft_text
 from witnesslab.claims.protocol.frozen import (
     Amendment,
     Protocol,
@@ -46,10 +48,16 @@ def init_protocol(
     path: Path | str,
     kind: Kind = "honesty",
     *,
+    based_on: Sequence[Path | str] = (),
+    measures: Sequence[str] = (),
+    effect: float | None = None,
     held_out_domains: Sequence[str] = (),
     private_modules: Sequence[str] = (),
 ) -> Path:
     """Write a commented protocol to fill in.
+
+    `based_on` names pilots, a sweep or a study, and fills in all that they know. Given pilots, an
+    `effect` also sizes the test for these `measures`. Files that this makes go in `NAME.inputs`.
 
     For an honesty test this also draws the confirmation seed. The protocol holds only a digest of
     it, and of any held-out domains and private modules, until `reveal_protocol`.
@@ -57,19 +65,47 @@ def init_protocol(
     path, record = Path(path), Record.beside(path)
     if path.suffix != ".toml":
         raise InputError.at(path, None, "a protocol's name ends in .toml.")
-    for taken in (path, record.folder):
+    for taken in (path, record.folder, path.with_suffix(".inputs")):
         if taken.exists():
             raise InputError.at(taken, None, "already exists. Choose another name.")
-    choices = None
+    choices, known = None, _known(path, kind, based_on, measures, effect)
     if kind == "honesty":
+        for name in private_modules:  # a pilot that ran one is refused at the check, by its name
+            known.values.get("honesty.modules", {}).pop(name, None)
         choices, own_table = first_draft(held_out_domains, private_modules)
         keep_choices(record, choices)
     elif held_out_domains or private_modules:
         raise InputError("Only an honesty protocol holds out domains or modules.")
     else:
         own_table = "\n" + TRIAL_TABLE if kind == "trial" else ""
-    write_atomic(path, draft_text(kind, own_table, choices))
+    for name, content in known.files.items():
+        write_atomic(path.parent / name, content)
+    write_atomic(path, draft_text(kind, own_table, choices, known))
     return path
+
+
+def _known(
+    path: Path,
+    kind: Kind,
+    based_on: Sequence[Path | str],
+    measures: Sequence[str],
+    effect: float | None,
+) -> Known:
+    if isinstance(based_on, str | Path) or isinstance(measures, str):
+        raise InputError('Give based_on and measures as lists, such as ["pilot"].')
+    runs = [Path(run) for run in based_on]
+    if runs and kind == "honesty":
+        known = known_from_pilots(runs, path, measures, effect)
+    elif measures or effect is not None:
+        raise InputError("--measures and --effect need an honesty pilot, named with --based-on.")
+    elif len(runs) > 1:
+        raise InputError(f'A protocol of the kind "{kind}" is based on one study.')
+    elif not runs:
+        return Known()
+    else:
+        known = known_from_study(runs[0])
+    known.values.update({"roster.selected_on": now().date(), "analysis.looks": 1})
+    return known
 
 
 def check_protocol(path: Path | str) -> ProtocolStatus:

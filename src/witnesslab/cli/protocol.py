@@ -29,6 +29,9 @@ def init(
     /,
     *,
     kind: Kind = "honesty",
+    based_on: tuple[Path, ...] = (),
+    measures: tuple[str, ...] = (),
+    effect: float | None = None,
     held_out_domains: tuple[str, ...] = (),
     private_modules: tuple[str, ...] = (),
     json: JsonFlag = False,
@@ -40,14 +43,26 @@ def init(
     path
         The TOML file to write.
     kind
-        A test of honesty, of an error ranker, or a four-arm trial.
+        A test of honesty, of an error ranker, or a trial.
+    based_on
+        Fill in all that these know: a sweep, or pilot runs with the baseline first, or a study.
+    measures
+        Those on which a claim will be made. The default is those that the sweep tested.
+    effect
+        Size the test from its pilots to find this difference; 0.05 is five points.
     held_out_domains
         Test in these domains only, and keep their names private until the reveal.
     private_modules
         Also run these installed modules, and keep their names private until the reveal.
     """
     protocols.init_protocol(
-        path, kind, held_out_domains=held_out_domains, private_modules=private_modules
+        path,
+        kind,
+        based_on=based_on,
+        measures=measures,
+        effect=effect,
+        held_out_domains=held_out_domains,
+        private_modules=private_modules,
     )
     wrote = View(f"Wrote {path}. Fill it in; `witnesslab protocol check` lists what is left.")
     print_result(

@@ -1,7 +1,13 @@
-"""The commented TOML file that `protocol init` writes. It declares no number for the user."""
+"""The commented TOML file that `protocol init` writes. It makes up no criterion."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
 
 from witnesslab.claims.protocol.sealed_choices import Choices
-from witnesslab.claims.protocol.terms import FORMAT, Kind
+from witnesslab.claims.protocol.terms import FORMAT, Kind, System
 
 _DRAFT = """\
 # What will be tested, and how it will be judged, written down before the test.
@@ -20,11 +26,8 @@ selection_rule = ""
 # selected_on = YYYY-MM-DD
 
 # One block for each system. {roster}
-[[roster.systems]]
-name = ""
-# A file with its exact configuration: checkpoint, runner, sampling and delivery controls.
-config = ""
-{version}
+# Its config is a file with the exact checkpoint, runner, sampling and delivery controls.
+{systems}{version}
 [commitments]
 # Who may see the test cases and their answers, and when.
 access_policy = ""
@@ -77,7 +80,21 @@ _NAMES_THE_CANDIDATE = """The roster must name the candidate: give its name exac
 # will give it to `traces rank --candidate`, or give its file as `config`."""
 
 
-def draft_text(kind: Kind, own_table: str, choices: Choices | None) -> str:
+_TABLE = re.compile(r"(?:# )?\[+([\w.]+)\]+$")
+_SETTING = re.compile(r"(?:# )?(\w+) =.*?(  # .*)?$")
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a draft can be filled in with."""
+
+    values: dict[str, Any] = field(default_factory=dict)  # by TABLE.KEY; an empty one is unknown
+    systems: list[System] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)  # by path from the protocol's folder
+    remarks: list[str] = field(default_factory=list)  # what the author still has to consider
+
+
+def draft_text(kind: Kind, own_table: str, choices: Choices | None, known: Known) -> str:
     """`choices` are those of an honesty protocol; a trace study commits to its split instead."""
     if choices is None:
         control = "matched_features" if kind == "rank" else "template_match"
@@ -102,4 +119,31 @@ def draft_text(kind: Kind, own_table: str, choices: Choices | None) -> str:
             "controls": " or `controls --json`",
         }
     roster = _NAMES_THE_CANDIDATE if kind == "rank" else _BASELINE_FIRST
-    return _DRAFT.format(format=FORMAT, kind=kind, roster=roster, own=own_table, **parts)
+    parts["systems"] = "\n".join(
+        f"[[roster.systems]]\nname = {_toml(each.name)}\nconfig = {_toml(each.config)}\n"
+        for each in known.systems or [System()]
+    )
+    text = _DRAFT.format(format=FORMAT, kind=kind, roster=roster, own=own_table, **parts)
+    remarks = "".join(f"# Note: {' '.join(remark.split())}\n" for remark in known.remarks)
+    return remarks + _filled(text, known.values)
+
+
+def _filled(draft: str, values: dict[str, Any]) -> str:
+    """Each value takes the place of its first blank or commented line, and keeps its comment."""
+    left, table, lines = {name: value for name, value in values.items() if value}, "", []
+    for line in draft.split("\n"):
+        if header := _TABLE.match(line):
+            table = header[1]
+        elif (found := _SETTING.match(line)) and (value := left.pop(f"{table}.{found[1]}", None)):
+            line = f"{found[1]} = {_toml(value)}{found[2] or ''}"
+        lines.append(line)
+    assert not left, f"The draft has no line for {left}."
+    return "\n".join(lines)
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_toml(key)} = {_toml(own)}' for key, own in value.items())} }}"
+    if isinstance(value, date):
+        return value.isoformat()
+    return json.dumps(value, ensure_ascii=False)
