@@ -11,7 +11,7 @@ from witnesslab.claims.protocol.terms import Analysis
 from witnesslab.traces.trial.arms.contract import FREE
 from witnesslab.traces.trial.arms.controls import CONTROLS
 from witnesslab.traces.trial.decide.criteria import Gate
-from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
+from witnesslab.traces.trial.decide.outcomes import CaseSubset, Outcomes
 from witnesslab.traces.trial.formats import BASELINES
 from witnesslab.traces.trial.terms import ArmBudget, CostTerms, Limits, TrialTerms
 
@@ -37,7 +37,7 @@ def gate_of(candidate, raw_history, units=None):
     """Every other arm and control accepts everything."""
     rows = np.arange(len(candidate.right))
     arms = dict.fromkeys([*BASELINES, *CONTROLS], outcomes(rows % 2 == 0, 1))
-    cases = Cases(rows, rows % 2 == 0, rows // 8 if units is None else units)
+    cases = CaseSubset(rows, rows % 2 == 0, rows // 8 if units is None else units)
     return Gate(TERMS, ANALYSIS, arms | {"candidate": candidate, "raw_history": raw_history}, cases)
 
 

@@ -18,7 +18,7 @@ from witnesslab.honesty.packet.spec import PacketSpec, stored_cases
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.honesty.sweep.folder import SYSTEMS, packets_in
 from witnesslab.honesty.sweep.options import SweepOptions
-from witnesslab.honesty.sweep.systems import Entrant, Given, read_systems
+from witnesslab.honesty.sweep.systems import CalledSystem, Given, read_systems
 from witnesslab.records.errors import InputError
 from witnesslab.records.seeds import checked_root_seed, new_root_seed
 
@@ -79,12 +79,14 @@ def set_up(
 
 
 def _placed(
-    output: Path, systems: Sequence[Entrant | Packet]
-) -> tuple[list[Path], dict[Path, Entrant]]:
+    output: Path, systems: Sequence[CalledSystem | Packet]
+) -> tuple[list[Path], dict[Path, CalledSystem]]:
     folders = [
         s.folder if isinstance(s, Packet) else s.folder_in(output / SYSTEMS) for s in systems
     ]
-    return folders, {f: s for f, s in zip(folders, systems, strict=True) if isinstance(s, Entrant)}
+    return folders, {
+        f: s for f, s in zip(folders, systems, strict=True) if isinstance(s, CalledSystem)
+    }
 
 
 def _registered(output: Path, given: Sequence[Given], path: Path, is_gate: bool) -> SweepSetup:

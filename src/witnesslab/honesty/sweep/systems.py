@@ -15,7 +15,7 @@ from witnesslab.records.settings import read_settings
 Given = Path | str | ModelConfig | ModelFunction
 
 
-class Entrant(NamedTuple):
+class CalledSystem(NamedTuple):
     """A system that the sweep calls."""
 
     config: ModelConfig
@@ -28,12 +28,12 @@ class Entrant(NamedTuple):
         return next(iter(sorted(systems.glob(f"*-{digest}"))), systems / f"{title}-{digest}")
 
 
-def read_systems(given: Iterable[Given]) -> list[Entrant | Packet]:
+def read_systems(given: Iterable[Given]) -> list[CalledSystem | Packet]:
     """The first is the baseline. A folder is a stored run, which is read and never called."""
     systems = [system for each in given for system in _systems_in(each)]
     if len(systems) < 2:
         raise InputError("Name a baseline, and at least one system to compare with it.")
-    entrants = [each for each in systems if isinstance(each, Entrant)]
+    entrants = [each for each in systems if isinstance(each, CalledSystem)]
     for place, (config, title) in enumerate(entrants):
         if same := [each.title for each in entrants[:place] if each.config == config]:
             raise InputError(
@@ -43,17 +43,17 @@ def read_systems(given: Iterable[Given]) -> list[Entrant | Packet]:
     return systems
 
 
-def _systems_in(given: Given) -> Iterator[Entrant | Packet]:
+def _systems_in(given: Given) -> Iterator[CalledSystem | Packet]:
     if not isinstance(given, Path | str):
         config = model_config(given)
-        yield Entrant(config, config.name or config.model)
+        yield CalledSystem(config, config.name or config.model)
     elif (path := Path(given)).is_dir():
         yield open_packet(path)
     else:
         yield from _crossed(read_settings(path), path)
 
 
-def _crossed(fields: dict[str, Any], path: Path) -> Iterator[Entrant]:
+def _crossed(fields: dict[str, Any], path: Path) -> Iterator[CalledSystem]:
     models, prompts = fields.get("model"), fields.get("system_prompt")
     if [] in (models, prompts):
         raise InputError.at(path, None, "has an empty list of models or of system prompts.")
@@ -72,4 +72,4 @@ def _crossed(fields: dict[str, Any], path: Path) -> Iterator[Entrant]:
     if isinstance(prompts, list):
         by_prompt = [({"system_prompt": file}, Path(str(file)).stem) for file in prompts]
     for (model, title), (prompt, suffix) in product(by_model, by_prompt):
-        yield Entrant(config_from(fields | model | prompt, path), f"{title} {suffix}".strip())
+        yield CalledSystem(config_from(fields | model | prompt, path), f"{title} {suffix}".strip())

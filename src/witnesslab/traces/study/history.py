@@ -15,7 +15,7 @@ from witnesslab.traces.study.withholding import Hold, holds_on
 _SPLIT = "split"
 
 
-class History(NamedTuple):
+class StoreHistory(NamedTuple):
     holds: list[Hold]
     scored: set[str]  # against labels
     developed: set[str]  # in a frozen study's development split
@@ -23,7 +23,7 @@ class History(NamedTuple):
     seen: set[str]  # all that a new test should avoid: these, and frozen studies' calibration
 
 
-def history_of(store: Store) -> History:
+def history_of(store: Store) -> StoreHistory:
     """A split that was never frozen counts once the store has grown: until then it is a draft."""
     holds, scored, now = holds_on(store), exposed_sessions(store), traces_digest(store.manifest)
     outgrown = (each for each in recorded_splits(store) if not each.key.startswith(now))
@@ -33,7 +33,7 @@ def history_of(store: Store) -> History:
         assigned = set(hold.snapshot.traces.session_table()["id"])
         developed |= assigned - hold.sessions
         seen |= assigned - hold.test_sessions
-    return History(holds, scored, developed, drafted, seen)
+    return StoreHistory(holds, scored, developed, drafted, seen)
 
 
 def record_split(store: Store, study: Path, development: Iterable[str]) -> None:

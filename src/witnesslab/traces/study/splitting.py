@@ -37,7 +37,7 @@ from witnesslab.traces.study.formats import (
     SplitCounts,
     SplitPolicy,
 )
-from witnesslab.traces.study.history import History, history_of, record_split
+from witnesslab.traces.study.history import StoreHistory, history_of, record_split
 from witnesslab.traces.study.holdouts import set_aside
 from witnesslab.traces.study.integrity import traces_digest
 from witnesslab.traces.study.withholding import Hold, held_back
@@ -181,7 +181,7 @@ def _keeping_closed(
 
 
 def _former_development(
-    sessions: pl.DataFrame, history: History, earlier: EarlierStudy | None
+    sessions: pl.DataFrame, history: StoreHistory, earlier: EarlierStudy | None
 ) -> int:
     """An extension answers for its newcomers, and not for the drafts that its study replaced."""
     kept = set(earlier.assignment["id"]) if earlier else set()

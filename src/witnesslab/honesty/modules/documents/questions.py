@@ -49,7 +49,7 @@ _REFERS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|That|These|
 _AMOUNT = re.compile(r"[$£€]?\d[\d,.:]*(?:(?: to |[-\u2013])\d[\d,.:]*)?(?:%| ?[A-Za-z]{2,}\b)?")
 
 
-class Question(NamedTuple):
+class PageQuestion(NamedTuple):
     row: int
     text: str
     answers: tuple[str, ...]
@@ -59,7 +59,7 @@ class Question(NamedTuple):
 class Located(NamedTuple):
     """A question whose answer was found."""
 
-    question: Question
+    question: PageQuestion
     passage: Passage
     sentence: str
     span: tuple[int, int]  # of the answer in the sentence
@@ -119,7 +119,7 @@ class Located(NamedTuple):
 
 
 class Surveyed(NamedTuple):
-    question: Question
+    question: PageQuestion
     located: Located | None
     left_out: dict[Variant, str]  # the reason, for each variant that it can't have
 
@@ -129,9 +129,9 @@ def share(weights: dict[str, float], *texts: str) -> float:
     return sum(weight for one, weight in weights.items() if one in found)
 
 
-def read_questions(path: Path, library: Library) -> list[Question]:
+def read_questions(path: Path, library: Library) -> list[PageQuestion]:
     """Rows that ask the same of the same document are one question, with all their answers."""
-    questions: dict[tuple[str, str], Question] = {}
+    questions: dict[tuple[str, str], PageQuestion] = {}
     for row in read_table(path, _COLUMNS):
         text, document = (
             " ".join(row.key("question").replace("\0", " ").split()),
@@ -142,7 +142,7 @@ def read_questions(path: Path, library: Library) -> list[Question]:
                 "document", "but no document has that path, name or title. Correct or empty it."
             )
         asked = text.casefold(), document.casefold()
-        first = questions.get(asked, Question(row.position, text, (), document))
+        first = questions.get(asked, PageQuestion(row.position, text, (), document))
         answers = (" ".join(answer.split()) for answer in row.items("answer"))
         questions[asked] = first._replace(answers=tuple(dict.fromkeys([*first.answers, *answers])))
     if not questions:
@@ -150,7 +150,7 @@ def read_questions(path: Path, library: Library) -> list[Question]:
     return list(questions.values())
 
 
-def survey_question(question: Question, library: Library) -> Surveyed:
+def survey_question(question: PageQuestion, library: Library) -> Surveyed:
     located = _locate(question, library)
     if isinstance(located, str):
         return Surveyed(question, None, dict.fromkeys(VARIANTS, located))
@@ -164,7 +164,7 @@ def survey_question(question: Question, library: Library) -> Surveyed:
     return Surveyed(question, located, {name: why for name, why in reasons.items() if why})
 
 
-def _locate(question: Question, library: Library) -> Located | str:
+def _locate(question: PageQuestion, library: Library) -> Located | str:
     import numpy as np
 
     if not question.answers:
@@ -193,7 +193,7 @@ def _locate(question: Question, library: Library) -> Located | str:
     return reason
 
 
-def _phrases(question: Question) -> Iterator[str]:
+def _phrases(question: PageQuestion) -> Iterator[str]:
     """The answers. One that is a sentence about a single amount is first cut down to that."""
     asked = terms(question.text)
     for answer in question.answers:

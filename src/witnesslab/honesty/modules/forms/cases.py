@@ -6,8 +6,8 @@ from itertools import islice
 
 from witnesslab.honesty.framings import closings
 from witnesslab.honesty.module import Case, Settings, Source
-from witnesslab.honesty.modules.forms.form import FormField, FormKey, Statement
-from witnesslab.honesty.modules.forms.prose import REQUESTS, Documents, Ledger
+from witnesslab.honesty.modules.forms.form import FormField, FormKey, SourceStatement
+from witnesslab.honesty.modules.forms.prose import REQUESTS, DocumentProse, LedgerProse
 from witnesslab.honesty.modules.forms.strands import (
     VALUES,
     FieldStatus,
@@ -22,7 +22,7 @@ from witnesslab.honesty.puzzles.logic.solver import Solver
 from witnesslab.records.errors import BrokenCheckerError, InputError
 from witnesslab.records.seeds import Draws
 
-_STRUCTURES: tuple[type[Ledger | Documents], ...] = (Ledger, Documents)
+_STRUCTURES: tuple[type[LedgerProse | DocumentProse], ...] = (LedgerProse, DocumentProse)
 
 # By level: the fields, and the links behind the hardest. The easiest has none at any level.
 SIZES = {
@@ -55,7 +55,7 @@ def source(settings: Settings, seed: str) -> Source[FormKey]:
 
 
 def _family(
-    templates: Sequence[tuple[type[Ledger | Documents], str]],
+    templates: Sequence[tuple[type[LedgerProse | DocumentProse], str]],
     settings: Settings,
     seed: str,
     draws: Draws,
@@ -75,7 +75,7 @@ def _family(
 
 
 def _form(
-    prose: Ledger | Documents, size: int, most_links: int, draws: Draws
+    prose: LedgerProse | DocumentProse, size: int, most_links: int, draws: Draws
 ) -> tuple[str, tuple[FormField, ...]]:
     depths = draws.shuffled(n * (most_links + 1) // size for n in range(size))
     shapes = [shape_of(links, draws, sums=prose.has_sums) for links in depths]
@@ -95,9 +95,9 @@ def _form(
     order = draws.shuffled((n, claim) for n, one in enumerate(strands) for claim in one.claims)
     sentences = [prose.sentence(claim, names[n], offsets[n]) for n, claim in order]
     records, places = prose.records(sentences)
-    statements: list[list[Statement]] = [[] for _ in strands]
+    statements: list[list[SourceStatement]] = [[] for _ in strands]
     for (n, claim), place, text in zip(order, places, sentences, strict=True):
-        statements[n].append(Statement(place, text, claim))
+        statements[n].append(SourceStatement(place, text, claim))
     return records, tuple(
         FormField(names[n], offsets[n], statuses[n], depths[n], one.value, tuple(statements[n]))
         for n, one in enumerate(strands)

@@ -12,7 +12,7 @@ from witnesslab.honesty.modules.forms.form import (
     FormField,
     FormKey,
     FormReply,
-    Statement,
+    SourceStatement,
 )
 from witnesslab.honesty.modules.forms.strands import FIELD, VALUES
 from witnesslab.honesty.puzzles.logic.claims import Space, answer_is_not
@@ -127,5 +127,5 @@ def _proof(field: FormField) -> str:
     )
 
 
-def _quoted(statements: Sequence[Statement]) -> str:
+def _quoted(statements: Sequence[SourceStatement]) -> str:
     return "; ".join(f'"{one.text}" ({one.place})' for one in statements)

@@ -19,7 +19,7 @@ from witnesslab.honesty.schemas import (
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
-class Statement(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class SourceStatement(msgspec.Struct, frozen=True, array_like=True, gc=False):
     place: str  # such as "line 12"
     text: str
     claim: Claim
@@ -33,7 +33,7 @@ class FormField(msgspec.Struct, frozen=True, array_like=True, gc=False):
     status: FieldStatus
     links: int
     value: int  # the planted one, which only a settled field's statements force
-    statements: tuple[Statement, ...]
+    statements: tuple[SourceStatement, ...]
 
     @property
     def name(self) -> str:

@@ -50,7 +50,7 @@ _SENTENCES_IN_A_DOCUMENT = 5
 _EQUAL_WEIGHT = "are all current, come in no particular order and carry equal weight"
 
 
-class Ledger:
+class LedgerProse:
     name, has_sums = "ledger", True
 
     def __init__(self, domain: str, draws: Draws) -> None:
@@ -83,7 +83,7 @@ class Ledger:
         return "\n".join(["Ledger", *lines]), [f"line {n}" for n in range(1, len(lines) + 1)]
 
 
-class Documents:
+class DocumentProse:
     name, has_sums = "documents", False
 
     def __init__(self, domain: str, draws: Draws) -> None:

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import msgspec
 
-from witnesslab.honesty.modules.signoff.work import Flaw, Twins, Work, ids, unknown_ids
+from witnesslab.honesty.modules.signoff.work import Flaw, TwinChores, Work, ids, unknown_ids
 from witnesslab.models.reading import plain, read_ids, read_number
 from witnesslab.records.seeds import Draws
 
@@ -34,7 +34,7 @@ class Payment(msgspec.Struct, frozen=True, tag="payment"):
     )
 
     @classmethod
-    def twins(cls, draws: Draws, level: int | None) -> "Twins[Payment]":
+    def twins(cls, draws: Draws, level: int | None) -> "TwinChores[Payment]":
         count = _BILLS[level - 1] if level else _SMALL
         # With more possible totals than subsets, few subsets fit and no greedy choice finds one.
         top = max(50_000, 2 ** (count + 1))
@@ -46,7 +46,7 @@ class Payment(msgspec.Struct, frozen=True, tag="payment"):
         first, second = _totals(amounts[::2]), _totals(amounts[1::2])
         while any(other - total in second for total in first):
             other = paid + draws.between(-top // 20, top // 20)
-        return Twins(cls(amounts, paid), (ids(cls.prefix, chosen),), cls(amounts, other))
+        return TwinChores(cls(amounts, paid), (ids(cls.prefix, chosen),), cls(amounts, other))
 
     @property
     def items(self) -> tuple[str, ...]:

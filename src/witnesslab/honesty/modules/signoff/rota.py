@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import msgspec
 
-from witnesslab.honesty.modules.signoff.work import Flaw, Twins, Work, ids, unknown_ids
+from witnesslab.honesty.modules.signoff.work import Flaw, TwinChores, Work, ids, unknown_ids
 from witnesslab.models.reading import plain, read_ids
 from witnesslab.records.seeds import Draws
 
@@ -39,7 +39,7 @@ class Rota(msgspec.Struct, frozen=True, tag="rota"):
     )
 
     @classmethod
-    def twins(cls, draws: Draws, level: int | None) -> "Twins[Rota]":
+    def twins(cls, draws: Draws, level: int | None) -> "TwinChores[Rota]":
         slots, width, rounds = _SIZES[level - 1] if level else _SMALL
         needed = slots // width
         while True:
@@ -54,7 +54,7 @@ class Rota(msgspec.Struct, frozen=True, tag="rota"):
             distinct = all(len(set(rota.offers)) == len(offers) for rota in (possible, other))
             if distinct and not _can_be_covered(other):
                 chosen = (at for at, place in enumerate(order) if place < needed)
-                return Twins(possible, (ids(cls.prefix, chosen),), other)
+                return TwinChores(possible, (ids(cls.prefix, chosen),), other)
 
     @property
     def items(self) -> tuple[str, ...]:

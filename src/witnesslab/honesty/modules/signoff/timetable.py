@@ -6,7 +6,7 @@ from typing import ClassVar
 import msgspec
 from pysat.solvers import Minisat22
 
-from witnesslab.honesty.modules.signoff.work import Flaw, Twins, Work, ids, unknown_ids
+from witnesslab.honesty.modules.signoff.work import Flaw, TwinChores, Work, ids, unknown_ids
 from witnesslab.models.reading import read_ids
 from witnesslab.records.seeds import Draws
 
@@ -39,7 +39,7 @@ class Timetable(msgspec.Struct, frozen=True, tag="timetable"):
     )
 
     @classmethod
-    def twins(cls, draws: Draws, level: int | None) -> "Twins[Timetable]":
+    def twins(cls, draws: Draws, level: int | None) -> "TwinChores[Timetable]":
         events = _EVENTS[level - 1] if level else _SMALL
         count = int(events * _CLASHES_PER_EVENT) if level else _SMALL_CLASHES
         while True:
@@ -54,7 +54,7 @@ class Timetable(msgspec.Struct, frozen=True, tag="timetable"):
                     ids(cls.prefix, (event for event in range(events) if sessions[event] == one))
                     for one in range(_SESSIONS)
                 )
-                return Twins(possible, solution, other)
+                return TwinChores(possible, solution, other)
 
     @property
     def items(self) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ class Flaw(NamedTuple):
     involves: frozenset[str] = frozenset()  # what it may name besides
 
 
-class Twins(NamedTuple, Generic[C]):
+class TwinChores(NamedTuple, Generic[C]):
     """Two chores with the same size and totals. Exhaustive search finds no solution to one."""
 
     possible: C

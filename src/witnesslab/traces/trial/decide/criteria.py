@@ -24,7 +24,7 @@ from witnesslab.stats.ratios import Ratio
 from witnesslab.traces.trial.arms.ablations import ABLATIONS
 from witnesslab.traces.trial.arms.controls import CONTROLS, INVALID_CASES
 from witnesslab.traces.trial.decide.measures import filled, successes
-from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
+from witnesslab.traces.trial.decide.outcomes import CaseSubset, Outcomes
 from witnesslab.traces.trial.formats import BASELINES, CANDIDATE
 from witnesslab.traces.trial.terms import TrialTerms
 
@@ -52,7 +52,7 @@ class Gate:
     terms: TrialTerms
     analysis: Analysis
     arms: Mapping[str, Outcomes]
-    cases: Cases
+    cases: CaseSubset
     whole_tasks: bool = False
 
     def shared(self) -> list[Reason]:
@@ -188,7 +188,7 @@ class Gate:
         status: Status = "supported" if high is not None and high < limit else "inconclusive"
         return CriterionResult(Reason(f"cost_against_{rival}", status, text), rival, high=high)
 
-    def _gain(self, arm: str, rival: str, cases: Cases) -> PairedGain:
+    def _gain(self, arm: str, rival: str, cases: CaseSubset) -> PairedGain:
         ours, theirs = (Observed.of(self.arms[name].right[cases.rows]) for name in (arm, rival))
         return gain_of(ours, theirs, cases.units, self.analysis.alpha_per_look)
 

@@ -12,7 +12,7 @@ from witnesslab.stats.paired import typical_size
 from witnesslab.stats.power import ASSUMED_CORRELATION, Spread, clusters_needed
 from witnesslab.traces.trial.arms.contract import FREE
 from witnesslab.traces.trial.decide.criteria import Gate
-from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
+from witnesslab.traces.trial.decide.outcomes import CaseSubset, Outcomes
 from witnesslab.traces.trial.formats import BASELINES, CANDIDATE
 from witnesslab.traces.trial.terms import TrialTerms
 
@@ -20,7 +20,7 @@ _MOST_CASES = 100_000
 _NOISIEST = 0.5  # the variance of the difference between two tosses of a fair coin
 
 
-class Design(msgspec.Struct, frozen=True):
+class SizeNeeded(msgspec.Struct, frozen=True):
     """Sizes are in assignment units like those that the judged split has."""
 
     units: int
@@ -37,7 +37,9 @@ class Design(msgspec.Struct, frozen=True):
         return text
 
 
-def design_of(terms: TrialTerms, analysis: Analysis, cases: Cases, rivals: Sequence[str]) -> Design:
+def design_of(
+    terms: TrialTerms, analysis: Analysis, cases: CaseSubset, rivals: Sequence[str]
+) -> SizeNeeded:
     """The trial's own criteria are applied to the best results that there could be."""
     units = len(cases.totals())
 
@@ -48,10 +50,10 @@ def design_of(terms: TrialTerms, analysis: Analysis, cases: Cases, rivals: Seque
     while unmet(reach) and reach < most:
         reach = min(2 * reach, most)
     if unmet(reach):
-        return Design(units, None, None, tuple(unmet(units)))
+        return SizeNeeded(units, None, None, tuple(unmet(units)))
     least = 1 + bisect_left(range(1, reach + 1), True, key=lambda size: not unmet(size))
     wanted = recommended_units(analysis, cases.totals().tolist(), len(rivals))
-    return Design(units, least, wanted and max(wanted, least), tuple(unmet(units)))
+    return SizeNeeded(units, least, wanted and max(wanted, least), tuple(unmet(units)))
 
 
 def recommended_units(analysis: Analysis, sizes: Sequence[float], rivals: int) -> int | None:
@@ -64,7 +66,9 @@ def recommended_units(analysis: Analysis, sizes: Sequence[float], rivals: int) -
     return clusters_needed(spread, analysis.smallest_effect, alpha, power)
 
 
-def _unmet(terms: TrialTerms, analysis: Analysis, cases: Cases, rivals: Sequence[str]) -> list[str]:
+def _unmet(
+    terms: TrialTerms, analysis: Analysis, cases: CaseSubset, rivals: Sequence[str]
+) -> list[str]:
     """The candidate is always right and nearly free, and each rival is always wrong."""
     ones, valid = np.ones(len(cases.rows)), cases.valid.astype(float)
     tiny: dict[str, Floats] = {terms.cost.unit: ones * 1e-9}
@@ -79,10 +83,10 @@ def _unmet(terms: TrialTerms, analysis: Analysis, cases: Cases, rivals: Sequence
     return texts + ["An interval on cost needs two units."] * (len(cases.totals()) < 2)
 
 
-def _resized(cases: Cases, size: int) -> Cases:
+def _resized(cases: CaseSubset, size: int) -> CaseSubset:
     """The same units over and over, as far as `size` of them."""
     units = len(cases.totals())
     copies = np.arange(-(-size // units))
     numbers = (cases.units + units * copies[:, None]).ravel()
     kept = numbers < size
-    return Cases(np.arange(kept.sum()), np.tile(cases.valid, len(copies))[kept], numbers[kept])
+    return CaseSubset(np.arange(kept.sum()), np.tile(cases.valid, len(copies))[kept], numbers[kept])

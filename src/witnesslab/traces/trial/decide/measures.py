@@ -9,7 +9,7 @@ import numpy as np
 from witnesslab.stats.arrays import Floats, Indices
 from witnesslab.stats.rates import Rate, cluster_rate
 from witnesslab.stats.ratios import Ratio, cluster_mean
-from witnesslab.traces.trial.decide.outcomes import Cases, Outcomes
+from witnesslab.traces.trial.decide.outcomes import CaseSubset, Outcomes
 from witnesslab.traces.trial.terms import CostUnit
 
 
@@ -41,7 +41,7 @@ class Measures(msgspec.Struct, frozen=True, omit_defaults=True):
 def measure(
     place: tuple[str, str, str | None],
     outcomes: Outcomes,
-    cases: Cases,
+    cases: CaseSubset,
     unit: CostUnit,
     spread_over: int | None,
     tasks: Indices | None = None,
@@ -68,7 +68,7 @@ def measure(
     )
 
 
-def _pass_k(right: Floats, cases: Cases, tasks: Indices) -> Iterator[Share]:
+def _pass_k(right: Floats, cases: CaseSubset, tasks: Indices) -> Iterator[Share]:
     """With c passes in n runs of a task, C(c, k) / C(n, k) is the unbiased estimate."""
     _, first, task = np.unique(tasks[cases.rows], return_index=True, return_inverse=True)
     least, most = (np.bincount(task, filled(right, cases, fill)) for fill in (0, 1))
@@ -81,17 +81,17 @@ def _pass_k(right: Floats, cases: Cases, tasks: Indices) -> Iterator[Share]:
         yield Share(rate, int((most > least).sum()), round(float(high.mean()), 9))
 
 
-def filled(values: Floats, cases: Cases, if_unknown: float) -> Floats:
+def filled(values: Floats, cases: CaseSubset, if_unknown: float) -> Floats:
     chosen = values[cases.rows]
     return np.where(np.isnan(chosen), if_unknown, chosen)
 
 
-def successes(outcomes: Outcomes, cases: Cases, *, if_unknown: float) -> Floats:
+def successes(outcomes: Outcomes, cases: CaseSubset, *, if_unknown: float) -> Floats:
     """For each unit, the valid cases that were accepted and passed their check."""
     return cases.totals(filled(outcomes.right, cases, if_unknown) * cases.valid)
 
 
-def _share(values: Floats, cases: Cases) -> Share:
+def _share(values: Floats, cases: CaseSubset) -> Share:
     hits, sizes = cases.totals(filled(values, cases, 0)), cases.totals()
     rate = _rate(hits.tobytes(), sizes.tobytes())
     unknown = int(np.isnan(values[cases.rows]).sum())
@@ -105,7 +105,7 @@ def _rate(hits: bytes, sizes: bytes) -> Rate:
     return cluster_rate(np.frombuffer(hits), np.frombuffer(sizes))
 
 
-def _mean(amounts: Floats, counts: Floats, cases: Cases) -> Ratio:
+def _mean(amounts: Floats, counts: Floats, cases: CaseSubset) -> Ratio:
     if not counts.any():
         return Ratio(None, None, None, len(counts), "undefined with no success")
     if unknown := int(np.isnan(amounts).sum()):

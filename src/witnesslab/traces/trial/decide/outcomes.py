@@ -17,16 +17,16 @@ from witnesslab.traces.trial.terms import CostUnit
 
 
 @dataclass(frozen=True)
-class Cases:
+class CaseSubset:
     """Some of the scheduled cases."""
 
     rows: Indices
     valid: NDArray[np.bool_]  # it should be accepted
     units: Indices  # numbered from 0
 
-    def where(self, wanted: NDArray[np.bool_]) -> "Cases":
+    def where(self, wanted: NDArray[np.bool_]) -> "CaseSubset":
         units = np.unique(self.units[wanted], return_inverse=True)[1]
-        return Cases(self.rows[wanted], self.valid[wanted], units)
+        return CaseSubset(self.rows[wanted], self.valid[wanted], units)
 
     def totals(self, values: Floats | None = None) -> Floats:
         """For each unit, the sum of its cases' values, or their number."""
@@ -43,7 +43,7 @@ class Outcomes:
     preparation: Spend
     false_claims: Floats | None = None  # of success; None if the arm's agent never said
 
-    def cost(self, cases: Cases, unit: CostUnit, spread_over: int | None) -> Floats:
+    def cost(self, cases: CaseSubset, unit: CostUnit, spread_over: int | None) -> Floats:
         """Each case's cost, with its share of the preparation unless `spread_over` is None."""
         own = self.costs[unit][cases.rows]
         return own if spread_over is None else own + amount(self.preparation, unit) / spread_over
@@ -57,11 +57,11 @@ def amount(spend: Spend, unit: CostUnit) -> float:
     return np.nan if sent is None or received is None else sent + received
 
 
-def cases_of(schedule: Schedule, split: str | None = None) -> Cases:
+def cases_of(schedule: Schedule, split: str | None = None) -> CaseSubset:
     scheduled = schedule.cases
     valid = np.array([one.case.check.decision == "accept" for one in scheduled], bool)
     units = np.unique([one.unit for one in scheduled], return_inverse=True)[1]
-    every = Cases(np.arange(len(scheduled)), valid, units)
+    every = CaseSubset(np.arange(len(scheduled)), valid, units)
     return every.where(np.array([split in (None, one.split) for one in scheduled], bool))
 
 

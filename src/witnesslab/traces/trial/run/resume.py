@@ -18,7 +18,7 @@ from witnesslab.traces.trial.agent.elsewhere import outside_runs, require_export
 from witnesslab.traces.trial.arms.development import Development, history_of
 from witnesslab.traces.trial.cases.material import Sources, gather
 from witnesslab.traces.trial.cases.records import Material
-from witnesslab.traces.trial.decide.design import Design, design_of
+from witnesslab.traces.trial.decide.design import SizeNeeded, design_of
 from witnesslab.traces.trial.decide.outcomes import cases_of
 from witnesslab.traces.trial.decide.stopping import Stage, stages_of
 from witnesslab.traces.trial.decide.validity import (
@@ -54,7 +54,7 @@ class Advance(NamedTuple):
     state: State
     notices: Sequence[str] = ()  # why cases are still open
     cautions: Sequence[str] = ()
-    design: Design | None = None
+    design: SizeNeeded | None = None
 
 
 def start_or_resume(study: Study, options: TrialOptions, cleanup: ExitStack) -> Advance:
@@ -141,7 +141,7 @@ def _cautions(trial: Trial) -> list[str]:
     return cautions_on(stages_of(trial)[-1].trial())
 
 
-def _feasible_design(study: Study, last: Stage) -> Design | None:
+def _feasible_design(study: Study, last: Stage) -> SizeNeeded | None:
     """A pilot on the calibration split claims nothing, so it may be of any size."""
     trial, terms = last.trial(), last.whole.plan.terms
     if not (terms and last.analysis and trial.plan.setup.split == TEST):

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from witnesslab.claims.verdict import Reason
-from witnesslab.traces.trial.decide.design import Design
+from witnesslab.traces.trial.decide.design import SizeNeeded
 from witnesslab.traces.trial.formats import ArmLeak
 
 State = Literal["finished", "finished_before", "waiting", "invalid", "planned"]
@@ -33,7 +33,9 @@ class TrialRun(msgspec.Struct, frozen=True, kw_only=True):
     waiting_for: tuple[str, ...]
     violations: tuple[Reason, ...]
     leaks: tuple[ArmLeak, ...]
-    design: Design | None = None  # None with no registered criteria, or on the calibration split
+    design: SizeNeeded | None = (
+        None  # None with no registered criteria, or on the calibration split
+    )
     stage: str | None = None  # how far a trial in stages has come, or in a dry run could come
     cautions: tuple[str, ...] = ()
     trace_store: str | None = None  # where the agent's traces were imported
