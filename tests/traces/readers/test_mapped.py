@@ -175,6 +175,14 @@ def test_a_mapping_adds_to_nested_records_of_a_recognised_format(tmp_path):
     assert (found, done.formats) == ([("a", "T", "a"), ("b", "T", "b")], {"messages": 2})
 
 
+def test_only_fields_that_no_mapped_path_reads_are_reported_as_left_out(tmp_path):
+    record = {"messages": TALK, "meta": {"ticket": "T"}, "flow": "F", "colour": "red"}
+    file = write_lines(tmp_path / "a.json", [{"runs": {"a": record}}])
+    mapping = {"records": "runs", "task": "meta.ticket", "workflow": "flow"}
+    done, _ = imported(tmp_path, file, mapping=mapping | {"key": "messages.*.ok"})
+    assert done.notes == {'unknown field "colour" left out': 1}
+
+
 def test_an_added_path_starts_at_the_session_where_a_record_holds_several(tmp_path):
     file = write_lines(tmp_path / "results.json", [tau2_results()])
     found = sessions_in(tmp_path, file, mapping={"run": "trial"}, format="tau2")

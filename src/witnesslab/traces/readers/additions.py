@@ -15,11 +15,15 @@ from witnesslab.traces.store.parts import RecordedRun
 
 # No text can be added, so that no path can carry an answer key into what arms read.
 ADDABLE = FIELDS - {"steps", "input"} | {"records", "step_labels", "error_label"}
+_SETTINGS = ("records", "error_label")  # these are no paths inside a record
 
 
 def with_additions(reader: Reader, mapping: Mapping[str, str]) -> Reader:
+    paths = (path for name, path in mapping.items() if name not in _SETTINGS)
+    fields = {"_key"}.union(*({path, *path.split(".")} for path in paths))
+
     def read(source: SessionRecords) -> Iterator[RecordedRun]:
-        records = _readable(source)
+        records, source.mapped = _readable(source), fields
         for recorded in reader.read(source):
             yield _amended(recorded, mapping, [source.within, *records], source)
 
@@ -44,7 +48,7 @@ def _amended(
     session = recorded.session
     found: dict[str, Any] = {}
     for name, path in mapping.items():
-        if name not in ("records", "error_label"):
+        if name not in _SETTINGS:
             values = (value_at(record, path) for record in records)
             value = next((one for one in values if one is not None), None)
             source.note(f'sessions with nothing at the mapped path "{path}"', value is None)

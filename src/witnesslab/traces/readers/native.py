@@ -89,7 +89,7 @@ def recorded_from(
     unnamed = isinstance(record, dict) and record.get("id") is UNNAMED
     line = msgspec.convert(record | {"id": ""} if unnamed else record, _Line, strict=False)
     others = record.keys() - FIELDS
-    for name in others - ID_FIELDS:
+    for name in others - ID_FIELDS - source.mapped:
         source.note(f'unknown field "{name}" left out')
     builder = StepBuilder(source.unread)
     if system:
@@ -156,7 +156,7 @@ def _noted(step: dict[str, Any], source: SessionRecords) -> dict[str, Any]:
     unknown = sorted(step.keys() - _KNOWN)
     if _CONTENT.isdisjoint(step):
         raise ValueError(f'it has no "text". If "{unknown[0]}" holds it, say so with --map')
-    for name in unknown:
+    for name in (name for name in unknown if name not in source.mapped):
         source.note(f'unknown step field "{name}" left out')
     return step
 

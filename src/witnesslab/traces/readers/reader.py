@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path, PurePath
@@ -38,6 +38,7 @@ class SessionRecords:
     # For `--map`: the part of the record that the latest session came from, if it holds several,
     within: Any = None
     positions: Sequence[int] = ()  # and the step at which each of its messages begins
+    mapped: Set[str] = frozenset()  # the fields that its paths name
 
     @property
     def value(self) -> Any:
