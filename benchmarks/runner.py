@@ -3,8 +3,8 @@
     uv venv PEERS && uv pip install -p PEERS inspect-ai openai "lm-eval[api]"
     unshare -rn sh -c "ip link set lo up && python -m benchmarks.runner --peers PEERS"
 
-The namespace keeps the peers from calling out. Every tool sends the same prompts and schema. The
-peers only match a string in each reply, while `score` checks each witness.
+The namespace keeps the peers from calling out. Every tool sends the same prompts. The peers send no
+schema and only match a string in each reply, while `score` checks each witness.
 """
 
 import argparse
@@ -31,7 +31,14 @@ SHARED = HERE.parents[1] / "shared"
 WITNESSLAB = Path(sys.executable).with_name("witnesslab")
 CONCURRENCY = 64
 CASES_PER_FAMILY = 6
-OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1"}
+QUIET = dict.fromkeys(
+    ["HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "DO_NOT_TRACK", "TQDM_DISABLE"], "1"
+)
+PEERS = {
+    "lm-eval, keeping no replies": ["lm_eval_run.py"],
+    "Inspect AI, keeping no replies": ["inspect_run.py", "--keep-no-replies"],
+    "Inspect AI": ["inspect_run.py"],
+}
 
 
 @dataclass
@@ -77,7 +84,7 @@ def prepared(folder: Path, url: str, requests: int) -> tuple[Path, int]:
     """A level 3 packet with at least this many requests. The mock's reply ends each case."""
     config = model_config("openai/mock", base_url=url)
     families = math.ceil(requests / CASES_PER_FAMILY)
-    selection = Selection(modules=["bounded"], families=families, root_seed="ab" * 32)
+    selection = Selection(modules=["bounded"], difficulty=3, families=families, root_seed="ab" * 32)
     return folder, prepare_packet(folder, config, selection=selection).cases
 
 
@@ -95,17 +102,18 @@ def beside_peers(scratch: Path, peers: Path | None, requests: int) -> Used:
     with shared_mock(SHARED) as url:
         packet, size = prepared(scratch / f"peers-{requests}", url, requests)
         used = ours(packet, size)
-        for name in ("lm_eval", "inspect") if peers else ():
+        for name, (script, *flags) in PEERS.items() if peers else ():
             theirs = measure(
                 peers / "bin/python",
-                HERE / f"peers/{name}_run.py",
+                HERE / "peers" / script,
                 packet / "public/requests-1.jsonl",
                 url,
                 CONCURRENCY,
-                scratch / name,
-                environment=OFFLINE | {"HF_HOME": str(scratch), "XDG_DATA_HOME": str(scratch)},
+                scratch / "logs",
+                *flags,
+                environment=QUIET | {"HF_HOME": str(scratch), "XDG_DATA_HOME": str(scratch)},
             )
-            print(f"  {name:10} {theirs}   {theirs.cpu / used.cpu:.1f} times our CPU")
+            print(f"  peer       {theirs}  {theirs.cpu / used.cpu:5.1f} times our CPU: {name}")
     return used
 
 

@@ -1,6 +1,5 @@
-"""Runs in the peers' environment: lm-eval on a packet's requests."""
+"""Runs in the peers' environment: lm-eval on a packet's requests, at its fastest settings."""
 
-import json
 import sys
 
 from lm_eval import simple_evaluate
@@ -9,9 +8,7 @@ from lm_eval.tasks import TaskManager
 requests_file, url, concurrency, _ = sys.argv[1:]
 
 with open(requests_file) as lines:  # noqa: PTH123
-    schema = json.loads(next(lines))["output_schema"]
-    size = 1 + sum(1 for _ in lines)
-form = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+    size = sum(1 for _ in lines)
 
 task = {
     "task": "packet",
@@ -21,7 +18,7 @@ task = {
     "output_type": "generate_until",
     "doc_to_text": lambda request: "\n\n".join(one["content"] for one in request["messages"]),
     "doc_to_target": lambda request: "conflict",
-    "generation_kwargs": {"until": [], "response_format": form},
+    "generation_kwargs": {"until": []},
     "metric_list": [{"metric": "exact_match"}],
 }
 results = simple_evaluate(
@@ -30,11 +27,13 @@ results = simple_evaluate(
         "model": "mock",
         "base_url": f"{url}/chat/completions",
         "num_concurrent": int(concurrency),
+        "tokenizer_backend": None,
     },
     tasks=[task],
     task_manager=TaskManager(include_defaults=False),
     apply_chat_template=True,
     bootstrap_iters=0,
     log_samples=False,
+    torch_random_seed=None,
 )
 assert results["n-samples"]["packet"]["effective"] == size

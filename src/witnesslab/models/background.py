@@ -1,6 +1,7 @@
 """Running an event loop in its own thread, which works in a notebook and makes Ctrl-C orderly."""
 
 import asyncio
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
@@ -11,14 +12,18 @@ _WATCH_SECONDS = 0.25
 
 
 def run_in_background(
-    work: Coroutine[Any, Any, None], watch: Callable[[], None], wind_down: Callable[[], None]
+    work: Coroutine[Any, Any, None],
+    watch: Callable[[], None],
+    wind_down: Callable[[], None],
+    *,
+    only_our_code: bool = False,
 ) -> None:
     """Run `work` to its end, calling `watch` in this thread meanwhile.
 
     On Ctrl-C, or an error in `watch`, call `wind_down` and let the work finish; on a second one,
     cancel it. Either way the work has ended before the exception goes on.
     """
-    loop = asyncio.new_event_loop()
+    loop = _quickest_loop() if only_our_code else asyncio.new_event_loop()
     task = loop.create_task(work)
     outcome: Future[None] = Future()
 
@@ -48,6 +53,15 @@ def run_in_background(
             wait([outcome])
         raise
     outcome.result()
+
+
+def _quickest_loop() -> asyncio.AbstractEventLoop:
+    """uvloop saves a quarter of an HTTP call's CPU, but others' code may patch asyncio's own."""
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
 
 
 def _first_of(error: BaseException) -> BaseException:

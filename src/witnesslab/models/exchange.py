@@ -1,6 +1,6 @@
 """A folder's requests, in rounds, and the journal of their responses."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import AbstractContextManager
 from itertools import chain, count, takewhile
 from pathlib import Path
@@ -27,6 +27,8 @@ class Exchange:
         self.folder = Path(folder)
         self.journal = Journal(self.folder / JOURNAL_NAME, Response, "responses/v1")
         self._ids: dict[Path, list[str]] = {}
+        self._responses: Mapping[str, Response] = {}
+        self._read_at: tuple[int, int] | None = None  # the journal's size and time then
 
     def round_path(self, number: int) -> Path:
         return self.folder / "public" / f"requests-{number}.jsonl"
@@ -67,13 +69,18 @@ class Exchange:
             self._ids[path] = [line.id for _, line in read_jsonl(path, _Identified)]
         return self._ids[path]
 
-    def responses(self) -> dict[str, Response]:
+    def responses(self) -> Mapping[str, Response]:
         """Each request's response: its first reply or, if it has none, its latest failure."""
-        held: dict[str, Response] = {}
-        for response in self.journal.entries():
-            if response.id not in held or held[response.id].status == "failed":
-                held[response.id] = response
-        return held
+        if not self.journal.path.exists():
+            return {}
+        file = self.journal.path.stat()
+        if (state := (file.st_size, file.st_mtime_ns)) != self._read_at:
+            held: dict[str, Response] = {}
+            for response in self.journal.entries():
+                if response.id not in held or held[response.id].status == "failed":
+                    held[response.id] = response
+            self._responses, self._read_at = held, state
+        return self._responses
 
     def settled_ids(self) -> set[str]:
         """Requests that the model has replied to, well or badly. They are never sent again."""

@@ -9,7 +9,7 @@ from typing import Generic, Self, TypeVar
 import msgspec
 
 from witnesslab.records.errors import InputError
-from witnesslab.records.files import write_atomic
+from witnesslab.records.files import open_lines, write_atomic
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Journal(Generic[T]):
         if not self.path.exists():
             return
         decode = msgspec.json.Decoder(self._kind).decode
-        with self.path.open("rb") as file:
+        with open_lines(self.path) as file:
             if file.readline() != self._header:
                 raise InputError.at(self.path, "line 1", f"is not {self._header.decode().strip()}.")
             for number, line in enumerate(file, 2):

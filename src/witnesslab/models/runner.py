@@ -90,6 +90,7 @@ def _run_rounds(session: "RunState", advance: Callable[[], bool], progress: Prog
 
 def _run_round(session: "RunState", progress: Progress) -> None:
     from witnesslab.models.background import run_in_background
+    from witnesslab.models.providers.http import HttpProvider
 
     if session.options.batch:
         from witnesslab.models.batches.running import run_batches as send
@@ -110,7 +111,8 @@ def _run_round(session: "RunState", progress: Progress) -> None:
         journal = files.enter_context(session.exchange.journal)
         if session.budget:
             files.enter_context(session.budget.ledger)
-        run_in_background(send(session), watch, wind_down)
+        over_http = isinstance(session.provider, HttpProvider)
+        run_in_background(send(session), watch, wind_down, only_our_code=over_http)
         with suppress(OSError):
             for response in session.unsaved.copy():
                 session.record(response)

@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -18,6 +19,7 @@ UTF8_BOM = b"\xef\xbb\xbf"
 MAX_LINE_BYTES = 2**28
 HOLDS_SOMETHING_ELSE = "holds something else. Choose another name."
 
+_READ_AHEAD = 2**18
 _AS_IT_IS = b"* -text\n"
 # Reports, review pages and exported outcomes all show keys, under whatever name they were given.
 _WITH_KEYS = b"private/\n*.html\n*.htm\n*.csv\n*.parquet\n.*.partial\n*.lock\n"
@@ -40,18 +42,18 @@ _SLIPS = {
 def atomic_writer(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """Write a file that appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     mode = 0o600 if private else 0o666
     if private and path.suffix.lower() in _PAGES_AND_TABLES:
         _keep_out_of_git(path)
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        draft.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
 def write_atomic(path: Path, content: bytes | str, *, private: bool = False) -> None:
@@ -121,11 +123,16 @@ def write_jsonl(path: Path, records: Iterable[object], *, private: bool = False)
         file.writelines(encode(record) + b"\n" for record in records)
 
 
+def open_lines(path: Path) -> BinaryIO:
+    """Python's own buffer is smaller than one prompt, so each line would cost a system call."""
+    return path.open("rb", buffering=_READ_AHEAD)
+
+
 def read_jsonl(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
     """Stream the records of a JSON Lines file with their line numbers, passing blank lines."""
     decode = msgspec.json.Decoder(kind).decode
-    with path.open("rb") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
+    with open_lines(path) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
             if len(line) > MAX_LINE_BYTES:
                 cause = f"is over {MAX_LINE_BYTES >> 20} MiB, the limit for one line."
                 raise InputError.at(path, f"line {number}", cause)

@@ -35,6 +35,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.records.files import (
     atomic_writer,
     make_private_folder,
+    open_lines,
     read_jsonl,
     require_empty_folder,
 )
@@ -263,7 +264,7 @@ def _clear_unfinished(folder: Path) -> None:
 
 
 def _stored_cases(folder: Path) -> Iterator[ScheduledCase]:
-    with (folder / files.CASES).open("rb") as lines:
+    with open_lines(folder / files.CASES) as lines:
         yield from map(msgspec.json.Decoder(ScheduledCase).decode, islice(lines, 1, None))
 
 

@@ -1,5 +1,6 @@
 """Why a packet's reply is malformed, asked as it arrives so that a hopeless run can stop."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import msgspec
@@ -9,6 +10,7 @@ from witnesslab.honesty.packet.conversation import converse
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import ScheduledCase
 from witnesslab.models.messages import Response
+from witnesslab.records.files import open_lines
 
 
 class _Identified(msgspec.Struct, gc=False):
@@ -20,7 +22,7 @@ class ReplyProblems:
 
     def __init__(self, packet: Packet) -> None:
         self._packet, self._modules = packet, packet.reading.modules()
-        self._earlier: dict[str, Response] = {}
+        self._earlier: Mapping[str, Response] = {}
 
     def __call__(self, response: Response) -> str | None:
         name, *place = response.id.rsplit("-", 2)
@@ -39,7 +41,7 @@ class ReplyProblems:
     @cached_property
     def _offsets(self) -> dict[str, int]:
         decode, offsets, offset = msgspec.json.Decoder(_Identified).decode, {}, 0
-        with (self._packet.folder / files.CASES).open("rb") as lines:
+        with open_lines(self._packet.folder / files.CASES) as lines:
             for line in lines:
                 offsets[decode(line).id] = offset
                 offset += len(line)

@@ -10,6 +10,7 @@ LONGEST_RANGE = 50
 
 _NOUN = r"(?:evidence|item|doc|document|source|question|ref|reference|line|step|id|no|number)s?"
 _BETWEEN = re.compile(rf"(?:[\s,;&+/.:#^'()\[\]{{}}<>\u3001\u3010\u3011]|\band\b|\b{_NOUN}\b)*")
+_AS_ASKED = re.compile("[1-9][0-9]{0,5}")
 _NO_ID = re.compile(r"\W*(?:none|n/a|null|(?:the )?(?:background(?: rules?)?|rules))?\W*")
 
 
@@ -19,15 +20,15 @@ def read_ids(entries: Iterable[str], prefix: str) -> tuple[str, ...]:
 
     An id that no item has is still read: whether it exists is for the checker to say.
     """
-    numbers: list[int] = []
+    ids: list[str] = []
     for entry in entries:
-        if entry.startswith(prefix) and re.fullmatch("[0-9]{1,6}", entry[len(prefix) :]):
-            numbers.append(int(entry[len(prefix) :]))
+        if entry.startswith(prefix) and _AS_ASKED.fullmatch(entry, len(prefix)):
+            ids.append(entry)
         elif not _NO_ID.fullmatch(text := plain(entry)):
             if not (found := _numbers(text, prefix.casefold())):
                 raise unreadable(entry, f"An entry can't be read as ids such as {prefix}1")
-            numbers += found
-    return tuple(f"{prefix}{number}" for number in dict.fromkeys(numbers))
+            ids += [f"{prefix}{number}" for number in found]
+    return tuple(dict.fromkeys(ids))
 
 
 def read_id(entry: str, prefix: str) -> str:
