@@ -1,6 +1,6 @@
 """Reading replies that were obtained elsewhere, and checking them against the schedule."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -59,7 +59,7 @@ def _is_news(reply: Response, held: Response | None) -> bool:
 
 
 def checked_replies(
-    exchange: Exchange, files: list[Path], scheduled: set[str], held: dict[str, Response]
+    exchange: Exchange, files: list[Path], scheduled: set[str], held: Mapping[str, Response]
 ) -> list[Response]:
     """The files' replies, or an error that names every kind of fault in their ids."""
     replies: dict[str, Response] = {}

@@ -1,8 +1,10 @@
 """How numbers and untrusted text are written, the same in every kind of output."""
 
 import re
+from typing import TYPE_CHECKING
 
-from witnesslab.stats.rates import Rate
+if TYPE_CHECKING:  # it brings numpy, which many commands do without
+    from witnesslab.stats.rates import Rate
 
 UNKNOWN = "unknown"
 ARROWS = {"higher": "↑", "lower": "↓"}  # the better direction
@@ -35,11 +37,11 @@ def dollars(amount: float | None) -> str:
     return f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${amount:.3g}"
 
 
-def fraction(rate: Rate) -> str:
+def fraction(rate: "Rate") -> str:
     return f"{round(rate.numerator, 1):,}/{rate.denominator:,}"
 
 
-def interval(rate: Rate) -> str:
+def interval(rate: "Rate") -> str:
     if rate.low is None:
         return rate.reason or UNKNOWN
     return f"{percent(rate.low)} to {percent(rate.high)}"

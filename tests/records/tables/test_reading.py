@@ -92,6 +92,36 @@ def test_workbook_numbers_keep_their_digits_and_errors_are_not_blanks(tmp_path):
     assert (error.position, error.text("score")) == (5, "#N/A")
 
 
+def with_sheet_xml(path, rows):
+    """As another program might write it: with a prefix, and attributes in any order."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["xl/worksheets/sheet1.xml"] = (
+        "<x:worksheet xmlns:x='http://schemas.openxmlformats.org/spreadsheetml/2006/main'>"
+        "<x:sheetData><x:row><x:c t='inlineStr'><x:is><x:t>score</x:t></x:is></x:c></x:row>"
+        f"{rows}</x:sheetData></x:worksheet>"
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_error_cells_and_stray_cells_are_found_however_the_xml_is_spelled(tmp_path):
+    path = workbook(tmp_path, {"Data": SHEET})
+    errors = (
+        "<x:row><x:c t='e' r='A2'><x:v>#N/A</x:v></x:c></x:row>"
+        "<x:row><x:c t='e'><x:f>1/0</x:f><x:v>#DIV/0!</x:v></x:c></x:row>"
+    )
+    rows = read_table(with_sheet_xml(path, errors), ["score"])
+    assert [(row.position, row.text("score")) for row in rows] == [(2, "#N/A"), (3, "#DIV/0!")]
+    stray = f"<x:row r='1000000'>{'<x:c/>' * 60}<x:c><x:v>1</x:v></x:c></x:row>"
+    with pytest.raises(InputError, match="spans over 50,000,000 cells"):
+        contents(with_sheet_xml(path, stray))
+    with pytest.raises(InputError, match="can't be read as an xlsx workbook"):
+        contents(with_sheet_xml(path, "<x:row><x:c r='7'></x:row>"))
+
+
 def test_plain_tsv_keeps_its_quotation_marks(tmp_path):
     path = saved(tmp_path, "t.tsv", 'id\ttext\n1\t"Help" is a song\n2\t"open\n3\tlast\n')
     texts = [row.text("text") for row in read_table(path, ["id", "text"])]

@@ -1,46 +1,30 @@
 """What a workbook's XML holds that the spreadsheet library doesn't tell: its size and errors."""
 
-import re
 import zipfile
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 from witnesslab.records.errors import InputError
 from witnesslab.records.tables.limits import MAX_FILE_BYTES, MAX_WORKBOOK_CELLS
 
 ErrorCells = dict[tuple[int, int], str]  # by row and column, counted from 0
 
-# An element that closes itself is an empty cell, and takes no room.
-_FILLED_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})[0-9]+["'][^<>/]*>""")
-_FILLED_ROW = re.compile(rb"""\sr=["'][A-Za-z]+([0-9]{1,18})["'][^<>/]*>""")
-_ERROR_CELL = re.compile(
-    rb' r="([A-Z]+)([0-9]+)"[^<>]* t="e"[^<>]*>(?:<f[^<]*(?:</f>)?)?<v>([^<]*)</v>'
-)
-
 
 def survey(path: Path) -> dict[str, ErrorCells]:
     """Refuse a workbook that is past the limits, and give each sheet's cells such as #N/A."""
-    errors, cells = {}, 0
+    errors, room = {}, MAX_WORKBOOK_CELLS
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
             raise InputError.at(
                 path, None, f"unpacks to over {MAX_FILE_BYTES >> 20:,} MiB. Save it as CSV."
             )
         for name, member in _sheet_members(archive).items():
-            sheet = archive.read(member)
-            cells += _span(sheet)
-            found = _ERROR_CELL.findall(sheet) if b't="e"' in sheet else []
-            errors[name] = {
-                (int(row) - 1, _column_number(letters) - 1): text.decode()
-                for letters, row, text in found
-            }
-    if cells > MAX_WORKBOOK_CELLS:
-        raise InputError.at(
-            path,
-            None,
-            f"spans over {MAX_WORKBOOK_CELLS:,} cells."
-            " Delete stray cells far from the table, or save it as CSV.",
-        )
+            with archive.open(member) as file:
+                sheet = _Sheet(path, room)
+                sheet.parser.ParseFile(file)
+            errors[name], room = sheet.errors, room - sheet.height * sheet.width
     return errors
 
 
@@ -55,11 +39,52 @@ def _sheet_members(archive: zipfile.ZipFile) -> dict[str, str]:
     }
 
 
-def _span(sheet: bytes) -> int:
-    """Rows times columns. The library allocates them all, however few are filled."""
-    width = max(map(_column_number, set(_FILLED_COLUMN.findall(sheet))), default=0)
-    return width * max(map(int, _FILLED_ROW.findall(sheet)), default=0)
+class _Sheet:
+    """The library allocates rows times columns, however few are filled, so that must fit `room`."""
+
+    def __init__(self, path: Path, room: int) -> None:
+        self.errors: ErrorCells = {}
+        self.height = self.width = self._row = self._column = 0
+        self._path, self._room, self._is_error = path, room, False
+        self.parser = expat.ParserCreate()
+        self.parser.StartElementHandler = self._start
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        match tag.rpartition(":")[2]:
+            case "row":  # A row or cell that doesn't give its place follows the last.
+                self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+            case "c":
+                if place := attributes.get("r"):
+                    letters = place.rstrip("0123456789")
+                    self._row, self._column = int(place[len(letters) :]), _column_number(letters)
+                else:
+                    self._column += 1
+                self._is_error = attributes.get("t") == "e"
+            case "v" | "is" as content:
+                if self._row > self.height or self._column > self.width:
+                    self._grow()
+                if self._is_error and content == "v":
+                    self.parser.CharacterDataHandler = self._add_to_error
+                    self.parser.EndElementHandler = self._end_error
+
+    def _grow(self) -> None:
+        self.height, self.width = max(self.height, self._row), max(self.width, self._column)
+        if self.height * self.width > self._room:
+            advice = "Delete stray cells far from the table, or save it as CSV."
+            raise InputError.at(
+                self._path, None, f"spans over {MAX_WORKBOOK_CELLS:,} cells. {advice}"
+            )
+
+    def _add_to_error(self, text: str) -> None:
+        place = self._row - 1, self._column - 1
+        self.errors[place] = self.errors.get(place, "") + text
+
+    def _end_error(self, tag: str) -> None:
+        self.parser.CharacterDataHandler = self.parser.EndElementHandler = None
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+@lru_cache(maxsize=2**14)
+def _column_number(letters: str) -> int:
+    if not (letters.isascii() and letters.isalpha() and len(letters) < 10):
+        raise ValueError("a cell's place is not like B7")
+    return sum((ord(one) - 64) * 26**place for place, one in enumerate(reversed(letters.upper())))

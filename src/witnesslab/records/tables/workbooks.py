@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 import fastexcel
 import polars as pl
@@ -16,7 +17,7 @@ from witnesslab.records.tables.rows import Row
 from witnesslab.records.tables.workbook_archive import ErrorCells, survey
 
 _DAMAGE = (
-    *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError),
+    *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError, ExpatError, ValueError),
     *(OSError, EOFError, LookupError, RuntimeError),  # a part is cut short, missing or encrypted
 )
 # The library gives every date a time, and every time of day a date.
