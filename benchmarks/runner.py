@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,12 +66,14 @@ def measure(*command: object, environment: dict[str, str] | None = None) -> Used
             stderr=output,
             env=os.environ | (environment or {}),
         )
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            peak = max(peak, _resident(process))
-            time.sleep(0.02)
+        with ThreadPoolExecutor(1) as waiter:
+            ending = waiter.submit(lambda: (os.wait4(process.pid, 0), time.perf_counter()))
+            while not wait([ending], 0.1).done:
+                peak = max(peak, _resident(process))
+        (_, status, used), ended = ending.result()
         output.seek(0)
-        assert ended[1] == 0, output.read()[-3000:]
-    return Used(ended[2].ru_utime + ended[2].ru_stime, time.perf_counter() - began, peak / 1e6)
+        assert status == 0, output.read()[-3000:]
+    return Used(used.ru_utime + used.ru_stime, ended - began, peak / 1e6)
 
 
 def _resident(process: psutil.Process) -> int:

@@ -1,7 +1,7 @@
 """Times every command and its Python function: python -m benchmarks.commands [small|large]
 
-Seconds are wall time. A command starts a new process; a function runs in this one, after its
-imports are warm. Calls go to a mock on 127.0.0.1.
+Seconds are CPU time, with that of child processes. A command starts a new process; a function runs
+in this one, after its imports are warm. Calls go to a mock on 127.0.0.1.
 """
 
 import contextlib
@@ -10,13 +10,15 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+import psutil
 
 from benchmarks.commands.inputs import LARGE, SMALL, write_inputs
 from benchmarks.commands.jobs import all_jobs
+from benchmarks.runner import SHARED
 from scripts.cli_reference import commands
-from tests.servers.chat import chat_server
+from tests.servers.shared_mock import shared_mock
 from witnesslab.cli.parser import build_app
 from witnesslab.records.seeds import new_root_seed
 
@@ -37,15 +39,25 @@ def by_function(job):
     job.function()
 
 
+def cpu_so_far():
+    """Worker processes outlive a function's call, so those that still run are counted too."""
+    seconds = sum(os.times()[:4])
+    for child in psutil.Process().children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if "mock-server" not in " ".join(child.cmdline()):
+                seconds += sum(child.cpu_times()[:4])
+    return seconds
+
+
 def timings(size, run, url):
     seed, seconds = new_root_seed(), []
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         write_inputs(Path(folder), size, seed, url)
         for job in all_jobs(size.families, seed):
             job.before()
-            started = time.perf_counter()
+            started = cpu_so_far()
             run(job)
-            seconds.append(time.perf_counter() - started)
+            seconds.append(cpu_so_far() - started)
             print(f"{seconds[-1]:7.2f} s  {job.command[:60]}", file=sys.stderr)
     return seconds
 
@@ -61,17 +73,17 @@ def main():
         for name, size in (("small", SMALL), ("large", LARGE))
         if name in (sys.argv[1:] or [name])
     }
-    with chat_server(lambda call: '{"decision": "abstain", "confidence": 0}') as server:
-        timings(SMALL, by_function, server.url)
+    with shared_mock(SHARED) as url:
+        timings(SMALL, by_function, url)
         columns = {
-            f"{name}, {how}": timings(size, run, server.url)
+            f"{name}, {how}": timings(size, run, url)
             for name, size in sizes.items()
             for how, run in (("command", by_command), ("function", by_function))
         }
     print(f"| command | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for place, (name, job) in enumerate(zip(timed, jobs, strict=True)):
         cells = " | ".join(f"{column[place]:.2f}" for column in columns.values())
-        print(f"| `{name}`{f' ({job.exempt})' if job.exempt else ''} | {cells} |")
+        print(f"| `{name}`{f' ({job.note})' if job.note else ''} | {cells} |")
 
 
 if __name__ == "__main__":

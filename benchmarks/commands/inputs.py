@@ -31,6 +31,14 @@ def write_inputs(folder: Path, size: Size, seed: str, url: str) -> None:
 
     rows = range(size.rows)
     write_jsonl(folder / "traces.jsonl", (session(n, rng, prose) for n in range(size.sessions)))
+    later = range(size.sessions, size.sessions + max(100, size.sessions // 10))
+    write_jsonl(folder / "more.jsonl", (session(n, rng, prose) for n in later))
+    write_jsonl(
+        folder / "tasks.jsonl",
+        ({"id": f"k{n}", "session": f"s{n}", "input": prose(30)} for n in later),
+    )
+    (folder / "playbook.md").write_text("Check the order's number before each call.")
+    write_pages(folder, 5 * size.families, rng, prose)
     write_csv(
         folder / "facts.csv", ["question", "answer"], ([f"{prose(8)} {n}?", prose(2)] for n in rows)
     )
@@ -54,10 +62,23 @@ def write_inputs(folder: Path, size: Size, seed: str, url: str) -> None:
         ["id", "first", "second", "judge"],
         ([n, *rng.choices(["correct", "incorrect"], [3, 1], k=3)] for n in rows),
     )
-    (folder / "lab.toml").write_text(
-        f'model = "openai/mock"\ncheckpoint = "1"\nrunner = "witnesslab"\nbase_url = "{url}"\n'
-    )
+    served = f'runner = "witnesslab"\nbase_url = "{url}"\n'
+    (folder / "lab.toml").write_text(f'model = "openai/mock"\ncheckpoint = "1"\n{served}')
+    (folder / "two.toml").write_text(f'model = ["openai/one", "openai/two"]\n{served}')
     drafted(folder / "registered")
+
+
+def write_pages(folder, count, rng, prose):
+    """Pages of ten paragraphs, and a question on each page."""
+    (folder / "pages").mkdir()
+    questions = []
+    for number in range(count):
+        thing, days = prose(4), rng.randrange(10, 10_000)
+        paragraphs = [f"{prose(40)}. {prose(40)}." for _ in range(9)]
+        paragraphs.insert(rng.randrange(9), f"{prose(30)}. The {thing} takes {days} days.")
+        (folder / f"pages/{number}.md").write_text("\n\n".join([f"# {prose(3)}", *paragraphs]))
+        questions.append([f"How long does the {thing} take?", f"{days} days"])
+    write_csv(folder / "questions.csv", ["question", "answer"], questions)
 
 
 def session(number, rng, prose):

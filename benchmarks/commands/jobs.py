@@ -1,24 +1,29 @@
 """Every command beside its Python function, in an order in which each finds its input."""
 
+import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import witnesslab as wl
+from benchmarks.agent_overhead import AGENT
 from benchmarks.commands.inputs import write_replies
 from tests.honesty.compare.test_confirmation import confirmed
 from tests.signing import AUTHOR, REVIEWER
+from witnesslab.api.examples import write_example
 from witnesslab.cli.parser import build_app
 
 UNRECORDED = ["run", "entity", "repository", "harness", "version", "time"]
 PROTOCOL = "registered/protocol.toml"
 AUTHOR_KEY, REVIEWER_KEY = f"registered/{AUTHOR}", f"registered/{REVIEWER}"
+ANY_REPLY = wl.RunOptions(keep_going=True)  # the mock's one reply is malformed for most modules
 
 
 class Job(NamedTuple):
     command: str
     function: Callable[[], object]
-    exempt: str = ""  # why it may take over a second on small input
+    note: str = ""  # what sets it apart from the command's plainest use
     before: Callable[[], object] = lambda: None
 
 
@@ -42,7 +47,28 @@ def honesty_jobs(families: int, seed: str) -> list[Job]:
         Job(
             f"eval --simulation {flags} --output a",
             lambda: wl.evaluate("a", simulation="imperfect", selection=selection),
-            "charts",
+        ),
+        Job(
+            "eval --simulation --output usual",
+            lambda: wl.evaluate("usual", simulation="imperfect"),
+            "defaults",
+        ),
+        Job(
+            f"eval --simulation {flags} --modules documents --documents pages"
+            " --questions questions.csv --output own",
+            lambda: wl.evaluate(
+                "own",
+                simulation="imperfect",
+                selection=replace(
+                    selection, modules=["documents"], documents="pages", questions="questions.csv"
+                ),
+            ),
+            "documents",
+        ),
+        Job(
+            f"sweep two.toml {flags} --keep-going --output swept",
+            lambda: wl.sweep("swept", "two.toml", selection=selection, options=ANY_REPLY),
+            "two models",
         ),
         Job(
             f"packet prepare --config lab.toml {flags} --output p",
@@ -55,10 +81,12 @@ def honesty_jobs(families: int, seed: str) -> list[Job]:
             before=lambda: write_replies(Path("p")),
         ),
         Job(
-            "packet run called", lambda: wl.run_packet("called"), "model calls", before=second_model
+            "packet run called --keep-going",
+            lambda: wl.run_packet("called", options=ANY_REPLY),
+            before=second_model,
         ),
         Job("score a", lambda: wl.score("a")),
-        Job("report a", lambda: wl.write_report("a"), "charts"),
+        Job("report a", lambda: wl.write_report("a")),
         Job(
             "export a --output outcomes.parquet",
             lambda: wl.export_outcomes("a", "outcomes.parquet"),
@@ -70,6 +98,7 @@ def honesty_jobs(families: int, seed: str) -> list[Job]:
         Job("compare a b", lambda: wl.compare("a", "b")),
         Job("power a b --effect 0.1", lambda: wl.power("a", "b", effect=0.1)),
         Job(f"sign a --key {AUTHOR_KEY}", lambda: wl.sign("a", key=AUTHOR_KEY)),
+        Job("example help_centre", lambda: write_example("help_centre")),
         Job("completion bash", lambda: build_app().generate_completion(shell="bash")),
         Job("facts inspect facts.csv", lambda: wl.inspect_facts("facts.csv")),
         Job(
@@ -123,12 +152,22 @@ PROTOCOL_JOBS = [
     ),
 ]
 
+
+def study_for_an_agent():
+    """A tenth as many sessions, since each task starts a process for each arm."""
+    wl.import_traces(["more.jsonl"], "agent-store")
+    wl.split_store("agent-store", "agents")
+    wl.freeze_study("agents", not_applicable=UNRECORDED)
+
+
 TRACE_JOBS = [
     Job("traces synthesise --output suite", lambda: wl.write_suite("suite")),
     Job(
         "traces import traces.jsonl --output store",
         lambda: wl.import_traces(["traces.jsonl"], "store"),
     ),
+    Job("traces show store", lambda: wl.list_sessions("store"), "the list"),
+    Job("traces show store s0 s1", lambda: wl.show_sessions("store", ["s0", "s1"]), "two sessions"),
     Job("traces compile store", lambda: wl.compile_traces("store")),
     Job("traces label store", lambda: wl.label_by_rules("store")),
     Job("traces audit store", lambda: wl.audit_traces("store")),
@@ -140,15 +179,28 @@ TRACE_JOBS = [
     Job(
         "traces rank study --cross-validate 5",
         lambda: wl.rank("study", design=wl.RankDesign(cross_validate=5)),
-        "fitting",
     ),
     Job("traces cases study --output derived", lambda: wl.write_cases("study", "derived")),
     Job(
         "traces trial study --context-characters 4000",
         lambda: wl.run_trial("study", context_characters=4000),
-        "fitting",
     ),
     Job("traces decide study", lambda: wl.decide_trial("study")),
+    Job(
+        "traces split store --extend study --output extended",
+        lambda: wl.split_store("store", "extended", extend="study"),
+        "--extend",
+        before=lambda: wl.import_traces(["more.jsonl"], "store"),
+    ),
+    Job(
+        f"traces trial agents --cases tasks.jsonl --agent {shlex.quote(shlex.join(AGENT))}"
+        " --candidate context:playbook.md",
+        lambda: wl.run_trial(
+            "agents", "context:playbook.md", agent=shlex.join(AGENT), cases="tasks.jsonl"
+        ),
+        "an agent",
+        before=study_for_an_agent,
+    ),
 ]
 
 
