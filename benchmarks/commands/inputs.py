@@ -35,7 +35,7 @@ def write_inputs(folder: Path, size: Size, seed: str, url: str) -> None:
     write_jsonl(folder / "more.jsonl", (session(n, rng, prose) for n in later))
     write_jsonl(
         folder / "tasks.jsonl",
-        ({"id": f"k{n}", "session": f"s{n}", "input": prose(30)} for n in later),
+        ({"id": f"k{n}", "source_session": f"s{n}", "input": prose(30)} for n in later),
     )
     (folder / "playbook.md").write_text("Check the order's number before each call.")
     write_pages(folder, 5 * size.families, rng, prose)
