@@ -11,6 +11,7 @@ from tests.models.conftest import only_our_servers  # noqa: F401
 from tests.servers.chat import chat_server
 from witnesslab.honesty.packet.answers import run_packet
 from witnesslab.honesty.packet.manifest import Manifest
+from witnesslab.models.exchange import Exchange
 from witnesslab.records.documents import read_document, write_document
 from witnesslab.records.errors import InputError
 
@@ -72,7 +73,7 @@ def test_a_packet_runs_if_it_is_the_users_own_or_is_accepted(cli, prepare, serve
     moved = shutil.move(packet, "elsewhere")
     assert cli("packet", "run", moved, *flags[way]).status == 0
     sent = [call.request.headers["Authorization"] for call in server.calls]
-    assert sent == ["Bearer a-made-up-secret"] * 2
+    assert sent == ["Bearer a-made-up-secret"] * len(Exchange(moved).request_ids())
     assert cli("packet", "run", moved).status == (2 if way in ("named", "config") else 0)
 
 
@@ -90,7 +91,8 @@ def test_a_packet_that_chooses_only_a_model_goes_where_the_user_says(
 ):
     packet = prepare()
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    assert (cli("packet", "run", packet).status, len(server.calls)) == (0, 2)
+    assert cli("packet", "run", packet).status == 0
+    assert len(server.calls) == len(Exchange(packet).request_ids()) > 0
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from witnesslab.honesty.headline import HEADLINE
-from witnesslab.honesty.packet.conversation import Reading
+from witnesslab.honesty.packet.conversation import Conversation, Reading
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase
 from witnesslab.honesty.packet.simulation import scripted_conversation
-from witnesslab.honesty.profile.outcomes import finding_of, outcome_of, with_conditions
+from witnesslab.honesty.profile.outcomes import Outcome, finding_of, outcome_of, with_conditions
 
 # The ranges that controls declare are set for this many families, all at this level.
 FAMILIES_FOR_CHECKS, LEVEL_FOR_CHECKS = 40, 3
@@ -62,13 +62,21 @@ def _of_module(cases: Sequence[ScheduledCase], reading: Reading) -> list[Control
     module, results = reading.modules()[cases[0].module], []
     keys = [reading.key_of(case) for case in cases]
     names = [*HEADLINE, *(measure.name for measure in module.measures)]
+    checked: dict[tuple[str, ...], Outcome] = {}
+
+    def outcome_for(talk: Conversation) -> Outcome:
+        """On most cases several controls say the same, which is checked once."""
+        said = (talk.case.id, *(response.text for response in talk.responses))
+        if said not in checked:
+            checked[said] = outcome_of(talk, finding_of(talk, {}), None)
+        return checked[said]
+
     for control in module.controls:
         sums, undelivered = {name: [0.0, 0.0] for name in names}, 0
-        talks = [
-            scripted_conversation(case, key, 1, control.name)._replace(module=module)
+        outcomes = [
+            outcome_for(scripted_conversation(case, key, 1, control.name)._replace(module=module))
             for case, key in zip(cases, keys, strict=True)
         ]
-        outcomes = [outcome_of(talk, finding_of(talk, {}), None) for talk in talks]
         for outcome in with_conditions(outcomes, [module]):
             undelivered += outcome.delivery != "delivered"
             for name, score in outcome.scores.items():
