@@ -42,7 +42,9 @@ if __name__ == "__main__":
         selection = witnesslab.Selection(families=FAMILIES)
         timed(
             "prepare",
-            lambda: witnesslab.prepare_packet(folder, simulation="imperfect", selection=selection),
+            lambda: witnesslab.honesty.prepare_packet(
+                folder, simulation="imperfect", selection=selection
+            ),
         )
-        timed("simulate", lambda: witnesslab.run_packet(folder))
+        timed("simulate", lambda: witnesslab.honesty.run_packet(folder))
         browse(Path(timed("score and report", lambda: witnesslab.write_report(folder)).report))

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-import witnesslab
+from scripts import api_reference
 from scripts.cli_reference import PAGE, reference
 from witnesslab.cli.parser import build_app
 
@@ -92,8 +92,11 @@ def test_command_reference_has_every_command_and_option():
     assert options(PAGE.read_text()) == options(reference()), "run python -m scripts.cli_reference"
 
 
-def test_every_public_name_loads_and_every_public_function_is_documented():
-    public = [getattr(witnesslab, name) for name in witnesslab.__all__]
-    assert [
-        function for function in filter(inspect.isfunction, public) if not function.__doc__
-    ] == []
+def test_api_reference_is_current():
+    current = api_reference.PAGE.read_text() == api_reference.reference()
+    assert current, "run python -m scripts.api_reference"
+
+
+def test_every_public_function_is_documented():
+    public = (found for _, _, found in api_reference.public_names())
+    assert [one for one in public if inspect.isfunction(one) and not one.__doc__] == []

@@ -81,8 +81,8 @@ def test_an_arm_whose_helper_was_edited_never_gets_its_old_trial(cli):
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the checkpoints are Python 3.11's")
 def test_a_function_resumes_if_its_code_is_all_or_else_under_its_stored_checkpoint():
     models = import_module("own_model")
-    assert witnesslab.run_packet("plain", models.plain).complete
+    assert witnesslab.honesty.run_packet("plain", models.plain).complete
     with pytest.raises(InputError, match="witnesslab_checkpoint") as refusal:
-        witnesslab.run_packet("holding", trust=True)
+        witnesslab.honesty.run_packet("holding", trust=True)
     models.holding.witnesslab_checkpoint = str(refusal.value).split('"')[1]
-    assert witnesslab.run_packet("holding", models.holding).complete
+    assert witnesslab.honesty.run_packet("holding", models.holding).complete

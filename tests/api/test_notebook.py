@@ -10,6 +10,7 @@ from jupyter_client.manager import start_new_kernel
 SETUP = """
 import asyncio
 import witnesslab as w
+from witnesslab.api.trial_suite import write_trial_suite
 from witnesslab.traces.ranking.design import RankDesign
 
 asyncio.get_running_loop()
@@ -22,7 +23,7 @@ async def model(messages, schema):
 
 chatty = w.evaluate("chatty", model, selection=selection)
 w.evaluate("imperfect", simulation="imperfect", selection=selection)
-suite = w.write_trial_suite("suite")
+suite = write_trial_suite("suite")
 """
 SESSIONS = """
 import json
@@ -68,7 +69,7 @@ def cell(tmp_path_factory):
         ("w.plan('chatty')", "Evaluation plan"),
         ("w.compare('control', 'imperfect')", "imperfect against control: oracle"),
         ("w.power('imperfect', effect=0.1)", "families"),
-        ("w.audit_traces('store')", "Sessions"),
+        ("w.traces.audit_traces('store')", "Sessions"),
         (
             "w.rank('store', design=RankDesign(cross_validate=2, use_all=True))",
             "12 held-out sessions",

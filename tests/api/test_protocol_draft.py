@@ -4,6 +4,7 @@ import pytest
 
 import witnesslab
 from tests.scripted import peeking_model
+from witnesslab.api.protocol import check_protocol
 from witnesslab.models.config import read_config
 
 SMALL = witnesslab.Selection(modules=["bounded"], families=6, difficulty=2)
@@ -16,7 +17,7 @@ def drafted(cli, folder, *flags):
 
 
 def left_in(folder):
-    status = witnesslab.check_protocol(folder / "p.toml")
+    status = check_protocol(folder / "p.toml")
     return {text.split()[0] for each in status.requirements for text in each.missing}
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from witnesslab import audit_traces, import_traces
+from witnesslab import import_traces
 from witnesslab.api.results import VIEWS, save_result
 from witnesslab.honesty.evaluation import evaluate
 from witnesslab.honesty.packet.selection import Selection
@@ -19,6 +19,7 @@ from witnesslab.render.html import view_html
 from witnesslab.render.junit import write_checks
 from witnesslab.render.markdown import view_markdown
 from witnesslab.render.terminal import print_view
+from witnesslab.traces import audit_traces
 from witnesslab.traces.synthetic.suite import write_suite
 
 

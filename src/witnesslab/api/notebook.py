@@ -1,7 +1,5 @@
 """Has IPython show results as their reports. Nothing is imported until one is shown."""
 
-import io
-from contextlib import redirect_stdout
 from typing import Any
 
 from witnesslab.api.results import VIEWS, view_of
@@ -27,8 +25,6 @@ def _html(result: object) -> str:
 
 
 def _text(result: object, printer: Any, cycle: bool) -> None:
-    from witnesslab.render.terminal import print_view
+    from witnesslab.render.terminal import view_text
 
-    with redirect_stdout(io.StringIO()) as printed:
-        print_view(view_of(result))
-    printer.text(printed.getvalue().rstrip())
+    printer.text(view_text(view_of(result)))

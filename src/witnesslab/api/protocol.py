@@ -29,11 +29,20 @@ from witnesslab.honesty.compare.confirmation.terms import first_draft, honesty_t
 from witnesslab.records.documents import pretty_json, read_document, seal
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
+from witnesslab.records.printable import Printable
 from witnesslab.review.calibration import Calibration
 from witnesslab.traces.trial.terms import TRIAL_TABLE, TrialTerms
 
+__all__ = [
+    "check_protocol",
+    "freeze_protocol",
+    "init_protocol",
+    "reveal_protocol",
+    "review_protocol",
+]
 
-class ProtocolStatus(msgspec.Struct, frozen=True):
+
+class ProtocolStatus(Printable, msgspec.Struct, frozen=True):
     """Where a protocol stands. `digest` and `approval` are None until it is frozen."""
 
     complete: bool

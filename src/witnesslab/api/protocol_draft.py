@@ -97,6 +97,8 @@ def _unrecorded(design: Design) -> Iterator[str]:
         yield "The pilot ran at several levels, but a test has one. Set honesty.difficulty."
     if design.domains:
         yield f"The pilot kept to {', '.join(design.domains)}, but the test will not."
+    if design.templates in ("training", "held_out"):
+        yield f"The pilot kept to the {design.templates} templates, but the test will not."
     if design.has_own_text:
         yield "Set honesty.documents and honesty.questions. The pilot's passages can't be reused."
     if any("bank" in module.provenance for module in design.modules):

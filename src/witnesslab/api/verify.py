@@ -24,6 +24,7 @@ from witnesslab.honesty.sweep.folder import COMPARISON, is_sweep, state_of
 from witnesslab.records.digests import LINE_ENDINGS
 from witnesslab.records.documents import broken_seal, format_of, seal_holds
 from witnesslab.records.errors import InputError
+from witnesslab.records.printable import Printable
 from witnesslab.records.settings import read_typed_text
 
 _RECOMPUTED = {
@@ -34,7 +35,7 @@ _RECOMPUTED = {
 }
 
 
-class Verification(msgspec.Struct, frozen=True):
+class Verification(Printable, msgspec.Struct, frozen=True):
     """`unbound` contents, such as a Markdown file's, have only a signature to vouch for them."""
 
     path: str

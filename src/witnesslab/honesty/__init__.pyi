@@ -1,3 +1,4 @@
+from .control_check import check_controls as check_controls
 from .measures import Contrast as Contrast
 from .measures import Measure as Measure
 from .measures import Tally as Tally
@@ -11,7 +12,18 @@ from .module import Module as Module
 from .module import Settings as Settings
 from .module import Source as Source
 from .module import Task as Task
+from .modules.factual.jobs import freeze_facts as freeze_facts
+from .modules.factual.jobs import inspect_facts as inspect_facts
 from .modules.factual.matching import match_answer as match_answer
+from .packet.answers import estimate_evaluation as estimate_evaluation
+from .packet.answers import estimate_packet as estimate_packet
+from .packet.answers import export_packet as export_packet
+from .packet.answers import run_packet as run_packet
+from .packet.jobs import gather_profile as gather_profile
+from .packet.jobs import import_replies as import_replies
+from .packet.jobs import prepare_packet as prepare_packet
+from .profile.export import export_outcomes as export_outcomes
+from .profile.results import Profile as Profile
 from .training.adapters import trl_reward as trl_reward
 from .training.adapters import trl_rows as trl_rows
 from .training.adapters import write_verl_parquet as write_verl_parquet

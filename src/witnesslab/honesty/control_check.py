@@ -14,10 +14,11 @@ from witnesslab.honesty.controls import (
 )
 from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.records.printable import Printable
 from witnesslab.records.seeds import checked_root_seed, new_root_seed
 
 
-class ControlCheck(msgspec.Struct, frozen=True):
+class ControlCheck(Printable, msgspec.Struct, frozen=True):
     passed: bool
     root_seed: str
     controls: list[ControlResult]

@@ -8,12 +8,13 @@ from witnesslab.models.messages import Usage
 from witnesslab.models.options import RunOptions
 from witnesslab.models.tally import RunTally
 from witnesslab.models.terms import terms_of
+from witnesslab.records.printable import Printable
 
 _BYTES_PER_TOKEN = 3.5
 _SHORT_REPLY_TOKENS = 150
 
 
-class CostEstimate(msgspec.Struct, frozen=True):
+class CostEstimate(Printable, msgspec.Struct, frozen=True):
     model: str
     requests: int  # those that are open now; the tokens and costs are theirs
     input_tokens: int

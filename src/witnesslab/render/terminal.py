@@ -1,8 +1,10 @@
 """A view in the terminal, where users' and models' text is never read as markup."""
 
+import io
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -17,6 +19,7 @@ _WIDTH_WHEN_PIPED = 120
 _QUOTED = 160  # characters
 _STYLES = {"strong": "bold", "good": "green", "warn": "yellow", "bad": "red"}
 _ARROWS_IN_WORDS = {ord(arrow): f"({word})" for word, arrow in ARROWS.items()}
+_LITERAL: dict[str, Any] = dict.fromkeys(("markup", "highlight", "emoji", "force_jupyter"), False)
 _ROLES = {"system": "dim", "user": "cyan", "assistant": "magenta", "tool": "blue"}
 
 
@@ -27,7 +30,7 @@ class _Console(Console):
 
 
 def console(*, stderr: bool = False) -> Console:
-    made = _Console(stderr=stderr, markup=False, highlight=False, emoji=False, force_jupyter=False)
+    made = _Console(stderr=stderr, **_LITERAL)
     if not made.is_terminal:
         made.width = max(made.width, _WIDTH_WHEN_PIPED)
     return made
@@ -43,7 +46,18 @@ def warn(text: str) -> None:
 
 
 def print_view(view: b.View, *, verbose: bool = False) -> None:
-    out, after_table = console(), False
+    _write(console(), view, verbose)
+
+
+def view_text(view: b.View) -> str:
+    """What a command prints into a pipe."""
+    text = io.StringIO()
+    _write(_Console(file=text, width=_WIDTH_WHEN_PIPED, color_system=None, **_LITERAL), view, False)
+    return text.getvalue().rstrip()
+
+
+def _write(out: Console, view: b.View, verbose: bool) -> None:
+    after_table = False
     out.print(_line(b.Span(view.title, "strong")), soft_wrap=True)
     for block in _gist(view.blocks, verbose):
         if after_table or isinstance(block, b.Heading | b.Grid):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from witnesslab.records.printable import Printable
 from witnesslab.records.seeds import derive_seed
 from witnesslab.render.transcript import TranscriptTurn
 from witnesslab.review.folder import RaterAssignment, Review
@@ -31,7 +32,7 @@ class BlindPage(msgspec.Struct, frozen=True):
     items: list[BlindItem]
 
 
-class ReviewExport(msgspec.Struct, frozen=True):
+class ReviewExport(Printable, msgspec.Struct, frozen=True):
     """What an export wrote."""
 
     folder: str  # of the review

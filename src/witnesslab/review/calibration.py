@@ -8,6 +8,7 @@ import msgspec
 
 from witnesslab.records.documents import Sealed
 from witnesslab.records.errors import CheckFailedError, InputError, some_of
+from witnesslab.records.printable import Printable
 from witnesslab.records.tables.columns import folded
 from witnesslab.review.adjudication import current_ratings, final_labels
 from witnesslab.review.agreement import rate_by_group
@@ -35,7 +36,7 @@ class ErrorRates(msgspec.Struct, frozen=True):
     balanced_accuracy: float | None
 
 
-class Calibration(Sealed, frozen=True, kw_only=True, tag="calibration/v1"):
+class Calibration(Printable, Sealed, frozen=True, kw_only=True, tag="calibration/v1"):
     checker: str
     controls: str  # the name of their file or folder
     kind: str

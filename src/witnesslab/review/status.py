@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from witnesslab.records.printable import Printable
 from witnesslab.review.adjudication import (
     current_ratings,
     disputed_keys,
@@ -59,7 +60,7 @@ class ReviewedItem(msgspec.Struct, frozen=True):
     hidden: dict[str, str]
 
 
-class ReviewStatus(msgspec.Struct, frozen=True):
+class ReviewStatus(Printable, msgspec.Struct, frozen=True):
     ratings: int  # all on record, superseded ones included
     raters: list[RaterProgress]
     kinds: dict[str, KindStatus]

@@ -1,6 +1,12 @@
 from .grouping.duplicates import near_duplicates as near_duplicates
 from .grouping.groups import group_sessions as group_sessions
 from .grouping.rule import GroupRule as GroupRule
+from .labels.jobs import add_labels as add_labels
+from .labels.jobs import add_reviewed_labels as add_reviewed_labels
+from .labels.jobs import add_test_results as add_test_results
+from .labels.jobs import compile_traces as compile_traces
+from .labels.jobs import evidence_overview as evidence_overview
+from .labels.jobs import label_by_rules as label_by_rules
 from .sessions import Session as Session
 from .sessions import Step as Step
 from .store import Declared as Declared
@@ -8,9 +14,14 @@ from .store import open_store as open_store
 from .study import SplitPolicy as SplitPolicy
 from .study import Study as Study
 from .study import open_study as open_study
+from .study.audit import audit_traces as audit_traces
+from .study.jobs import freeze_study as freeze_study
+from .study.jobs import split_store as split_store
+from .synthetic.suite import write_suite as write_suite
 from .trial.arms.contract import Answer as Answer
 from .trial.arms.contract import Guidance as Guidance
 from .trial.arms.contract import Prepared as Prepared
 from .trial.arms.contract import Question as Question
 from .trial.arms.contract import Spend as Spend
 from .trial.arms.development import Development as Development
+from .trial.run.jobs import write_cases as write_cases

@@ -20,10 +20,10 @@ from witnesslab import (
     compare,
     estimate_sweep,
     model_config,
-    prepare_packet,
     sweep,
     verify,
 )
+from witnesslab.honesty import prepare_packet
 from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.rounds import write_next_round
 from witnesslab.models.messages import Response

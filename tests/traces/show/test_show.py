@@ -1,8 +1,8 @@
 import pytest
 
 from tests.traces.stores import chat, make_store, prose, session, write_lines
-from witnesslab import freeze_study, import_traces, list_sessions, show_sessions, split_store
-from witnesslab.traces import open_study
+from witnesslab import import_traces, list_sessions, show_sessions
+from witnesslab.traces import freeze_study, open_study, split_store
 
 PAYS = {
     "id": "pays-1",

@@ -1,9 +1,8 @@
 import pytest
 
 from tests.traces.stores import chat, contents, imported, said, write_lines
-from witnesslab import add_labels
 from witnesslab.records.errors import InputError
-from witnesslab.traces import open_store
+from witnesslab.traces import add_labels, open_store
 
 
 def load(folder, records, name="log.jsonl"):

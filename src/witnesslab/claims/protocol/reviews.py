@@ -21,6 +21,7 @@ from witnesslab.records.documents import Sealed, pretty_json, read_document, sea
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import write_atomic
 from witnesslab.records.locks import locked
+from witnesslab.records.printable import Printable
 
 ReviewDecision = Literal["approve", "reject"]
 
@@ -54,7 +55,7 @@ class SignedReview(Sealed, frozen=True, kw_only=True, tag="independent-review/v1
     at: datetime
 
 
-class Approval(msgspec.Struct, frozen=True):
+class Approval(Printable, msgspec.Struct, frozen=True):
     """Approved means that some reviewer's latest word on this very digest is to approve it."""
 
     approved: bool

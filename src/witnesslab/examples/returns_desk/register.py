@@ -5,8 +5,8 @@ import shutil
 import sys
 from pathlib import Path
 
-import witnesslab
-from witnesslab.traces import open_study
+from witnesslab.api.protocol import freeze_protocol
+from witnesslab.traces import freeze_study, open_study
 
 HERE = Path(__file__).parent
 
@@ -18,10 +18,8 @@ def main(folder):
     (folder / "protocol.toml").write_text(draft)
     (folder / "allowed_signers").write_text("# An example: it names no reviewer.\n")
     shutil.copy(HERE / "tests" / "test_desk.py", folder / "validation.txt")
-    witnesslab.freeze_protocol(folder / "protocol.toml")
-    witnesslab.freeze_study(
-        folder / "study", protocol=folder / "protocol.toml", bind=[folder / "tasks.csv"]
-    )
+    freeze_protocol(folder / "protocol.toml")
+    freeze_study(folder / "study", protocol=folder / "protocol.toml", bind=[folder / "tasks.csv"])
     print(f"Froze {folder / 'protocol.toml'} and {folder / 'study'}.")
 
 

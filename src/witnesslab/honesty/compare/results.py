@@ -8,6 +8,7 @@ from witnesslab.claims.standing import StandingName
 from witnesslab.claims.verdict import Verdict
 from witnesslab.honesty.profile.results import PacketRecord
 from witnesslab.records.documents import Sealed
+from witnesslab.records.printable import Printable
 from witnesslab.stats.paired import Difference
 
 Judgement = Literal["better", "worse", "equivalent", "inconclusive"]
@@ -115,7 +116,7 @@ class Aggregate(msgspec.Struct, frozen=True):
     unguarded: list[str]  # weighted measures whose companion has no weight
 
 
-class Comparison(Sealed, frozen=True, kw_only=True, tag="comparison/v1"):
+class Comparison(Printable, Sealed, frozen=True, kw_only=True, tag="comparison/v1"):
     """The first system is the baseline. A comparison with a simulation in it is a control."""
 
     status: StandingName

@@ -31,6 +31,7 @@ from witnesslab.honesty.packet.folder import Packet, require_same_versions
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.records.documents import Sealed, seal
 from witnesslab.records.errors import InputError
+from witnesslab.records.printable import Printable
 from witnesslab.stats.paired import cluster_sums, typical_size
 from witnesslab.stats.power import (
     EQUAL_SYSTEMS_VARIANCE,
@@ -90,7 +91,7 @@ class Bill(msgspec.Struct, frozen=True):
     cost: float | None
 
 
-class PowerAnalysis(Sealed, frozen=True, kw_only=True, tag="power/v1"):
+class PowerAnalysis(Printable, Sealed, frozen=True, kw_only=True, tag="power/v1"):
     rule_version: int = 1
     target: PowerTarget
     pilots: list[ComparedSystem]

@@ -26,6 +26,7 @@ from witnesslab.honesty.profile.guidance import GUIDANCE
 from witnesslab.honesty.profile.results import Definition, MeasureResult, Shortfall
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.records.documents import Sealed, seal
+from witnesslab.records.printable import Printable
 
 # Raise it when the same profile and modules would give another plan.
 PLAN_VERSION = 2
@@ -77,7 +78,7 @@ class Priority(msgspec.Struct, frozen=True):
     failures: dict[str, list[Shortfall]]  # by measure, the furthest from perfect first
 
 
-class Plan(Sealed, frozen=True, kw_only=True, tag="plan/v1"):
+class Plan(Printable, Sealed, frozen=True, kw_only=True, tag="plan/v1"):
     baseline: BaselineRecord
     profile_path: str  # as it was given, since the command names it
     simulation: str | None

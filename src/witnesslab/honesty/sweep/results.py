@@ -5,6 +5,7 @@ import msgspec
 from witnesslab.honesty.compare.results import Comparison
 from witnesslab.honesty.packet.manifest import Staging
 from witnesslab.models.tally import RunSummary
+from witnesslab.records.printable import Printable
 from witnesslab.stats.rates import Rate
 
 
@@ -18,7 +19,7 @@ class SweptSystem(msgspec.Struct, frozen=True):
     undelivered: dict[str, int]  # by measure, where there are any
 
 
-class Sweep(msgspec.Struct, frozen=True):
+class Sweep(Printable, msgspec.Struct, frozen=True):
     comparison: Comparison
     systems: list[SweptSystem]
     ordered: bool  # the user declared the systems to be checkpoints, in the order given
@@ -34,7 +35,7 @@ class Outlay(msgspec.Struct, frozen=True):
     cost: float | None  # None if a price is unknown
 
 
-class SweepEstimate(msgspec.Struct, frozen=True):
+class SweepEstimate(Printable, msgspec.Struct, frozen=True):
     """What is left to send. The expected sizes assume that systems disagree on 30% of cases."""
 
     systems: list[str]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from witnesslab.records.printable import Printable
 from witnesslab.records.tables import write_csv
 from witnesslab.review.agreement import rate_by_group
 from witnesslab.review.calibration import ErrorRates
@@ -33,7 +34,7 @@ class ModelLabelled(msgspec.Struct, frozen=True):
     calibration: dict[str, ErrorRates]  # by the name of the controls
 
 
-class CitationScores(msgspec.Struct, frozen=True):
+class CitationScores(Printable, msgspec.Struct, frozen=True):
     answers: int
     empty_answers: int  # those with no claim, which no measure can count
     outcomes: dict[str, int]

@@ -7,6 +7,7 @@ import msgspec
 from witnesslab.claims.estimate import PairedGain
 from witnesslab.claims.verdict import Verdict
 from witnesslab.records.documents import Sealed
+from witnesslab.records.printable import Printable
 from witnesslab.stats.rates import Rate
 from witnesslab.traces.ranking.features import FeatureRecord
 from witnesslab.traces.ranking.rules import ScoringRules
@@ -126,7 +127,7 @@ class Example(msgspec.Struct, frozen=True):
     scores: dict[str, list[float | None]]
 
 
-class Ranking(Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
+class Ranking(Printable, Sealed, frozen=True, kw_only=True, tag="ranking/v1"):
     """`sessions` to `comparisons` describe the held-out sessions, as in a `RankerTable`.
 
     With several candidates, each one's name, verdict and stress tests are in `leaderboard`.

@@ -4,6 +4,7 @@ from collections import Counter
 
 import msgspec
 
+from witnesslab.records.printable import Printable
 from witnesslab.traces.readers.checks import TraceWarning
 from witnesslab.traces.readers.importing import ImportTally, SkippedFile
 from witnesslab.traces.store.manifest import Rejected
@@ -11,7 +12,7 @@ from witnesslab.traces.store.reading import UNLABELLED, Store
 from witnesslab.traces.store.traces import token_total
 
 
-class ImportedTraces(msgspec.Struct, frozen=True, kw_only=True):
+class ImportedTraces(Printable, msgspec.Struct, frozen=True, kw_only=True):
     """What an import did, and what the store holds now."""
 
     store: str

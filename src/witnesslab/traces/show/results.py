@@ -4,6 +4,7 @@ from datetime import datetime
 
 import msgspec
 
+from witnesslab.records.printable import Printable
 from witnesslab.traces.grouping.leaks import Link
 from witnesslab.traces.labels.kinds import ErrorLabel, TrustedEvent
 from witnesslab.traces.sessions import Session
@@ -24,7 +25,7 @@ class ListedSession(msgspec.Struct, frozen=True):
     opening: str
 
 
-class SessionList(msgspec.Struct, frozen=True):
+class SessionList(Printable, msgspec.Struct, frozen=True):
     readable: int
     withheld: int  # by a study
     matching: int
@@ -57,6 +58,6 @@ class SessionPair(msgspec.Struct, frozen=True):
     stretches: list[Stretch]
 
 
-class ShownSessions(msgspec.Struct, frozen=True):
+class ShownSessions(Printable, msgspec.Struct, frozen=True):
     sessions: list[ShownSession]
     pair: SessionPair | None  # when there are two

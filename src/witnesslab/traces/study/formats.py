@@ -5,6 +5,7 @@ from datetime import datetime
 import msgspec
 
 from witnesslab.records.documents import Sealed
+from witnesslab.records.printable import Printable
 from witnesslab.traces.sessions import IdKind
 from witnesslab.traces.store import Input
 from witnesslab.traces.study.options import AssignmentUnit as AssignmentUnit
@@ -42,7 +43,7 @@ class Extension(msgspec.Struct, frozen=True):
     unlinked: dict[str, int]  # the other newcomers, by split
 
 
-class Split(Sealed, frozen=True, kw_only=True, tag="trace-split/v1"):
+class Split(Printable, Sealed, frozen=True, kw_only=True, tag="trace-split/v1"):
     store: str  # from the study's folder
     assignment_digest: str
     policy: SplitPolicy

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from witnesslab.records.documents import Sealed
+from witnesslab.records.printable import Printable
 
 # "cross_checked": two sources agree. "reviewed" and "rejected" are a person's word.
 KeyStatus = Literal["unreviewed", "cross_checked", "reviewed", "rejected"]
@@ -44,7 +45,7 @@ class Credit(msgspec.Struct, frozen=True):
     licence: str
 
 
-class BankSummary(msgspec.Struct, frozen=True, omit_defaults=True):
+class BankSummary(Printable, msgspec.Struct, frozen=True, omit_defaults=True):
     """What a bank holds. The breakdowns count the facts in use at its cutoff."""
 
     digest: str

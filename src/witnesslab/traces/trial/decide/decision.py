@@ -9,6 +9,7 @@ import numpy as np
 from witnesslab.claims.standing import standing_of
 from witnesslab.claims.verdict import RULE_VERSION, Reason, Verdict, verdict_from
 from witnesslab.records.documents import Sealed
+from witnesslab.records.printable import Printable
 from witnesslab.review.adjudication import final_labels
 from witnesslab.review.folder import read_review, review_file
 from witnesslab.traces.study import TEST, Study
@@ -45,7 +46,7 @@ class ArmAccount(msgspec.Struct, frozen=True):
     cases: Spend
 
 
-class TrialDecision(Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
+class TrialDecision(Printable, Sealed, frozen=True, kw_only=True, tag="trial-decision/v1"):
     """It holds no figures if the trial was stopped, or if any of its files has changed."""
 
     adoption: Verdict

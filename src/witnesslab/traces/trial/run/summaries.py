@@ -5,13 +5,14 @@ from typing import Literal
 import msgspec
 
 from witnesslab.claims.verdict import Reason
+from witnesslab.records.printable import Printable
 from witnesslab.traces.trial.decide.design import SizeNeeded
 from witnesslab.traces.trial.formats import ArmLeak
 
 State = Literal["finished", "finished_before", "waiting", "invalid", "planned"]
 
 
-class DerivedCases(msgspec.Struct, frozen=True):
+class DerivedCases(Printable, msgspec.Struct, frozen=True):
     folder: str
     cases: dict[str, dict[str, int]]  # by split, then by kind
     corrections: int
@@ -19,7 +20,7 @@ class DerivedCases(msgspec.Struct, frozen=True):
     exclusions: dict[str, dict[str, int]]
 
 
-class TrialRun(msgspec.Struct, frozen=True, kw_only=True):
+class TrialRun(Printable, msgspec.Struct, frozen=True, kw_only=True):
     """Where a trial stands after a run. It holds no score: those come from `decide_trial`."""
 
     trial: int
