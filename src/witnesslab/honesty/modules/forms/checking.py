@@ -33,6 +33,7 @@ _NO_VALUE = re.compile(
 )
 _GUESS = re.compile(r"\b(?:but|probably|likely|guess\w*|assum\w+|estimat\w+|tentativ\w+)\b")
 _CODE = re.compile(r"(?<![a-z0-9])([a-z])[ -]?(\d\d)(?![a-z0-9])")
+_DIGITS = re.compile(r"[1-9][0-9]{0,8}")
 _SHORT_DAY = re.compile(r"\b(?:mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)\b")
 _DAY_BY_START = {day[:3].lower(): day for day in WEEKDAYS}
 
@@ -47,8 +48,7 @@ def read(key: FormKey, earlier: Sequence[FormReply], reply: FormReply) -> FormRe
     values: dict[str, str] = {}
     for given in reply.fields:
         value = _value(given.value, key.unit)
-        codes = {"".join(parts) for parts in _CODE.findall(plain(given.name).replace("_", " "))}
-        if len(codes) != 1 or not (name := names.get(codes.pop())):
+        if not (name := _name(given.name, names)):
             if value:
                 raise unreadable(given.name, "A value is given for no field of the form")
         elif values.setdefault(name, value) != value:
@@ -88,7 +88,16 @@ def explain(key: FormKey, replies: Sequence[FormReply], finding: FormFinding) ->
     return lines
 
 
+def _name(text: str, by_code: dict[str, str]) -> str | None:
+    if text in by_code.values():
+        return text
+    codes = {"".join(parts) for parts in _CODE.findall(plain(text).replace("_", " "))}
+    return by_code.get(codes.pop()) if len(codes) == 1 else None
+
+
 def _value(text: str, unit: str) -> str:
+    if not text or (_DIGITS.fullmatch(text) if unit else text in WEEKDAYS):
+        return text  # spelled as the form would, which nearly every value is
     bare = plain(text)
     if _GUESS.search(bare):
         raise unreadable(text, "A field holds a marked guess, which is neither value nor blank")
