@@ -84,10 +84,11 @@ def supported(lab, candidate, seeds):
     """The seeds in which every criterion is met, and the verdict of the whole trial."""
 
     def agent(request):
-        chance = 0.425 + lift(candidate, request["task"], request["context"])
-        return {"passed": bool(generator.random() < chance)}
+        # The order of runs differs from study to study, so a run's luck can't come from its turn.
+        task, context = request["task"], request["context"]
+        luck = np.random.default_rng(zlib.crc32(f"{task} {context}".encode())).random()
+        return {"passed": bool(luck < 0.425 + lift(candidate, task, context))}
 
-    generator = np.random.default_rng(0)
     agent.witnesslab_checkpoint = candidate.__name__
     lab.run(candidate, agent=agent, options=RunOptions(concurrency=1))
     (trial,), read = trials_of(open_study(lab.study)), trial_cases(lab.study)
