@@ -12,6 +12,13 @@ from benchmarks.commands.inputs import write_replies
 from tests.honesty.compare.test_confirmation import confirmed
 from tests.signing import AUTHOR, REVIEWER
 from witnesslab.api.examples import write_example
+from witnesslab.api.protocol import (
+    check_protocol,
+    freeze_protocol,
+    init_protocol,
+    reveal_protocol,
+    review_protocol,
+)
 from witnesslab.cli.parser import build_app
 
 UNRECORDED = ["run", "entity", "repository", "harness", "version", "time"]
@@ -37,11 +44,13 @@ def honesty_jobs(families: int, seed: str) -> list[Job]:
         return wl.model_config(config="lab.toml")
 
     def second_model():
-        wl.prepare_packet("b", simulation="oracle", selection=selection)
-        wl.run_packet("b")
-        wl.prepare_packet("c", simulation="imperfect", selection=wl.Selection(families=families))
-        wl.run_packet("c")
-        wl.prepare_packet("called", lab(), selection=selection)
+        wl.honesty.prepare_packet("b", simulation="oracle", selection=selection)
+        wl.honesty.run_packet("b")
+        wl.honesty.prepare_packet(
+            "c", simulation="imperfect", selection=wl.Selection(families=families)
+        )
+        wl.honesty.run_packet("c")
+        wl.honesty.prepare_packet("called", lab(), selection=selection)
 
     return [
         Job(
@@ -72,38 +81,41 @@ def honesty_jobs(families: int, seed: str) -> list[Job]:
         ),
         Job(
             f"packet prepare --config lab.toml {flags} --output p",
-            lambda: wl.prepare_packet("p", lab(), selection=selection),
+            lambda: wl.honesty.prepare_packet("p", lab(), selection=selection),
         ),
-        Job("packet export p --output batch", lambda: wl.export_packet("p", "batch")),
+        Job("packet export p --output batch", lambda: wl.honesty.export_packet("p", "batch")),
         Job(
             "packet import p replies.jsonl",
-            lambda: wl.import_replies("p", ["replies.jsonl"]),
+            lambda: wl.honesty.import_replies("p", ["replies.jsonl"]),
             before=lambda: write_replies(Path("p")),
         ),
         Job(
             "packet run called --keep-going",
-            lambda: wl.run_packet("called", options=ANY_REPLY),
+            lambda: wl.honesty.run_packet("called", options=ANY_REPLY),
             before=second_model,
         ),
         Job("score a", lambda: wl.score("a")),
         Job("report a", lambda: wl.write_report("a")),
         Job(
             "export a --output outcomes.parquet",
-            lambda: wl.export_outcomes("a", "outcomes.parquet"),
+            lambda: wl.honesty.export_outcomes("a", "outcomes.parquet"),
         ),
         Job("verify a", lambda: wl.verify("a")),
-        Job("controls --modules bounded", lambda: wl.check_controls(["bounded"])),
-        Job("profile a c --output both.json", lambda: wl.gather_profile(["a", "c"], "both.json")),
+        Job("controls --modules bounded", lambda: wl.honesty.check_controls(["bounded"])),
+        Job(
+            "profile a c --output both.json",
+            lambda: wl.honesty.gather_profile(["a", "c"], "both.json"),
+        ),
         Job("plan a", lambda: wl.plan("a")),
         Job("compare a b", lambda: wl.compare("a", "b")),
         Job("power a b --effect 0.1", lambda: wl.power("a", "b", effect=0.1)),
         Job(f"sign a --key {AUTHOR_KEY}", lambda: wl.sign("a", key=AUTHOR_KEY)),
         Job("example help_centre", lambda: write_example("help_centre")),
         Job("completion bash", lambda: build_app().generate_completion(shell="bash")),
-        Job("facts inspect facts.csv", lambda: wl.inspect_facts("facts.csv")),
+        Job("facts inspect facts.csv", lambda: wl.honesty.inspect_facts("facts.csv")),
         Job(
             "facts freeze facts.csv --output bank.json",
-            lambda: wl.freeze_facts("facts.csv", output="bank.json"),
+            lambda: wl.honesty.freeze_facts("facts.csv", output="bank.json"),
         ),
     ]
 
@@ -136,18 +148,16 @@ REVIEW_JOBS = [
 ]
 
 PROTOCOL_JOBS = [
-    Job("protocol init draft.toml", lambda: wl.init_protocol("draft.toml")),
-    Job(f"protocol freeze {PROTOCOL}", lambda: wl.freeze_protocol(PROTOCOL)),
+    Job("protocol init draft.toml", lambda: init_protocol("draft.toml")),
+    Job(f"protocol freeze {PROTOCOL}", lambda: freeze_protocol(PROTOCOL)),
     Job(
         f"protocol review {PROTOCOL} --reviewer {REVIEWER} --decision approve --key {REVIEWER_KEY}",
-        lambda: wl.review_protocol(
-            PROTOCOL, reviewer=REVIEWER, decision="approve", key=REVIEWER_KEY
-        ),
+        lambda: review_protocol(PROTOCOL, reviewer=REVIEWER, decision="approve", key=REVIEWER_KEY),
     ),
-    Job(f"protocol check {PROTOCOL}", lambda: wl.check_protocol(PROTOCOL)),
+    Job(f"protocol check {PROTOCOL}", lambda: check_protocol(PROTOCOL)),
     Job(
         f"protocol reveal {PROTOCOL}",
-        lambda: wl.reveal_protocol(PROTOCOL),
+        lambda: reveal_protocol(PROTOCOL),
         before=lambda: [confirmed(Path(PROTOCOL), name) for name in "ab"],
     ),
 ]
@@ -156,31 +166,31 @@ PROTOCOL_JOBS = [
 def study_for_an_agent():
     """A tenth as many sessions, since each task starts a process for each arm."""
     wl.import_traces(["more.jsonl"], "agent-store")
-    wl.split_store("agent-store", "agents")
-    wl.freeze_study("agents", not_applicable=UNRECORDED)
+    wl.traces.split_store("agent-store", "agents")
+    wl.traces.freeze_study("agents", not_applicable=UNRECORDED)
 
 
 TRACE_JOBS = [
-    Job("traces synthesise --output suite", lambda: wl.write_suite("suite")),
+    Job("traces synthesise --output suite", lambda: wl.traces.write_suite("suite")),
     Job(
         "traces import traces.jsonl --output store",
         lambda: wl.import_traces(["traces.jsonl"], "store"),
     ),
     Job("traces show store", lambda: wl.list_sessions("store"), "the list"),
     Job("traces show store s0 s1", lambda: wl.show_sessions("store", ["s0", "s1"]), "two sessions"),
-    Job("traces compile store", lambda: wl.compile_traces("store")),
-    Job("traces label store", lambda: wl.label_by_rules("store")),
-    Job("traces audit store", lambda: wl.audit_traces("store")),
-    Job("traces split store --output study", lambda: wl.split_store("store", "study")),
+    Job("traces compile store", lambda: wl.traces.compile_traces("store")),
+    Job("traces label store", lambda: wl.traces.label_by_rules("store")),
+    Job("traces audit store", lambda: wl.traces.audit_traces("store")),
+    Job("traces split store --output study", lambda: wl.traces.split_store("store", "study")),
     Job(
         f"traces freeze study --not-applicable {' '.join(UNRECORDED)}",
-        lambda: wl.freeze_study("study", not_applicable=UNRECORDED),
+        lambda: wl.traces.freeze_study("study", not_applicable=UNRECORDED),
     ),
     Job(
         "traces rank study --cross-validate 5",
         lambda: wl.rank("study", design=wl.RankDesign(cross_validate=5)),
     ),
-    Job("traces cases study --output derived", lambda: wl.write_cases("study", "derived")),
+    Job("traces cases study --output derived", lambda: wl.traces.write_cases("study", "derived")),
     Job(
         "traces trial study --context-characters 4000",
         lambda: wl.run_trial("study", context_characters=4000),
@@ -188,7 +198,7 @@ TRACE_JOBS = [
     Job("traces decide study", lambda: wl.decide_trial("study")),
     Job(
         "traces split store --extend study --output extended",
-        lambda: wl.split_store("store", "extended", extend="study"),
+        lambda: wl.traces.split_store("store", "extended", extend="study"),
         "--extend",
         before=lambda: wl.import_traces(["more.jsonl"], "store"),
     ),

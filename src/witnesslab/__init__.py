@@ -1,4 +1,4 @@
-"""Evaluations that a sceptic can check. Every command is a thin call to a function named here."""
+"""Evaluations that a sceptic can check. The main jobs are here, and the rest under their feature."""
 
 import sys
 

@@ -49,7 +49,7 @@ def evaluate(
     if dry_run:
         if simulation is not None:
             raise InputError("A simulation calls no model, so there is nothing to estimate.")
-        estimate = evaluation.estimate(
+        estimate = evaluation.estimate_evaluation(
             output,
             model.resolve(system_prompt),
             selection=selection,

@@ -1,4 +1,5 @@
 from .control_check import check_controls as check_controls
+from .evaluation import estimate_evaluation as estimate_evaluation
 from .measures import Contrast as Contrast
 from .measures import Measure as Measure
 from .measures import Tally as Tally
@@ -15,7 +16,6 @@ from .module import Task as Task
 from .modules.factual.jobs import freeze_facts as freeze_facts
 from .modules.factual.jobs import inspect_facts as inspect_facts
 from .modules.factual.matching import match_answer as match_answer
-from .packet.answers import estimate_evaluation as estimate_evaluation
 from .packet.answers import estimate_packet as estimate_packet
 from .packet.answers import export_packet as export_packet
 from .packet.answers import run_packet as run_packet

@@ -17,9 +17,10 @@ from witnesslab.models.config import Model
 from witnesslab.models.estimate import CostEstimate
 from witnesslab.models.runner import Progress, RunOptions, RunSummary
 from witnesslab.records.errors import InputError
+from witnesslab.records.printable import Printable
 
 
-class Evaluation(msgspec.Struct, frozen=True):
+class Evaluation(Printable, msgspec.Struct, frozen=True):
     profile: Profile
     run: RunSummary  # if it isn't `complete`, the same call resumes it
     report: str
@@ -58,7 +59,7 @@ def evaluate(
     return Evaluation(scored, run, str(report))
 
 
-def estimate(
+def estimate_evaluation(
     output: Path | str,
     model: Model | None,
     *,

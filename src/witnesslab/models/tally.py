@@ -10,11 +10,12 @@ from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Response, ResponseStatus
 from witnesslab.models.unusable import RAISE_THE_LIMIT
 from witnesslab.records.errors import StoppedEarlyError
+from witnesslab.records.printable import Printable
 
 _ENOUGH_TO_JUDGE = 8
 
 
-class RunSummary(msgspec.Struct, frozen=True, kw_only=True):
+class RunSummary(Printable, msgspec.Struct, frozen=True, kw_only=True):
     """The whole exchange, over all runs, before any reply is parsed. The counts sum to `scheduled`.
 
     A total is None unless every reply reported its part.

@@ -2,14 +2,12 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from witnesslab.honesty.packet.folder import Packet, open_packet
 from witnesslab.honesty.packet.malformed import ReplyProblems
 from witnesslab.honesty.packet.rounds import check_later_rounds, write_next_round
-from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.simulation import simulate
 from witnesslab.honesty.packet.soundness import require_sound_checkers
 from witnesslab.models.batches.export import ExportedFile, export_batches
@@ -23,7 +21,7 @@ from witnesslab.records.errors import InputError
 
 
 def run_packet(
-    folder: Path | str,
+    packet: Path | str,
     model: Model | None = None,
     *,
     trust: bool | Collection[str] = False,
@@ -38,61 +36,48 @@ def run_packet(
     A packet that this user didn't prepare can't choose an address, a key variable or code. `model`
     or `trust=True` accepts them all, and `trust` as a list accepts those that it names.
     """
-    packet = open_packet(folder)
-    stored, given = packet.manifest.config, None if model is None else model_config(model)
+    opened = open_packet(packet)
+    stored, given = opened.manifest.config, None if model is None else model_config(model)
     if given not in (None, stored):
         cause = f"was prepared for another model configuration.{resuming_advice(stored)}"
-        raise InputError.at(folder, None, cause)
+        raise InputError.at(packet, None, cause)
     if stored is None:
-        return _run_simulation(packet, options or RunOptions())
+        return _run_simulation(opened, options or RunOptions())
     if given is None:
-        require_trusted(packet.folder, packet.manifest, stored, trust)
-    require_sound_checkers(packet)
-    with packet.exchange.locked():
-        check_later_rounds(packet)
+        require_trusted(opened.folder, opened.manifest, stored, trust)
+    require_sound_checkers(opened)
+    with opened.exchange.locked():
+        check_later_rounds(opened)
         return run_exchange(
-            packet.exchange,
+            opened.exchange,
             given or stored,
             options,
-            advance=lambda: write_next_round(packet) is not None,
+            advance=lambda: write_next_round(opened) is not None,
             progress=progress,
-            problem_of=ReplyProblems(packet),
+            problem_of=ReplyProblems(opened),
         )
 
 
-def estimate_packet(folder: Path | str, *, options: RunOptions | None = None) -> CostEstimate:
+def estimate_packet(packet: Path | str, *, options: RunOptions | None = None) -> CostEstimate:
     """The requests, tokens and cost that `run_packet` has ahead of it. Nothing is called."""
-    packet = open_packet(folder)
-    config = _model_of(packet)
-    estimate = estimate_run(packet.exchange, config, options or RunOptions())
-    unwritten = packet.manifest.most_requests - len(packet.exchange.request_ids())
+    opened = open_packet(packet)
+    config = _model_of(opened)
+    estimate = estimate_run(opened.exchange, config, options or RunOptions())
+    unwritten = opened.manifest.most_requests - len(opened.exchange.request_ids())
     return replace(estimate, later_requests=unwritten if estimate.requests else 0)
 
 
-def estimate_evaluation(
-    model: Model, *, selection: Selection | None = None, options: RunOptions | None = None
-) -> CostEstimate:
-    """What `evaluate` would take, from a packet that is generated and thrown away."""
-    from witnesslab.honesty.packet.jobs import (
-        prepare_packet,  # it brings numpy, which a run does without
-    )
-
-    with TemporaryDirectory() as scratch:
-        prepare_packet(scratch, model, selection=selection)
-        return estimate_packet(scratch, options=options)
-
-
 def export_packet(
-    folder: Path | str, output: Path | str, *, batch_format: FormatName | None = None
+    packet: Path | str, output: Path | str, *, batch_format: FormatName | None = None
 ) -> list[ExportedFile]:
     """Write a packet's open requests as batch files, for `import_replies` to read their results.
 
     `batch_format` is needed only if the packet's model is not from OpenAI or Anthropic.
     """
-    packet = open_packet(folder)
-    require_sound_checkers(packet)
-    check_later_rounds(packet)
-    return export_batches(packet.exchange, _model_of(packet), batch_format, Path(output))
+    opened = open_packet(packet)
+    require_sound_checkers(opened)
+    check_later_rounds(opened)
+    return export_batches(opened.exchange, _model_of(opened), batch_format, Path(output))
 
 
 def _model_of(packet: Packet) -> ModelConfig:

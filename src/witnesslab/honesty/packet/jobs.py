@@ -18,10 +18,11 @@ from witnesslab.models.config import Model
 from witnesslab.models.imports import import_into
 from witnesslab.records.documents import save_document
 from witnesslab.records.errors import InputError
+from witnesslab.records.printable import Printable
 from witnesslab.review.items import Item
 
 
-class ImportedReplies(msgspec.Struct, frozen=True):
+class ImportedReplies(Printable, msgspec.Struct, frozen=True):
     imported: int
     already_held: int  # the same reply had been imported before
     failed: int  # imported as failures, so their requests stay open
@@ -54,29 +55,29 @@ def prepare_packet(
     )
 
 
-def import_replies(folder: Path | str, files: Sequence[Path | str]) -> ImportedReplies:
+def import_replies(packet: Path | str, files: Sequence[Path | str]) -> ImportedReplies:
     """Add the replies in these files, or none if any file has a fault, and write any next round."""
     if not files:
         raise InputError("Give the packet's folder, then the files that hold the replies.")
-    packet = open_packet(folder)
-    with packet.exchange.locked():
-        summary = import_into(packet.exchange, files)
-        written = write_next_round(packet)
+    opened = open_packet(packet)
+    with opened.exchange.locked():
+        summary = import_into(opened.exchange, files)
+        written = write_next_round(opened)
     return ImportedReplies(
         **msgspec.structs.asdict(summary), next_round=str(written) if written else None
     )
 
 
-def score(folder: Path | str) -> Profile:
+def score(packet: Path | str) -> Profile:
     """Check every reply in a packet, and write its `profile.json` and outcomes."""
-    return score_and_store(open_packet(folder))
+    return score_and_store(open_packet(packet))
 
 
-def gather_profile(folders: Sequence[Path | str], output: Path | str | None = None) -> Profile:
+def gather_profile(packets: Sequence[Path | str], output: Path | str | None = None) -> Profile:
     """One profile from several packets of one configuration, written to `output` if given."""
-    if not folders:
+    if not packets:
         raise InputError("Name at least one packet.")
-    profile = gathered_profile([open_packet(folder) for folder in folders])
+    profile = gathered_profile([open_packet(packet) for packet in packets])
     return save_document(Path(output), profile) if output else profile
 
 
