@@ -1,6 +1,6 @@
 """The manual's examples run, and its links lead somewhere.
 
-A page's `sh` and `python` blocks run in order in one empty folder, beside `../shared`. A block with
+A page's `sh` and `python` blocks run in order in one empty folder. A block with
 `title="NAME"` is written to that file, and a `text output` block must have been printed by the one
 before. Examples that need an account or the reader's own files are
 marked `shell` or `py`, and the commands in those are only parsed.
@@ -22,6 +22,8 @@ from witnesslab.cli.parser import build_app
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+# Public data that a page tells its reader to fetch.
+DOWNLOADS = {"ranking.md": ["data/traces/big_bench_mistake"]}
 BLOCK = re.compile(
     r'^```(\w*(?: output)?)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL
 )
@@ -38,8 +40,8 @@ def pages_with(*languages):
 def test_examples_run(path, tmp_path, request):
     folder, blocks = tmp_path / "work", BLOCK.findall(path.read_text())
     folder.mkdir()
-    if any("../shared" in code for kind, _, code in blocks if kind in ("sh", "python")):
-        (tmp_path / "shared").symlink_to(request.getfixturevalue("shared"))
+    for download in DOWNLOADS.get(path.name, ()):
+        (folder / Path(download).name).symlink_to(request.getfixturevalue("shared") / download)
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     }

@@ -1,4 +1,4 @@
-"""Evaluations that a sceptic can check. The main jobs are here, and the rest under their feature."""
+"""Evaluations that a sceptic can check. The main jobs are here, and each feature has the rest."""
 
 import sys
 
