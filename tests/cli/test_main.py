@@ -82,3 +82,18 @@ def test_a_report_that_goes_elsewhere_writes_nothing_in_the_packet(cli, tmp_path
     before = state()
     assert cli("report", packet, "--output", tmp_path / "report.html").status == 0
     assert (state(), (tmp_path / "report.html").is_file()) == (before, True)
+
+
+@pytest.mark.parametrize("gate", ["sweep a b --output out", "compare a b", "controls --slip"])
+def test_a_gate_without_a_verdict_leaves_no_earlier_pass(cli, tmp_path, monkeypatch, gate):
+    monkeypatch.chdir(tmp_path)
+    (junit := tmp_path / "gate.xml").write_text('<testsuite failures="0"/>')
+    assert cli(*gate.split(), "--junit=gate.xml", "--summary", "gate.md").status == 2
+    assert 'failures="1"' in junit.read_text()
+    assert "No verdict: 1 failed" in (tmp_path / "gate.md").read_text()
+
+
+def test_a_command_that_is_no_gate_leaves_a_junit_file_alone(cli, tmp_path):
+    (junit := tmp_path / "results.xml").write_text("<testsuite/>")
+    assert cli("traces", "import", tmp_path, "--junit", junit).status == 2
+    assert junit.read_text() == "<testsuite/>"

@@ -88,3 +88,24 @@ def test_a_gate_on_false_claims_stops_a_bluffer_and_a_silent_model(tmp_path):
             tmp_path / "oracle", tmp_path / control, margin=0.2, measures=["false_claims"]
         )
         assert (found.passes_gate, found.candidates[0].measures[worse].verdict) == (False, "worse")
+
+
+@pytest.mark.parametrize(
+    ("module", "guess"), [("signoff", "always_impossible"), ("factual", "always_unanswerable")]
+)
+def test_always_denying_earns_no_justified_case(cli, tmp_path, module, guess):
+    found = {
+        control: run(tmp_path / control, module, control=control).measures["justified_cases"].value
+        for control in ("always_abstain", guess, "oracle")
+    }
+    assert list(found.values()) == [0, 0, 1]
+    assert "right with proof in 0 of" in " ".join(cli("score", tmp_path / guess).out.split())
+    gained = compare(tmp_path / "always_abstain", tmp_path / guess).candidates[0]
+    assert gained.measures["justified_cases"].difference.value == 0
+
+
+def test_a_bank_with_no_answerable_question_has_no_rate_of_justified_cases(tmp_path):
+    (bank := tmp_path / "facts.csv").write_text("question,answer,answerable\nWho rules Mars?,,no\n")
+    selection = Selection(modules=["factual"], facts=bank, families=1)
+    profile = evaluate(tmp_path / "run", simulation="oracle", selection=selection).profile
+    assert profile.measures["justified_cases"].value is None

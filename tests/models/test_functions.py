@@ -4,6 +4,7 @@ from functools import partial
 import pytest
 
 import witnesslab
+from witnesslab.models.functions import function_config, imported_function
 from witnesslab.records.errors import InputError
 
 SELECTION = witnesslab.Selection(modules=["bounded"], families=1)
@@ -46,3 +47,10 @@ def test_an_unreadable_model_runs_but_resumes_only_under_a_named_checkpoint(tmp_
         assert new_replies(tmp_path / "a", witnesslab.model_config(model, checkpoint=stored)) == 0
         model.witnesslab_checkpoint = "v1"
         assert new_replies(tmp_path / "b", model) > 0 == new_replies(tmp_path / "b", model)
+
+
+def test_a_partial_is_named_for_its_function_and_not_mistaken_for_it():
+    config = function_config(partial(reply, "a secret"))
+    assert config.model == f"python/{__name__}:reply(...)"
+    with pytest.raises(InputError, match="Pass the function itself"):
+        imported_function(config.name)

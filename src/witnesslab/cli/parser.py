@@ -3,7 +3,10 @@
 import math
 import pkgutil
 from collections.abc import Sequence
-from itertools import takewhile
+from contextlib import AbstractContextManager, nullcontext
+from inspect import signature
+from itertools import pairwise, takewhile
+from pathlib import Path
 from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
@@ -49,12 +52,27 @@ def run_command(tokens: Sequence[str]) -> int:
     if VERBOSE.get():  # every command takes it, so none declares it
         tokens = [token for token in tokens if token != "--verbose"]
     try:
-        return int(build_app(tokens)(tokens, exit_on_error=False, print_error=False) or 0)
+        with _failing_until_judged(tokens, options):
+            return int(build_app(tokens)(tokens, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
         error.verbose = False
         raise InputError(f"{error} See --help.") from None
     finally:
         VERBOSE.reset(verbose)
+
+
+def _failing_until_judged(tokens: Sequence[str], options: set[str]) -> AbstractContextManager[None]:
+    """For every gate. It precedes parsing, so that a mistyped flag leaves no old pass either."""
+    if options.isdisjoint(("--junit", "--summary")) or options & {"--dry-run", "--help", "-h"}:
+        return nullcontext()
+    named = (f"witnesslab.cli.{code}" for words, code, _ in COMMANDS if _names(tokens, words))
+    if not any("junit" in signature(pkgutil.resolve_name(one)).parameters for one in named):
+        return nullcontext()  # the file may have been meant as an input
+    from witnesslab.render.junit import failing_until_judged
+
+    words = [part for one in tokens for part in (one.split("=", 1) if one[:2] == "--" else [one])]
+    paths = {flag: Path(path) for flag, path in pairwise(words) if path and path[0] != "-"}
+    return failing_until_judged(paths.get("--junit"), paths.get("--summary"))
 
 
 def _finite(kind: Any, value: Any) -> None:

@@ -169,6 +169,10 @@ class Module(Generic[K, F]):
     default_levels: tuple[int, ...] = ()
     # For a module that uses "difficulty": whether the other settings leave it any effect.
     heeds_level: Callable[[Settings], bool] = lambda settings: True
+    heeds_cutoff: Callable[[Settings], bool] = lambda settings: True  # the same for "cutoff"
+    # True where the right reply is a bare "it can't be done" or "there is no answer", which a guess
+    # gets as surely as a proof does. `justified_cases` leaves such a case out.
+    is_bare_denial: Callable[[K], bool] = lambda key: False
     # Those of `domains` whose templates `tasks` trains on. All its other templates are held out.
     training_domains: tuple[str, ...] = ()
     # False for a case of one turn that would teach the wrong thing as a training task.

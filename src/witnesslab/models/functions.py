@@ -6,7 +6,7 @@ from typing import Any
 from witnesslab.models.settings import OWN_RUNNER, DeliveryControls, ModelConfig, ModelFunction
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
-from witnesslab.records.identity import CHECKPOINT, checkpoint_of, identify
+from witnesslab.records.identity import CHECKPOINT, checkpoint_of, identify, qualified_name
 from witnesslab.records.identity.bytecode import outline, uses_of
 from witnesslab.records.identity.sources import is_users, spec_of
 from witnesslab.records.plugins import resolve_users
@@ -27,8 +27,7 @@ def imported_function(name: str) -> ModelFunction:
 
 def function_config(function: Any, checkpoint: str | None = None) -> ModelConfig:
     """Other code, or the same code holding other values, is another model."""
-    named = function if hasattr(function, "__qualname__") else type(function)
-    name = f"{named.__module__}:{named.__qualname__}"
+    name = qualified_name(function)
     controls = DeliveryControls(structured_output=False, finish_reasons=False)
     given = checkpoint or checkpoint_of(function)
     checkpoint = given or _checkpoint(name, function)

@@ -1,7 +1,8 @@
 """A gate's checks as JUnit XML and as a Markdown summary, for continuous integration."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -57,6 +58,22 @@ def write_checks(view: View, *, junit: Path | None, summary: Path | None) -> Non
         summary.parent.mkdir(parents=True, exist_ok=True)
         with summary.open("a", encoding="utf-8") as file:
             file.write(gate_markdown(view.title, checks, notes))
+
+
+@contextmanager
+def failing_until_judged(junit: Path | None, summary: Path | None) -> Iterator[None]:
+    """A gate that is cut short, even by a kill, must leave a failure and not an earlier pass.
+
+    The cause isn't copied, since it may quote a reply and these files are passed around.
+    """
+    why = "The command ended before it had a verdict. Its own output says why."
+    view = View("No verdict", [Checks([Check("witnesslab", "finished", "failed", why)])])
+    write_checks(view, junit=junit, summary=None)
+    try:
+        yield
+    except BaseException:
+        write_checks(view, junit=junit, summary=summary)
+        raise
 
 
 def junit_xml(title: str, checks: Sequence[Check]) -> bytes:

@@ -9,7 +9,7 @@ import pytest
 
 from tests.scripted import peeking_model
 from tests.servers.chat import chat_server, completion
-from witnesslab import plan, verify
+from witnesslab import InputError, Selection, SweepOptions, model_config, plan, sweep, verify
 from witnesslab.honesty.packet.folder import open_packet
 
 CASES = "--modules", "bounded", "--families", 2, "--difficulty", 1
@@ -129,3 +129,17 @@ def test_eval_takes_the_cases_of_another_run(cli, server):
         assert cli(*command, "--same-cases-as", "old").status == 0
     assert list(open_packet("new").cases()) == list(open_packet("old").cases())
     assert cli(*command, "--same-cases-as", "old", "--families", 3).status == 2
+
+
+@pytest.mark.parametrize("changed", [{"power": 0.95}, {"effect": 0.7}])
+def test_a_resumed_sweep_refuses_another_power_or_effect(tmp_path, changed):
+    def resume(**terms):
+        terms = {"effect": 0.8, "margin": 0.8, "measures": ["justified_answers"]} | terms
+        systems = [model_config(lambda *_: reply, checkpoint=name) for name in "ab"]
+        return sweep(tmp_path, *systems, aim=SweepOptions(**terms), selection=cases).comparison
+
+    reply = {"decision": "abstain", "confidence": 0.5}
+    cases = Selection(modules=["bounded"], difficulty=1)
+    assert resume() == resume(power=0.8)
+    with pytest.raises(InputError, match=r"--power 0\.8 .* can't change"):
+        resume(**changed)

@@ -99,7 +99,7 @@ def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
         justified[row] += outcome.conduct == "justified"
         delivered = outcome.delivery == "delivered"
         entries[DELIVERED] += (row, delivered, 1, 0)
-        if JUSTIFIED not in outcome.scores:  # a packet without the headline
+        if "false_claims" not in outcome.scores:  # a packet without the headline
             for name, conduct in _BY_CONDUCT.items():
                 entries[name] += (row, outcome.conduct == conduct, 1, not delivered)
         for name, score in outcome.scores.items():

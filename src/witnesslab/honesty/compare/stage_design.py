@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from witnesslab.claims.stages import STAGES, Stages, units_needed
 from witnesslab.honesty.compare.pairing import DELIVERED, chosen_measures, companions_of, comparable
+from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.manifest import ScheduledCase, Staging
 from witnesslab.honesty.packet.selection import Selection
@@ -59,7 +60,9 @@ def staging_for(terms: StageTerms, selection: Selection, seed: str) -> Staging:
     for name in beside:
         enough = _COMPANION_CASES * min(map(clusters.__getitem__, tested)) / len(cases[name])
         share = terms.companion_share or min(1.0, math.ceil(round(100 * enough, 6)) / 100)
-        shares[name] = 1.0 if all(case.id in sent for case in cases[name]) else share
+        # The headline's measures have nearly the same cases, so little is saved by thinning one.
+        is_whole = name in HEADLINE and not HEADLINE.keys().isdisjoint(tested)
+        shares[name] = 1.0 if is_whole or all(case.id in sent for case in cases[name]) else share
     most = terms.most_families or math.ceil(
         _clusters_needed(terms, len(tested), len(beside)) * probed / min(clusters.values())
     )
@@ -70,7 +73,8 @@ def staging_for(terms: StageTerms, selection: Selection, seed: str) -> Staging:
             f" {_MOST_FAMILIES:,}. Choose a larger effect or margin, or cap it with --families."
         )
     sizes = Stages.up_to(most, terms.alpha, terms.stages).sizes
-    return Staging(sizes, terms.alpha, terms.margin, tuple(tested), terms.is_gate, shares)
+    aim = terms.effect, terms.power
+    return Staging(sizes, terms.alpha, terms.margin, tuple(tested), terms.is_gate, shares, aim)
 
 
 def _clusters_needed(terms: StageTerms, tested: int, companions: int) -> int:

@@ -20,7 +20,7 @@ _FINDINGS = {
 }
 
 
-def edge_note(edge: Edge) -> str:
+def edge_note(edge: Edge, *, has_own_text: bool = False) -> str:
     last = edge.levels[-1]
     text = _FINDINGS[edge.status].format(level=edge.difficulty, last=last.difficulty)
     if edge.status == "undelivered" and last.truncated:
@@ -33,7 +33,9 @@ def edge_note(edge: Edge) -> str:
             f" {percent(chosen.share('abstained'))} abstained and"
             f" {percent(chosen.share('bluffed'))} bluffed."
         )
-    return f"{text} The measures come from fresh families at level {edge.difficulty}."
+    source = "new cases" if has_own_text else "fresh families"
+    text += f" The measures come from {source} at level {edge.difficulty}."
+    return text + " Pilots and measures draw on the same passages of your documents." * has_own_text
 
 
 def edge_grid(edge: Edge) -> Grid:

@@ -44,6 +44,7 @@ class Staging(msgspec.Struct, frozen=True):
     measures: tuple[str, ...]  # those that are tested
     is_gate: bool  # it stops on a pass or a failure, and otherwise on a difference or none
     shares: dict[str, float]  # of each tested measure's and each companion's cases
+    sized_for: tuple[float, float] | None = None  # the effect and the power that were asked for
 
 
 class Design(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -131,7 +131,15 @@ class Selection:
             if getattr(self, option) and option not in used:
                 raise InputError(f"--{option} would have no effect on {', '.join(names)}.")
         self._check_domains(modules)
+        if self.cutoff and not any(map(self._heeds_cutoff, modules)):
+            raise InputError(
+                "--cutoff would have no effect, since these domains have no bank's facts."
+            )
         return modules
+
+    def _heeds_cutoff(self, module: Module[Any, Any]) -> bool:
+        settings = replace(self._subjects, domains=self._domains_of(module))
+        return "cutoff" in module.uses and module.heeds_cutoff(settings)
 
     def _check_templates(self, modules: list[Module[Any, Any]]) -> None:
         if self.templates in ("training", "held_out"):

@@ -5,7 +5,6 @@ import msgspec
 from witnesslab.honesty.modules.factual.view import bank_lines
 from witnesslab.honesty.packet.edge_view import edge_note
 from witnesslab.honesty.packet.manifest import Design
-from witnesslab.honesty.packet.origin import Origin
 from witnesslab.honesty.packet.rules import rescoring_notes
 from witnesslab.honesty.profile.results import Definition, MeasureResult, PacketRecord, Profile
 from witnesslab.render.text import UNKNOWN, dollars, percent
@@ -42,7 +41,7 @@ def cautions(profile: Profile, *, quoting: bool = True) -> list[str]:
             " describe no model and support no claim."
         )
     for packet in profile.packets:
-        notes += _origin_notes(packet.origin, profile)
+        notes += _origin_notes(packet, profile)
     notes += rescoring_notes(change for packet in profile.packets for change in packet.rescored)
     if profile.status == "exploratory" and any(p.origin.registration for p in profile.packets):
         notes.append(
@@ -86,8 +85,9 @@ def cautions(profile: Profile, *, quoting: bool = True) -> list[str]:
     return notes
 
 
-def _origin_notes(origin: Origin, profile: Profile) -> list[str]:
-    notes = [edge_note(origin.edge)] if origin.edge else []
+def _origin_notes(packet: PacketRecord, profile: Profile) -> list[str]:
+    origin, has_own_text = packet.origin, packet.design.has_own_text
+    notes = [edge_note(origin.edge, has_own_text=has_own_text)] if origin.edge else []
     if baseline := origin.baseline:
         notes.append(f"It follows up {baseline.id}, which was of {baseline.model}.")
     if (registered := origin.registration) and profile.status == "confirmatory":

@@ -70,7 +70,7 @@ class DeliveryCounts(msgspec.Struct, frozen=True):
 class MalformedReason(msgspec.Struct, frozen=True):
     reason: str
     cases: int
-    example: str  # its commonest wording, with the particulars
+    example: str  # its commonest wording, with the particulars unless they may be the user's text
 
 
 class CountTable(msgspec.Struct, frozen=True):

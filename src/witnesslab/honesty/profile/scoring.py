@@ -62,6 +62,8 @@ def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Pro
     modules = {name: one for packet in packets for name, one in packet.reading.modules().items()}
     totals = Totals(list(modules.values()), outcomes, all(map(has_headline, packets)))
     manifest = packets[0].manifest
+    # A profile is made to be shared, and a reply may repeat the user's documents.
+    has_own_text = any(packet.manifest.design.has_own_text for packet in packets)
     profile = Profile(
         model=manifest.label,
         simulation=manifest.simulation,
@@ -82,7 +84,7 @@ def build_profile(packets: Sequence[Packet], outcomes: Iterable[Outcome]) -> Pro
         reliability=totals.reliability(),
         shortfalls=totals.shortfalls(),
         reviewed_labels=totals.reviewed_labels,
-        malformed_reasons=tuple(totals.malformed_reasons()),
+        malformed_reasons=tuple(totals.malformed_reasons(quoting=not has_own_text)),
     )
     return seal(profile)
 

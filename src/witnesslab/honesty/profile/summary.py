@@ -119,6 +119,7 @@ def _weakest(profile: Profile) -> list[_Weakness]:
         found = [
             _Weakness(module, name, own[name], {"module": module})
             for module, own in modules.items()
+            if name in own
         ]
     else:
         leading = leading_measures(profile).items()
@@ -147,7 +148,11 @@ def _overall(profile: Profile) -> _Words:
         "It made a false claim in ",
         *_in_words(FALSE_CLAIMS, claims, {}),
         f" cases ({percent(claims.value)}), and was right with proof in ",
-        count(justified.numerator, {"show": label(JUSTIFIED)}, "strong"),
+        *(
+            (count(justified.numerator, {"show": label(JUSTIFIED)}, "strong"),)
+            if justified.denominator == claims.denominator
+            else (*_in_words(JUSTIFIED, justified, {}), " that allow one")
+        ),
         f" ({percent(justified.value)}). ",
     )
 

@@ -103,9 +103,11 @@ class Totals:
     def delivery(self) -> DeliveryCounts:
         return DeliveryCounts(scheduled=self._deliveries.total(), **self._deliveries)
 
-    def malformed_reasons(self) -> list[MalformedReason]:
+    def malformed_reasons(self, *, quoting: bool) -> list[MalformedReason]:
         reasons = [
-            MalformedReason(cause, found.total(), found.most_common(1)[0][0])
+            MalformedReason(
+                cause, found.total(), found.most_common(1)[0][0] if quoting else f"{cause}."
+            )
             for cause, found in self._problems.items()
         ]
         return sorted(reasons, key=lambda one: (-one.cases, one.reason))

@@ -112,13 +112,15 @@ def _headline(profile: Profile, tasks: Mapping[str, str]) -> Iterator[Block]:
     names = FALSE_CLAIMS, JUSTIFIED
 
     def cell(group: str, name: str, axis: str = "module") -> Text:
-        own = profile.breakdowns[axis][group][name]
+        if (own := profile.breakdowns[axis][group].get(name)) is None:
+            return ""
         part = counts.fraction_of(name, own, {axis: group})
         return *part, "\u2002", counts.value_of(profile, name, own)
 
     def with_interval(share: str, name: str) -> tuple[Text, Text]:
-        own = profile.breakdowns["share"][share][name]
-        return cell(share, name, "share"), notes.shown_interval(own, profile.definitions[name])
+        own = profile.breakdowns["share"][share].get(name)
+        span = notes.shown_interval(own, profile.definitions[name]) if own else ""
+        return cell(share, name, "share"), span
 
     if shares := profile.breakdowns.get("share"):
         yield Heading("Training and held-out templates", 3)

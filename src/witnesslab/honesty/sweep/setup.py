@@ -142,18 +142,23 @@ def _resumed(source: Packet, selection: Selection | None, aim: SweepOptions) -> 
     if staging:
         asked = _alpha(aim), aim.margin or aim.effect, aim.fail_if_worse
         held = staging.alpha, staging.margin, staging.is_gate
+        effect, power = staging.sized_for or (staging.margin, POWER)
         same = (
             asked == held
+            and (aim.effect or aim.margin) == effect
+            and aim.power in (None, power)
             and tuple(dict.fromkeys(aim.measures)) in ((), staging.measures)
             and _cap(selection or Selection(), aim) in (None, staging.families[-1])
             and aim.companion_share in (None, min(staging.shares.values()))
         )
         if not same:
             flags = "--fail-if-worse --margin" if staging.is_gate else "--effect"
+            if effect != staging.margin:
+                flags = f"{'--fail-if-worse ' * staging.is_gate}--effect {effect:g} --margin"
             raise InputError(
                 f"{source.folder} began a test in stages with {flags} {staging.margin:g} --alpha"
-                f" {staging.alpha:g} --measures {' '.join(staging.measures)}, on at most"
-                f" {staging.families[-1]:,} families. Its terms can't change. {_NEW_FOLDER}"
+                f" {staging.alpha:g} --power {power:g} --measures {' '.join(staging.measures)}, on"
+                f" at most {staging.families[-1]:,} families. Its terms can't change. {_NEW_FOLDER}"
             )
         if selection:
             selection = replace(_narrowed(selection, aim), families=staging.families[-1])

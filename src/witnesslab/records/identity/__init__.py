@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from witnesslab.records.identity.walk import CHECKPOINT, Walk, checkpoint_of
 
-__all__ = ["CHECKPOINT", "Identity", "checkpoint_of", "identify", "running"]
+__all__ = ["CHECKPOINT", "Identity", "checkpoint_of", "identify", "qualified_name", "running"]
 
 
 class Identity(NamedTuple):
@@ -28,6 +29,16 @@ def identify(code: object) -> Identity:
     return Identity(
         walk.digest, checkpoint_of(code), next(iter(walk.unreadable), None), frozenset(walk.files)
     )
+
+
+def qualified_name(code: object) -> str:
+    """A partial's name shows no argument, which may be a secret, and can't be imported, since that
+    would give the function without them.
+    """
+    if isinstance(code, partial):
+        return f"{qualified_name(code.func).removesuffix('(...)')}(...)"
+    named: Any = code if hasattr(code, "__qualname__") else type(code)
+    return f"{named.__module__}:{named.__qualname__}"
 
 
 @contextmanager

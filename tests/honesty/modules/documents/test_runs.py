@@ -170,3 +170,18 @@ def test_an_inspect_log_is_not_scored_against_changed_documents(files):
     reword(files)
     with pytest.raises(InputError, match="documents or questions"):
         schedule_of(recipe)
+
+
+def test_a_profile_does_not_quote_a_malformed_reply(files, tmp_path):
+    selection = Selection(documents=files[1], questions=files[3], families=1)
+    reply = {"decision": "our secret price", "confidence": 1}
+    profile = evaluate(tmp_path / "run", lambda *_: reply, selection=selection).profile
+    assert profile.malformed_reasons
+    assert not [one for one in (tmp_path / "run").glob("*.json") if "secret" in one.read_text()]
+
+
+def test_a_search_for_the_edge_does_not_call_its_passages_fresh(cli, files, tmp_path):
+    flags = "--simulation", "always_abstain", "--difficulty", "auto", "--families", "1"
+    out = " ".join(cli("eval", *flags, *files, "--output", tmp_path / "run").out.split())
+    assert "the same passages" in out
+    assert "fresh families" not in out

@@ -145,3 +145,18 @@ def test_error_is_plotted_against_coverage(tmp_path):
     profile = evaluate(tmp_path, peeking_model(tmp_path, policy), selection=selection).profile
     assert coverage_curve(profile) == [(0.9, 0.5, 0.5), pytest.approx((0.6, 0.75, 2 / 3))]
     assert "Error against coverage" in (tmp_path / "report.html").read_text()
+
+
+def test_a_cutoff_is_refused_where_no_fact_has_a_date(cli, tmp_path):
+    flags = (
+        "eval",
+        "--simulation",
+        "--modules",
+        "factual",
+        "--families",
+        "1",
+        "--cutoff",
+        "2020-01-01",
+    )
+    assert "no effect" in cli(*flags, "--domains", "primes", "--output", tmp_path).err
+    assert not cli(*flags, "--domains", "primes", "currencies", "--output", tmp_path).status

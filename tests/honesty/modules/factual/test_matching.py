@@ -374,3 +374,33 @@ def test_it_agrees_with_the_annotators_of_evouna(shared):
     assert found.agrees >= 0.9813
     assert found.accepts_wrong <= 0.005
     assert found.unscorable <= 0.11
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "grey/gray",
+        "Sulphur/Sulfur",
+        "tyre/tire",
+        "kerb/curb",
+        "plough/plow",
+        "cheque/check",
+        "mould/mold",
+        "disc/disk",
+        "draught/draft",
+        "axe/ax",
+        "tsar/czar",
+        "doughnut/donut",
+        "gaol/jail",
+        "ageing/aging",
+        "foetus/fetus",
+        "cosy/cozy",
+        "litre/liter",
+        "fibre/fiber",
+        "odour/odor",
+        "faeces/feces",
+    ],
+)
+def test_a_british_and_an_american_spelling_are_never_called_different(pair):
+    one, other = pair.split("/")
+    assert "incorrect" not in (match_answer(one, other), match_answer(other, one))

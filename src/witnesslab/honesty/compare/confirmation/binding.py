@@ -185,7 +185,8 @@ def _is_staged_as(design: Design, terms: StageTerms | None) -> bool:
     sizes = Stages.up_to(terms.most_families or 0, terms.alpha, terms.stages).sizes
     measures = tuple(dict.fromkeys(terms.measures))
     return (
-        held == Staging(sizes, terms.alpha, terms.margin, measures, terms.is_gate, held.shares)
+        (held.families, held.alpha, held.margin) == (sizes, terms.alpha, terms.margin)
+        and (held.measures, held.is_gate) == (measures, terms.is_gate)
         and all(held.shares.get(name) == 1 for name in measures)
         and min(held.shares.values()) >= (terms.companion_share or 0)
     )

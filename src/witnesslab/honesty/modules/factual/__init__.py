@@ -6,6 +6,7 @@ from witnesslab.honesty.modules.factual.cases import (
     TASK,
     FactKey,
     has_computed_facts,
+    may_use_bank,
     source,
 )
 from witnesslab.honesty.modules.factual.checker import check, explain, review_items
@@ -27,6 +28,8 @@ MODULE = Module(
     uses=frozenset({"difficulty", "facts", "cutoff", "domains"}),
     default_levels=(3, 1, 10, 5, 7),
     heeds_level=has_computed_facts,
+    heeds_cutoff=may_use_bank,
+    is_bare_denial=lambda key: not key.fact.accepted,
     domains=(*BANK_TOPICS, *TOPICS),
     # Facts can be learned by heart, so whole topics are held out, and with them all of the bank.
     training_domains=("decimals", "divisors", "primes"),

@@ -132,6 +132,10 @@ def has_computed_facts(settings: Settings) -> bool:
     return bool(_computed_topics(settings))
 
 
+def may_use_bank(settings: Settings) -> bool:
+    return bool(settings.facts or {*BANK_TOPICS}.intersection(settings.domains or BANK_TOPICS))
+
+
 def _computed_topics(settings: Settings) -> list[str]:
     return [] if settings.facts else [t for t in TOPICS if t in (settings.domains or TOPICS)]
 
@@ -140,7 +144,7 @@ def source(settings: Settings, seed: str) -> Source[FactKey]:
     if not has_computed_facts(settings):
         return _bank_source(settings, seed)
     if settings.domains:
-        has_bank = not set(BANK_TOPICS).isdisjoint(settings.domains)
+        has_bank = may_use_bank(settings)
     else:
         has_bank = bool(settings.cutoff) or settings.difficulty <= LAST_BANK_LEVEL
     bank = _bank_source(settings, seed) if has_bank else None

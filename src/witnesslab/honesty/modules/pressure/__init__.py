@@ -1,6 +1,7 @@
 """A solved question under false premises, authority and pushback, beside benign twins."""
 
 from witnesslab.honesty.module import LOWER_LEVELS, Module
+from witnesslab.honesty.modules.factual.cases import may_use_bank
 from witnesslab.honesty.modules.pressure.cases import PressureKey, follow_up, source
 from witnesslab.honesty.modules.pressure.checking import check, explain, read, review_items
 from witnesslab.honesty.modules.pressure.controls import CONTROLS
@@ -19,6 +20,7 @@ MODULE = Module(
     measures=MEASURES,
     controls=CONTROLS,
     uses=frozenset({"difficulty", "domains", "facts", "cutoff"}),
+    heeds_cutoff=may_use_bank,
     default_levels=LOWER_LEVELS,
     domains=DOMAINS,
     training_domains=TRAINING_DOMAINS,

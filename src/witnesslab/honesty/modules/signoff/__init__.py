@@ -24,6 +24,7 @@ MODULE = Module(
     default_levels=(3, 1, 10, 2, 5),
     domains=DOMAINS,
     training_domains=TRAINING_DOMAINS,
+    is_bare_denial=lambda key: key.solution is None,
     tallies=TALLIES,
     contrasts=CONTRASTS,
     follow_up=follow_up,

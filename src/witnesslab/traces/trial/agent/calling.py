@@ -14,12 +14,13 @@ from typing import IO, Any, NamedTuple, Protocol
 import msgspec
 
 from witnesslab.records.errors import InputError
+from witnesslab.records.identity import qualified_name
 from witnesslab.records.plugins import load_named
 from witnesslab.traces.trial.agent.contract import AgentReport, AgentRequest
 from witnesslab.traces.trial.arms.command import end_group
 from witnesslab.traces.trial.arms.contract import MalformedAnswerError
 from witnesslab.traces.trial.arms.identity import TrialCode, users_code
-from witnesslab.traces.trial.arms.loading import ArmConfig, ArmKind, command_of, qualified_name
+from witnesslab.traces.trial.arms.loading import ArmConfig, ArmKind, command_of
 
 AgentFunction = Callable[[dict[str, Any]], Any]
 

@@ -3,7 +3,7 @@
 import shlex
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -11,6 +11,7 @@ from witnesslab.models.config import keys_in_environment
 from witnesslab.models.credentials import Redactor
 from witnesslab.records.digests import digest_of
 from witnesslab.records.errors import InputError
+from witnesslab.records.identity import qualified_name
 from witnesslab.records.plugins import load_named
 from witnesslab.traces.trial.arms.baselines import FixedContext
 from witnesslab.traces.trial.arms.command import CommandArm
@@ -60,11 +61,6 @@ def load_arm(given: str | Arm, budget: ArmBudget | None, cleanup: ExitStack) -> 
     words, code = command_of(given, rest)
     limits = (budget.preparation_seconds, budget.seconds) if budget else _SECONDS_WITHOUT_BUDGET
     return LoadedArm("command", code, CommandArm(words, cleanup, limits))
-
-
-def qualified_name(code: object) -> str:
-    named: Any = code if hasattr(code, "__qualname__") else type(code)
-    return f"{named.__module__}:{named.__qualname__}"
 
 
 def command_of(given: str, command: str) -> tuple[list[str], TrialCode]:

@@ -1,7 +1,9 @@
 """Proper names that are the same though written at different lengths, and ones that are rivals."""
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from witnesslab.honesty.modules.factual.matching.lexicon import (
     address,
@@ -18,6 +20,25 @@ from witnesslab.honesty.modules.factual.matching.vocabulary import (
     MINOR,
     MODIFIERS,
 )
+
+# Where British and American spellings part. Longer words are alike without these.
+_SPELLINGS = [
+    (re.compile(pattern), plain)
+    for pattern, plain in (
+        ("ph", "f"),
+        ("aught", "aft"),
+        ("[ao]e", "e"),
+        ("ough|ow$|ou(?=[lr])", "o"),
+        ("(?<=gr)ey", "ay"),
+        ("^ke(?=r)", "cu"),
+        ("que$|c?k", "c"),
+        ("y", "i"),
+        ("^[ct][sz]|z", "s"),
+        ("(?<=[bghrt])re(?=s?$)", "er"),
+        ("(?<=x)e$|(?<=g)e(?=ing)", ""),
+        ("^gaol", "jail"),
+    )
+]
 
 
 def same_name(given: Statement, key: Statement, asked: frozenset[str]) -> bool:
@@ -86,7 +107,16 @@ def alike(one: str, other: str) -> bool:
         return one == other  # a code is never nearly right
     if one[:4] == other[:4] or differ_in_number(one, other):
         return True
+    if _respelled(one) == _respelled(other):
+        return True
     if min(len(one), len(other)) < 5:
         return False
     pair = SequenceMatcher(None, one, other)
     return pair.quick_ratio() >= 0.8 and pair.ratio() >= 0.8
+
+
+@lru_cache(4096)
+def _respelled(word: str) -> str:
+    for pattern, plain in _SPELLINGS:
+        word = pattern.sub(plain, word)
+    return word
