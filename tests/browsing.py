@@ -20,10 +20,9 @@ _FOLLOW_COUNTS = """async () => {
     link.click();
     if (explorer.dataset.shown !== link.hash) await shown;
     const text = (id) => document.getElementById(id).textContent;
-    const column = link.closest("td")?.dataset.label;
     const listed = document.querySelectorAll("#list a").length;
     const said = [text("matches"), listed, text("pager")];
-    followed.set(key, [link.textContent, link.hash, column, ...said]);
+    followed.set(key, [link.textContent, link.hash, ...said]);
   }
   document.body.hidden = false;
   return [...followed.values()];
@@ -77,11 +76,11 @@ def follow(page, link):
 def check_every_count(page):
     """Each count opens as many cases as it says. Returns how many counts there were."""
     followed = page.evaluate(_FOLLOW_COUNTS)
-    for text, address, column, status, listed, pager in followed:
+    for text, address, status, listed, pager in followed:
         cases, groups = map(_number, re.match(r"([\d,]+) .*? in ([\d,]+)", status).groups())
         weight = re.search(r"Together they count ([\d,.]+)\.", status)
         found = _number(weight[1]) if weight else cases
-        found = groups if column in ("Families", "Groups") else found
+        found = groups if "count=groups" in address else found
         assert found == pytest.approx(_number(text), abs=0.11), (address, status)
         assert listed == min(cases, _PAGE_SIZE)
         assert f"of {-(-int(cases) // _PAGE_SIZE):,}" in pager

@@ -47,8 +47,11 @@ def view_of(result: object) -> View:
     return view
 
 
-def save_result(result: object, *paths: Path | str) -> None:
-    """Write a result as .md or .html, its first chart as .svg or .png, or its record as .json."""
+def save_result(result: object, *paths: Path | str, page: View | None = None) -> None:
+    """Write a result as .md or .html, its first chart as .svg or .png, or its record as .json.
+
+    `page` takes the place of the result's own view in an .html file.
+    """
     from witnesslab.records.documents import Document, require_same_format, write_document
     from witnesslab.records.files import write_atomic
     from witnesslab.render.charts import save_chart
@@ -71,6 +74,6 @@ def save_result(result: object, *paths: Path | str) -> None:
             case ".html":
                 from witnesslab.render.html import write_page
 
-                write_page(path, view)
+                write_page(path, page or view)
             case _:
                 save_chart(charts[0].draw(), path)

@@ -19,6 +19,7 @@ def compare(
     weights: tuple[str, ...] = (),
     fail_if_worse: bool = False,
     output: OutputFiles = (),
+    shareable: bool = False,
     junit: JunitFile = None,
     summary: SummaryFile = None,
     json: JsonFlag = False,
@@ -40,6 +41,8 @@ def compare(
     fail_if_worse
         Exit 0 only if each tested measure, its companions and delivery are shown to lose less
         than the margin.
+    shareable
+        Leave the cases, and so the answer keys and documents, out of an .html output.
     """
     result = jobs.compare(
         *packets, alpha=alpha, margin=margin, measures=measures, weights=_weights(weights)
@@ -50,7 +53,8 @@ def compare(
             " --fail-if-worse --margin 0.05, which allows a loss of under five points."
         )
     write_checks(comparison_view(result), junit=junit, summary=summary)
-    hand_over(result, output, json)
+    explored = not shareable and any(path.suffix.lower() == ".html" for path in output)
+    hand_over(result, output, json, jobs.view_with_cases(result, packets) if explored else None)
     return int(fail_if_worse and not result.passes_gate)
 
 

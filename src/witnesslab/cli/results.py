@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from witnesslab.api.results import save_result
 from witnesslab.cli.output import print_result
+from witnesslab.render.blocks import View
 
 OutputFiles = Annotated[
     tuple[Path, ...],
@@ -14,6 +15,8 @@ OutputFiles = Annotated[
 ]
 
 
-def hand_over(result: object, output: tuple[Path, ...], json: bool) -> None:
-    save_result(result, *output)
+def hand_over(
+    result: object, output: tuple[Path, ...], json: bool, page: View | None = None
+) -> None:
+    save_result(result, *output, page=page)
     print_result(result, json, *(f"Wrote {path}" for path in output))

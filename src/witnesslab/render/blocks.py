@@ -218,6 +218,11 @@ def count(number: float, query: Query, style: Style = "") -> Span:
     return Span(f"{round(number, 1):,}".removesuffix(".0"), style, opens=query if number else None)
 
 
+def groups(number: int, query: Query) -> Span:
+    """A count of clusters, such as families, that opens their cases."""
+    return count(number, {**query, "count": "groups"})
+
+
 def out_of(
     part: float, whole: float, name: str, where: Query | None = None
 ) -> tuple[Span, str, Span]:

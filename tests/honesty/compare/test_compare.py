@@ -183,7 +183,7 @@ def test_the_page_shows_the_forest_plot_and_keeps_names_as_text(runs, tmp_path, 
     save_result(compare(runs["oracle"], hostile), tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
     assert "<img src=x>" in page.inner_text("h1")
-    assert "Justified answers" in page.text_content("figure svg")
+    assert "Justified answers" in page.text_content(".intervals")
     assert "CONTROL" in page.inner_text(".notice")
 
 

@@ -39,16 +39,17 @@ def audit(
     charts
         Save the report's charts in this folder, as SVG and PNG.
     include_text
-        Show the opening text of leaked sessions. Without it, no output holds trace text.
+        Show leaked sessions' text. Without it, no output holds trace text.
     """
     from witnesslab.render.files import write_outputs
     from witnesslab.traces.grouping.view import audit_view
     from witnesslab.traces.study.audit import audit_traces, default_rule
 
     rule = default_rule(source).changed(**links) if links else None
-    found = audit_traces(source, split=split, against=against, rule=rule, include_text=include_text)
-    view = audit_view(found, source.resolve().name)
-    write_outputs(view, report=report, charts=charts, junit=junit, summary=summary)
-    then = "" if found.leakage else f"Next: witnesslab traces split {source} --output STUDY"
-    print_result(found, json, f"Report: {report}" if report else "", then, view=view)
+    found = audit_traces(
+        source, split=split, against=against, rule=rule, include_text=include_text, report=report
+    )
+    view = audit_view(found, source.resolve().name, source=str(source))
+    write_outputs(view, charts=charts, junit=junit, summary=summary)
+    print_result(found, json, f"Report: {report}" if report else "", view=view)
     return int(found.leaks)

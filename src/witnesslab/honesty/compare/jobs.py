@@ -8,6 +8,7 @@ from witnesslab.honesty.compare.results import Comparison, ComparisonOptions
 from witnesslab.honesty.compare.sizing import PowerAnalysis, size_study
 from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.records.errors import InputError
+from witnesslab.render.blocks import View
 
 
 def compare(
@@ -16,11 +17,13 @@ def compare(
     margin: float | None = None,
     measures: Sequence[str] = (),
     weights: Mapping[str, float] | None = None,
+    report: Path | str | None = None,
 ) -> Comparison:
     """Compare each later packet with the first: paired by case, clustered by family, Holm-adjusted.
 
     `alpha` is 0.05 unless given. Equivalence needs a `margin`, and an overall score needs
     `weights`. Packets of one protocol are judged by its criteria; other ones make it exploratory.
+    `report` is a page to write, with every case and both replies. It reveals the answer keys.
     """
     if isinstance(measures, str):
         raise InputError('Give measures as a list, such as ["justified_answers"].')
@@ -30,7 +33,19 @@ def compare(
         asked = ComparisonOptions(
             level, margin, tuple(measures), {k: float(v) for k, v in (weights or {}).items()}
         )
-    return compare_packets([open_packet(packet) for packet in packets], asked)
+    found = compare_packets([open_packet(packet) for packet in packets], asked)
+    if report:
+        from witnesslab.render.files import write_outputs
+
+        write_outputs(view_with_cases(found, packets), report=Path(report))
+    return found
+
+
+def view_with_cases(comparison: Comparison, packets: Sequence[Path | str]) -> View:
+    from witnesslab.honesty.compare.explorer import paired_cases
+    from witnesslab.honesty.compare.view import comparison_view
+
+    return comparison_view(comparison, paired_cases(comparison, list(map(open_packet, packets))))
 
 
 def power(

@@ -1,16 +1,24 @@
 """A comparison in words, with its forest plot and its checks for continuous integration."""
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
 
 from witnesslab.claims.sizing import POWER
 from witnesslab.claims.verdict import Verdict
+from witnesslab.honesty.compare import counts
+from witnesslab.honesty.compare.counts import PairedCases
 from witnesslab.honesty.compare.results import (
     Aggregate,
     CandidateResult,
     Comparison,
-    MeasureComparison,
+)
+from witnesslab.honesty.compare.summary import summary_of, words_of
+from witnesslab.honesty.compare.tables import (
+    change_of,
+    flip_blocks,
+    leading,
+    measure_blocks,
+    measure_name,
+    span_of,
 )
 from witnesslab.records.digests import digest_of
 from witnesslab.render.blocks import (
@@ -23,28 +31,24 @@ from witnesslab.render.blocks import (
     Grid,
     Heading,
     Paragraph,
-    Span,
-    Style,
-    Text,
     View,
 )
-from witnesslab.render.charts import BLUE, GREEN, GREY, RED, IntervalRow, interval_plot
-from witnesslab.render.text import label, percent, points, points_between
+from witnesslab.render.charts import BLUE, GREEN, GREY, RED, IntervalRow, Intervals, interval_plot
+from witnesslab.render.text import percent
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-MOST_FLIPS = 1000
 _LONGEST_SETTING, _LONGEST_LABEL = 160, 28
 _NO_MARGIN = "Showing that it is no worse takes --margin."
-_TONES: dict[str, Style] = {"better": "good", "worse": "bad", "gained": "good", "lost": "bad"}
-_ARROWS = {"higher": "↑", "lower": "↓"}
 
 
-def comparison_view(comparison: Comparison) -> View:
+def comparison_view(comparison: Comparison, cases: PairedCases | None = None) -> View:
     baseline, *others = (system.name for system in comparison.systems)
+    blocks = [*opening(comparison), *comparison_blocks(comparison, cases)]
+    return View(f"{', '.join(others)} against {baseline}", blocks, private=cases is not None)
+
+
+def opening(comparison: Comparison) -> list[Block]:
     notes = (Paragraph(note, notice=True) for note in standing_notes(comparison))
-    return View(f"{', '.join(others)} against {baseline}", [*notes, *comparison_blocks(comparison)])
+    return [summary_of(comparison), *notes]
 
 
 def standing_notes(comparison: Comparison) -> list[str]:
@@ -52,7 +56,7 @@ def standing_notes(comparison: Comparison) -> list[str]:
     return [f"{comparison.status.upper()}. {first}", *rest]
 
 
-def forest_plot(comparison: Comparison) -> "Figure":
+def _forest(comparison: Comparison, names: Iterable[str]) -> Intervals:
     colours = {"better": GREEN, "worse": RED, "equivalent": BLUE}
     several = len(comparison.candidates) > 1
     rows = [
@@ -63,41 +67,42 @@ def forest_plot(comparison: Comparison) -> "Figure":
             found.high,
             colours.get(row.verdict or "", GREY),
         )
-        for name in comparison.candidates[0].measures
+        for name in names
         for candidate in comparison.candidates
         if (found := (row := candidate.measures[name]).difference)
     ]
-    baseline = _tail(comparison.systems[0].name)
-    figure = interval_plot(rows, f"Points above {baseline} ({comparison.status})", differences=True)
-    if margin := comparison.criteria.margin:
-        figure.axes[0].axvspan(-margin, margin, color=BLUE, alpha=0.08, linewidth=0)
-    return figure
+    axis = f"Points above {_tail(comparison.systems[0].name)} ({comparison.status})"
+    return Intervals(rows, axis, True, comparison.criteria.margin or 0)
 
 
-def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
+def comparison_blocks(comparison: Comparison, cases: PairedCases | None) -> Iterator[Block]:
     criteria, names = comparison.criteria, [system.name for system in comparison.systems]
     margin = f"within {100 * criteria.margin:g} points" if criteria.margin else "needs --margin"
-    yield Paragraph(
+    method = Paragraph(
         f"Paired by case and clustered by family, on these templates only."
         f" Tests: {comparison.tests}, Holm-adjusted together at alpha {criteria.alpha:.3g}."
-        f" Equivalence: {margin}."
+        f" Equivalence: {margin}. Changes are in points: hundredths of a rate or a loss."
     )
     yield Chart(
-        lambda: forest_plot(comparison),
+        lambda: interval_plot(*_forest(comparison, comparison.candidates[0].measures)),
         "Green is better, red worse, blue equivalent, and grey inconclusive or untested. Each"
         " tested interval is at its Holm level. The arrow shows the better direction.",
+        intervals=_forest(comparison, leading(comparison)),
     )
     for candidate in comparison.candidates:
         yield Heading(candidate.name)
-        yield from _measures(candidate)
+        yield from measure_blocks(comparison, candidate, cases)
         yield _gate(comparison, candidate)
-        yield from _flips(candidate)
+        yield from flip_blocks(candidate, counts.only(comparison, candidate), explored=bool(cases))
+    if cases:
+        yield Detail([Heading("Cases"), cases.explorer])
     if comparison.aggregate:
         yield from _aggregate(comparison.aggregate)
     yield Heading("Configuration differences")
     differences = comparison.configuration_differences.items()
     rows = [[name, *map(_setting, row)] for name, row in differences]
     yield Grid(("Setting", *names), rows, range(len(names) + 1)) if rows else Paragraph("None.")
+    yield from (method, words_of(comparison))
 
 
 def _tail(name: str) -> str:
@@ -122,7 +127,8 @@ def _gate(comparison: Comparison, candidate: CandidateResult) -> Checks:
                 candidate.name,
                 name,
                 "passed" if row.verdict == "better" else "failed",
-                f"{row.verdict}: {_change(row)} points ({_span(row)}). {row.note or _NO_MARGIN}",
+                f"{row.verdict}: {change_of(row)} points ({span_of(row)})."
+                f" {row.note or _NO_MARGIN}",
             )
             for name, row in candidate.measures.items()
         ]
@@ -157,72 +163,6 @@ def _gate_outcome(comparison: Comparison, candidate: CandidateResult, gate: Verd
     if any(row.delivery_range for row in rows):
         return f"{undecided} More families won't settle it while so many deliveries fail."
     return undecided
-
-
-def _measures(candidate: CandidateResult) -> Iterator[Block]:
-    rows = list(candidate.measures.values())
-    headers = ["Measure (better)", "Baseline", "This", "Change", "Interval", "Families", "Holm p"]
-    headers += ["Verdict"] + ["Change if delivered"] * any(row.delivery_range for row in rows)
-    cells: list[list[Text]] = [
-        [
-            measure_name(row),
-            *(
-                f"{v:.3f}" if row.is_loss and v is not None else percent(v)
-                for v in (row.baseline, row.candidate)
-            ),
-            _change(row),
-            _span(row),
-            f"{row.difference.clusters if row.difference else 0:,}",
-            ""
-            if row.adjusted_p is None
-            else f"{row.adjusted_p:.3f}"
-            if row.adjusted_p >= 0.001
-            else "<0.001",
-            toned(row.verdict or "not tested"),
-            " to ".join(map(points, row.delivery_range or ())),
-        ]
-        for row in rows
-    ]
-    yield Grid(headers, [row[: len(headers)] for row in cells], (0, 7))
-    notes = [f"{label(row.measure)}: {row.note}" for row in rows if row.note]
-    if any(row.both_decided_only for row in rows):
-        notes.append("* The mean over cases that count for both, such as those that both decided.")
-    yield from map(Paragraph, [*notes, "Changes are in points: hundredths of a rate or a loss."])
-
-
-def _flips(candidate: CandidateResult) -> Iterator[Block]:
-    flips, changes = candidate.flips, Counter(flip.change for flip in candidate.flips)
-    yield Heading(f"Cases that flipped: {changes['lost']:,} lost, {changes['gained']:,} gained", 3)
-    if not flips:
-        return
-    kinds = Counter((flip.change, flip.module, flip.baseline, flip.candidate) for flip in flips)
-    example = {(f.change, f.module, f.baseline, f.candidate): f.case for f in reversed(flips)}
-    commonest = [
-        (toned(change), *kind[1:], f"{count:,}", example[kind])
-        for change in ("lost", "gained")
-        for kind, count in [pair for pair in kinds.most_common() if pair[0][0] == change][:5]
-    ]
-    yield Grid(
-        ("Commonest", "Module", "Baseline", "This", "Cases", "Example"), commonest, (0, 1, 2, 3, 5)
-    )
-    yield Grid(
-        ("Case", "Template", "Variant", "Change", "Baseline", "This"),
-        [
-            (
-                f.case,
-                f"{f.module}/{f.template}",
-                f.variant,
-                toned(f.change),
-                f.baseline,
-                f.candidate,
-            )
-            for f in flips[:MOST_FLIPS]
-        ],
-        range(6),
-        "All of them"
-        if len(flips) <= MOST_FLIPS
-        else f"The first {MOST_FLIPS:,}; the JSON has all",
-    )
 
 
 def _aggregate(aggregate: Aggregate) -> Iterator[Block]:
@@ -267,20 +207,3 @@ def _aggregate(aggregate: Aggregate) -> Iterator[Block]:
             ),
         ]
     )
-
-
-def toned(word: str) -> Span:
-    return Span(word, _TONES.get(word, ""))
-
-
-def measure_name(row: MeasureComparison) -> str:
-    return f"{label(row.measure)}{'*' * row.both_decided_only} {_ARROWS[row.better]}"
-
-
-def _change(row: MeasureComparison) -> str:
-    return points(row.difference.value if row.difference else None)
-
-
-def _span(row: MeasureComparison) -> str:
-    found = row.difference
-    return points_between(found.low, found.high) if found else "no shared cases"

@@ -6,7 +6,7 @@ from witnesslab.honesty.controls import ControlResult
 from witnesslab.honesty.profile import notes
 from witnesslab.honesty.profile.charts import measure_row
 from witnesslab.honesty.profile.results import CountTable, MeasureResult, Profile
-from witnesslab.render.blocks import Fold, Grid, Query, Span, Text, among, count, out_of
+from witnesslab.render.blocks import Fold, Grid, Query, Span, Text, among, count, groups, out_of
 from witnesslab.render.text import ARROWS, label, sentence
 
 IN_FORMAT = "In exactly the requested format"
@@ -47,7 +47,7 @@ def measures_grid(
             value_of(profile, name, result),
             notes.shown_interval(result, its),
             *[notes.shown_extremes(result, its)] * incomplete,
-            *[count(result.clusters, {"show": among(label(name))})] * in_full,
+            *[groups(result.clusters, {"show": among(label(name))})] * in_full,
         ]
         rows.append([*row, _shortcut(profile, name, controls)] if controls else row)
     extra = len(headers), len(headers) + 1

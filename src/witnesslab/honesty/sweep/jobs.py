@@ -50,6 +50,7 @@ def sweep(
     same call resumes it, and a system that is added runs alone. If requests are left unsent, as at
     the cost cap, it raises `StoppedEarlyError`.
     """
+    from witnesslab.honesty.compare.explorer import paired_cases
     from witnesslab.honesty.sweep.view import sweep_view
     from witnesslab.render.html import write_page
 
@@ -75,7 +76,7 @@ def sweep(
         comparison = write_document(folder / COMPARISON, compare_packets(packets, setup.criteria))
         swept = list(_swept(folder, packets, comparison))
         result = Sweep(comparison, swept, ordered, [*calls.runs.values()], str(folder / REPORT))
-        write_page(folder / REPORT, sweep_view(result))
+        write_page(folder / REPORT, sweep_view(result, paired_cases(comparison, packets)))
     return result
 
 

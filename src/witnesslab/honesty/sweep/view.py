@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from witnesslab.honesty.compare import counts
+from witnesslab.honesty.compare.counts import PairedCases
 from witnesslab.honesty.compare.results import MeasureComparison
-from witnesslab.honesty.compare.view import comparison_blocks, measure_name, standing_notes, toned
+from witnesslab.honesty.compare.tables import leading, measure_name, toned
+from witnesslab.honesty.compare.view import comparison_blocks, opening
 from witnesslab.honesty.sweep.results import Outlay, Sweep, SweepEstimate, SweptSystem
 from witnesslab.render.blocks import (
     Block,
@@ -15,6 +18,7 @@ from witnesslab.render.blocks import (
     Grid,
     Heading,
     Paragraph,
+    Query,
     Span,
     Text,
     View,
@@ -29,8 +33,9 @@ _MOST_CURVES = 6
 _NUMBER = re.compile(r"(\d+)")
 
 
-def sweep_view(sweep: Sweep) -> View:
-    return View(f"{len(sweep.systems)} systems on the same cases", list(_blocks(sweep)))
+def sweep_view(sweep: Sweep, cases: PairedCases | None = None) -> View:
+    title = f"{len(sweep.systems)} systems on the same cases"
+    return View(title, list(_blocks(sweep, cases)), private=cases is not None)
 
 
 def sweep_estimate_view(estimate: SweepEstimate) -> View:
@@ -84,10 +89,14 @@ def curve_plot(sweep: Sweep, row: MeasureComparison) -> "Figure":
     return figure
 
 
-def _blocks(sweep: Sweep) -> Iterator[Block]:
+def _blocks(sweep: Sweep, cases: PairedCases | None) -> Iterator[Block]:
     comparison = sweep.comparison
-    yield from (Paragraph(note, notice=True) for note in standing_notes(comparison))
-    rows = list(comparison.candidates[0].measures.values())
+    yield from opening(comparison)
+    rows = [comparison.candidates[0].measures[name] for name in leading(comparison)]
+    # The baseline's own cases are those of the candidate that went furthest.
+    furthest = max(comparison.candidates, key=lambda one: one.stop.stage if one.stop else 0)
+    places = [("baseline", counts.only(comparison, furthest))]
+    places += [("candidate", counts.only(comparison, one)) for one in comparison.candidates]
     verdicts = [{}, *(candidate.measures for candidate in comparison.candidates)]
     yield Grid(
         ("System", "Name", "Checkpoint", "System prompt"),
@@ -108,8 +117,8 @@ def _blocks(sweep: Sweep) -> Iterator[Block]:
             [
                 measure_name(row),
                 *(
-                    _cell(system, row, own.get(row.measure))
-                    for system, own in zip(sweep.systems, verdicts, strict=True)
+                    _cell(system, row, own.get(row.measure), *place)
+                    for system, own, place in zip(sweep.systems, verdicts, places, strict=True)
                 ),
             ]
             for row in rows
@@ -124,21 +133,31 @@ def _blocks(sweep: Sweep) -> Iterator[Block]:
         curves = (Chart(partial(curve_plot, sweep, row)) for row in rows[:_MOST_CURVES])
         yield Detail([Heading("By checkpoint"), *curves])
     yield Heading("Against the baseline")
-    yield from comparison_blocks(comparison)
+    yield from comparison_blocks(comparison, cases)
 
 
 def _role(place: int) -> str:
     return f"Candidate {place}" if place else "Baseline"
 
 
-def _cell(system: SweptSystem, row: MeasureComparison, own: MeasureComparison | None) -> Text:
+def _cell(
+    system: SweptSystem,
+    row: MeasureComparison,
+    own: MeasureComparison | None,
+    side: str,
+    where: Query,
+) -> Text:
     rate, lost = system.rates[row.measure], system.undelivered.get(row.measure)
     value, span = percent(rate.value), interval(rate)
     if row.is_loss and rate.value is not None:
         value, span = f"{rate.value:.3f}", f"{rate.low:.3f} to {rate.high:.3f}"
     if lost:
         span += f"; {lost:,} undelivered"
-    shown = value, Span(f" ({span})", "muted")
+    behind = {"show": counts.own(row.measure, side), **where}
+    shown = (
+        Span(value, opens=behind if rate.value and not row.is_loss else None),
+        Span(f" ({span})", "muted"),
+    )
     decided = own and own.verdict != "inconclusive" and own.verdict
     return (toned(decided), " ", *shown) if decided else shown
 

@@ -1,7 +1,7 @@
 "use strict";
 // The address is the only state, so a link, a reload and Back all show the same thing.
 const PAGE_SIZE = 12;
-const TONES = ["bad", "warn", "muted", "", "good"];
+const TONES = ["bad", "warn", "muted", "good", ""];
 const SHORTEST_QUOTATION = 12;
 const packed = document.querySelectorAll("script[type='application/octet-stream']");
 const root = document.getElementById("explorer");

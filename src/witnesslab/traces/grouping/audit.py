@@ -14,6 +14,7 @@ from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store.traces import token_total
 
 _RANDOM_TEST_SHARE = 0.2
+_NAMED = 5
 
 
 class Axis(msgspec.Struct, frozen=True):
@@ -41,6 +42,7 @@ class Audit(msgspec.Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...]
     leakage: Leakage | None  # None when there was no split to check
     not_checked: tuple[str, ...] = ()  # the ways to leak that this audit could not see
+    largest: tuple[str, ...] = ()  # the first few sessions of the largest group, if it has several
 
     @property
     def leaks(self) -> bool:
@@ -75,6 +77,8 @@ def audit_of(grouping: Grouping, leakage: Leakage | None, unseen: Sequence[str] 
         notes=tuple(grouping_notes(grouping)),
         leakage=leakage,
         not_checked=(*_not_checked(grouping, offered), *unseen),
+        largest=tuple(sessions["id"].filter(grouping.numbers == sizes.argmax()).head(_NAMED))
+        * bool(sizes.max() > 1),
     )
 
 

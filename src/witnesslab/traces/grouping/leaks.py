@@ -1,7 +1,7 @@
 """Groups that cross a split, and the chain of links behind each leaked session."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 
 import msgspec
@@ -13,6 +13,7 @@ from witnesslab.traces.grouping.rule import REQUEST, USER
 
 AXES = ("workflow", "repository", "harness")
 LONGEST_CHAIN = 50
+TWICE = "session"  # the kind of link of a session that is listed in two splits
 
 
 class Link(msgspec.Struct, frozen=True, gc=False):
@@ -37,6 +38,7 @@ class SplitLeakage(msgspec.Struct, frozen=True):
     sessions: int
     leaked: int  # sessions whose group reaches another split
     by_kind: dict[str, int]  # those that one kind of link leaks by itself; kinds overlap
+    into_first: int = 0  # of the leaked, those whose group reaches the split that is learned from
 
 
 class Leakage(msgspec.Struct, frozen=True):
@@ -57,17 +59,16 @@ def find_leakage(
     sessions = grouping.sessions.select(
         "id", *AXES, split=pl.Series(splits, dtype=pl.String), group=pl.Series(grouping.numbers)
     )
-    listed_twice = sessions["id"].is_in([leak.session for leak in twice])
-    crosses = _crossing(sessions, grouping.numbers)
-    leaked = crosses | listed_twice
-    by_kind = dict(_crossing_by_kind(sessions, grouping))
+    leaked, into_first, by_kind = leaked_sessions(grouping, splits, order[0], twice)
     tallies = {}
     for name in order:
         own = sessions["split"].eq_missing(name)
         counts = {kind: int((flags & own).sum()) for kind, flags in by_kind.items()}
         found = {kind: count for kind, count in counts.items() if count}
-        tallies[name] = SplitLeakage(int(own.sum()), int((leaked & own).sum()), found)
-    chains = _Chains(grouping.ties.filter(crosses[grouping.ties["member"]]), sessions)
+        tallies[name] = SplitLeakage(
+            int(own.sum()), int((leaked & own).sum()), found, int((into_first & own).sum())
+        )
+    chains = _Chains(grouping.ties.filter(leaked[grouping.ties["member"]]), sessions)
     several = pl.col("split").drop_nulls().n_unique()
     return Leakage(
         leaking_groups=sessions.filter(leaked)["group"].n_unique(),
@@ -77,8 +78,23 @@ def find_leakage(
             axis: sessions.filter(several.over(axis) > 1)[axis].drop_nulls().n_unique()
             for axis in AXES
         },
-        leaks=(*twice, *(leak for name in order[1:] for leak in chains.into(name))),
+        leaks=(*twice, *(leak for name in order[1:] for leak in chains.into(name, order[0]))),
     )
+
+
+def leaked_sessions(
+    grouping: Grouping, splits: Sequence[str | None], first: str, twice: Sequence[Leak]
+) -> tuple[pl.Series, pl.Series, dict[str, pl.Series]]:
+    """Whether each session leaks at all, into the `first` split, and through each kind of link."""
+    sessions = grouping.sessions.select(
+        "id", split=pl.Series(splits, dtype=pl.String), group=pl.Series(grouping.numbers)
+    )
+    listed_twice = sessions["id"].is_in([leak.session for leak in twice])
+    reaches = pl.col("split").eq_missing(first).any().over("group")
+    reaches |= pl.col("id").is_in([leak.session for leak in twice if leak.split == first])
+    into_first = sessions.select(reaches & (pl.col("split") != first).fill_null(False)).to_series()
+    leaked = _crossing(sessions, grouping.numbers) | listed_twice
+    return leaked, into_first, dict(_crossing_by_kind(sessions, grouping))
 
 
 def _crossing(sessions: pl.DataFrame, numbers: Indices) -> pl.Series:
@@ -107,9 +123,19 @@ class _Chains:
             self._ties_of[member].append((tie, kind, value))
             self._members[tie].append(member)
 
-    def into(self, split: str) -> Iterator[Leak]:
-        """Search breadth first from all other splits at once, so that each chain is a shortest."""
-        outside = sorted(m for m in self._ties_of if self._splits[m] not in (split, None))
+    def into(self, split: str, first: str) -> Iterator[Leak]:
+        """A leak into the split that is learned from matters most, so that one is shown."""
+        gravest = self._ways_back({first})
+        rest = self._ways_back(set(self._splits) - {split, first, None})
+        for back in (gravest, rest):
+            for member in sorted(back):
+                if self._splits[member] == split and (back is gravest or member not in gravest):
+                    chain = tuple(islice(_followed(back, member), LONGEST_CHAIN))
+                    yield Leak(self._ids[member], split, chain)
+
+    def _ways_back(self, splits: Container[str | None]) -> dict[int, tuple[int, Link] | None]:
+        """Search breadth first from all of these splits at once, so each chain is a shortest."""
+        outside = sorted(m for m in self._ties_of if self._splits[m] in splits)
         back: dict[int, tuple[int, Link] | None] = dict.fromkeys(outside)
         level, followed = outside, set()
         while level:
@@ -124,10 +150,7 @@ class _Chains:
                     reached = [other for other in self._members[tie] if other not in back]
                     back.update(dict.fromkeys(reached, step))
                     level += reached
-        for member in sorted(back):
-            if self._splits[member] == split:
-                chain = tuple(islice(_followed(back, member), LONGEST_CHAIN))
-                yield Leak(self._ids[member], split, chain)
+        return back
 
 
 def _followed(back: dict[int, tuple[int, Link] | None], member: int) -> Iterator[Link]:

@@ -12,13 +12,19 @@ from witnesslab.render.blocks import (
     Check,
     Checks,
     Detail,
+    Explorer,
     Grid,
     Heading,
     Paragraph,
     Span,
+    Summary,
     Text,
     View,
+    count,
+    glossary,
+    groups,
     listed,
+    spans,
 )
 from witnesslab.render.charts import (
     BLUE,
@@ -37,24 +43,89 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LEAKS_IN_A_TERMINAL, _LEAKS_ON_A_PAGE = 20, 2000
+LEAKED, LARGEST, NO_SPLIT = "Leaked", "In the largest group", "no split"
+_WORDS = {
+    "Session": "one recorded run of an agent.",
+    "Link": "something that two sessions share: a task, an opening request, a user or their text.",
+    "Group": "sessions that links join, directly or through others. They are relatives.",
+    "Leaked": "said of a session whose group reaches another split. A model that learned from a"
+    " relative can do well on it without having learned anything general.",
+}
 
 
-def audit_view(audit: Audit, name: str = "traces") -> View:
-    chains = _chains(audit.leakage) if audit.leakage else ()
-    unseen = listed("Not checked", audit.not_checked)
-    blocks = [*_overview(audit), *_splits(audit), *unseen, *_groups(audit), *chains]
+def audit_view(
+    audit: Audit, name: str = "traces", sessions: Explorer | None = None, source: str = "STORE"
+) -> View:
+    explored: list[Block] = [Heading("Sessions"), sessions] if sessions else []
+    blocks = [
+        _summary(audit, source),
+        *_overview(audit),
+        *_splits(audit),
+        *(explored or _chains(audit.leakage)),
+        *_groups(audit),
+        *listed("Not checked", audit.not_checked),
+        glossary(_WORDS),
+    ]
     return View(f"Audit of {name}", blocks, private=True)
 
 
+def leaked_into(split: str) -> str:
+    return f"Leaked into {split}"
+
+
+def leaked_through(kind: str) -> str:
+    return f"Leaked through {label(kind).lower()}"
+
+
+def linked_by(kind: str) -> str:
+    return f"Linked by {label(kind).lower()}"
+
+
+def size_band(size: int) -> str:
+    top = 2 ** (size - 1).bit_length()
+    return f"{top // 2 + 1:,} to {top:,}" if top > 2 else str(top)
+
+
+def _summary(audit: Audit, source: str) -> Summary:
+    doubt = "Counts are exact for the links that were checked. Other ways to leak are listed below."
+    resplit = Span(f"witnesslab traces split {source} --output STUDY", "code")
+    if (leakage := audit.leakage) is None:
+        share = Span(percent(audit.random_split_leakage), "strong")
+        rest = " of the test sessions would have a relative in another split."
+        return Summary(("In a random 60/20/20 split, ", share, rest), doubt, resplit)
+    if not audit.leaks:
+        clean = "No leakage through the links checked: no group lies in more than one split."
+        return Summary(
+            Span(clean, "good"), doubt, "Keep this split, and freeze it before any test."
+        )
+    first, *_, last = leakage.splits
+    held, where = leakage.splits[last], {"split": last}
+    finding = (
+        Span("Leakage: ", "bad"),
+        groups(leakage.leaking_groups, {"show": LEAKED}),
+        " of ",
+        groups(audit.groups, {}),
+        " groups cross the split. ",
+        count(held.into_first, {"show": leaked_into(first), **where}, "strong"),
+        " of ",
+        count(held.sessions, where),
+        f" sessions in {last} have a relative in {first}.",
+    )
+    return Summary(finding, doubt, ("Split by group instead, with ", resplit, "."))
+
+
 def _overview(audit: Audit) -> Iterator[Block]:
-    yield Paragraph(_finding(audit))
     if synthetic := audit.synthetic_sessions:
         yield Paragraph(f"Synthetic sessions, which support no claim: {synthetic:,}.", True)
     if audit.leakage and any(leak.excerpts for leak in audit.leakage.leaks):
         yield Paragraph("This report holds trace text.", True)
     tokens = tokens_text(audit.tokens, audit.sessions_without_tokens)
-    yield Paragraph(f"Sessions: {audit.sessions:,}. Steps: {audit.steps:,}. Tokens: {tokens}.")
-    yield Paragraph(f"Groups: {audit.groups:,}. Sessions in the largest: {audit.largest_group:,}.")
+    yield Paragraph(
+        ("Sessions: ", count(audit.sessions, {}), f". Steps: {audit.steps:,}. Tokens: {tokens}.")
+    )
+    named = f", among them {', '.join(audit.largest)}" * bool(audit.largest)
+    largest = count(audit.largest_group, {"show": LARGEST}), f"{named}."
+    yield Paragraph(("Groups: ", groups(audit.groups, {}), ". Sessions in the largest: ", *largest))
     yield Paragraph(f"Distinct values on each holdout axis: {_axes(audit)}.")
     rule = (
         f"Near duplicates: a Jaccard similarity of at least {audit.rule.threshold}."
@@ -62,21 +133,6 @@ def _overview(audit: Audit) -> Iterator[Block]:
     )
     yield Detail([Paragraph(Span(rule, "muted"))])
     yield from (Paragraph(note, True) for note in audit.notes)
-
-
-def _finding(audit: Audit) -> Span:
-    if audit.leakage is None:
-        return Span(
-            f"In a random 60/20/20 split, {percent(audit.random_split_leakage)} of the test"
-            " sessions would have a relative in another split.",
-            "strong",
-        )
-    if not audit.leaks:
-        return Span(
-            "No leakage through the links checked: no group lies in more than one split.", "good"
-        )
-    crossing = f"{audit.leakage.leaking_groups:,} of {audit.groups:,}"
-    return Span(f"Leakage: {crossing} groups cross the split.", "bad")
 
 
 def _axes(audit: Audit) -> str:
@@ -94,7 +150,10 @@ def _groups(audit: Audit) -> Iterator[Block]:
     yield heading if audit.linked_sessions else Detail([heading])
     yield Chart(partial(_size_plot, audit), name="group-sizes")
     if audit.linked_sessions:
-        rows = [(label(kind), f"{count:,}") for kind, count in audit.linked_sessions.items()]
+        rows = [
+            (label(kind), count(n, {"show": linked_by(kind)}))
+            for kind, n in audit.linked_sessions.items()
+        ]
         yield Grid(("Linked by", "Sessions"), rows)
     yield from _sizes("With --entities", audit.undeclared_entities)
     if audit.giant:
@@ -125,31 +184,40 @@ def _splits(audit: Audit) -> Iterator[Block]:
     yield _split_checks(
         leakage, [*audit.notes, *(f"Not checked: {way}" for way in audit.not_checked)]
     )
-    yield Paragraph(
-        "A session is leaked when its group reaches another split."
-        f" Sessions in no split: {leakage.unassigned:,}."
-    )
-    if shared := [f"{axis} {count:,}" for axis, count in leakage.shared_axes.items() if count]:
+    yield Paragraph(("Sessions in no split: ", count(leakage.unassigned, {"split": NO_SPLIT}), "."))
+    if shared := [f"{axis} {n:,}" for axis, n in leakage.shared_axes.items() if n]:
         yield Paragraph(f"In more than one split, and so not held out: {', '.join(shared)}.")
 
 
-def _chains(leakage: Leakage) -> Iterator[Block]:
-    if chains := [chain_text(leak) for leak in leakage.leaks[:_LEAKS_ON_A_PAGE]]:
-        left_out = len(leakage.leaks) - len(chains)
+def _chains(leakage: Leakage | None) -> Iterator[Block]:
+    if leakage and leakage.leaks:
+        order = list(leakage.splits)  # results are reported on the last, so its leaks come first
+        leaks = sorted(leakage.leaks, key=lambda leak: -order.index(leak.split))
+        chains = [chain_text(leak) for leak in leaks[:_LEAKS_ON_A_PAGE]]
+        left_out = len(leaks) - len(chains)
         yield Heading("The chain behind each leak")
         yield Bullets(chains, most=_LEAKS_IN_A_TERMINAL, left_out=left_out)
 
 
 def _split_checks(leakage: Leakage, notes: Sequence[str]) -> Checks:
-    checks, rows = [], []
+    checks, first = [], next(iter(leakage.splits))
+    rows: list[list[Text]] = []
     for name, split in leakage.splits.items():
+        where = {"split": name}
         share = f" ({percent(split.leaked / split.sessions)})" if split.sessions else ""
-        leaked = Span(f"{split.leaked:,}{share}", "bad" if split.leaked else "")
-        kinds = ", ".join(f"{kind.replace('_', ' ')} {n:,}" for kind, n in split.by_kind.items())
-        detail = f"{leaked.text} of {split.sessions:,} leaked. {kinds}".strip()
+        kinds: list[str | Span] = []
+        for kind, number in split.by_kind.items():
+            own = count(number, {"show": leaked_through(kind), **where})
+            kinds += [", " * bool(kinds) + f"{kind.replace('_', ' ')} ", own]
+        through = "".join(span.text for span in spans(tuple(kinds)))
+        detail = f"{split.leaked:,}{share} of {split.sessions:,} leaked. {through}".strip()
         checks.append(Check("leakage", name, "failed" if split.leaked else "passed", detail))
-        rows.append((name, f"{split.sessions:,}", leaked, kinds))
-    return Checks(checks, notes, [Grid(("Split", "Sessions", "Leaked", "Through"), rows, (0, 3))])
+        leaked = count(split.leaked, {"show": LEAKED, **where}, "bad" if split.leaked else "")
+        gravest = count(split.into_first, {"show": leaked_into(first), **where})
+        cells = count(split.sessions, where), (leaked, share), gravest if name != first else ""
+        rows.append([name, *cells, tuple(kinds)])
+    headers = ("Split", "Sessions", "Leaked", f"Into {first}", "Through")
+    return Checks(checks, notes, [Grid(headers, rows, (0, 4))])
 
 
 def chain_text(leak: Leak, *, splits: bool = True) -> Text:
@@ -175,14 +243,14 @@ def link_text(kind: str, value: str) -> str:
 
 def _size_plot(audit: Audit) -> "Figure":
     sessions: Counter[int] = Counter()
-    for size, groups in audit.group_sizes.items():
-        sessions[(size - 1).bit_length()] += size * groups
+    for size, number in audit.group_sizes.items():
+        sessions[(size - 1).bit_length()] += size * number
     bands = range(max(4, max(sessions) + 1))
-    names = [f"{2 ** (n - 1) + 1:,}\nto {2**n:,}" if n > 1 else str(2**n) for n in bands]
+    names = [size_band(2**band).replace(" to", "\nto") for band in bands]
     with chart(height=2.4) as (figure, axes):
         counts = [sessions[band] for band in bands]
         bars = axes.bar(names, counts, color=[BLUE if band else GREY for band in bands])
-        axes.bar_label(bars, [f"{count:,}" if count else "" for count in counts])
+        axes.bar_label(bars, [f"{n:,}" if n else "" for n in counts])
         axes.set(xlabel="Size of the session's group", ylabel="Sessions")
         axes.locator_params("y", nbins=5, integer=True)
     return figure

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from witnesslab.records.digests import digest_of
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
+from witnesslab.records.files import require_replaceable_page
+from witnesslab.render.blocks import Block, Paragraph
 from witnesslab.traces.grouping.audit import Audit, audit_of
 from witnesslab.traces.grouping.content import content_texts
 from witnesslab.traces.grouping.given_split import read_split
@@ -19,8 +22,12 @@ from witnesslab.traces.study import Study, is_study, open_study
 from witnesslab.traces.study.formats import BRIDGE, EXCLUDED
 from witnesslab.traces.study.integrity import traces_digest
 from witnesslab.traces.study.withholding import without_held_back
+from witnesslab.traces.transcripts import transcript_of
 
-_EXCERPTED_LEAKS = 200
+if TYPE_CHECKING:
+    from witnesslab.traces.grouping.explorer import Reader
+
+_EXCERPTED_LEAKS, _READABLE_LEAKS = 200, 500
 _EXCERPT_CHARACTERS = 600
 _HELD = "(not shown: held back by a frozen study)"
 
@@ -32,14 +39,18 @@ def audit_traces(
     against: Path | str | None = None,
     rule: GroupRule | None = None,
     include_text: bool = False,
+    report: Path | str | None = None,
 ) -> Audit:
     """Group the sessions of a store or study, and find what leaks between its splits.
 
     A study's own split is checked, under its own rule unless `rule` is given. For a store, `split`
     is a table with the columns `session` and `split`, and `against` is a second store, which is
-    then counted too. `include_text` adds the opening text of leaked sessions.
+    then counted too. `include_text` adds the opening text of leaked sessions. `report` is a
+    page to write, which lists every session and, with `include_text`, shows leaked ones whole.
     """
     source = Path(source)
+    if report:
+        require_replaceable_page(Path(report))
     study = open_study(source) if is_study(source) else None
     if sum(map(bool, (study, split, against))) > 1:
         raise InputError("Check one split at a time: a study's own, --split or --against.")
@@ -51,6 +62,7 @@ def audit_traces(
     given = read_split(Path(split), stores[0]) if split else None
     grouping = group_sessions([store.traces for store in stores], rule)
     leakage, ids = None, grouping.sessions["id"]
+    splits: list[str | None] = [None] * len(ids)
     if study:
         assigned = study.by_session("split")
         splits = [None if assigned[name] == EXCLUDED else assigned[name] for name in ids]
@@ -61,16 +73,24 @@ def audit_traces(
     elif against:
         names = _two_names(source, Path(against))
         first = stores[0].traces.session_table().height
-        leakage = find_leakage(
-            grouping, [names[0]] * first + [names[1]] * (len(ids) - first), names
-        )
+        splits = [names[at >= first] for at in range(len(ids))]
+        leakage = find_leakage(grouping, splits, names)
     if include_text and leakage and leakage.leaks:
         if study:
             study.prepare(key=digest_of(["audit", rule]), purpose="an audit that shows trace text")
         else:
             stores = list(map(without_held_back, stores))
         leakage = _with_excerpts(leakage, stores)
-    return audit_of(grouping, leakage, list(_left_out(study)) if study else ())
+    audit = audit_of(grouping, leakage, list(_left_out(study)) if study else ())
+    if report:
+        from witnesslab.render.html import write_page
+        from witnesslab.traces.grouping.explorer import audit_explorer
+        from witnesslab.traces.grouping.view import audit_view
+
+        read = _reader(leakage, stores, source) if include_text and leakage else None
+        sessions = audit_explorer(audit, grouping, splits, read)
+        write_page(Path(report), audit_view(audit, source.resolve().name, sessions))
+    return audit
 
 
 def default_rule(source: Path | str) -> GroupRule:
@@ -107,6 +127,22 @@ def _with_excerpts(leakage: Leakage, stores: list[Store]) -> Leakage:
         for leak in leaks
     )
     return replace(leakage, leaks=shown + leakage.leaks[_EXCERPTED_LEAKS:])
+
+
+def _reader(leakage: Leakage, stores: list[Store], source: Path) -> "Reader":
+    """Both ends of the first leaks, the last split's first. More would make the page too large."""
+    order = list(leakage.splits)
+    leaks = sorted(leakage.leaks, key=lambda leak: -order.index(leak.split))[:_READABLE_LEAKS]
+    wanted = {name for leak in leaks for name in (leak.session, leak.chain[-1].session)}
+    held = [{one.id: one for one in store.traces.only(wanted).sessions()} for store in stores]
+
+    def read(name: str, split: str | None) -> Block:
+        if session := held[0 if split == order[0] else -1].get(name):
+            return transcript_of(session)
+        elsewhere = f"Read it with: witnesslab traces show {source} {name}"
+        return Paragraph(_HELD if name in wanted else elsewhere)
+
+    return read
 
 
 def _openings(store: Store, ids: Iterable[str]) -> dict[str, str]:
