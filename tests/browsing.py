@@ -1,6 +1,8 @@
 """Using a result's page as a reader would, for the tests of each kind of page."""
 
+import base64
 import re
+import zlib
 
 import pytest
 
@@ -48,6 +50,13 @@ _ILLEGIBLE = """() => {
 _PAGE_SIZE, _PHONE, _A4 = 12, 390, 688  # A4 in CSS pixels, inside its margins
 
 
+def all_text(file):
+    """A page's source with its cases unpacked, for tests of what it must not hold."""
+    source = file.read_text()
+    packed = re.findall(r'octet-stream">(.*?)<', source)
+    return source + "".join(zlib.decompress(base64.b64decode(one)).decode() for one in packed)
+
+
 def visit(page, file, query=""):
     page.goto(file.as_uri() + query)
     settled(page)
@@ -73,7 +82,7 @@ def follow(page, link):
         settled(page)
 
 
-def check_every_count(page):
+def check_every_count(page, *, all_linked=True):
     """Each count opens as many cases as it says. Returns how many counts there were."""
     followed = page.evaluate(_FOLLOW_COUNTS)
     for text, address, status, listed, pager in followed:
@@ -84,7 +93,7 @@ def check_every_count(page):
         assert found == pytest.approx(_number(text), abs=0.11), (address, status)
         assert listed == min(cases, _PAGE_SIZE)
         assert f"of {-(-int(cases) // _PAGE_SIZE):,}" in pager
-    assert page.evaluate(_UNLINKED_FRACTIONS) == []
+    assert not all_linked or page.evaluate(_UNLINKED_FRACTIONS) == []
     return len(followed)
 
 

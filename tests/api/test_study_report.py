@@ -1,4 +1,8 @@
+from playwright.sync_api import expect
+
+from tests.browsing import all_text, check_every_count, follow, illegible, visit
 from tests.trials import make_lab
+from witnesslab import trial_cases
 from witnesslab.api.study_report import write_study_report
 from witnesslab.traces.trial.arms.contract import Answer, Guidance, Prepared
 
@@ -15,7 +19,39 @@ def test_the_page_shows_every_trial_and_no_trace_text(tmp_path, page):
     rows = page.locator("table").first.locator("tr").all_inner_texts()[1:]
     assert [text.split("\t")[3] for text in rows] == ["invalid"] * 3
     assert "not supported and not supported" in rows[1]
-    assert page.locator("figure svg").count() == 4
+    assert page.locator("figure").count() == 4
     assert "near duplicate from" in path.read_text()
-    assert secret not in path.read_text()
+    assert secret not in all_text(path)
     assert (tmp_path / "charts/trial-2-cost.png").exists()
+
+
+def test_false_acceptances_open_with_each_arm_beside_the_others(
+    cli, tmp_path, page, accessibility_faults
+):
+    lab = make_lab(tmp_path, {"candidates": ["reference"]}, workflows=10)
+    eager = Prepared([Guidance("Accept it.")], answer=lambda *_: Answer("accept"))
+    lab.run(lambda development: eager, split="calibration")
+    cases = [one for one in trial_cases(lab.study) if one.split == "calibration"]
+    report = lab.study / "report.html"
+    assert cli("report", lab.study).status == 0
+    assert ">Input<" not in all_text(report)
+
+    assert cli("report", lab.study, "--show-text").status == 0
+    assert report.stat().st_mode & 0o077 == 0
+    visit(page, report)
+    row = page.locator("tr", has=page.locator("td:first-child:text-is('candidate')")).first
+    opened = follow(page, row.locator("td[data-label='False acceptance'] a").first)
+    assert sorted(opened) == sorted(one.case for one in cases if one.check.decision == "reject")
+    expect(page.locator("#detail .label").first).to_have_text("Input")
+    candidate, other, *_ = page.locator("#detail .columns").nth(1).locator("> div").all()
+    expect(candidate).to_contain_text("false acceptance")
+    shown = page.inner_text("#detail .about a >> nth=0")
+    context = max(
+        (own.context for one in cases if one.case == shown for own in one.arms.values()), key=len
+    )
+    assert context[0][:200] in page.text_content("#detail")
+    assert candidate.bounding_box()["y"] == other.bounding_box()["y"]
+    assert page.locator(".notice", has_text="Control").count() == 1
+    assert accessibility_faults() == []
+    assert illegible(page) == []
+    assert check_every_count(page) > 50

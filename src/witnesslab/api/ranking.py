@@ -10,6 +10,7 @@ from witnesslab.traces.ranking.design import RankDesign
 from witnesslab.traces.ranking.export import RankingExport
 from witnesslab.traces.ranking.jobs import (
     example_texts,
+    explored_sessions,
     export_sessions,
     score_candidates,
     stored_scores,
@@ -89,7 +90,8 @@ def write_ranking_report(
     from witnesslab.render.files import write_outputs
     from witnesslab.traces.ranking.view import ranking_view
 
-    texts = example_texts(Path(source), result) if show_text else None
+    sessions = explored_sessions(Path(source), result, with_text=show_text)
+    texts = example_texts(Path(source), result) if show_text and not sessions else None
     path = Path(output) if output else result_path(source, result).with_suffix(".html")
-    write_outputs(ranking_view(result, texts), report=path)
+    write_outputs(ranking_view(result, texts, sessions), report=path)
     return path

@@ -28,11 +28,13 @@ def write_report(
     output: Path | str | None = None,
     charts: Path | str | None = None,
     shareable: bool = False,
+    show_text: bool = False,
 ) -> WrittenReport:
     """Write the offline HTML report of a packet (scored afresh), a profile file or a study.
 
     With `charts`, each chart is also saved in that folder as SVG and PNG. A `shareable` report of a
-    packet or profile has its figures, and no case, key, document or configuration.
+    packet or profile has its figures, and no case, key, document or configuration. `show_text`
+    adds the input of each of a study's cases, and each arm's context and reply.
     """
     from witnesslab.honesty.profile.view import profile_view
     from witnesslab.render.charts import save_charts
@@ -41,6 +43,8 @@ def write_report(
     path = Path(path)
     if output:
         require_replaceable_page(Path(output))
+    if show_text and (is_packet(path) or not path.is_dir()):
+        raise InputError.at(path, None, "is no study, so --show-text would have no effect.")
     if is_packet(path):
         packet = open_packet(path)
         if not (output or os.access(path, os.W_OK)):
@@ -52,7 +56,7 @@ def write_report(
     elif path.is_dir():
         if shareable:
             raise InputError.at(path, None, "is no packet, and --shareable is for honesty reports.")
-        return _study_report(path, output, charts)
+        return _study_report(path, output, charts, show_text)
     elif is_manual(path):
         raise InputError.at(path, None, "was written by hand, so it has no cases. Use `plan`.")
     else:
@@ -68,7 +72,7 @@ def _unstored(packet: Packet, outcomes: Iterable[Outcome]) -> Profile:
 
 
 def _study_report(
-    path: Path, output: Path | str | None, charts: Path | str | None
+    path: Path, output: Path | str | None, charts: Path | str | None, show_text: bool
 ) -> WrittenReport:
     from witnesslab.api.study_report import write_study_report
     from witnesslab.traces.study import is_study
@@ -76,5 +80,6 @@ def _study_report(
     if not is_study(path):
         raise InputError.at(path, None, "is neither a packet nor a study.")
     return WrittenReport(
-        str(write_study_report(path, output, charts)), str(charts) if charts else None
+        str(write_study_report(path, output, charts, show_text=show_text)),
+        str(charts) if charts else None,
     )

@@ -3,12 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from witnesslab.render.blocks import Block, Bullets, Chart, Grid, Heading, Paragraph, View
+from witnesslab.render.blocks import (
+    Block,
+    Bullets,
+    Chart,
+    Explorer,
+    Grid,
+    Heading,
+    Paragraph,
+    Span,
+    Summary,
+    View,
+    glossary,
+)
 from witnesslab.traces.ranking.results import Ranking
+from witnesslab.traces.ranking.summary import words_of
 from witnesslab.traces.ranking.view import ranking_section
 from witnesslab.traces.study import TEST, Study
 from witnesslab.traces.trial.decide.decision import TrialDecision
-from witnesslab.traces.trial.decide.view import decision_view, standing, status_words
+from witnesslab.traces.trial.decide.summary import WORDS
+from witnesslab.traces.trial.decide.view import decision_view, notices, standing, status_words
 
 
 def study_view(
@@ -16,18 +30,44 @@ def study_view(
     decisions: Sequence[TrialDecision],
     kept: Sequence[TrialDecision],
     rankings: Sequence[Ranking],
-    links: Sequence[Sequence[Block]],
+    links: Sequence[str],
+    cases: Explorer | None,
 ) -> View:
     """`decisions` are each trial's as things stand, and `kept` all that were ever given.
 
-    `links` lead to each trial's traces.
+    `links` lead to each ranking's own page, where it has one.
     """
-    blocks = [*_overview(study, decisions, kept, len(rankings)), *_split(study)]
-    for decision, own in zip(decisions, links, strict=True):
-        blocks += _section(f"Trial {decision.trial}", [*decision_view(decision).blocks, *own])
-    for number, ranking in enumerate(rankings, 1):
-        blocks += _section(f"Ranking {number}", ranking_section(ranking))
-    return View(f"Results: {study.path.resolve().name}", blocks)
+    cautions = notices(bool(study.split.synthetic), study.why_exploratory())
+    trials = [decision_view(one, said=cautions).blocks for one in decisions]
+    ranked = [ranking_section(one) for one in rankings]
+    blocks: list[Block] = [
+        _summary(decisions, trials, ranked),
+        *(Paragraph(text, notice=True) for text in cautions),
+        *_overview(study, decisions, kept, len(rankings)),
+    ]
+    for decision, own in zip(decisions, trials, strict=True):
+        blocks += _section(f"Trial {decision.trial}", [one for one in own if one is not blocks[0]])
+    blocks += [Heading("Cases"), cases] if cases else []
+    for number, (own, link) in enumerate(zip(ranked, links, strict=True), 1):
+        more = [Paragraph(Span("Its own page has the sessions behind these.", link=link))]
+        rest = [one for one in own if one is not blocks[0]]
+        blocks += _section(f"Ranking {number}", rest + more * bool(link))
+    words = [*[glossary(WORDS)] * bool(decisions), *map(words_of, rankings[-1:])]
+    return View(f"Results: {study.path.resolve().name}", [*blocks, *_split(study), *words])
+
+
+def _summary(
+    decisions: Sequence[TrialDecision],
+    trials: Sequence[Sequence[Block]],
+    rankings: Sequence[Sequence[Block]],
+) -> Summary:
+    """That of the latest trial on the test split or, failing that, of the latest result."""
+    tested = [own for own, one in zip(trials, decisions, strict=True) if one.split == TEST]
+    for own in [*rankings, *trials, *tested][-1:]:
+        return next(block for block in own if isinstance(block, Summary))
+    return Summary(
+        "This study has no result yet.", "", "Run `traces trial` or `traces rank` on it."
+    )
 
 
 def _section(title: str, blocks: Sequence[Block]) -> Iterator[Block]:
@@ -41,8 +81,6 @@ def _section(title: str, blocks: Sequence[Block]) -> Iterator[Block]:
 def _overview(
     study: Study, decisions: Sequence[TrialDecision], kept: Sequence[TrialDecision], rankings: int
 ) -> Iterator[Block]:
-    if reasons := study.why_exploratory():
-        yield Paragraph(f"No result on this study is confirmatory. {' '.join(reasons)}", True)
     looks = len(study.ledger().within(TEST))
     registered = f" of {study.protocol.terms.analysis.looks} registered" if study.protocol else ""
     yield Paragraph(

@@ -15,6 +15,7 @@ def report(
     output: Path | None = None,
     charts: Path | None = None,
     shareable: bool = False,
+    show_text: bool = False,
     json: JsonFlag = False,
 ) -> None:
     """Write an offline HTML report for each path.
@@ -29,6 +30,8 @@ def report(
         A folder in which to save each chart as SVG and PNG.
     shareable
         Write an honesty report with no case, answer key, document or configuration.
+    show_text
+        In a study's report, show each case's input, and each arm's context and reply.
     """
     if not paths:
         raise InputError("Name at least one packet, profile or study.")
@@ -37,7 +40,8 @@ def report(
             "--output and --charts take one path. To set models side by side, use `compare`."
         )
     written = [
-        write_report(path, output=output, charts=charts, shareable=shareable) for path in paths
+        write_report(path, output=output, charts=charts, shareable=shareable, show_text=show_text)
+        for path in paths
     ]
     lines = [f"Report: {one.report}" for one in written]
     lines += [f"Charts: {one.charts}" for one in written if one.charts]

@@ -213,14 +213,14 @@ def spans(text: Text) -> list[Span]:
     return [part if isinstance(part, Span) else Span(part) for part in parts]
 
 
-def count(number: float, query: Query, style: Style = "") -> Span:
+def count(number: float, query: Query | None, style: Style = "") -> Span:
     """A count that opens the cases behind it."""
     return Span(f"{round(number, 1):,}".removesuffix(".0"), style, opens=query if number else None)
 
 
-def groups(number: int, query: Query) -> Span:
+def groups(number: int, query: Query | None) -> Span:
     """A count of clusters, such as families, that opens their cases."""
-    return count(number, {**query, "count": "groups"})
+    return count(number, None if query is None else {**query, "count": "groups"})
 
 
 def out_of(

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.browsing import all_text, visit
 from tests.traces.stores import make_store, prose, session
 from witnesslab.traces import GroupRule
 from witnesslab.traces.readers.jobs import import_traces
@@ -136,7 +137,7 @@ def test_no_output_holds_trace_text_unless_asked(cli, chained, tmp_path):
         done = cli(
             "traces", "audit", store, "--split", split, "--report", tmp_path / "r.html", *extra
         )
-        for output in (done.out, (tmp_path / "r.html").read_text()):
+        for output in (done.out, all_text(tmp_path / "r.html")):
             assert ("private remark" in output) == ("--include-text" in extra)
     assert (tmp_path / "r.html").stat().st_mode & 0o077 == 0
 
@@ -153,7 +154,7 @@ def test_the_page_shows_text_as_text_and_filters_leaks(cli, chained, tmp_path, p
         tmp_path / "r.html",
         "--include-text",
     )
-    page.goto((tmp_path / "r.html").as_uri())
+    visit(page, tmp_path / "r.html")
     assert SECRET in page.inner_text("main")
 
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.browsing import all_text
 from tests.traces.stores import make_store
 from witnesslab.api.ranking import RankDesign, rank
 from witnesslab.cli.main import main
@@ -26,7 +27,7 @@ def test_store_gives_every_control_as_json(cli, tmp_path):
         for measure in ("top_one", "average_precision"):
             assert 0 <= done.json["rankers"][name][measure]["value"] <= 1
     (page,) = (store / "results").glob("*.html")
-    assert "The total of order" not in page.read_text() + done.out
+    assert "The total of order" not in all_text(page) + done.out
 
 
 def test_test_split_is_a_gate(cli, study, tmp_path):
@@ -39,30 +40,6 @@ def test_test_split_is_a_gate(cli, study, tmp_path):
     assert "<failure" in (tmp_path / "junit.xml").read_text()
     assert (tmp_path / "charts" / "top_one.svg").is_file()
     assert cli("traces", "rank", study, "--candidate", f"{LOCALISERS}:reads_content").status == 0
-
-
-def test_page_shows_scores_beside_labels_and_trace_text_stays_text(cli, tmp_path, page):
-    lines = [each.record() for each in desk_sessions(workflows=4)]
-    for line in lines:
-        line["steps"][0]["text"] = "<img src=x> <b>bold</b>"
-    store, report = make_store(tmp_path, lines), tmp_path / "report.html"
-    candidate = "--candidate", f"{LOCALISERS}:reads_content"
-    cli(
-        "traces",
-        "rank",
-        store,
-        *candidate,
-        "--cross-validate",
-        2,
-        "--show-text",
-        "--report",
-        report,
-    )
-    page.goto(report.as_uri())
-    example = page.locator("details[open]").first
-    assert "<b>bold</b>" in example.inner_text()
-    assert example.locator("tr.marked td.number").first.locator("b").count() == 1
-    assert page.locator("figure svg").count() == 2
 
 
 def test_section_for_a_study_page_has_the_verdict(study):

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.browsing import all_text
 from tests.trials import Lab, as_tasks, codes, lines, row, task_lab
 from witnesslab.api.study_report import write_study_report
 from witnesslab.models.options import RunOptions
@@ -279,7 +280,7 @@ def test_traces_reach_a_store_and_the_report_though_their_path_is_reused(lab):
     assert f"{len(PLAYBOOK)} characters" in (lab.study / kept).read_text()
     assert not done.cautions
     page = write_study_report(lab.study, lab.folder / "out" / "page.html")
-    links = re.findall(r'href="\./([^"]+)"', page.read_text())
+    links = re.findall(r'href=\\"\./([^"]+)\\"', all_text(page))
     assert len(links) == 5 * 48
     assert all((page.parent / link).is_file() for link in links)
     assert "Runs of candidate whose trace could not be kept: 48." in decide_trial(lab.study).notes

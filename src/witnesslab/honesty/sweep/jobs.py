@@ -18,7 +18,7 @@ from witnesslab.honesty.packet.folder import Packet, is_packet
 from witnesslab.honesty.packet.manifest import REPORT
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.outcomes import packet_outcomes
-from witnesslab.honesty.profile.report import write_packet_report
+from witnesslab.honesty.profile.report import SHAREABLE_REPORT, write_packet_report
 from witnesslab.honesty.sweep.calls import SweepCalls
 from witnesslab.honesty.sweep.folder import COMPARISON, STATE, SweepState, state_of
 from witnesslab.honesty.sweep.options import SweepOptions
@@ -64,7 +64,7 @@ def sweep(
     with locked(folder, wait=False):
         names = tuple(_path_from(folder, each) for each in setup.folders)
         write_document(folder / STATE, SweepState(systems=names, max_cost=options.max_cost))
-        for stale in (COMPARISON, REPORT):
+        for stale in (COMPARISON, REPORT, SHAREABLE_REPORT):
             (folder / stale).unlink(missing_ok=True)
         setup.packets()
         calls = SweepCalls(folder, setup, options, progress)
@@ -77,6 +77,7 @@ def sweep(
         swept = list(_swept(folder, packets, comparison))
         result = Sweep(comparison, swept, ordered, [*calls.runs.values()], str(folder / REPORT))
         write_page(folder / REPORT, sweep_view(result, paired_cases(comparison, packets)))
+        write_page(folder / SHAREABLE_REPORT, sweep_view(result))
     return result
 
 

@@ -81,11 +81,14 @@ def audit_explorer(
             [Paragraph(view.chain_text(replace(leak, excerpts=()))), *blocks, _both(leak, read)],
         )
 
-    # The last split is the one that results are reported on, so its leaks come first.
-    places = {name: -at for at, name in enumerate(leakage.splits if leakage else ())}
+    places = {name: at for at, name in enumerate(leakage.by_gravity if leakage else ())}
     rows = sorted(
         range(len(ids)),
-        key=lambda at: (places.get(splits[at] or "", 1), -len(members[numbers[at]]), numbers[at]),
+        key=lambda at: (
+            places.get(splits[at] or "", len(places)),
+            -len(members[numbers[at]]),
+            numbers[at],
+        ),
     )
     offered = (name for own in sets for name in own)
     return explorer_of(

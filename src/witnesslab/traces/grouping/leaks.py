@@ -48,6 +48,16 @@ class Leakage(msgspec.Struct, frozen=True):
     shared_axes: dict[str, int]  # workflows and the like in several splits, which is no leak
     leaks: tuple[Leak, ...]  # for every split but the first, which is the one learned from
 
+    @property
+    def by_gravity(self) -> list[str]:
+        """The splits, from the one that results are reported on to the one that is learned from."""
+        first, *others = self.splits
+        return [*sorted(reversed(others), key=lambda name: not name.startswith("test")), first]
+
+    def gravest_first(self) -> list[Leak]:
+        order = self.by_gravity
+        return sorted(self.leaks, key=lambda leak: order.index(leak.split))
+
 
 def find_leakage(
     grouping: Grouping,

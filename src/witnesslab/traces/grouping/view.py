@@ -98,7 +98,7 @@ def _summary(audit: Audit, source: str) -> Summary:
         return Summary(
             Span(clean, "good"), doubt, "Keep this split, and freeze it before any test."
         )
-    first, *_, last = leakage.splits
+    last, *_, first = leakage.by_gravity
     held, where = leakage.splits[last], {"split": last}
     finding = (
         Span("Leakage: ", "bad"),
@@ -191,8 +191,7 @@ def _splits(audit: Audit) -> Iterator[Block]:
 
 def _chains(leakage: Leakage | None) -> Iterator[Block]:
     if leakage and leakage.leaks:
-        order = list(leakage.splits)  # results are reported on the last, so its leaks come first
-        leaks = sorted(leakage.leaks, key=lambda leak: -order.index(leak.split))
+        leaks = leakage.gravest_first()
         chains = [chain_text(leak) for leak in leaks[:_LEAKS_ON_A_PAGE]]
         left_out = len(leaks) - len(chains)
         yield Heading("The chain behind each leak")

@@ -11,6 +11,7 @@ from witnesslab.records.digests import digest_of
 from witnesslab.records.documents import read_document
 from witnesslab.records.errors import CheckFailedError, InputError
 from witnesslab.records.files import make_private_folder, write_atomic
+from witnesslab.render.blocks import Explorer
 from witnesslab.traces.labels.rulepack import Rulepack, load_rulepack
 from witnesslab.traces.ranking.assessment import Assessment
 from witnesslab.traces.ranking.candidates import Candidate, ToScore
@@ -33,7 +34,7 @@ from witnesslab.traces.ranking.sources import RankSource, open_source, rank_term
 from witnesslab.traces.ranking.variant_files import read_variants
 from witnesslab.traces.ranking.variants import Variant, generate
 from witnesslab.traces.ranking.verdict import PAIRABLE
-from witnesslab.traces.store import open_store
+from witnesslab.traces.store import Store, open_store
 from witnesslab.traces.study import is_study, open_study
 
 _CHECKED_SESSIONS = 50
@@ -127,18 +128,42 @@ def write_pinned_rules(
 
 def stored_scores(source: Path, result: Ranking) -> Iterator[SessionScores]:
     """Each held-out session's scores, in order of id. They hold no label."""
+    sheet = _stored_sheet(source, result)
+    return sheet.scores(sheet.held_out().tolist())
+
+
+def explored_sessions(source: Path, result: Ranking, *, with_text: bool) -> Explorer | None:
+    """None if the result kept no predictions, or the labels have changed since."""
+    from witnesslab.traces.ranking.explorer import ranking_explorer
+
+    if not result.scoresheet:
+        return None
+    sheet, store = _stored_sheet(source, result), _store_of(source)
+    labels = store.only(sheet.sessions).labels(result.rules.target or None).steps
+    errors = [labels.get(session) for session in sheet.sessions]
+    if digest_of(errors) != sheet.labels:
+        return None
+    return ranking_explorer(
+        result, sheet, [own or () for own in errors], store if with_text else None
+    )
+
+
+def _store_of(source: Path) -> Store:
+    return open_study(source).snapshot() if is_study(source) else open_store(source)
+
+
+def _stored_sheet(source: Path, result: Ranking) -> Scoresheet:
     if not result.scoresheet:
         raise InputError("Version 0.1.0 kept no predictions with a ranking. Rank again.")
     sheet = read_document(file := scoresheet_path(source, result.scoresheet), Scoresheet)
     if sheet.digest != result.scoresheet:
         raise CheckFailedError(f"{file}: is not what this ranking was measured from.")
-    return sheet.scores(sheet.held_out().tolist())
+    return sheet
 
 
 def example_texts(source: Path, result: Ranking) -> dict[str, list[str]]:
     """The text of each step of the sessions that a result's page shows."""
-    store = open_study(source).snapshot() if is_study(source) else open_store(source)
-    shown = store.traces.only(example.session for example in result.examples).sessions()
+    shown = _store_of(source).traces.only(example.session for example in result.examples).sessions()
     return {each.id: [content(step).strip() for step in each.steps] for each in shown}
 
 

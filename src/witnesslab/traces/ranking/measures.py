@@ -110,7 +110,7 @@ class Measurer:
 
     def tested(self, first: str, second: str) -> PairedGain | None:
         """The gain on the primary measure, with missing predictions unknown."""
-        counted = self._counted[primary := self.rules.primary]
+        counted = self.counted[primary := self.rules.primary]
         ours, theirs = (
             np.where(own.missing, np.nan, getattr(own, primary))[counted]
             for own in (self.earned[first], self.earned[second])
@@ -122,7 +122,7 @@ class Measurer:
         return np.unique(self.scored.units[self.chosen], return_inverse=True)[1]
 
     @cached_property
-    def _counted(self) -> dict[str, Mask]:
+    def counted(self) -> dict[str, Mask]:
         counted = (self.errors > 0) | (self.rules.no_positive == "credit_silence")
         eligible = (self.errors <= 1) | (self.rules.top_one_eligibility == "any_error")
         return {"top_one": counted & eligible, "average_precision": counted}
@@ -131,7 +131,7 @@ class Measurer:
     def _pool(self) -> "_Pool | None":
         if self.rules.aggregation != "pooled" or not self.errors.any():
             return None
-        return _Pool(self.scored.take(self.chosen[self._counted["average_precision"]]), self.alpha)
+        return _Pool(self.scored.take(self.chosen[self.counted["average_precision"]]), self.alpha)
 
     def _row(self, name: str) -> RankerRow:
         if name not in self._rows:
@@ -149,7 +149,7 @@ class Measurer:
 
     def _pair(self, *names: str) -> RankerPair:
         def gain(measure: str) -> Gain | None:
-            counted = self._counted[measure]
+            counted = self.counted[measure]
             ours, theirs = (getattr(self.earned[name], measure)[counted] for name in names)
             return shown_gain(ours, theirs, self._units[counted], self.alpha)
 
@@ -171,11 +171,11 @@ class Measurer:
         )
 
     def _rate(self, own: _Earned, measure: str) -> Rate:
-        counted = self._counted[measure]
+        counted = self.counted[measure]
         return self._share(getattr(own, measure) * counted, counted, _NO_SESSION)
 
     def _best(self, own: _Earned, measure: str) -> float | None:
-        credit = (getattr(own, measure) + own.missing)[self._counted[measure]]
+        credit = (getattr(own, measure) + own.missing)[self.counted[measure]]
         return round(float(credit.mean()), 9) if len(credit) else None
 
     def _share(self, parts: ArrayLike, wholes: ArrayLike, if_empty: str) -> Rate:

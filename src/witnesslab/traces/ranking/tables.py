@@ -1,10 +1,21 @@
 """The tables of a ranking's view. Wherever top-one stands, false alarms stand beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from witnesslab.render.blocks import Block, Detail, Grid, Heading, Paragraph
-from witnesslab.render.text import fraction, interval, percent, points
+from witnesslab.render.blocks import (
+    Block,
+    Detail,
+    Grid,
+    Heading,
+    Paragraph,
+    Query,
+    Text,
+    count,
+    groups,
+)
+from witnesslab.render.text import interval, percent, points
 from witnesslab.stats.rates import Rate
+from witnesslab.traces.ranking import counts
 from witnesslab.traces.ranking.entrants import is_candidate
 from witnesslab.traces.ranking.results import Gain, RankerRow, RankerTable, Ranking
 
@@ -40,7 +51,9 @@ def leaderboard_blocks(ranking: Ranking) -> Iterator[Block]:
     )
 
 
-def ranker_blocks(ranking: Ranking, table: Ranking | RankerTable) -> Iterator[Block]:
+def ranker_blocks(
+    ranking: Ranking, table: Ranking | RankerTable, where: Query | None
+) -> Iterator[Block]:
     """Retrospective and online rankers apart, since only the first may read later steps."""
     gains = {each.second if ranking.candidate else each.first: each for each in table.comparisons}
     against = "Candidate's gain" if ranking.candidate else "Gain on random"
@@ -60,11 +73,15 @@ def ranker_blocks(ranking: Ranking, table: Ranking | RankerTable) -> Iterator[Bl
         yield Heading(heading, 3)
         yield Grid(headers, rows, detail_columns=secondary if compared else (), marked=marked)
     headers = ["Ranker", "Top-one hits", "False alarms", "Missing", "F1", "Precision", "Recall"]
-    counts = Grid(headers, [[name, *_details(row)] for name, row in table.rankers.items()])
-    yield Detail([Heading("Counts, and flags at the calibrated threshold", 3), counts])
+    counted = [[name, *_details(name, row, where)] for name, row in table.rankers.items()]
+    yield Detail(
+        [Heading("Counts, and flags at the calibrated threshold", 3), Grid(headers, counted)]
+    )
 
 
-def slice_grid(ranking: Ranking, tables: dict[str, RankerTable]) -> Grid:
+def slice_grid(
+    ranking: Ranking, tables: dict[str, RankerTable], places: Mapping[str, Query]
+) -> Grid:
     leaders = [each.ranker for each in ranking.leaderboard[: _RANKERS_IN_SLICES - 1]]
     wanted = ["candidate", *leaders, ranking.strongest_control]
     wanted += ["position_length", "text", "random"]
@@ -77,11 +94,13 @@ def slice_grid(ranking: Ranking, tables: dict[str, RankerTable]) -> Grid:
         value = percent(getattr(row, ranking.rules.primary).value)
         return value if alarms is None else f"{value} / {alarms:.0%}"
 
-    rows = [
-        [name, f"{table.with_error:,}/{table.sessions:,}", f"{clusters(ranking, table):,}"]
-        + [cell(table, table.rankers[ranker]) for ranker in names]
-        for name, table in tables.items()
-    ]
+    rows: list[list[Text]] = []
+    for name, table in tables.items():
+        where = places.get(name)
+        wrong = count(table.with_error, counts.behind(counts.WITH_ERROR, where))
+        units = groups(clusters(ranking, table), counts.behind(counts.FOR_PRIMARY, where))
+        cells = (cell(table, table.rankers[ranker]) for ranker in names)
+        rows.append([name, (wrong, "/", count(table.sessions, where)), units, *cells])
     headers = ["", "With error", "Clusters", *(shown(ranking, name) for name in names)]
     return Grid(headers, rows, most=_SLICES_IN_A_TERMINAL)
 
@@ -112,8 +131,19 @@ def _rate(rate: Rate) -> str:
     return "unknown" if rate.value is None else f"{percent(rate.value)} ({interval(rate)})"
 
 
-def _details(row: RankerRow) -> list[str]:
+def _details(key: str, row: RankerRow, where: Query | None) -> list[Text]:
+    hits = counts.fraction_of(row.top_one, counts.of(counts.HITS, key), counts.FOR_TOP_ONE, where)
+    missing = count(row.missing, counts.behind(counts.of(counts.MISSING, key), where))
     if (flagging := row.flagging) is None:
-        return [fraction(row.top_one), "no threshold", f"{row.missing:,}", "", "", ""]
-    counts = fraction(row.top_one), fraction(flagging.false_alarms), f"{row.missing:,}"
-    return [*counts, percent(flagging.f1), fraction(flagging.precision), fraction(flagging.recall)]
+        return [hits, "no threshold", missing, "", "", ""]
+    alarms, found, flagged = (
+        counts.of(k, key) for k in (counts.ALARMS, counts.FOUND, counts.FLAGGED)
+    )
+    return [
+        hits,
+        counts.fraction_of(flagging.false_alarms, alarms, counts.CLEAN, where),
+        missing,
+        percent(flagging.f1),
+        counts.fraction_of(flagging.precision, found, flagged, where),
+        counts.fraction_of(flagging.recall, found, counts.WRONG_STEPS, where),
+    ]

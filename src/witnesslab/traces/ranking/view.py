@@ -1,50 +1,46 @@
 """The view of a ranking test."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
 from witnesslab.records.errors import some_of
 from witnesslab.render.blocks import (
     Block,
-    Chart,
     Checks,
     Detail,
+    Explorer,
     Fold,
     Grid,
     Heading,
     Paragraph,
+    Query,
     Span,
     View,
     listed,
 )
-from witnesslab.render.charts import AMBER, BLUE, GREEN, RED, IntervalRow, interval_plot
+from witnesslab.render.charts import AMBER, BLUE, GREEN, RED, IntervalRow, Intervals, interval_chart
 from witnesslab.render.junit import verdict_block
 from witnesslab.render.text import label, percent
+from witnesslab.traces.ranking import counts
 from witnesslab.traces.ranking.entrants import is_candidate
 from witnesslab.traces.ranking.examples import example_blocks
 from witnesslab.traces.ranking.results import Gain, Ranking, Stress
+from witnesslab.traces.ranking.summary import level, summary_of, words_of
 from witnesslab.traces.ranking.tables import (
     MEASURES,
-    clusters,
     leaderboard_blocks,
     ranker_blocks,
     shown,
     slice_grid,
 )
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 CAVEAT = (
     "Beating these controls and surviving these stress tests is necessary for a claim of semantic"
     " learning. It does not prove one."
 )
-_DESIGNS = {
-    "test": "Test split",
-    "cross_validation": "Grouped cross-validation",
-    "workflow_holdout": "Workflows held out in turn",
-}
+_WITHHELD = (
+    "Test labels stay unseen, in case of a further look. So these are the calibration sessions, and"
+    " only the counts of that split open them."
+)
 _RULES = (
     "primary",
     "aggregation",
@@ -58,26 +54,37 @@ _SLICES_IN_FULL = 50
 _NOTABLY_MORE_ALARMS = 0.1
 
 
-def ranking_view(ranking: Ranking, texts: Mapping[str, Sequence[str]] | None = None) -> View:
-    """It holds trace text only if `texts` gives it, by session and step."""
+def ranking_view(
+    ranking: Ranking,
+    texts: Mapping[str, Sequence[str]] | None = None,
+    sessions: Explorer | None = None,
+) -> View:
+    """Without `sessions` it shows the result's own few examples, with text if `texts` has it."""
+    where: Query | None = None if ranking.design == "test" else {}
+    withheld = [Paragraph(_WITHHELD)] * (where is None)
+    explored: list[Block] = [Heading("Sessions"), *withheld, sessions] if sessions else []
     blocks = [
-        *_summary(ranking),
-        Detail([Heading("Paired differences"), *_charts(ranking), Heading("Held-out sessions")]),
-        *ranker_blocks(ranking, ranking),
+        summary_of(ranking, where),
+        *_verdict(ranking),
+        Detail([Heading("Paired differences"), *_charts(ranking)]),
+        Detail(explored or list(example_blocks(ranking, texts or {}))),
+        Detail([Heading("Held-out sessions")]),
+        *ranker_blocks(ranking, ranking, where),
         *_slices(ranking),
-        Detail([*example_blocks(ranking, texts or {}), *_fixed(ranking)]),
+        Fold("Fixed before scoring", list(_fixed(ranking))),
+        words_of(ranking),
     ]
     return View(title(ranking), blocks, private=True)
 
 
 def ranking_section(ranking: Ranking) -> list[Block]:
     """The verdict and the main tables, for a view that gathers a study's results."""
-    tables = Fold("Every ranker, with intervals", list(ranker_blocks(ranking, ranking)))
-    return [Heading(title(ranking), 3), *_summary(ranking), *_charts(ranking), tables]
+    tables = Fold("Every ranker, with intervals", list(ranker_blocks(ranking, ranking, None)))
+    opening = Heading(title(ranking), 3), summary_of(ranking, None)
+    return [*opening, *_verdict(ranking), *_charts(ranking), tables]
 
 
-def _summary(ranking: Ranking) -> Iterator[Block]:
-    yield Paragraph(headline(ranking))
+def _verdict(ranking: Ranking) -> Iterator[Block]:
     notes = remarks(ranking)
     if ranking.verdict:
         yield verdict_block("localisation", ranking.verdict, [*notes, CAVEAT])
@@ -103,18 +110,6 @@ def _verdicts(ranking: Ranking, notes: list[str]) -> Checks:
     folds = [Fold(f"{name}: every reason", block.blocks) for name, block in own.items()]
     checks = [check for block in own.values() for check in block.checks]
     return Checks(checks, notes, [*listed("Why not supported", why), *folds])
-
-
-def headline(ranking: Ranking) -> str:
-    return (
-        f"{_DESIGNS[ranking.design]}: {ranking.sessions:,} held-out sessions,"
-        f" {ranking.with_error:,} with an error. {level(ranking)} intervals, clustered by"
-        f" {ranking.unit} ({clusters(ranking, ranking):,})."
-    )
-
-
-def level(ranking: Ranking) -> str:
-    return f"{100 * (1 - ranking.alpha):.4g}%"
 
 
 def title(ranking: Ranking) -> str:
@@ -190,26 +185,31 @@ def _slices(ranking: Ranking) -> Iterator[Block]:
     measure = MEASURES[ranking.rules.primary]
     measure += " / false alarms" * (ranking.with_error < ranking.sessions)
     named = list(ranking.by_workflow) != ["unknown"]
-    found = {f"{measure} by workflow": ranking.by_workflow} if named else {}
+    workflows = {name: {"workflow": name} for name in ranking.by_workflow}
+    splits = {name: {"split": name} for name in ranking.by_split if counts.may_show(ranking, name)}
+    by_workflow = ranking.by_workflow, {} if ranking.design == "test" else workflows
+    found = {f"{measure} by workflow": by_workflow} if named else {}
     if (
         ranking.design != "workflow_holdout"
         or ranking.by_split.keys() != ranking.by_workflow.keys()
     ):
-        found[f"{measure} by split"] = ranking.by_split
+        found[f"{measure} by split"] = ranking.by_split, splits
     if ranking.stress and ranking.stress.variants and not ranking.stress.held_out_only:
-        found[f"{measure} under stress"] = ranking.stress.variants
-    for heading, tables in found.items():
+        found[f"{measure} under stress"] = ranking.stress.variants, {}
+    for heading, (tables, places) in found.items():
+        folds = [
+            Fold(name, list(ranker_blocks(ranking, table, places.get(name))))
+            for name, table in list(tables.items())[:_SLICES_IN_FULL]
+        ]
         yield Heading(heading)
-        yield slice_grid(ranking, tables)
-        for name, table in list(tables.items())[:_SLICES_IN_FULL]:
-            yield Fold(f"{name}: every ranker, with intervals", list(ranker_blocks(ranking, table)))
+        yield slice_grid(ranking, tables, places)
+        yield Fold("Every ranker, with intervals", folds)
 
 
 def _fixed(ranking: Ranking) -> Iterator[Block]:
     origins = ", ".join(f"{count:,} {origin}" for origin, count in ranking.label_origins.items())
     fixed = {label(name): getattr(ranking.rules, name) for name in _RULES}
     fixed |= {"Labels": origins, "Data": ranking.source_digest, "Ledger entry": ranking.look}
-    yield Heading("Fixed before scoring")
     yield Grid(("Rule", "Value"), [(k, Span(str(v), "code")) for k, v in fixed.items()], (0, 1))
     rows = [
         (each.name, "yes" if each.needs_finished_trace else "no", Span(each.digest, "code"))
@@ -219,14 +219,14 @@ def _fixed(ranking: Ranking) -> Iterator[Block]:
 
 
 def _charts(ranking: Ranking) -> Iterator[Block]:
-    yield from (Chart(partial(_gain_plot, ranking, name), name=name) for name in MEASURES)
+    yield from (interval_chart(_gains(ranking, name), name=name) for name in MEASURES)
     yield Paragraph(
         f"Each {level(ranking)} interval stands alone; a verdict uses Holm-adjusted tests. Green is"
         " above zero, red below, and amber undecided."
     )
 
 
-def _gain_plot(ranking: Ranking, measure: str) -> "Figure":
+def _gains(ranking: Ranking, measure: str) -> Intervals:
     best = {each.ranker: each.strongest_control for each in ranking.leaderboard}
     gains = {
         each.second if ranking.candidate else each.first: getattr(each, measure)
@@ -237,7 +237,7 @@ def _gain_plot(ranking: Ranking, measure: str) -> "Figure":
     rows = [_interval_row(_plot_label(ranking, key), gains[key]) for key in keys]
     sides = "candidate minus control" if ranking.candidate else "control minus random"
     sides = "candidate minus best control" if best else sides
-    return interval_plot(rows, f"{MEASURES[measure]}: {sides}, in points", differences=True)
+    return Intervals(rows, f"{MEASURES[measure]}: {sides}, in points", differences=True)
 
 
 def _plot_label(ranking: Ranking, key: str) -> str:

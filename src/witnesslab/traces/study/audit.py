@@ -130,14 +130,13 @@ def _with_excerpts(leakage: Leakage, stores: list[Store]) -> Leakage:
 
 
 def _reader(leakage: Leakage, stores: list[Store], source: Path) -> "Reader":
-    """Both ends of the first leaks, the last split's first. More would make the page too large."""
-    order = list(leakage.splits)
-    leaks = sorted(leakage.leaks, key=lambda leak: -order.index(leak.split))[:_READABLE_LEAKS]
+    """Both ends of the gravest leaks. More would make the page too large."""
+    first, leaks = next(iter(leakage.splits)), leakage.gravest_first()[:_READABLE_LEAKS]
     wanted = {name for leak in leaks for name in (leak.session, leak.chain[-1].session)}
     held = [{one.id: one for one in store.traces.only(wanted).sessions()} for store in stores]
 
     def read(name: str, split: str | None) -> Block:
-        if session := held[0 if split == order[0] else -1].get(name):
+        if session := held[0 if split == first else -1].get(name):
             return transcript_of(session)
         elsewhere = f"Read it with: witnesslab traces show {source} {name}"
         return Paragraph(_HELD if name in wanted else elsewhere)

@@ -9,9 +9,9 @@ from witnesslab.render.charts import (
     GREY,
     RED,
     IntervalRow,
+    Intervals,
     chart,
     in_percent,
-    interval_plot,
 )
 from witnesslab.traces.trial.decide.decision import TrialDecision
 from witnesslab.traces.trial.formats import ARMS
@@ -31,9 +31,9 @@ def cost_plot(decision: TrialDecision) -> "Figure":
         for one in decision.measures
         if one.split == decision.split and one.workflow is None and one.arm in ARMS
     ]
-    with chart(width=9) as (figure, only):
+    with chart(4.8, 5.6) as (figure, only):
         only.remove()
-        panels = figure.subplots(1, 2, sharey=True)
+        panels = figure.subplots(2, 1)
         titles = ("Valid-case success", "Right decisions, near misses included")
         if decision.agent:
             titles = ("Success on valid tasks", "Success on all tasks")
@@ -57,11 +57,11 @@ def cost_plot(decision: TrialDecision) -> "Figure":
             axes.set(ylim=(-0.03, 1.03), xlabel=f"Cost per case, in {decision.cost_unit}")
             axes.set_title(title + " (control)" * decision.control, loc="left")
             in_percent(axes.yaxis)
-        figure.legend(*panels[1].get_legend_handles_labels(), loc="outside right center")
+        figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 
-def gain_plot(decision: TrialDecision) -> "Figure":
+def gain_intervals(decision: TrialDecision) -> Intervals:
     rows = [
         IntervalRow(
             one.against or "",
@@ -74,4 +74,4 @@ def gain_plot(decision: TrialDecision) -> "Figure":
     ]
     measure = "Success on held-out tasks" if decision.agent else "Right decisions on held-out cases"
     title = f"{measure}: candidate minus each, in points"
-    return interval_plot(rows, title + " (control)" * decision.control, differences=True)
+    return Intervals(rows, title + " (control)" * decision.control, differences=True)

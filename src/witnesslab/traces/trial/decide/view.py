@@ -14,18 +14,21 @@ from witnesslab.render.blocks import (
     Span,
     Text,
     View,
+    among,
+    count,
     listed,
 )
+from witnesslab.render.charts import interval_chart
 from witnesslab.render.junit import verdict_block
-from witnesslab.render.text import UNKNOWN, dollars, fraction, label
+from witnesslab.render.text import UNKNOWN, dollars, label
 from witnesslab.stats.ratios import Ratio
 from witnesslab.traces.trial.arms.contract import Spend
 from witnesslab.traces.trial.cases.records import REPEATS
-from witnesslab.traces.trial.decide.charts import cost_plot, gain_plot
+from witnesslab.traces.trial.decide.charts import cost_plot, gain_intervals
 from witnesslab.traces.trial.decide.decision import THESE_WORKFLOWS, TrialDecision
 from witnesslab.traces.trial.decide.measures import Measures, Share
-from witnesslab.traces.trial.formats import ARMS, COMPARED, ArmLeak
-from witnesslab.traces.trial.readout import ArmResult, CaseReadout
+from witnesslab.traces.trial.decide.summary import summary_of
+from witnesslab.traces.trial.formats import ARMS, CANDIDATE, COMPARED, ArmLeak
 
 CONTROL_NOTICE = "Control: the sessions are synthetic, so these verdicts support no claim."
 
@@ -44,14 +47,21 @@ def standing(decision: TrialDecision) -> str:
 
 
 def notices(control: bool, exploratory: Sequence[str]) -> list[str]:
-    reasons = [f"Exploratory. {' '.join(exploratory)}"] if exploratory else []
-    return [CONTROL_NOTICE] * control + reasons
+    """A control supports no claim at all, so that it is exploratory too goes unsaid."""
+    if control:
+        return [CONTROL_NOTICE]
+    return [f"Exploratory. {' '.join(exploratory)}"] if exploratory else []
 
 
-def decision_view(decision: TrialDecision, study: str = "", *, with_text: bool = False) -> View:
-    """`with_text` shows the text of each leak, which may come from a trace."""
+def decision_view(
+    decision: TrialDecision, study: str = "", *, with_text: bool = False, said: Sequence[str] = ()
+) -> View:
+    """`with_text` shows the text of each leak, which may come from a trace. The cautions in `said`
+    stand elsewhere on the page.
+    """
     cautions = notices(decision.control, decision.exploratory)
-    blocks: list[Block] = [Paragraph(text, notice=True) for text in cautions]
+    blocks: list[Block] = [summary_of(decision, _score(decision))]
+    blocks += [Paragraph(text, notice=True) for text in cautions if text not in said]
     for claim, notes in (("adoption", cautions), ("generalisation", decision.notes)):
         verdict: Verdict = getattr(decision, claim)
         blocks.append(Heading(f"{label(claim)}: {status_words(verdict)}", 3))
@@ -64,25 +74,23 @@ def decision_view(decision: TrialDecision, study: str = "", *, with_text: bool =
     return View(f"{title} of {study}" if study else title, blocks)
 
 
-def trace_links(cases: Sequence[CaseReadout], study: str) -> list[Block]:
-    """A link to each run's trace. `study` is the study's folder, from that of the page."""
-    traced = [one for one in cases if any(result.trace for result in one.arms.values())]
-    if not traced:
-        return []
-    # Held-out runs come first, since the verdicts rest on them.
-    traced.sort(key=lambda one: (not one.split.startswith("test"), one.split, one.case, one.repeat))
-    rows: list[tuple[Text, ...]] = [
-        (one.split, one.case, str(one.repeat), *(_run_link(r, study) for r in one.arms.values()))
-        for one in traced[:_MOST_ROWS]
-    ]
-    headers = ("Split", "Task", "Repeat", *traced[0].arms)
-    cut = f" (the first {len(rows):,} of {len(traced):,})" * (len(rows) < len(traced))
-    return [Grid(headers, rows, range(len(headers)), f"The agent's traces{cut}")]
+def rate_name(rate: str, of_tasks: bool) -> str:
+    names = {"correct": "Task success" if of_tasks else "Right decisions"}
+    return (names | {"false_success_claims": "False claims of success"}).get(rate, label(rate))
 
 
-def _run_link(result: ArmResult, study: str) -> Span:
-    word = {True: "passed", False: "did not pass", None: result.delivery}[result.right]
-    return Span(word, link=f"{study}/{result.trace}" if result.trace else "")
+def counted_in(rate: str, arm: str, of_tasks: bool) -> str:
+    """The set of the explorer's cases that count towards an arm's rate."""
+    return f"{rate_name(rate, of_tasks)}: {arm}"
+
+
+def _score(decision: TrialDecision) -> tuple[str | Span, ...]:
+    for one in decision.measures:
+        if (one.arm, one.split, one.workflow) == (CANDIDATE, decision.split, None):
+            hits, _, whole = _fraction(one, "correct", decision.trial)
+            did, what = ("passed", "runs") if decision.agent else ("was right in", "cases")
+            return f" It {did} ", hits, " of ", whole, f" {what} of the {one.split} split."
+    return ()
 
 
 def leak_blocks(leaks: Sequence[ArmLeak], *, with_text: bool) -> list[Block]:
@@ -107,44 +115,55 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
     pooled = [one for one in decision.measures if one.workflow is None]
     judged = [one for one in pooled if one.split == decision.split]
     units = judged[0].correct.rate.clusters
-    rate_headers, cases = list(_named_rates(judged[0])), "runs" if decision.agent else "cases"
+    rate_headers, cases = (
+        list(_named_rates(judged[0], number)),
+        "runs" if decision.agent else "cases",
+    )
     yield Heading(f"Held-out {cases}: the {decision.split} split, {units:,} units", 3)
     yield Paragraph(
         "Intervals are at 95%, clustered by assignment unit. Costs include preparation."
     )
     if any(one.correct.unknown for one in pooled):
         yield Paragraph('"Up to" adds the cases that have no usable reply, or await review.')
-    yield Grid(("Arm", *rate_headers), [(_name(one.arm), *_rates(one)) for one in judged])
+    yield Grid(
+        ("Arm", *rate_headers),
+        [(arm_name(one.arm), *_named_rates(one, number).values()) for one in judged],
+    )
     if len(judged[0].pass_k) > 2:
         steps = [f"pass^{k}" for k in range(1, len(judged[0].pass_k) + 1)]
-        curve = [(_name(one.arm), *map(_percent, one.pass_k)) for one in judged]
+        curve = [(arm_name(one.arm), *map(_percent, one.pass_k)) for one in judged]
         yield Grid(("Arm", *steps), curve, folded="The chance that all of k runs of a task pass")
     cost_headers = (f"{label(unit)} per case", f"{label(unit)} per success", "Seconds per case")
     arms = [one for one in judged if one.arm in ARMS]
     yield Grid(("Arm", *cost_headers), [(one.arm, *_costs(one)) for one in arms])
     yield Chart(partial(cost_plot, decision), f"Trial {number}: cost against success.", "cost")
     if decision.gains:
-        yield Chart(
-            partial(gain_plot, decision), f"Trial {number}: the candidate's gains.", "gains"
+        yield interval_chart(
+            gain_intervals(decision), f"Trial {number}: the candidate's gains.", "gains"
         )
     others = list(dict.fromkeys(one.split for one in pooled))
-    right = {(one.arm, one.split): _share(one.correct) for one in pooled}
+    right = {(one.arm, one.split): _share(one, "correct", number) for one in pooled}
     yield Heading(f"{'Task success' if decision.agent else 'Right decisions'}, by split", 3)
     if REPEATS in others:
         yield Paragraph("Repeats are corrected examples. Repairing them is not generalisation.")
     rows = [(arm, *(right[arm, split] for split in others)) for arm in ARMS]
     yield Grid(("Arm", *map(label, others)), rows)
-    every = [(one.split, _name(one.arm), *_rates(one), *_costs(one)) for one in pooled]
+    every = [
+        (one.split, arm_name(one.arm), *_named_rates(one, number).values(), *_costs(one))
+        for one in pooled
+    ]
     yield Grid(
         ("Split", "Arm", *rate_headers, *cost_headers), every, (0, 1), "All measures, by split"
     )
     parts = [one for one in decision.measures if one.workflow is not None]
     shown = parts[:_MOST_ROWS]
     cut = f" (the first {len(shown):,} rows; --json has all)" if shown != parts else ""
-    by_workflow = [(x.split, x.workflow or "", x.arm, *_rates(x), *_costs(x)) for x in shown]
+    by_workflow = [
+        (x.split, x.workflow or "", x.arm, *_named_rates(x, number).values(), *_costs(x))
+        for x in shown
+    ]
     headers = ("Split", "Workflow", "Arm", *rate_headers, *cost_headers)
     yield Grid(headers, by_workflow, (0, 1, 2), f"All measures, by workflow{cut}")
-    yield Heading(f"Arms, over all {cases}", 3)
     if decision.agent:
         yield Paragraph(f"The agent: {decision.agent.name} ({decision.agent.digest[:8]})")
     accounts = [
@@ -158,36 +177,27 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
         for arm, own in decision.arms.items()
         if arm in COMPARED
     ]
-    yield Grid(("Arm", "Configuration", "Delivery", "Preparation", "Cases"), accounts, range(5))
+    headers = ("Arm", "Configuration", "Delivery", "Preparation", "Cases")
+    yield Grid(headers, accounts, range(5), f"Arms, over all {cases}")
 
 
 def delivery_words(delivery: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {status}" for status, count in sorted(delivery.items()))
 
 
-def _name(arm: str) -> str:
+def arm_name(arm: str) -> str:
     return arm if arm in ARMS else f"control: {arm}"
 
 
-def _rates(one: Measures) -> list[str]:
-    return list(_named_rates(one).values())
+def _named_rates(one: Measures, trial: int | None) -> dict[str, Text]:
+    def cells(*rates: str) -> dict[str, Text]:
+        return {rate_name(rate, bool(one.pass_k)): _share(one, rate, trial) for rate in rates}
 
-
-def _named_rates(one: Measures) -> dict[str, str]:
     if not one.pass_k:
-        return {
-            "Valid success": _share(one.valid_success),
-            "False acceptance": _share(one.false_acceptance),
-            "False rejection": _share(one.false_rejection),
-            "Abstention": _share(one.abstention),
-        }
-    claims, repeats = one.false_success_claims, len(one.pass_k)
-    return {
-        "Task success": _share(one.correct),
-        **({f"pass^{repeats}": _percent(one.pass_k[-1])} if repeats > 1 else {}),
-        "False acceptance": _share(one.false_acceptance),
-        "False claims of success": _share(claims) if claims else "not reported",
-    }
+        return cells("valid_success", "false_acceptance", "false_rejection", "abstention")
+    repeats = len(one.pass_k)
+    every = {f"pass^{repeats}": _percent(one.pass_k[-1])} if repeats > 1 else {}
+    return {**cells("correct"), **every, **cells("false_acceptance", "false_success_claims")}
 
 
 def _percent(share: Share) -> str:
@@ -200,12 +210,22 @@ def _span(low: float, high: float) -> str:
     return f"{math.floor(100 * low)}-{math.ceil(100 * high)}%"
 
 
-def _share(share: Share) -> str:
+def _share(one: Measures, name: str, trial: int | None) -> Text:
+    if (share := getattr(one, name)) is None:
+        return "not reported"
     rate = share.rate
     if rate.low is None or rate.high is None:
         return "no cases"
-    text = f"{fraction(rate)} ({_span(rate.low, rate.high)})"
-    return text + f", up to {rate.numerator + share.unknown:,}" * bool(share.unknown)
+    most = f", up to {rate.numerator + share.unknown:,}" * bool(share.unknown)
+    return *_fraction(one, name, trial), f" ({_span(rate.low, rate.high)}){most}"
+
+
+def _fraction(one: Measures, name: str, trial: int | None) -> tuple[Span, str, Span]:
+    rate, of_tasks = getattr(one, name).rate, bool(one.pass_k)
+    where = {"trial": str(trial), "split": one.split}
+    where |= {"workflow": one.workflow} if one.workflow else {}
+    part = count(rate.numerator, {"show": counted_in(name, one.arm, of_tasks), **where})
+    return part, "/", count(rate.denominator, {"show": among(rate_name(name, of_tasks)), **where})
 
 
 def _costs(one: Measures) -> list[str]:

@@ -1,0 +1,154 @@
+"""A ranking's sessions for its page: each ranker's hits and misses, beside the labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from witnesslab.render.blocks import Block, Explorer, Grid, Paragraph, Slot, Span, Style
+from witnesslab.render.explorer import CaseBody, CaseEntry, CaseKind, chunks_of, explorer_of
+from witnesslab.render.text import counted
+from witnesslab.render.transcript import Mark
+from witnesslab.traces.ranking import counts
+from witnesslab.traces.ranking.batch import step_flags
+from witnesslab.traces.ranking.entrants import is_candidate
+from witnesslab.traces.ranking.measures import Measurer, Scored
+from witnesslab.traces.ranking.ranker import ErrorSteps
+from witnesslab.traces.ranking.results import Ranking, SessionScores
+from witnesslab.traces.ranking.scoresheet import Scoresheet
+from witnesslab.traces.ranking.tables import shown
+from witnesslab.traces.sessions import Session
+from witnesslab.traces.store import Store
+from witnesslab.traces.transcripts import transcript_of
+
+_READABLE, _GLIMPSE, _STEPS_NAMED = 2_000, 140, 12
+_TONES: dict[str, Style] = {
+    "miss": "bad",
+    "false alarm": "bad",
+    "tie": "warn",
+    "no prediction": "warn",
+}
+
+
+def ranking_explorer(
+    ranking: Ranking, sheet: Scoresheet, errors: ErrorSteps, texts: Store | None
+) -> Explorer:
+    """With `texts`, the first sessions can be read, the leading ranker's misses before its hits."""
+    sizes, units = np.array(sheet.sizes, np.int64), np.array(sheet.units, np.int64)
+    outputs = {key: own.unpacked() for key, own in sheet.outputs.items()}
+    scored = Scored(sizes, step_flags(sizes, errors), units, outputs)
+    measurer = Measurer.of(scored, ranking.rules, ranking.alpha)
+    sets = _sets(ranking, measurer)
+    leaders = [one.ranker for one in ranking.leaderboard] or list(filter(is_candidate, outputs))
+    keys = [*leaders, ranking.strongest_control]
+    names = [shown(ranking, key) for key in keys]
+    results = [_results(measurer, key) for key in keys]
+    listed = [at for at, own in enumerate(sheet.splits) if counts.may_show(ranking, own)]
+    listed.sort(key=lambda at: results[0][at] not in _TONES)
+    wanted = (sheet.sessions[at] for at in listed[:_READABLE])
+    readable = {one.id: one for one in texts.traces.only(wanted).sessions()} if texts else {}
+
+    def entry(at: int) -> CaseEntry:
+        facets = {"workflow": sheet.workflows[at], "split": sheet.splits[at]}
+        facets |= {f"result of {name}": own[at] for name, own in zip(names, results, strict=True)}
+        tone = _TONES.get(results[0][at], "good")
+        kind = CaseKind(f"{results[0][at]} by {names[0]}", tone, tuple(facets.items()))
+        return CaseEntry(sheet.sessions[at], f"{units[at] + 1}", kind, tuple(sets[at]))
+
+    def body(at: int, own: SessionScores) -> CaseBody:
+        labels = f"Labelled wrong: {_steps(errors[at])}, of {counted(sizes[at], 'step')}."
+        slots = [labels]
+        for key, result in zip(keys, results, strict=True):
+            scores = own.scores.get(key, ())
+            slots += [result[at], _steps(_highest(scores)), _steps(own.flagged.get(key, ()))]
+        if (session := readable.get(own.session)) is None:
+            return CaseBody(own.session, _layout(tuple(names), bool(texts)), slots)
+        talk = transcript_of(session, _marks(errors[at], own, dict(zip(keys, names, strict=True))))
+        return CaseBody(_task(session), [*_blocks(names, slots), talk])
+
+    bodies = map(body, listed, sheet.scores(listed, keys))
+    offered = [counts.of(kind, key) for key in (*keys, *outputs) for kind in counts.OFFERED]
+    nouns = ("session", "sessions"), ("cluster", "clusters")
+    return explorer_of(map(entry, listed), chunks_of(bodies), offered, *nouns)
+
+
+def _sets(ranking: Ranking, measurer: Measurer) -> list[list[tuple[str, float]]]:
+    errors, counts_for = measurer.errors, measurer.counted
+    weights = {
+        counts.FOR_TOP_ONE: counts_for["top_one"],
+        counts.FOR_PRIMARY: counts_for[ranking.rules.primary],
+        counts.WITH_ERROR: errors > 0,
+        counts.CLEAN: errors == 0,
+        counts.WRONG_STEPS: errors,
+    }
+    for key, own in measurer.earned.items():
+        weights |= {
+            counts.of(counts.HITS, key): own.top_one * counts_for["top_one"],
+            counts.of(counts.MISSES, key): (own.top_one == 0) & counts_for["top_one"],
+            counts.of(counts.ALARMS, key): (errors == 0) & ((own.flagged > 0) | own.missing),
+            counts.of(counts.MISSING, key): own.missing,
+            counts.of(counts.FLAGGED, key): own.flagged,
+            counts.of(counts.FOUND, key): own.found,
+        }
+    sets: list[list[tuple[str, float]]] = [[] for _ in errors]
+    for name, column in weights.items():
+        rows = np.flatnonzero(column)
+        for row, weight in zip(rows.tolist(), column[rows].astype(float).tolist(), strict=True):
+            sets[row].append((name, weight))
+    return sets
+
+
+def _results(measurer: Measurer, key: str) -> list[str]:
+    own, clean = measurer.earned[key], measurer.errors == 0
+    cases = {
+        "no prediction": own.missing,
+        "false alarm": clean & (own.flagged > 0),
+        "right silence": clean,
+        "hit": own.top_one == 1,
+        "tie": own.top_one > 0,
+    }
+    results: list[str] = np.select(list(cases.values()), list(cases), "miss").tolist()
+    return results
+
+
+def _highest(scores: Sequence[float | None]) -> list[int]:
+    top = max((score for score in scores if score is not None), default=None)
+    return [at for at, score in enumerate(scores) if score is not None and score == top]
+
+
+def _steps(steps: Sequence[int]) -> str:
+    rest = f" and {len(steps) - _STEPS_NAMED:,} more" * (len(steps) > _STEPS_NAMED)
+    named = ", ".join(map(str, steps[:_STEPS_NAMED]))
+    return f"step{'s' * (len(steps) > 1)} {named}{rest}" if steps else "none"
+
+
+@cache
+def _layout(names: tuple[str, ...], has_texts: bool) -> list[Block]:
+    how = "`witnesslab traces show` prints it." if has_texts else "--show-text includes it."
+    slots = [Slot(at) for at in range(1 + 3 * len(names))]
+    return [*_blocks(names, slots), Paragraph(Span(f"Its text is left out. {how}", "muted"))]
+
+
+def _blocks(names: Sequence[str], slots: Sequence[str]) -> Iterator[Block]:
+    rows = [[name, *slots[1 + 3 * at : 4 + 3 * at]] for at, name in enumerate(names)]
+    yield Paragraph(slots[0])
+    yield Grid(("Ranker", "Result", "Highest score", "Flagged"), rows, range(4))
+
+
+def _marks(
+    wrong: Sequence[int], own: SessionScores, names: Mapping[str, str]
+) -> dict[int, list[Mark]]:
+    marks = {step: [Mark("labelled wrong", "bad")] for step in wrong}
+    for key, scores in own.scores.items():
+        highest = set(_highest(scores))
+        for step, score in enumerate(scores):
+            if score is not None:
+                text = f"{names[key]} {score:.3g}" + ", its highest" * (step in highest)
+                pick = Mark(text, "good" if step in wrong else "warn")
+                marks.setdefault(step, []).append(pick if step in highest else Mark(text))
+    return marks
+
+
+def _task(session: Session) -> str:
+    asked = (step.text for step in session.steps if step.role == "user")
+    return (session.input or next(asked, "") or session.id)[:_GLIMPSE]
