@@ -22,10 +22,10 @@ def timed(label, action):
 def browse(report):
     def open_page():
         page.goto(report.as_uri())
-        page.wait_for_selector("#detail .reply")
+        page.wait_for_selector("#detail .transcript")
 
     def filter_cases():
-        page.select_option("select[name=result]", label="right answer bad witness")
+        page.select_option("select[name=result]", "right_answer_bad_witness")
         page.wait_for_selector("#detail h3:has-text('right answer bad witness')")
 
     with sync_playwright() as playwright:
