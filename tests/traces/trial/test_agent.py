@@ -281,7 +281,9 @@ def test_traces_reach_a_store_and_the_report_though_their_path_is_reused(lab):
     assert not done.cautions
     page = write_study_report(lab.study, lab.folder / "out" / "page.html")
     links = re.findall(r'href=\\"\./([^"]+)\\"', all_text(page))
-    assert len(links) == 5 * 48
+    traces = [own.trace for one in trial_cases(lab.study) for own in one.arms.values() if own.trace]
+    assert len(traces) == 5 * 48
+    assert set(links) == {f"../study/{trace}" for trace in traces}
     assert all((page.parent / link).is_file() for link in links)
     assert "Runs of candidate whose trace could not be kept: 48." in decide_trial(lab.study).notes
 
