@@ -52,7 +52,7 @@ class Leakage(msgspec.Struct, frozen=True):
     def by_gravity(self) -> list[str]:
         """The splits, from the one that results are reported on to the one that is learned from."""
         first, *others = self.splits
-        return [*sorted(others[::-1], key=lambda name: not name.startswith("test")), first]
+        return [first, *sorted(others, key=lambda name: name.startswith("test"))][::-1]
 
     def gravest_first(self) -> list[Leak]:
         order = self.by_gravity
