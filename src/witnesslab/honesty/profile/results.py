@@ -11,6 +11,7 @@ from witnesslab.honesty.packet.origin import Origin
 from witnesslab.honesty.packet.rules import recorded_rules
 from witnesslab.models.config import ModelConfig
 from witnesslab.records.documents import Sealed
+from witnesslab.records.printable import Printable
 from witnesslab.stats.paired import Difference
 from witnesslab.stats.rates import Rate
 
@@ -119,7 +120,7 @@ class PacketRecord(msgspec.Struct, frozen=True):
         return recorded_rules(self.rules, self.design)
 
 
-class Profile(Sealed, frozen=True, kw_only=True, tag="profile/v1"):
+class Profile(Printable, Sealed, frozen=True, kw_only=True, tag="profile/v1"):
     model: str
     simulation: str | None  # if set, this is a control: it describes no model and supports no claim
     status: StandingName = "exploratory"
