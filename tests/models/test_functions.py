@@ -54,3 +54,8 @@ def test_a_partial_is_named_for_its_function_and_not_mistaken_for_it():
     assert config.model == f"python/{__name__}:reply(...)"
     with pytest.raises(InputError, match="Pass the function itself"):
         imported_function(config.name)
+
+
+def test_a_partial_keeps_a_name_that_it_was_given():
+    vars(model := partial(reply, "text")).update(__qualname__="partial")
+    assert function_config(model).model == "python/functools:partial"

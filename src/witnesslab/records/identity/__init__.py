@@ -35,7 +35,7 @@ def qualified_name(code: object) -> str:
     """A partial's name shows no argument, which may be a secret, and can't be imported, since that
     would give the function without them.
     """
-    if isinstance(code, partial):
+    if isinstance(code, partial) and not hasattr(code, "__qualname__"):
         return f"{qualified_name(code.func).removesuffix('(...)')}(...)"
     named: Any = code if hasattr(code, "__qualname__") else type(code)
     return f"{named.__module__}:{named.__qualname__}"
