@@ -9,7 +9,8 @@ import time
 
 import pytest
 
-from witnesslab import Selection, audit_traces, compare, evaluate, import_traces
+from witnesslab import Selection, compare, evaluate, import_traces
+from witnesslab.traces import audit_traces
 from witnesslab.traces.synthetic.suite import write_suite
 
 # It resolves no name and has no proxy, so it can't call anywhere, and its own services are off too.

@@ -127,7 +127,7 @@ def _add_size(known: Known, pilots: Sequence[Packet], effect: float, inputs: str
         key: value for key in ("alpha", "margin") if (value := known.values.get(f"analysis.{key}"))
     }
     terms["comparisons"] = len(measures) * max(1, len(candidates))
-    pairs = [(baseline, candidate) for candidate in candidates] or [(baseline,)]
+    pairs = [[baseline, candidate] for candidate in candidates] or [[baseline]]
     sizes = (power(*pair, effect=effect, measures=measures, **terms) for pair in pairs)
     size, file = max(sizes, key=lambda one: one.families), f"{inputs}/power.json"
     known.files[file] = pretty_json(size)

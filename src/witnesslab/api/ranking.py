@@ -38,18 +38,18 @@ def rank(
     candidate: AnyCandidates = None,
     design: RankDesign | None = None,
     *,
-    run: RunOptions | None = None,
+    options: RunOptions | None = None,
     progress: Progress | None = None,
 ) -> Ranking:
     """Score a candidate, or a list of them, and the controls on a store's or study's held-out data.
 
     The scoring goes in the ledger first, and the result is kept in the folder's `results`, whatever
     it says. On a frozen study's test split it costs a look, unless the very same predictions were
-    scored before. `run` and `progress` are for a model as the candidate. Several candidates share
+    scored before. `options` and `progress` are for a model candidate. Several candidates share
     one look and its alpha, and their verdicts are in the result's `leaderboard`.
     """
     candidates, design = as_candidates(candidate), design or RankDesign()
-    return score_candidates(Path(source), candidates, design, run, progress)
+    return score_candidates(Path(source), candidates, design, options, progress)
 
 
 def held_out_scores(source: Path | str, result: Ranking) -> Iterator[SessionScores]:

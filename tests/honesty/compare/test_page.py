@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import check_every_count, follow, illegible, visit
-from witnesslab import Selection, compare, prepare_packet, run_packet
+from witnesslab import Selection, compare
+from witnesslab.honesty import prepare_packet, run_packet
 from witnesslab.render.charts import IntervalRow, interval_plot
 
 LONG = "org/" + "a-very-long-model-name-" * 8

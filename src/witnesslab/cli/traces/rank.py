@@ -137,4 +137,4 @@ def _ranked(
     from witnesslab.render.progress import progress_bar
 
     with prints_to_stderr(), progress_bar() if calls else nullcontext() as progress:
-        return api.rank(source, entry, design, run=run, progress=progress)
+        return api.rank(source, entry, design, options=run, progress=progress)

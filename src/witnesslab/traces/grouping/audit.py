@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from witnesslab.records.errors import some_of
+from witnesslab.records.printable import Printable
 from witnesslab.traces.grouping.giants import GiantGroup, Sizes, giant_group, grouping_notes
 from witnesslab.traces.grouping.groups import USER_KINDS, Grouping, entity_values
 from witnesslab.traces.grouping.leaks import AXES, Leakage
@@ -24,7 +25,7 @@ class Axis(msgspec.Struct, frozen=True):
     sessions_without: int
 
 
-class Audit(msgspec.Struct, frozen=True, kw_only=True):
+class Audit(Printable, msgspec.Struct, frozen=True, kw_only=True):
     sessions: int
     steps: int
     tokens: int | None  # input plus output, over the sessions that record both
