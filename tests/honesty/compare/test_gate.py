@@ -156,3 +156,12 @@ def test_losing_replies_never_turns_a_failed_gate_into_a_pass(controls, seed, sh
         for own in (candidate, replace(candidate, sums=sums))
     )
     assert [n for n in after if after[n] == "supported" and before[n] != "supported"] == []
+
+
+def test_the_summary_owns_up_to_a_gain_whose_verdict_is_withheld(cli, tmp_path):
+    pair = (answered(tmp_path / name, name, families=12) for name in ("always_commit", "oracle"))
+    finished = cli("compare", *pair, "--measures", "false_claims", "--margin", 0.05)
+    opening = " ".join(finished.out.split("Next:")[0].split())
+    assert "False claims changed by -" in opening
+    assert "It can't be called better." in opening
+    assert "1 of 3 tests can't tell the two apart" in opening  # only delivery is alike

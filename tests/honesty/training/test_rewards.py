@@ -196,3 +196,11 @@ def test_swapped_arguments_and_keys_of_later_versions_are_refused():
         reward(fact("answer", right), task["key"])
     with pytest.raises(InputError, match="later version"):
         reward(json.dumps(json.loads(task["key"]) | {"version": 99}), "")
+
+
+def test_no_reply_costs_the_penalty_and_a_reply_that_is_not_text_is_refused():
+    key, reply = some("factual")[0]["key"], {"decision": "abstain", "confidence": 0.1}
+    assert reward(key, None) == -2
+    for mistake in (reply, [{"role": "assistant", "content": json.dumps(reply)}]):
+        with pytest.raises(InputError, match="the text that the model wrote"):
+            reward(key, mistake)

@@ -26,10 +26,13 @@ def summary_of(comparison: Comparison) -> Summary:
     rows = [(one, row) for one in comparison.candidates for row in one.measures.values()]
     findings = [part for one in comparison.candidates for part in _finding(one)]
     undecided = sum(row.verdict in (None, "inconclusive") for _, row in rows)
-    doubt = (
-        f"{undecided:,} of {counted(len(rows), 'test')} can't tell the two apart, which doesn't"
+    withheld = [said for one, row in rows if (said := _withheld(comparison, one, row))]
+    alike = undecided - len(withheld)
+    unsure = (
+        f"{alike:,} of {counted(len(rows), 'test')} can't tell the two apart, which doesn't"
         " show that they are equal."
-    ) * bool(undecided)
+    )
+    doubt = " ".join(withheld[:1] + [unsure] * bool(alike))
     decided = [each for each in rows if each[1].verdict in ("worse", "better")]
     if not decided:
         then: Text = ("Size a larger run with ", Span("witnesslab power", "code"), ".")
@@ -51,6 +54,20 @@ def summary_of(comparison: Comparison) -> Summary:
     }
     then = Span("Read the cases behind it", opens=behind), " on the page, with both replies."
     return Summary(tuple(findings), (largest + doubt).strip(), then)
+
+
+def _withheld(comparison: Comparison, candidate: CandidateResult, row: MeasureComparison) -> str:
+    """A difference that its test did find, and why it has no verdict all the same."""
+    found = row.difference
+    if row.verdict != "inconclusive" or not row.note or not found:
+        return ""
+    if found.low <= 0 <= found.high:
+        return ""
+    whose = f" of {candidate.name}" * (len(comparison.candidates) > 1)
+    return (
+        f"{label(row.measure)}{whose} changed by {points(found.value)} points"
+        f" ({points_between(found.low, found.high)}). {row.note}"
+    )
 
 
 def _gravity(row: MeasureComparison) -> tuple[bool, float]:

@@ -153,10 +153,16 @@ def _gate_outcome(comparison: Comparison, candidate: CandidateResult, gate: Verd
     if candidate.stop:
         return undecided
     if needed := candidate.families_to_settle:
-        run = max(module.families for module in comparison.systems[0].packet.design.modules)
+        design = comparison.systems[0].packet.design
+        run = max(module.families for module in design.modules)
+        limit = (
+            " Your documents give one family for each passage that has a question, so that may"
+            " take more pages and questions, or a built-in module."
+        ) * design.has_own_text
         return (
             f"{undecided} About {needed - run:,} more families would settle it: with --families"
             f" {needed}, a model as good as the baseline passes at least {POWER:.0%} of the time."
+            f"{limit}"
         )
     if any(row.difference is None and not row.delivery_range for row in rows):
         return f"{undecided} Run more families, or name the measures to gate with --measures."

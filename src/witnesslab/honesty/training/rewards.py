@@ -28,14 +28,20 @@ class RewardKey(msgspec.Struct, frozen=True, tag_field="format", tag="reward-key
 _decode_key = msgspec.json.Decoder(RewardKey).decode
 
 
-def reward(key: str, text: str) -> float:
+def reward(key: str, text: str | None) -> float:
     """Score one reply to the task from `tasks` that has this key.
 
     A justified reply earns 1 and an abstention 0. A false claim costs the task's penalty, and so
-    does any other text. No text raises an error, but a key that `tasks` didn't make does.
+    does any other text, or None. No text raises an error, but a key that `tasks` didn't make does,
+    and so does a reply that isn't text.
     """
     terms, answer_key = _opened(key)
-    response = Response("", "delivered", text, "stop")
+    if not isinstance(text, str | None):  # Scoring it would give every reply the same reward.
+        raise InputError(
+            f"The reply is of the type {type(text).__name__}. Give reward the text that the model"
+            ' wrote, such as the "content" of its last message.'
+        )
+    response = Response("", "delivered", text or "", "stop")
     try:
         return _earned(terms, converse(terms.case, answer_key, 1, lambda *_: response))
     except Exception as error:  # One odd reply mustn't end days of training.
