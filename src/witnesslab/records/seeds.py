@@ -5,7 +5,8 @@ import hmac
 import random
 import re
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from witnesslab.records.digests import canonical_json
@@ -41,7 +42,12 @@ class Draws:
     """Random draws built on `random.random` alone, the one stream that Python keeps stable."""
 
     def __init__(self, seed: str) -> None:
-        self.uniform = random.Random(int(seed, 16)).random
+        self._seed = int(seed, 16)
+
+    @cached_property
+    def uniform(self) -> Callable[[], float]:
+        """Seeding costs more than most scripted replies, many of which draw nothing."""
+        return random.Random(self._seed).random
 
     def below(self, bound: int) -> int:
         return int(self.uniform() * bound)

@@ -76,6 +76,9 @@ def with_conditions(
 ) -> Iterator[Outcome]:
     """Apply each measure's `given`. The order is kept: a case waits for the one it depends on."""
     given = {one.name: one.given for module in modules for one in module.measures if one.given}
+    if not given:
+        yield from outcomes
+        return
     conditions: dict[tuple[str, str, int], Score] = {}
     waiting: deque[Outcome] = deque()
 
