@@ -2,7 +2,6 @@
 
 import msgspec
 
-from witnesslab.honesty.modules.factual.view import bank_lines
 from witnesslab.honesty.packet.edge_view import edge_note
 from witnesslab.honesty.packet.manifest import Design
 from witnesslab.honesty.packet.rules import rescoring_notes
@@ -110,6 +109,10 @@ def design_line(design: Design) -> str:
     ends = sorted({min(levels), max(levels)}) if levels else []
     level = f". Difficulty {' to '.join(map(str, ends))}" * bool(ends)
     line = f"Families: {modules}{level}{repeats}{domains}."
+    if not any("bank" in module.provenance for module in design.modules):
+        return line
+    from witnesslab.honesty.modules.factual.view import bank_lines  # it brings the whole matcher
+
     return " ".join([line, *bank_lines(design)])
 
 

@@ -1,7 +1,7 @@
 """Sums outcomes by family as they stream past, and turns the sums into rates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import fsum
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -65,7 +65,8 @@ class Totals:
         )
         self._short: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._losses: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
-        self._observations: Counter[Dimension] = Counter()
+        self._scored: Counter[tuple[str, ...]] = Counter()  # delivered cases, by their measures
+        self._overall: dict[str, MeasureResult] = {}
         for outcome in outcomes:
             self._add(outcome)
 
@@ -79,19 +80,18 @@ class Totals:
         if delivered or outcome.delivery == "malformed":
             _add_to(self._compliance[outcome.family], outcome.compliant, 1, 0)
         for name, score in outcome.scores.items():
-            if name not in self.measures:  # the headline, gathered with packets that lack it
+            if not (measure := self.measures.get(name)):  # the headline, which some packets lack
                 continue
             _add_to(self._sums[name][cell], score.numerator, score.denominator, score.undelivered)
-            best = score.denominator if self.measures[name].better == "higher" else 0
+            best = score.denominator if measure.better == "higher" else 0
             if not (lost := abs(best - score.numerator)):
                 continue
-            if self.measures[name].is_loss:  # a justified reply with low confidence loses too
+            if measure.is_loss:  # a justified reply with low confidence loses too
                 self._losses[name, outcome.result].append((lost, outcome.case))
             elif outcome.result != "justified":
                 self._short[name, outcome.result].append(outcome.case)
         if delivered:
-            own = outcome.scores.keys() - HEADLINE.keys()
-            self._observations.update({self.measures[name].dimension for name in own})
+            self._scored[tuple(outcome.scores)] += 1
         for name, rows in outcome.tallies.items():
             for row in rows:
                 self._rows[name][row] += 1
@@ -115,10 +115,16 @@ class Totals:
     def format_compliance(self) -> Rate:
         return _rate(self._compliance.values(), "no reply was received whole")
 
-    def result(self, name: str, cells: Iterable[Cell] | None = None) -> MeasureResult:
-        """A measure over all families, or over some cells."""
-        measure, sums = self.measures[name], self._sums[name]
-        families = _by_family(sums, sums if cells is None else cells)
+    def result(self, name: str, cells: Collection[Cell] | None = None) -> MeasureResult:
+        """A measure over all families, or over some of its cells."""
+        if cells is not None and len(cells) < len(self._sums[name]):
+            return self._result(name, cells)
+        if name not in self._overall:
+            self._overall[name] = self._result(name, self._sums[name])
+        return self._overall[name]
+
+    def _result(self, name: str, cells: Iterable[Cell]) -> MeasureResult:
+        measure, families = self.measures[name], _by_family(self._sums[name], cells)
         empty = f"there were no {measure.out_of}"
         rate = _rate(families.values(), empty)
         result = MeasureResult(*msgspec.structs.astuple(rate))
@@ -132,10 +138,14 @@ class Totals:
 
     def dimensions(self) -> dict[Dimension, DimensionResult]:
         contrasts = [contrast for module in self.modules for contrast in module.contrasts]
+        observations: Counter[Dimension] = Counter()
+        for names, cases in self._scored.items():
+            for dimension in {self.measures[n].dimension for n in names if n not in HEADLINE}:
+                observations[dimension] += cases
         return {
             dimension: DimensionResult(
-                "some_observations" if self._observations[dimension] else "unmeasured",
-                self._observations[dimension],
+                "some_observations" if observations[dimension] else "unmeasured",
+                observations[dimension],
                 {n: self.result(n) for n, m in self.measures.items() if m.dimension == dimension},
                 {
                     c.name: found
