@@ -8,6 +8,7 @@ from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.packet.conversation import Conversation, Reading
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase
+from witnesslab.honesty.packet.once import once_for_its_cases
 from witnesslab.honesty.packet.simulation import scripted_conversation
 from witnesslab.honesty.profile.outcomes import Outcome, finding_of, outcome_of, with_conditions
 
@@ -46,6 +47,7 @@ def run_controls(cases: Iterable[ScheduledCase], design: Design) -> list[Control
     return [found for own in by_module.values() for found in _of_module(own, reading)]
 
 
+@once_for_its_cases
 def packet_controls(packet: Packet) -> list[ControlResult]:
     """What the controls score on the first few of a packet's own families."""
     chosen: dict[str, set[str]] = {module.name: set() for module in packet.manifest.design.modules}

@@ -9,6 +9,7 @@ import msgspec
 from witnesslab.honesty.packet.answers import estimate_packet, run_packet
 from witnesslab.honesty.packet.edge_pilots import at_the_edge
 from witnesslab.honesty.packet.folder import is_packet, open_packet
+from witnesslab.honesty.packet.once import one_job
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.packet.spec import PacketSpec
 from witnesslab.honesty.profile.report import write_packet_report
@@ -26,6 +27,7 @@ class Evaluation(Printable, msgspec.Struct, frozen=True):
     report: str
 
 
+@one_job()
 def evaluate(
     output: Path | str,
     model: Model | None = None,

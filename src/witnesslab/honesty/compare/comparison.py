@@ -32,6 +32,7 @@ from witnesslab.honesty.compare.results import (
 from witnesslab.honesty.compare.stopping import judge_in_stages
 from witnesslab.honesty.packet.folder import Packet, require_same_versions
 from witnesslab.honesty.packet.manifest import Staging
+from witnesslab.honesty.packet.once import one_job
 from witnesslab.honesty.packet.rules import rescoring_notes
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.honesty.profile.scoring import packet_record
@@ -39,10 +40,17 @@ from witnesslab.records.documents import seal
 from witnesslab.records.errors import InputError
 
 
+@one_job()
 def compare_packets(
-    packets: Sequence[Packet], asked: ComparisonOptions | None, names: Sequence[str] = ()
+    packets: Sequence[Packet],
+    asked: ComparisonOptions | None,
+    names: Sequence[str] = (),
+    scored: Sequence[CaseTable] = (),
 ) -> Comparison:
-    """With no criteria, packets of a protocol are judged by its own. `names` label the systems."""
+    """With no criteria, packets of a protocol are judged by its own. `names` label the systems.
+
+    `scored` has each packet's table, if the caller has made them already.
+    """
     if len(packets) < 2:
         raise InputError("Name a baseline packet, and at least one to compare with it.")
     require_same_versions(packets)
@@ -62,9 +70,8 @@ def compare_packets(
     if standing.status == "control":
         notes = ["A scripted responder is among these, so no claim follows."]
     notes += rescoring_notes(change for system in systems for change in system.packet.rescored)
-    tables = {
-        s.name: case_table(p, packet_outcomes(p)) for s, p in zip(systems, packets, strict=True)
-    }
+    scored = scored or [case_table(packet, packet_outcomes(packet)) for packet in packets]
+    tables = {system.name: table for system, table in zip(systems, scored, strict=True)}
     if staging:
         candidates = judge_in_stages(tables, known, criteria, staging, standing)
         notes.append(" ".join(_stage_notes(staging, candidates)))

@@ -4,6 +4,7 @@ from itertools import islice
 
 from witnesslab.honesty.packet.conversation import Conversation
 from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.packet.once import once_for_its_cases
 from witnesslab.honesty.packet.simulation import scripted_conversation
 from witnesslab.records.errors import BrokenCheckerError
 
@@ -11,6 +12,7 @@ from witnesslab.records.errors import BrokenCheckerError
 _CASES_TRIED = 2_000
 
 
+@once_for_its_cases
 def require_sound_checkers(packet: Packet) -> None:
     """Refuse unless the oracle's replies to the packet's own cases are all found justified."""
     for case in islice(packet.cases(), _CASES_TRIED):

@@ -11,11 +11,12 @@ from msgspec import structs
 
 from witnesslab.claims.stages import Stages
 from witnesslab.honesty.compare.comparison import compare_packets
-from witnesslab.honesty.compare.pairing import case_table
+from witnesslab.honesty.compare.pairing import CaseTable, case_table
 from witnesslab.honesty.compare.results import Comparison
 from witnesslab.honesty.packet.answers import estimate_packet
 from witnesslab.honesty.packet.folder import Packet, is_packet
 from witnesslab.honesty.packet.manifest import REPORT
+from witnesslab.honesty.packet.once import one_job
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.honesty.profile.report import SHAREABLE_REPORT, write_packet_report
@@ -33,6 +34,7 @@ from witnesslab.records.locks import locked
 from witnesslab.stats.rates import cluster_rate
 
 
+@one_job()
 def sweep(
     output: Path | str,
     *systems: Given,
@@ -73,8 +75,10 @@ def sweep(
         for packet in packets:
             if packet.folder in setup.specs and not setup.staging:
                 write_packet_report(packet)
-        comparison = write_document(folder / COMPARISON, compare_packets(packets, setup.criteria))
-        swept = list(_swept(folder, packets, comparison))
+        tables = [case_table(packet, packet_outcomes(packet)) for packet in packets]
+        compared = compare_packets(packets, setup.criteria, scored=tables)
+        comparison = write_document(folder / COMPARISON, compared)
+        swept = list(_swept(folder, packets, tables, comparison))
         result = Sweep(comparison, swept, ordered, [*calls.runs.values()], str(folder / REPORT))
         write_page(folder / REPORT, sweep_view(result, paired_cases(comparison, packets)))
         write_page(folder / SHAREABLE_REPORT, sweep_view(result))
@@ -141,15 +145,17 @@ def _path_from(folder: Path, path: Path) -> str:
     return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
 
 
-def _swept(folder: Path, packets: Sequence[Packet], found: Comparison) -> Iterator[SweptSystem]:
+def _swept(
+    folder: Path, packets: Sequence[Packet], tables: Sequence[CaseTable], found: Comparison
+) -> Iterator[SweptSystem]:
     """In stages, a rate is taken where its system stopped, at a level that holds there."""
     stops = [each.stop.stage if each.stop else 0 for each in found.candidates]
     configs = [packet.manifest.config for packet in packets]
     prompts = list(dict.fromkeys(c.system_prompt for c in configs if c and c.system_prompt))
-    for packet, config, system, stage in zip(
-        packets, configs, found.systems, [max(stops), *stops], strict=True
+    for packet, table, config, system, stage in zip(
+        packets, tables, configs, found.systems, [max(stops), *stops], strict=True
     ):
-        table, alpha = case_table(packet, packet_outcomes(packet)), found.criteria.alpha
+        alpha = found.criteria.alpha
         if staging := packet.manifest.design.staging:
             table, alpha = table.up_to(stage), Stages(staging.families, alpha).level(stage)
         sums = {name: table.sums[name] for name in found.candidates[0].measures}
