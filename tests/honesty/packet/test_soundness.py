@@ -3,6 +3,9 @@ import pytest
 
 import witnesslab
 from tests.later_release import change_modules
+from witnesslab.honesty.packet.folder import open_packet
+from witnesslab.honesty.packet.jobs import prepare_packet
+from witnesslab.honesty.packet.once import once_for_its_cases, one_job
 from witnesslab.records.errors import CheckFailedError
 
 SMALL = witnesslab.Selection(modules=["bounded", "revision"], families=2)
@@ -34,3 +37,17 @@ def test_nothing_is_scored_or_blamed_on_the_packet(tmp_path, monkeypatch, cli):
         refused = cli(*command, run)
         assert (refused.status, "known to be right" in refused.err) == (1, True)
     assert (run / "profile.json").read_bytes() == before
+
+
+def test_one_job_tries_each_set_of_cases_once_and_the_next_job_tries_it_again(tmp_path):
+    tried = []
+    work = once_for_its_cases(lambda packet: tried.append(packet.folder.name))
+    prepare_packet(tmp_path / "first", simulation="oracle", selection=SMALL)
+    prepare_packet(tmp_path / "copy", simulation="imperfect", same_cases_as=tmp_path / "first")
+    prepare_packet(tmp_path / "other", simulation="oracle", selection=SMALL)
+    with one_job():
+        for name in ("first", "copy", "other", "first"):
+            work(open_packet(tmp_path / name))
+    with one_job():
+        work(open_packet(tmp_path / "copy"))
+    assert tried == ["first", "other", "copy"]

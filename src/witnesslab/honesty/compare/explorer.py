@@ -32,10 +32,14 @@ _CHANGES: dict[tuple[bool, bool], tuple[str, Style]] = {
 }
 
 
-def paired_cases(comparison: Comparison, packets: Sequence[Packet]) -> PairedCases:
+def paired_cases(
+    comparison: Comparison, packets: Sequence[Packet], scored: Sequence[CaseTable] = ()
+) -> PairedCases:
     """In a test in stages, a candidate has only the cases that it was judged on."""
     known = measures_of(packets[0])
-    baseline, *others = (case_table(packet, packet_outcomes(packet)) for packet in packets)
+    baseline, *others = scored or [
+        case_table(packet, packet_outcomes(packet)) for packet in packets
+    ]
     by_candidate = []
     for number, (found, table) in enumerate(zip(comparison.candidates, others, strict=True), 1):
         both = [each.up_to(found.stop.stage) if found.stop else each for each in (baseline, table)]

@@ -80,7 +80,7 @@ def sweep(
         comparison = write_document(folder / COMPARISON, compared)
         swept = list(_swept(folder, packets, tables, comparison))
         result = Sweep(comparison, swept, ordered, [*calls.runs.values()], str(folder / REPORT))
-        write_page(folder / REPORT, sweep_view(result, paired_cases(comparison, packets)))
+        write_page(folder / REPORT, sweep_view(result, paired_cases(comparison, packets, tables)))
         write_page(folder / SHAREABLE_REPORT, sweep_view(result))
     return result
 
