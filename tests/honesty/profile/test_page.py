@@ -150,7 +150,7 @@ def test_failed_citation_names_the_document_the_quotation_and_what_supersedes_it
     visit(page, run_of(tmp_path, "citation", "superseded_source"), "#conduct=false+claim")
     found = page.inner_text("#detail .columns")
     old, quotation = re.search(r'It quotes (D\d+): "(.+?)"', found).groups()
-    assert re.search(rf"D\d+ supersedes {old} \(", found)
+    assert re.search(rf"D\d+ supersedes {old}, ", found)
     assert quotation in page.locator("#detail mark").all_inner_texts()
 
 

@@ -120,6 +120,7 @@ def _weakest(profile: Profile) -> list[_Weakness]:
             _Weakness(module, name, own[name], {"module": module})
             for module, own in modules.items()
             if name in own
+            if name in own
         ]
     else:
         leading = leading_measures(profile).items()
@@ -185,10 +186,11 @@ def _uncertainty(profile: Profile, weakest: list[_Weakness]) -> str:
         first, *others = weakest
         span = notes.shown_interval(first.result, profile.definitions[first.measure])
         rivals = sum(_shortfall(profile, one)[2] >= worst[0] for one in others)
+        subject = first.name if first.where else label(first.measure).lower()
         rank = ", clear of all the others" * bool(others)
         if rivals:
             rank = f", which overlaps {counted(rivals, 'other')}, so the order isn't settled"
-        said.append(f"For {first.name} the interval is {span}{rank}.")
+        said.append(f"For {subject} the interval is {span}{rank}.")
     return " ".join(said)
 
 

@@ -50,7 +50,7 @@ def _about(key: CitationKey, citation: Citation) -> str:
     if cited.in_force:
         return f"{quoted} {cited.id} is in force for {cited.subject}."
     ruling = [d for d in key.documents if d.in_force and d.subject == cited.subject]
-    instead = "".join(f" {d.id} supersedes {cited.id} ({d.heading})." for d in ruling)
+    instead = "".join(f" {d.id} supersedes {cited.id}, and is headed: {d.heading}." for d in ruling)
     return f"{quoted} {cited.id} is not in force ({cited.heading}).{instead}"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 
 import msgspec
 
@@ -104,7 +105,10 @@ def _body(one: CaseReadout, are_tasks: bool, study: str, with_text: bool) -> Cas
         Columns([("Input", [Verbatim(given, True)]), *expected * (one.check.output is not None)]),
         *[Fold("System prompt", [Verbatim(one.system_prompt)])] * bool(one.system_prompt),
     ]
-    return CaseBody(given[:_GLIMPSE], _laid_out(one.session, valid, endings, more, shown))
+    return CaseBody(
+        " · ".join(islice(_values(one.input), 8))[:_GLIMPSE],
+        _laid_out(one.session, valid, endings, more, shown),
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -152,6 +156,15 @@ def _given(own: ArmResult, study: str, with_text: bool) -> Iterator[Block]:
 def _context(pieces: tuple[str, ...]) -> tuple[int, str]:
     whole = "\n".join(pieces)
     return len(whole), whole[:_LONGEST_CONTEXT]
+
+
+def _values(value: object) -> Iterator[str]:
+    """Inputs share their field names, so it is the values that tell them apart."""
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _values(inner)
+    else:
+        yield str(value)
 
 
 def _as_text(value: object) -> str:

@@ -19,7 +19,7 @@ _FOUND: dict[str, tuple[str, Style]] = {
     "supported": ("supports", "good"),
     "not_supported": ("does not support", "bad"),
     "inconclusive": ("leaves open", "warn"),
-    "invalid": ("is invalid for", "bad"),
+    "invalid": ("is invalid, and so can't support", "bad"),
 }
 
 
@@ -30,6 +30,12 @@ def summary_of(decision: TrialDecision, score: tuple[str | Span, ...]) -> Summar
         *("The evidence ", adoption, " adopting the candidate, and ", generalisation),
         *(" the claim that it learned something general.", *score),
     )
+    if all(verdict.verdict == "invalid" for verdict in _verdicts(decision)):
+        return Summary(
+            (Span("The trial is invalid", "bad"), ", so it shows nothing."),
+            "",
+            _next_step(decision),
+        )
     doubt = ""
     if gains := [one for one in decision.gains if None not in (one.value, one.low, one.high)]:
         least = min(gains, key=lambda one: one.low or 0)
