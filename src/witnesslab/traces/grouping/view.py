@@ -251,5 +251,6 @@ def _size_plot(audit: Audit) -> "Figure":
         bars = axes.bar(names, counts, color=[BLUE if band else GREY for band in bands])
         axes.bar_label(bars, [f"{n:,}" if n else "" for n in counts])
         axes.set(xlabel="Size of the session's group", ylabel="Sessions")
+        axes.tick_params("x", labelrotation=90 * (len(bands) > 8))
         axes.locator_params("y", nbins=5, integer=True)
     return figure
