@@ -165,7 +165,7 @@ def _weakness(profile: Profile, weakest: list[_Weakness]) -> _Words:
     shown = notes.shown(result.value, profile.definitions[measure])
     kind = f", with {label(measure).lower()} in "
     return (
-        "It was weakest on ",
+        "It was weakest on " if any(one.name != name for one in weakest) else "It fell short on ",
         Span(name, "strong"),
         kind,
         *_in_words(measure, result, where),
@@ -183,9 +183,10 @@ def _uncertainty(profile: Profile, weakest: list[_Weakness]) -> str:
         if claims.undelivered:
             said.append(f"Undelivered cases could raise the rate to {percent(claims.worst)}.")
     if weakest and (worst := _shortfall(profile, weakest[0]))[1]:
-        first, *others = weakest
+        first = weakest[0]
+        others = [one for one in weakest if one.name != first.name]
         span = notes.shown_interval(first.result, profile.definitions[first.measure])
-        rivals = sum(_shortfall(profile, one)[2] >= worst[0] for one in others)
+        rivals = len({one.name for one in others if _shortfall(profile, one)[2] >= worst[0]})
         subject = first.name if first.where else label(first.measure).lower()
         rank = ", clear of all the others" * bool(others)
         if rivals:
@@ -204,7 +205,7 @@ def _next_step(profile: Profile, weakest: list[_Weakness]) -> Text:
     name = label(first.measure) if lower else among(label(first.measure))
     return (
         Span("Read those cases", opens={"show": name, **first.where}),
-        " in the full report. Then ",
+        " in the report's list. Then ",
         Span("witnesslab plan", "code"),
         " sizes a test of whether a change helps.",
     )

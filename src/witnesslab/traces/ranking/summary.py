@@ -46,7 +46,7 @@ def summary_of(ranking: Ranking, where: Query | None) -> Summary:
         f" scores {first} on {MEASURES[primary].lower()}, against {second} for {rival}.",
     )
     pair = next((p for p in ranking.comparisons if (p.first, p.second) == (ours, other)), None)
-    lead = f"The difference is {gain(getattr(pair, primary))} points. " if pair else ""
+    lead = f"Taken alone, the difference is {gain(getattr(pair, primary))} points. " if pair else ""
     doubt = (
         f"{lead}{_DESIGNS[ranking.design]}: {ranking.sessions:,} held-out sessions,"
         f" {ranking.with_error:,} with an error. {level(ranking)} intervals, clustered by"
@@ -70,4 +70,4 @@ def _next_step(ranking: Ranking, leader: str | None, where: Query | None) -> Tex
     if ranking.supported and ranking.design == "test":
         return "Have someone else check it, with ", Span("witnesslab verify", "code"), "."
     misses = counts.behind(counts.of(counts.MISSES, leader), where)
-    return Span("Read its misses", opens=misses), " in the ranking's report."
+    return Span("Read its misses", opens=misses), " among the report's sessions."
