@@ -96,4 +96,4 @@ def explorer_of(
 
 
 def _packed(value: object) -> str:
-    return base64.b64encode(zlib.compress(msgspec.json.encode(value), 1)).decode()
+    return base64.b64encode(zlib.compress(msgspec.json.encode(value), 4)).decode()

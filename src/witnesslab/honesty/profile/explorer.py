@@ -39,6 +39,7 @@ class PacketCases:
         self._measures = declared_measures(list(packet.reading.modules().values()))
         self._entries: list[CaseEntry] = []
         self._chunks: list[Chunk] = []
+        self._order: list[int] = []  # of the entries, as the chunks hold them
         self._sets = lru_cache(maxsize=None)(self._sets_of)
         self.examples: dict[str, CaughtClaim] = {}  # by module
 
@@ -64,12 +65,15 @@ class PacketCases:
             yield one
 
     def explorer(self) -> Explorer:
-        return explorer_of(self._entries, self._chunks, map(label, self._measures), NOUNS, GROUPS)
+        entries = (self._entries[at] for at in self._order)
+        return explorer_of(entries, self._chunks, map(label, self._measures), NOUNS, GROUPS)
 
     def _by_shard(self) -> Iterator[list[Outcome]]:
         packet = self._packet
         work = partial(_explored, packet.manifest.design, packet_labels(packet), packet.tasks)
-        for outcomes, chunks, examples in map_shards(work, packet.shards(), large=is_large(packet)):
+        for found in map_shards(work, packet.shards(), large=is_large(packet)):
+            (outcomes, order, chunks, examples), done = found, len(self._order)
+            self._order += [done + at for at in order]
             self._chunks += chunks
             _keep_clearest(self.examples, examples)
             yield outcomes
@@ -127,7 +131,7 @@ def _kind(
 
 def _explored(
     design: Design, labels: Labels, tasks: Mapping[str, StoredTask], shard: Shard
-) -> tuple[list[Outcome], list[Chunk], list[CaughtClaim]]:
+) -> tuple[list[Outcome], list[int], list[Chunk], list[CaughtClaim]]:
     outcomes, bodies, caught = [], [], []
     for talk in shard.conversations():
         found = finding_of(talk, labels)
@@ -140,7 +144,10 @@ def _explored(
         if outcome.conduct == "bluffed":
             name, question = case_id(outcome, design.repeats), question_in(talk.case.prompt)
             caught.append(CaughtClaim(name, outcome, question, replies_of(talk), lines))
-    return outcomes, list(chunks_of(bodies)), list(_keep_clearest({}, caught).values())
+    # A family's prompts are near copies, so together they pack into a fraction of the space.
+    order = sorted(range(len(bodies)), key=lambda at: (outcomes[at].module, outcomes[at].family))
+    chunks = list(chunks_of(bodies[at] for at in order))
+    return outcomes, order, chunks, list(_keep_clearest({}, caught).values())
 
 
 def _keep_clearest(
