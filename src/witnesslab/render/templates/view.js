@@ -48,10 +48,12 @@ function reachScrollers() {
   }
 }
 
-// Paper can't be clicked, so the page's own folds are open while it prints.
+// Paper can't be clicked, so the page's own folds are open while it prints, but for long tables.
+const MOST_PRINTED_ROWS = 60;
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
-  openedForPrint = [...document.querySelectorAll("main > details:not([open])")];
+  openedForPrint = [...document.querySelectorAll("main > details:not([open])")]
+    .filter((fold) => fold.querySelectorAll(":scope > .scroll tr").length <= MOST_PRINTED_ROWS);
   for (const fold of openedForPrint) fold.open = true;
 });
 addEventListener("afterprint", () => openedForPrint.forEach((fold) => (fold.open = false)));
