@@ -73,7 +73,12 @@ def _entry(name: str, trial: int, one: CaseReadout, are_tasks: bool) -> CaseEntr
     ending, tone = _ending(one.arms[CANDIDATE], valid, are_tasks)
     facets = {"split": one.split, "kind": one.kind, "workflow": one.workflow}
     facets |= {"candidate": ending, "trial": str(trial)}
-    kind = CaseKind(f"candidate: {ending}", tone, tuple(facets.items()))
+    # A baseline's count opens these too, so the title must not speak of the candidate alone.
+    wrong = [
+        a for a, own in one.arms.items() if a in ARMS and a != CANDIDATE and own.right is False
+    ]
+    title = f"candidate: {ending}" + f". Baselines wrong: {', '.join(wrong)}" * bool(wrong)
+    kind = CaseKind(title, tone, tuple(facets.items()))
     return CaseEntry(name, one.unit, kind, tuple((each, 1) for each in sets))
 
 
