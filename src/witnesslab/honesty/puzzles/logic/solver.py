@@ -1,7 +1,7 @@
 """The exact solver. Its results never depend on which model or core the SAT engine happens on."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from itertools import combinations, product
 from operator import itemgetter
 
@@ -29,11 +29,7 @@ class Solver:
     def __init__(self, space: Space) -> None:
         self.space = space
         self._literals, background = _encoded_space(space)
-        self._engine = Minisat22()
-        # The library's wrapper would cost more for each clause than the engine does.
-        self._add_clause = partial(pysolvers.minisat22_add_cl, self._engine.minisat)
-        for clause in background:
-            self._add_clause(clause)
+        self._engine = Minisat22(bootstrap_with=background)
         self._switches: dict[Claim, int] = {}
         self._last_variable = space.unknowns * space.values
 
@@ -50,7 +46,7 @@ class Solver:
     def fits_besides(self, claims: Iterable[Claim], world: World) -> bool:
         """Whether some world other than this one makes all the claims true."""
         switch = self._new_variable()
-        self._add_clause([-switch, *(-self._literals[u][v] for u, v in enumerate(world))])
+        self._engine.add_clause([-switch, *(-self._literals[u][v] for u, v in enumerate(world))])
         return self._solve([switch, *self._switch_on(claims)])
 
     def nearest_world(self, claims: Iterable[Claim], target: World) -> World | None:
@@ -119,7 +115,7 @@ class Solver:
         literals = [-switch]
         for unknown in claim.unknowns:
             literals += self._literals[unknown]
-        add_clause = self._add_clause
+        add_clause = self._engine.add_clause
         for pick in _clause_patterns(claim.form, claim.numbers, self.space.values):
             add_clause(pick(literals))
         return switch
