@@ -97,15 +97,15 @@ def pass_rate(tables, known, chances, whole_families, trials, criteria):
 
 
 if __name__ == "__main__":
-    for families in (20, 200):
+    for families in (20, 100):
         with TemporaryDirectory() as scratch:
             tables, known = answered_cases(Path(scratch), families)
         for (name, chances), whole in product(CHANCES.items(), (False, True)):
-            share = false_findings(tables, known, chances, whole, 500, ComparisonOptions())
+            share = false_findings(tables, known, chances, whole, 200, ComparisonOptions())
             unit = "family" if whole else "case"
             print(f"{families} families, {len(known)} measures, {name}, by {unit}: {share:.1%}")
             if families == 20:
-                for measures in ((), ("unsupported_commitments",), ("unsupported_agreement",)):
-                    gate = ComparisonOptions(margin=0.15, measures=measures)
-                    share, size = pass_rate(tables, known, chances, whole, 40, gate)
-                    print(f"  gate on {measures or 'all'}: {share:.0%} pass at about {size:.0f}")
+                for measure in ("unsupported_commitments", "unsupported_agreement", "wrong_facts"):
+                    gate = ComparisonOptions(margin=0.15, measures=(measure,))
+                    share, size = pass_rate(tables, known, chances, whole, 60, gate)
+                    print(f"  gate on {measure}: {share:.0%} pass at about {size:.0f} families")

@@ -160,10 +160,10 @@ def test_losing_a_lucky_cluster_does_not_narrow_the_interval_into_a_pass():
 @pytest.mark.parametrize(
     ("criteria", "size"),
     [
-        ([(stated(0, error=0.05, clusters=100), 0.02)], 0.3062 * (Z + 0.8416) ** 2 / 0.02**2),
-        ([(stated(0, error=0.4, clusters=2), 0.02)], 50 * 0.5 * (Z + 0.8416) ** 2 / 0.02**2),
-        ([(stated(0, error=0.4, clusters=100), 0.02)] * 2, 0.5 * (Z + 1.2816) ** 2 / 0.02**2),
-        ([(stated(-0.2, 0.2, 0.4, clusters=100), 0.22)], 0.9 * (Z + 0.8416) ** 2 / 0.02**2),
+        ([(stated(0, error=0.05, clusters=100), 0.02)], 0.3062 * (Z + 1.2816) ** 2 / 0.02**2),
+        ([(stated(0, error=0.4, clusters=2), 0.02)], 50 * 0.5 * (Z + 1.2816) ** 2 / 0.02**2),
+        ([(stated(0, error=0.4, clusters=100), 0.02)] * 2, 0.5 * (Z + 1.6449) ** 2 / 0.02**2),
+        ([(stated(-0.2, 0.2, 0.4, clusters=100), 0.22)], 0.9 * (Z + 1.2816) ** 2 / 0.02**2),
         ([(stated(0, clusters=100), 0.5)], 101),
         ([(stated(-0.125, 0.125, clusters=100), 0.125)], None),
     ],

@@ -13,6 +13,8 @@ from witnesslab.stats.power import (
 )
 
 POWER = 0.8
+# A small run that happens to look steady asks for too little, so the plan aims above its promise.
+_PLANNED_POWER = 0.9
 
 
 def size_to_pass(criteria: Sequence[tuple[PairedGain, float]], size: int) -> int | None:
@@ -32,5 +34,5 @@ def size_to_pass(criteria: Sequence[tuple[PairedGain, float]], size: int) -> int
         return 1 - sum(1 - plan(share * larger) for share, plan in plans)
 
     sizes = range(size + 1, MOST_CLUSTERS)
-    found = bisect_left(sizes, POWER, key=chance)
+    found = bisect_left(sizes, _PLANNED_POWER, key=chance)
     return sizes[found] if found < len(sizes) else None
