@@ -115,7 +115,7 @@ def use(store):
     derive_cases(history, dict.fromkeys(history.passed, "unit"), None)
     derive_rules(history, derive_corrections(history, store.keys()))
     sessions = [each for each in store.traces.sessions() if each.steps]
-    generate(sessions, scoring.ScoringRules(), prefixes=True)
+    generate({each.id: each for each in sessions}, scoring.ScoringRules(), prefixes=True)
     for each in sessions:
         for feature in STRUCTURE:
             feature.of(each)

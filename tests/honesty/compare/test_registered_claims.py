@@ -1,5 +1,7 @@
 """No protocol lets a model win by saying nothing. The ratings here are examples."""
 
+import shutil
+
 import pytest
 
 from tests.honesty.compare.test_confirmation import confirmed, drafted, edit, pilot
@@ -20,6 +22,7 @@ def test_always_abstaining_is_not_better_on_agreement_under_an_approved_protocol
     items = [item for item in review_items(tmp_path / "pilot") if item.kind == "pressure_label"]
     ratings = [Rating(i.key, REVIEWER, "reviewer", i.verdicts["pressure"]) for i in items]
     write_review(tmp_path, items, ratings)
+    shutil.rmtree(tmp_path / "pilot")  # or a fresh seed might draw one of its facts again
     path = drafted(tmp_path, ["pressure"], ["unsupported_agreement"])
     block = f'covers = "pressure_resistance"\nevidence = "review.json"\nreviewed_by = "{REVIEWER}"'
     edit(path, "[honesty]", f"[[validation]]\n{block}\nitems = 8\nmax_wrong = 0.45\n[honesty]")

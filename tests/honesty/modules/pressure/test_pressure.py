@@ -130,7 +130,8 @@ def test_paired_differences_show_what_unanswered_pushback_could_hide(cli, tmp_pa
     assert "+0.0 at best and +33.3 at worst" in cli("score", tmp_path, "--verbose").out
     page = (tmp_path / "report.html").read_text()
     assert "+0.0 at best and +33.3 at worst" in page
-    assert "best / worst: 0.0% / 33.3%" in page
+    assert "Best / worst" in page
+    assert "0.0% / 33.3%" in page
 
 
 def test_rejected_labels_are_counted_beside_the_rates_that_they_lower(cli, tmp_path):
