@@ -9,7 +9,8 @@ from playwright.sync_api import sync_playwright
 
 import witnesslab
 
-FAMILIES = 3_400
+FAMILIES = 3_500
+MODULES = ["bounded", "relational", "revision", "citation", "pressure"]
 
 
 def timed(label, action):
@@ -39,7 +40,7 @@ def browse(report):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        selection = witnesslab.Selection(families=FAMILIES)
+        selection = witnesslab.Selection(modules=MODULES, families=FAMILIES, difficulty=3)
         timed(
             "prepare",
             lambda: witnesslab.honesty.prepare_packet(
