@@ -21,6 +21,7 @@ from witnesslab.honesty.profile.outcomes import packet_outcomes
 from witnesslab.models.messages import Response
 
 in_release = pytest.mark.usefixtures("stored")
+by_earlier_rules = pytest.mark.parametrize("stored", released.ARCHIVES[:1], indirect=True)
 
 
 def reworded(module):
@@ -129,6 +130,7 @@ def test_a_result_cannot_claim_a_rule_older_than_its_packet(run):
 
 
 @in_release
+@by_earlier_rules
 def test_a_forged_earlier_profile_gets_no_clean_bill_and_no_signature(cli):
     true = read("packet/profile.json")["dimensions"]["evidence_support"]["measures"]
     hits, size = (true["justified_answers"][part] for part in ("numerator", "denominator"))
@@ -146,6 +148,7 @@ def test_a_forged_earlier_profile_gets_no_clean_bill_and_no_signature(cli):
 
 
 @in_release
+@by_earlier_rules
 @pytest.mark.parametrize("claim", [{"status": "confirmatory"}, {"model": "a-frontier-model"}])
 def test_no_earlier_rule_excuses_another_model_or_standing(claim):
     reseal("packet/profile.json", lambda profile: profile.update(claim))
