@@ -61,7 +61,7 @@ def test_other_cases_or_another_responder_cannot_resume_a_packet(tmp_path):
 def test_small_real_model_is_evaluated_on_every_default_module(cli, tmp_path, live_url):
     model = ("--model", "openai/smollm2-135m", "--base-url", live_url, "--temperature", 0)
     selection = ("--families", 1, "--difficulty", 1, "--root-seed", "42" * 32)
-    limits = ("--max-tokens", 250, "--concurrency", 2, "--keep-going")
+    limits = ("--max-tokens", 90, "--concurrency", 2, "--keep-going")
     finished = cli("eval", *model, *selection, *limits, "--output", tmp_path, "--json")
     assert finished.status == 0, finished.err
     delivery, (packet,) = finished.json["delivery"], finished.json["packets"]
