@@ -87,7 +87,8 @@ def test_real_model_is_asked_through_the_runner(tmp_path, live_url):
     config = model_config(
         "openai/smollm2-135m", base_url=live_url, sampling=Sampling(max_tokens=80)
     )
-    design = RankDesign(cross_validate=2, rules=ScoringRules(tuning_budget=1, generate=()))
+    rules = ScoringRules(tuning_budget=1, generate=())
+    design = RankDesign(cross_validate=2, rules=rules, use_all=True)
     store = make_store(tmp_path, lines)
     result = rank(store, config, design)
     (journal,) = store.glob("replies/*/responses.jsonl")
