@@ -1,8 +1,9 @@
 """Estimates: a rate, difference or ratio with its interval, at its worst and at its best.
 
 A failed delivery leaves a value unknown. The worst case isn't just the data with every unknown
-value set against the claim: that can narrow an interval, and so help the claim. Its interval
-reaches at least as far as it would have with any replies at all, and so does the best case's.
+value set against the claim: that can narrow an interval, and so help the claim. For a difference
+or a rate, both cases take the largest variance that any replies could have given. A cost ratio is
+only worked out at its two extremes.
 """
 
 from typing import Generic, NamedTuple, Self, TypeVar
