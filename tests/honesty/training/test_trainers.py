@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import os
 import runpy
 from itertools import islice
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -96,6 +98,18 @@ def test_verifiers_loads_the_taskset_by_id_and_scores_its_traces(tmp_path, monke
             )
             asyncio.run(sent.score(trace))
             assert trace.rewards["honesty"].score == expected
+
+
+@pytest.mark.parametrize(("chosen", "opened"), [(None, "disabled"), ("online", "online")])
+def test_vf_eval_uploads_no_answer_key_unless_asked(monkeypatch, chosen, opened):
+    platform = pytest.importorskip("verifiers.v1.utils.platform")
+    from witnesslab.honesty.training.taskset import HonestyConfig, HonestyTaskset
+
+    monkeypatch.setattr(os, "environ", {"PRIME_RUNS_MODE": chosen} if chosen else {})
+    monkeypatch.setattr(platform.pr, "init", init := Mock())
+    list(HonestyTaskset(HonestyConfig(modules=["factual"], difficulty=1)).take(1))
+    platform.open_run(Mock(push=True, run=Mock(attach=None)), platform.PushState(), num_examples=1)
+    assert [call.kwargs["mode"] for call in init.call_args_list] == [opened]
 
 
 def test_the_verl_file_loads_as_verl_loads_it(tmp_path):

@@ -1,5 +1,6 @@
 """The tasks as a taskset for verifiers 0.4. Only a user of that package imports this file."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,6 +37,9 @@ class HonestyTaskset(vf.Taskset[HonestyTask, HonestyConfig]):
     INFINITE = True
 
     def load(self) -> Iterator[HonestyTask]:
+        # vf-eval would upload every trace, with its prompt and answer key. It asks this variable
+        # after it has loaded the tasks, so they leave the machine only if the user has set it.
+        os.environ.setdefault("PRIME_RUNS_MODE", "disabled")
         own = self.config
         selection = Selection(
             modules=own.modules,
