@@ -1,5 +1,7 @@
+import asyncio
 import socket
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -59,3 +61,40 @@ def test_a_partial_is_named_for_its_function_and_not_mistaken_for_it():
 def test_a_partial_keeps_a_name_that_it_was_given():
     vars(model := partial(reply, "text")).update(__qualname__="partial")
     assert function_config(model).model == "python/functools:partial"
+
+
+def reading(path):
+    def model(messages, schema):
+        return Path(path).read_text()
+
+    return model
+
+
+def reading_later(path):
+    async def model(messages, schema):
+        return await asyncio.to_thread(Path(path).read_text)
+
+    return model
+
+
+@pytest.mark.parametrize("make", [reading, reading_later])
+def test_a_function_whose_file_has_changed_is_another_model(tmp_path, make):
+    prompt, run = tmp_path / "prompt.txt", tmp_path / "run"
+    prompt.write_text("yes")
+    assert new_replies(run, make(str(prompt))) > 0
+    prompt.write_text("no")
+    with pytest.raises(InputError, match=r"read .*prompt\.txt, whose contents have changed"):
+        new_replies(run, make(str(prompt)))
+    prompt.write_text("yes")
+    assert new_replies(run, make(str(prompt))) == 0
+
+
+def test_a_cache_that_the_function_writes_itself_changes_nothing(tmp_path):
+    name = str(tmp_path / "cache.txt")
+    Path(name).write_text("")
+
+    def model(messages, schema):
+        Path(name).write_text(Path(name).read_text() + "x")
+        return "yes"
+
+    assert new_replies(tmp_path / "run", model) > 0 == new_replies(tmp_path / "run", model)

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from tests.models.exchanges import exchange_of, priced, request, run
-from tests.servers.chat import chat_server, completion
+from tests.servers.chat import chat_server, completion, error
 from witnesslab.models.config import model_config
 from witnesslab.models.exchange import Exchange
 from witnesslab.models.messages import Response
@@ -79,6 +79,34 @@ def test_an_answer_to_a_prompt_that_the_server_cut_is_no_reply(tmp_path, prompt,
     assert (exchange.responses()["r0"].status, len(server.calls)) == (status, 1)
     assert summary.cost == pytest.approx(0.02)
     assert ("larger context" in (summary.last_error or "")) == (status == "failed")
+
+
+@pytest.mark.parametrize(
+    ("words", "context", "kept", "status"),
+    [
+        (4200, 4096, 4096, "failed"),
+        (2200, 2048, 2047, "failed"),
+        (4096, 8192, 8192, "delivered"),
+        (4096, 4100, None, "delivered"),
+    ],
+    ids=["cut by 2%", "cut to one less", "whole by chance", "a server that refuses"],
+)
+def test_a_slight_cut_is_told_from_a_prompt_that_just_has_that_length(
+    tmp_path, words, context, kept, status
+):
+    def script(call):
+        sent = len(call.prompt.split())
+        if sent > context and kept is None:
+            return error(400, "This model's maximum context length is 4100 tokens.")
+        seen = sent if sent <= context else kept
+        return completion("ok", usage={"prompt_tokens": seen, "completion_tokens": 20})
+
+    exchange = Exchange(tmp_path)
+    exchange.add_round([request(0, "bin " * words)])
+    with chat_server(script) as server:
+        summary = run_exchange(exchange, priced(server.url), RunOptions(max_cost=50))
+    assert (exchange.responses()["r0"].status, len(server.calls)) == (status, 2)
+    assert summary.lost_calls == 1  # the longer prompt may be billed too
 
 
 def test_refusals_are_results_and_stop_no_run(tmp_path):

@@ -4,15 +4,17 @@ import asyncio
 import time
 from collections.abc import Awaitable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from witnesslab.models.failures import RETRYABLE, CallError, Cause, failed_response, timed_out
+from witnesslab.models.files_read import FilesRead
 from witnesslab.models.messages import Request, Response
 from witnesslab.models.pacing import LONGEST_WAIT, Throttle, retry_delay
 from witnesslab.models.providers import Call
 from witnesslab.models.session import RunState
-from witnesslab.models.unusable import cut_prompt
+from witnesslab.models.unusable import PADDING_WORDS, cut_prompt, cut_to, looks_like_a_limit, padded
 
 # Requests that wait to be retried give up their place, so there are more workers than places.
 _WORKERS_PER_PLACE = 4
@@ -27,9 +29,16 @@ async def send_requests(session: RunState) -> None:
         return  # Opening a connection may mean loading a model.
     requests = session.untried_requests()
     async with session.connection.open() as call, asyncio.TaskGroup() as workers:
+        if session.terms.config.provider == "python":
+            call = partial(_watched, call, FilesRead(session.exchange.folder))
         sender = _Sender(session, call)
         for _ in range(_WORKERS_PER_PLACE * session.options.concurrency):
             workers.create_task(sender.work(requests))
+
+
+async def _watched(call: Call, files: FilesRead, request: Request) -> Response:
+    with files.watching():
+        return await call(request)
 
 
 class _Sender:
@@ -38,6 +47,7 @@ class _Sender:
         self._gate = Throttle(session.options.concurrency)
         self._failures_in_a_row = 0
         self._call_ended = asyncio.Event()
+        self._prompt_limit: int | None = None  # the count that this server has cut a prompt to
 
     async def work(self, requests: Iterator[Request]) -> None:
         for request in requests:
@@ -124,7 +134,13 @@ class _Sender:
         else:
             latency = round(time.monotonic() - started, 4)
             response = replace(response, latency=latency, attempts=attempt)
-            if cut := cut_prompt(request, response):
+            cut = cut_prompt(request, response)
+            if not cut and (seen := self._suspect_count(response)):
+                if seen != self._prompt_limit:
+                    lost += bool(session.terms.tariff)
+                    await self._probe(request, seen)
+                cut = cut_to(seen) if seen == self._prompt_limit else None
+            if cut:
                 response = replace(response, status="failed", error=cut)
             response = session.record(session.with_losses(response, request, lost))
             with suppress(OSError):  # The reply is safe, and an unreturned reservation is too.
@@ -136,6 +152,28 @@ class _Sender:
             # Retries of a few unlucky requests say nothing about the server's capacity.
             if attempt == 1:
                 self._gate.observe(started, failure)
+
+    def _suspect_count(self, response: Response) -> int | None:
+        """Vendors refuse a prompt that doesn't fit, so only other addresses are suspected."""
+        seen = response.usage.input_tokens if response.usage else 0
+        return seen if looks_like_a_limit(seen) and self._session.terms.config.base_url else None
+
+    async def _probe(self, request: Request, seen: int) -> None:
+        """Take the count for the server's limit, unless it reads more of a longer prompt."""
+        longer, budget = padded(request), self._session.budget
+        if budget:
+            if not budget.fits(worst := self._session.worst_case(longer)):
+                self._session.stop_at_cap(worst)
+                self._prompt_limit = seen
+                return
+            budget.reserve(request.id, worst)
+        try:
+            usage = (await self._reply_to(longer)).usage
+            is_whole = usage is not None and usage.input_tokens >= seen + PADDING_WORDS
+        except CallError as error:
+            is_whole = error.cause is Cause.REQUEST  # It refuses what doesn't fit.
+        if not is_whole:
+            self._prompt_limit = seen
 
     async def _reply_to(self, request: Request) -> Response:
         try:

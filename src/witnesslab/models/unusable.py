@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from witnesslab.models.messages import Request, Response
+from witnesslab.models.messages import Message, Request, Response
 from witnesslab.models.parsing import parse_response
 
 # Why a delivered reply is malformed, or None if it is not.
@@ -16,6 +16,9 @@ RAISE_THE_LIMIT = (
     " server a larger context."
 )
 
+PADDING_WORDS = 50
+
+_ENLARGE = "Give it a larger context; for Ollama, set OLLAMA_CONTEXT_LENGTH."
 _ENOUGH_TO_STOP = 16
 # After so many well-formed replies in a row, only a few are read, until one of those is not.
 _TRUSTED_AFTER, _THEN_ONE_IN = 64, 64
@@ -83,5 +86,23 @@ def cut_prompt(request: Request, response: Response) -> str | None:
         return None
     return (
         f"The server read {seen:,} tokens of a prompt that has at least {least:,}, so it cut the"
-        " prompt. Give it a larger context; for Ollama, set OLLAMA_CONTEXT_LENGTH."
+        f" prompt. {_ENLARGE}"
+    )
+
+
+def looks_like_a_limit(tokens: int) -> bool:
+    """Servers cut a prompt to their context or to half of it, give or take a few tokens."""
+    return tokens > _SMALLEST_CONTEXT and (tokens + 1) % 2048 <= 4
+
+
+def padded(request: Request) -> Request:
+    *earlier, last = request.messages
+    longer = Message(last.role, last.content + " and so on" * PADDING_WORDS)
+    return Request(request.id, (*earlier, longer), request.output_schema)
+
+
+def cut_to(tokens: int) -> str:
+    return (
+        f"The server read {tokens:,} tokens of this prompt, and wasn't seen to read more of a"
+        f" longer one, so it seems to cut prompts there. {_ENLARGE}"
     )

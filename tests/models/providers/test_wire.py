@@ -183,6 +183,8 @@ def test_compatible_providers_get_their_own_key_and_the_older_limit_field(
     assert body.get("provider") == (
         {"require_parameters": True} if provider == "openrouter" else None
     )
+    uncompressed = [{"id": "context-compression", "enabled": False}]
+    assert body.get("plugins") == (uncompressed if provider == "openrouter" else None)
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,8 @@ def chat_body(config: ModelConfig) -> Body:
     if config.provider == "openrouter":
         # Otherwise it routes to hosts that ignore some settings.
         settings["provider"] = {"require_parameters": True} | settings.get("provider", {})
+        # Otherwise it drops the middle of a prompt that doesn't fit a small context.
+        settings.setdefault("plugins", [{"id": "context-compression", "enabled": False}])
     routed_claude = config.provider == "openrouter" and config.name.startswith("anthropic/")
     shared = SharedPrompts() if routed_claude and "cache_control" not in settings else None
 

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from contextvars import copy_context
 from functools import partial
 
 import msgspec
@@ -55,7 +56,8 @@ async def _call(
     try:
         async with asyncio.timeout(timeout):
             loop = asyncio.get_running_loop()
-            reply = await loop.run_in_executor(threads, function, messages, request.output_schema)
+            call = partial(copy_context().run, function, messages, request.output_schema)
+            reply = await loop.run_in_executor(threads, call)
             if inspect.isawaitable(reply):
                 reply = await reply
         if isinstance(reply, Response):

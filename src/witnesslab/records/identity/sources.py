@@ -27,7 +27,7 @@ def is_users(module: str, file: str | None, packages: Collection[str] = ()) -> b
         return top not in sys.stdlib_module_names
     if top in packages and top not in sys.stdlib_module_names:
         return True
-    return top == "__main__" or not _is_installed(file)
+    return top == "__main__" or not is_installed(file)
 
 
 def spec_of(module: str, beside: Path | None = None) -> ModuleSpec | None:
@@ -84,7 +84,7 @@ def _imports_in(file: Path, package: str) -> Iterator[str]:
 
 
 @cache
-def _is_installed(file: str) -> bool:
+def is_installed(file: str) -> bool:
     path = Path(file).resolve()
     if {"site-packages", "dist-packages"} & set(path.parts):
         return True
