@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import witnesslab
+from witnesslab.models.files_read import bind_files
 from witnesslab.models.functions import function_config, imported_function
+from witnesslab.models.settings import ModelConfig
 from witnesslab.records.errors import InputError
 
 SELECTION = witnesslab.Selection(modules=["bounded"], families=1)
@@ -98,3 +100,23 @@ def test_a_cache_that_the_function_writes_itself_changes_nothing(tmp_path):
         return "yes"
 
     assert new_replies(tmp_path / "run", model) > 0 == new_replies(tmp_path / "run", model)
+
+
+def test_a_config_that_keeps_its_checkpoint_does_not_hide_edited_code(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (code := tmp_path / "edited_model.py").write_text("def reply(messages, schema): return 'yes'")
+    config = ModelConfig("python/edited_model:reply", "v1", "witnesslab")
+    assert new_replies(tmp_path / "run", config) > 0 == new_replies(tmp_path / "run", config)
+    code.write_text("def reply(messages, schema): return 'no'")
+    with pytest.raises(InputError, match=r"edited_model\.py, whose contents have changed"):
+        new_replies(tmp_path / "run", config)
+
+
+def test_weights_that_were_trained_further_in_their_folder_are_another_model(tmp_path):
+    (weights := tmp_path / "model.safetensors").write_bytes(b"step 1")
+    config = ModelConfig(f"hf/{tmp_path}", "latest", "witnesslab")
+    bind_files(tmp_path / "run", config, started=False)
+    bind_files(tmp_path / "run", config, started=True)
+    weights.write_bytes(b"step 2")
+    with pytest.raises(InputError, match="safetensors"):
+        bind_files(tmp_path / "run", config, started=True)

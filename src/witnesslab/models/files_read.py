@@ -1,4 +1,4 @@
-"""The files that a model function reads while it answers. With other contents it is another model.
+"""The files behind a model that runs in this process. With other contents it is another model.
 
 Python reports each file that it opens to an audit hook. Compiled libraries and other processes
 don't, so what they read is not seen.
@@ -16,12 +16,16 @@ from typing import Any
 
 import msgspec
 
+from witnesslab.models.functions import imported_function
 from witnesslab.models.journal import Journal
+from witnesslab.models.settings import ModelConfig
 from witnesslab.records.digests import file_digest
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.files import make_private_folder
+from witnesslab.records.identity import checkpoint_of, identify
 from witnesslab.records.identity.sources import is_installed
 
+_JOURNAL = "private/files-read.jsonl"
 _LARGEST_TO_DIGEST = 256 << 20
 _OF_THE_SYSTEM = ("/dev/", "/etc/", "/proc/", "/run/", "/sys/", "/usr/share/")
 
@@ -31,10 +35,30 @@ class _Use(msgspec.Struct, frozen=True):
     contents: str | None  # None for a file that the function writes, such as a cache or a log
 
 
+def bind_files(folder: Path, config: ModelConfig, *, started: bool) -> None:
+    """Refuse to go on with replies from other files, and note those that are known beforehand."""
+    is_function = config.provider == "python"
+    if not (is_function or config.provider == "hf") or config.unstored.vouched_for:
+        return
+    if not started:
+        (folder / _JOURNAL).unlink(missing_ok=True)
+    files = FilesRead(folder)
+    known = [] if is_function else list(Path(config.name).glob("[!.]*"))
+    if is_function:
+        function = config.unstored.function or imported_function(config.name)
+        if checkpoint_of(function):
+            return
+        if not config.checkpoint.startswith(f"{config.name}@"):  # Every config must name one.
+            known = list(identify(function).files)
+    files.require_unchanged()
+    for path in filter(Path.is_file, known):
+        files.note(path.resolve(), writes=False)
+
+
 class FilesRead:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
-        self._journal = Journal(folder / "private" / "files-read.jsonl", _Use, "files-read/v1")
+        self._journal = Journal(folder / _JOURNAL, _Use, "files-read/v1")
         self._known = {use.path: use.contents for use in self._journal.entries()}
         self._seen: set[tuple[str, bool]] = set()
         self._lock = threading.Lock()
@@ -47,13 +71,10 @@ class FilesRead:
             raise InputError.at(
                 self._folder,
                 None,
-                f"its replies came from a function that read {some_of(changed)}, whose contents"
+                f"its replies came from a model that read {some_of(changed)}, whose contents"
                 " have changed. Use a new folder for this model. If the change makes no difference"
                 f" to it, delete {self._journal.path}.",
             )
-
-    def forget(self) -> None:
-        self._journal.path.unlink(missing_ok=True)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -65,21 +86,21 @@ class FilesRead:
         finally:
             _watcher.reset(token)
 
-    def note(self, file: str, *, writes: bool) -> None:
+    def opened(self, file: str, *, writes: bool) -> None:
         with self._lock:
-            if (file, writes) in self._seen:
-                return
-            self._seen.add((file, writes))
-            path = Path(file).resolve()
-            name = os.path.relpath(path, self._folder)
-            if not _is_users_data(path) or not (writes or path.is_file()):
-                return
-            if name not in self._known or (writes and self._known[name]):
-                self._known[name] = None if writes else _contents(path)
-                if not self._journal.path.parent.exists():
-                    make_private_folder(self._journal.path.parent)
-                with self._journal as journal:
-                    journal.append(_Use(name, self._known[name]))
+            if (file, writes) not in self._seen:
+                self._seen.add((file, writes))
+                if _is_users_data(path := Path(file).resolve()) and (writes or path.is_file()):
+                    self.note(path, writes=writes)
+
+    def note(self, path: Path, *, writes: bool) -> None:
+        name = os.path.relpath(path, self._folder)
+        if name not in self._known or (writes and self._known[name]):
+            self._known[name] = None if writes else _contents(path)
+            if not self._journal.path.parent.exists():
+                make_private_folder(self._journal.path.parent)
+            with self._journal as journal:
+                journal.append(_Use(name, self._known[name]))
 
 
 _watcher: ContextVar[FilesRead | None] = ContextVar("watcher", default=None)
@@ -99,7 +120,7 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     try:
         with suppress(OSError, ValueError):  # The function's own call reports a bad path.
             if not isinstance(file, int):
-                watcher.note(os.fsdecode(file), writes=writes)
+                watcher.opened(os.fsdecode(file), writes=writes)
     finally:
         _watcher.reset(token)
 

@@ -46,7 +46,7 @@ def run_exchange(
     """
     from witnesslab.models.batches.submissions import pending_batch, require_no_pending_batch
     from witnesslab.models.binding import Binding, bind
-    from witnesslab.models.files_read import FilesRead
+    from witnesslab.models.files_read import bind_files
     from witnesslab.models.session import RunState
     from witnesslab.models.terms import terms_of
 
@@ -58,12 +58,9 @@ def run_exchange(
         binding = Binding(config=terms.config, destination=destination, max_cost=terms.max_cost)
         if not session.options.batch:
             require_no_pending_batch(exchange)
-        if config.provider == "python" and not session.tally.replies:
-            FilesRead(exchange.folder).forget()
-        elif config.provider == "python" and not config.unstored.vouched_for:
-            FilesRead(exchange.folder).require_unchanged()
         try:
             bind(exchange, binding, started=bool(session.tally.replies or pending))
+            bind_files(exchange.folder, config, started=bool(session.tally.replies))
             _run_rounds(session, advance or (lambda: False), progress or (lambda _: None))
         except OSError as error:
             if error.errno not in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
