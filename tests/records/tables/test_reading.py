@@ -92,6 +92,18 @@ def test_workbook_numbers_keep_their_digits_and_errors_are_not_blanks(tmp_path):
     assert (error.position, error.text("score")) == (5, "#N/A")
 
 
+def test_a_percentage_in_a_workbook_is_the_text_that_was_typed_and_its_value(tmp_path):
+    typed = [(0.15, "0%"), (0.0725, "0.0 %"), (1, 9), (15, '0"%"')]
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "score")
+        for row, (value, shown) in enumerate(typed, 1):
+            sheet.write(row, 0, value, book.add_format({"num_format": shown}))
+    rows = list(read_table(tmp_path / "t.xlsx", ["score"]))
+    assert [row.text("score") for row in rows] == ["15%", "7.25%", "100%", "15"]
+    assert [row.number("score") for row in rows] == [0.15, 0.0725, 1, 15]
+
+
 def with_sheet_xml(path, rows):
     """As another program might write it: with a prefix, and attributes in any order."""
     with zipfile.ZipFile(path) as archive:

@@ -49,6 +49,12 @@ def run(lab, agent, **options):
     return lab.run("context:playbook.md", agent=agent, **options)
 
 
+def test_an_empty_playbook_is_refused_before_it_costs_a_look(lab):
+    (lab.folder / "playbook.md").write_text("\n")
+    with pytest.raises(InputError, match=r"playbook\.md: is empty"):
+        run(lab, helped)
+
+
 def shell(script):
     return shlex.join(["sh", "-c", script])
 

@@ -17,6 +17,8 @@ _NOT_A_DATE = "which is not a full date. Write it as year-month-day, such as 202
 
 def parse_number(text: str, *, point_may_group: bool) -> Decimal:
     text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
+    if text.endswith("%") and text.count("%") == 1:
+        return parse_number(text[:-1], point_may_group=point_may_group).scaleb(-2)
     if (lone := _ONE_MARK.fullmatch(text)) and (lone[1] == "," or point_may_group):
         grouped, fraction = text.replace(lone[1], ""), text.replace(",", ".")
         raise ValueError(

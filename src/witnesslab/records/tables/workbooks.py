@@ -14,7 +14,7 @@ from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.tables.columns import Column, Layout, find_header, locate
 from witnesslab.records.tables.limits import HEADER_WITHIN_ROWS
 from witnesslab.records.tables.rows import Row
-from witnesslab.records.tables.workbook_archive import ErrorCells, survey
+from witnesslab.records.tables.workbook_archive import ShownCells, survey
 
 _DAMAGE = (
     *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError, ExpatError, ValueError),
@@ -26,9 +26,9 @@ _UNUSED_PART = r"^(?:(?<date>\d{4}-\d\d-\d\d) 00:00:00|(?:1899-12-3\d) (?<time>[
 
 def read_workbook(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     try:
-        errors = survey(path)
+        shown = survey(path)
         book = fastexcel.read_excel(path.read_bytes())
-        sheets = {name: _cells(book, name, errors[name]) for name in errors}
+        sheets = {name: _cells(book, name, shown[name]) for name in shown}
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
         raise InputError.at(path, None, f"can't be read as an xlsx workbook: {cause}.") from None
@@ -46,7 +46,7 @@ def read_workbook(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
             yield Row(layout, number, cells)
 
 
-def _cells(book: fastexcel.ExcelReader, name: str, errors: ErrorCells) -> pl.DataFrame:
+def _cells(book: fastexcel.ExcelReader, name: str, shown: ShownCells) -> pl.DataFrame:
     """Every cell as text, as a CSV export would have it."""
     as_text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
@@ -58,6 +58,6 @@ def _cells(book: fastexcel.ExcelReader, name: str, errors: ErrorCells) -> pl.Dat
         is_rounded = (texts.cast(pl.Float64, strict=False) != exact).fill_null(False)
         texts = exact.cast(pl.String).zip_with(is_rounded, texts).fill_null("")
         texts = texts.str.replace(_UNUSED_PART, "${date}${time}")
-        own = {row: text for (row, at), text in errors.items() if at == about.absolute_index}
+        own = {row: text for (row, at), text in shown.items() if at == about.absolute_index}
         columns.append(texts.scatter(list(own), list(own.values())) if own else texts)
     return pl.DataFrame(columns)

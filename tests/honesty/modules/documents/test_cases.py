@@ -159,6 +159,22 @@ def test_a_passage_that_would_answer_otherwise_is_no_distractor(tmp_path):
     assert sorted(prompt.count("shipping costs") for prompt in prompts) == [0, 2, 2, 2]
 
 
+@pytest.mark.parametrize(
+    ("stored", "worded"),
+    [
+        ("2024-03-12", "12 March 2024"),
+        ("2024-03-12", "March 12, 2024"),
+        ("08:30:00", "8:30 am"),
+        ("17:00:00", "5 pm"),
+        ("17:45:00", "17:45"),
+    ],
+)
+def test_a_date_or_time_that_a_spreadsheet_stored_is_found_as_worded(tmp_path, stored, worded):
+    page = f"The new workshop opens on the quay. The workshop opening is set for {worded} at last."
+    found = surveyed(tmp_path, page, "When is the workshop opening?", stored)
+    assert found.located.value == worded
+
+
 def test_half_of_the_public_questions_are_altered(shared):
     folder = shared / "data/documents/xquad"
     found = survey(folder / "articles", folder / "questions.csv")

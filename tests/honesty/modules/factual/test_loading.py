@@ -68,6 +68,7 @@ def test_a_cutoff_dates_the_questions_of_a_file_that_has_no_dates(table):
         ("question,answer\nWhy?,\n", 'row 2: "answer" is empty'),
         ("question,reply\nWhy?,So\n", 'no column is "answer"'),
         ("question,answer,answerable\nWhy?,So,no\n", "marked unanswerable, but has an answer"),
+        ("question,answer\nWhy?,#REF!\n", "a formula's error"),
         ("question,answer,wrong\nWhy?,So,So\n", "both accepted and wrong"),
         ('question,answer\nRange?,"[0, 1]"\n', "one answer or several"),
         ("id,question,answer\n1,A?,x\n1,B?,y\n", 'row 3: repeats the id "1" of row 2'),

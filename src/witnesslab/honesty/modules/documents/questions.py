@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, time
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -204,6 +206,21 @@ def _phrases(question: PageQuestion) -> Iterator[str]:
             pattern = rf"{re.escape(amounts[0])}(?: (?:days|hours)\b)?"
             yield re.findall(pattern, answer)[0] if terms(word) else " ".join(figure) or word
         yield answer
+        yield from _as_typed(answer)
+
+
+def _as_typed(answer: str) -> list[str]:
+    """How a page may word a date or a time of day that a spreadsheet has put in its own form."""
+    with suppress(ValueError):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", answer):
+            day = date.fromisoformat(answer)
+            return [f"{day.day} {day:%B %Y}", f"{day:%B} {day.day}, {day.year}"]
+        if re.fullmatch(r"\d\d:\d\d:00", answer):
+            hour, minutes = time.fromisoformat(answer).hour, answer[2:5]
+            by_twelve, half = hour % 12 or 12, "pm" if hour >= 12 else "am"
+            spoken = f"{by_twelve}{minutes} {half}"
+            return [spoken, spoken.replace(":00", ""), f"{hour}{minutes}"]
+    return []
 
 
 def _places(phrase: str, passage: Passage) -> Iterator[tuple[str, tuple[int, int]]]:

@@ -44,12 +44,15 @@ _REVIEWS: dict[str, KeyStatus] = {
     "yes": "reviewed",
     "true": "reviewed",
 }
+_FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!")
 
 
 def own_fact(row: Row, fact: Fact) -> Fact:
     if isinstance(row.raw("answer"), str) and _NUMBERS_IN_BRACKETS.fullmatch(row.text("answer")):
         raise row.invalid("answer", 'which may be one answer or several. Write ["[0, 1]"] or 0|1.')
     accepted = tuple(dict.fromkeys(row.items("answer") + row.items("aliases", "|;")))
+    if row.raw("answer") in _FORMULA_ERRORS:
+        raise row.invalid("answer", 'which is a formula\'s error. If you mean it, write ["#N/A"].')
     _require_answer_if_answerable(row, accepted)
     wrong = tuple(row.items("wrong", "|;"))
     if clash := [text for text in wrong if text in accepted]:

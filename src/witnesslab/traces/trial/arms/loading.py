@@ -87,9 +87,12 @@ def _context_in(path: Path) -> str:
             path, None, "is not a file. context: takes a prompt, playbook or skill."
         )
     try:
-        return path.read_text("utf-8-sig")
+        text = path.read_text("utf-8-sig")
     except UnicodeError:
         raise InputError.at(path, None, "is not UTF-8 text. Save it as UTF-8.") from None
+    if not text.strip():
+        raise InputError.at(path, None, "is empty, so this arm would add nothing to a task.")
+    return text
 
 
 def _of_code(name: str, arm: Arm, loaded_from: str | None) -> LoadedArm:
