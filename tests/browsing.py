@@ -29,9 +29,16 @@ _FOLLOW_COUNTS = """async () => {
   document.body.hidden = false;
   return [...followed.values()];
 }"""
-_UNLINKED_FRACTIONS = """() => [...document.querySelectorAll("td")]
-  .filter((cell) => /^[\\d,.]+\\/[1-9]/.test(cell.textContent) && !cell.querySelector("a.cases"))
-  .map((cell) => cell.parentNode.textContent)"""
+# A linked count is a text of its own, so a whole "3/60" or "3 of 60 cases" is an unlinked one.
+_UNLINKED_FRACTIONS = """() => [...document.querySelectorAll("td, p, li")]
+  .filter((one) => !one.closest("#explorer, .columns"))
+  .filter((one) => {
+    const copy = one.cloneNode(true);
+    copy.querySelectorAll("a.cases, small").forEach((link) => link.replaceWith("#"));
+    return /(^|[ (])[\\d,.]+(\\/[1-9][\\d,]*( |$)| of [1-9][\\d,]*(\\)| (cases|sessions|runs)))/
+      .test(copy.textContent);
+  })
+  .map((one) => (one.matches("td") ? one.parentNode : one).textContent)"""
 _ILLEGIBLE = """() => {
   document.querySelectorAll("details").forEach((fold) => (fold.open = true));
   const faults = [], edge = document.documentElement.clientWidth + 1;

@@ -21,6 +21,8 @@ def test_a_narrow_terminal_gets_escapes_and_the_true_status(tmp_path, encoding):
         [*COMMAND, *SMALL, "東京"], cwd=tmp_path, env=environment, capture_output=True
     )
     assert (done.returncode, b"\\u6771\\u4eac" in done.stdout) == (0, True)
+    assert b"False claims (lower)" in done.stdout
+    assert b"\\u2" not in done.stdout  # none of our own signs is escaped
 
 
 def test_a_path_that_is_not_utf8_is_used_and_shown_escaped(cli, tmp_path):

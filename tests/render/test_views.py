@@ -1,5 +1,6 @@
 """A result is worded once, and every output shows those words."""
 
+import io
 import pkgutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from witnesslab.render.html import view_html
 from witnesslab.render.junit import write_checks
 from witnesslab.render.markdown import view_markdown
 from witnesslab.render.terminal import print_view
+from witnesslab.render.transcript import Transcript, TranscriptTurn
 from witnesslab.traces import audit_traces
 from witnesslab.traces.synthetic.suite import write_suite
 
@@ -93,6 +95,15 @@ def test_terminal_gives_the_gist_and_says_how_much_it_cut(capsys):
         assert words not in printed
         assert words in view_html(view)
         assert words in view_markdown(view)
+
+
+def test_our_own_signs_are_spelled_out_on_an_ascii_terminal(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", out := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    talk = Transcript([TranscriptTurn("system", "word " * 900, 0), TranscriptTurn("user", "Hi", 1)])
+    print_view(b.View("a → b", [b.Grid(["Loss ↓"], [["1\u00a0worse…"]]), talk]))
+    out.flush()
+    for words in (b"a -> b", b"Loss (lower)", b"1 worse...", b"| Hi"):
+        assert words in out.buffer.getvalue()
 
 
 def test_checks_reach_junit_from_inside_a_fold(tmp_path):

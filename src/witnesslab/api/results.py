@@ -1,6 +1,7 @@
 """The view of each kind of result, and saving a result in the form that a file's name asks for."""
 
 import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 
 from witnesslab.records.errors import InputError
@@ -37,33 +38,41 @@ VIEWS = {
     "traces.trial.run.summaries:TrialRun": "traces.trial.run.view:trial_run_view",
     "traces.trial.decide.decision:TrialDecision": "traces.trial.decide.view:decision_view",
 }
+_SHAREABLE = ("Profile", "Comparison", "Sweep")
 
 
-def view_of(result: object) -> View:
+def view_of(result: object, *, shareable: bool = False) -> View:
     kind = f"{type(result).__module__.removeprefix('witnesslab.')}:{type(result).__name__}"
     if kind not in VIEWS:
         raise InputError(f"A {type(result).__name__} is not a result that can be shown or saved.")
-    view: View = pkgutil.resolve_name(f"witnesslab.{VIEWS[kind]}")(result)
-    return view
+    if shareable and type(result).__name__ not in _SHAREABLE:
+        raise InputError("Only a profile, a comparison or a sweep has a shareable form.")
+    show: Callable[..., View] = pkgutil.resolve_name(f"witnesslab.{VIEWS[kind]}")
+    return show(result, shareable=True) if shareable else show(result)
 
 
-def save_result(result: object, *paths: Path | str, page: View | None = None) -> None:
+def save_result(
+    result: object, *paths: Path | str, page: View | None = None, shareable: bool = False
+) -> None:
     """Write a result as .md or .html, its first chart as .svg or .png, or its record as .json.
 
-    `page` takes the place of the result's own view in an .html file.
+    `page` takes the place of the result's own view in an .html file. A `shareable` profile,
+    comparison or sweep has its figures, and no case, answer key or configuration.
     """
     from witnesslab.records.documents import Document, require_same_format, write_document
     from witnesslab.records.files import write_atomic
     from witnesslab.render.charts import save_chart
     from witnesslab.render.markdown import view_markdown
 
-    view, targets = view_of(result), [Path(path) for path in paths]
+    view, targets = view_of(result, shareable=shareable), [Path(path) for path in paths]
     charts, record = view.every(Chart), result if isinstance(result, Document) else None
     kinds = [".json"] * bool(record) + [".md", ".html"] + [".svg", ".png"] * bool(charts)
     for path in targets:
         if path.suffix.lower() not in kinds:
             raise InputError.at(path, None, f"the name must end in one of {', '.join(kinds)}.")
         if record and path.suffix.lower() == ".json":
+            if shareable:
+                raise InputError.at(path, None, "a record is always whole, so it isn't shareable.")
             require_same_format(path, record)
     for path in targets:
         match path.suffix.lower():

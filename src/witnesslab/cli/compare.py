@@ -6,7 +6,7 @@ from witnesslab.cli.gate_options import JunitFile, SummaryFile
 from witnesslab.cli.output import JsonFlag
 from witnesslab.cli.results import OutputFiles, hand_over
 from witnesslab.honesty.compare import jobs
-from witnesslab.honesty.compare.view import comparison_view
+from witnesslab.honesty.compare.view import comparison_view, unenforced_gate
 from witnesslab.records.errors import InputError
 from witnesslab.render.junit import write_checks
 
@@ -42,8 +42,10 @@ def compare(
         Exit 0 only if each tested measure, its companions and delivery are shown to lose less
         than the margin.
     shareable
-        Leave the cases, and so the answer keys and documents, out of an .html output.
+        Leave out every case, answer key, document and setting, such as a system prompt.
     """
+    if shareable and json:
+        raise InputError("--json prints the whole record, so it can't go with --shareable.")
     result = jobs.compare(
         *packets, alpha=alpha, margin=margin, measures=measures, weights=_weights(weights)
     )
@@ -54,7 +56,9 @@ def compare(
         )
     write_checks(comparison_view(result), junit=junit, summary=summary)
     explored = not shareable and any(path.suffix.lower() == ".html" for path in output)
-    hand_over(result, output, json, jobs.view_with_cases(result, packets) if explored else None)
+    page = jobs.view_with_cases(result, packets) if explored else None
+    note = "" if fail_if_worse else unenforced_gate(result)
+    hand_over(result, output, json, note, page=page, shareable=shareable)
     return int(fail_if_worse and not result.passes_gate)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from witnesslab.api.results import save_result
+from witnesslab.api.results import save_result, view_of
 from witnesslab.cli.output import print_result
 from witnesslab.render.blocks import View
 
@@ -16,7 +16,13 @@ OutputFiles = Annotated[
 
 
 def hand_over(
-    result: object, output: tuple[Path, ...], json: bool, page: View | None = None
+    result: object,
+    output: tuple[Path, ...],
+    json: bool,
+    *then: str,
+    page: View | None = None,
+    shareable: bool = False,
 ) -> None:
-    save_result(result, *output, page=page)
-    print_result(result, json, *(f"Wrote {path}" for path in output))
+    save_result(result, *output, page=page, shareable=shareable)
+    written = (f"Wrote {path}" for path in output)
+    print_result(result, json, *then, *written, view=view_of(result, shareable=shareable))

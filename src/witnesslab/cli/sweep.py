@@ -40,6 +40,7 @@ def sweep(
     ordered
         The systems are checkpoints in this order, so draw a curve.
     """
+    from witnesslab.honesty.compare.view import unenforced_gate
     from witnesslab.honesty.sweep import jobs
     from witnesslab.honesty.sweep.view import sweep_view
     from witnesslab.render.junit import write_checks
@@ -57,7 +58,8 @@ def sweep(
     with progress_bar() as progress:
         result = jobs.sweep(output, *configs, ordered=ordered, progress=progress, **asked)
     write_checks(sweep_view(result), junit=junit, summary=summary)
-    print_result(result.comparison if json else result, json, f"Report: {result.report}")
+    note = "" if aim.fail_if_worse else unenforced_gate(result.comparison)
+    print_result(result.comparison if json else result, json, note, f"Report: {result.report}")
     stopped = max(map(status_of, result.runs), default=0)
     if aim.fail_if_worse:  # a pass holds however the failed requests might have gone
         return 0 if result.comparison.passes_gate else stopped or 1

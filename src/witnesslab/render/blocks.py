@@ -31,6 +31,7 @@ class Span:
     link: str = ""  # a file that a page links it to, as a path from the page's folder
     opens: Query | None = None  # the cases behind it, on a page that has an explorer
     interval: "IntervalRow | None" = None  # from 0 to 1, drawn after it on a page
+    off_page: bool = False  # it says where the cases are, so a page that has them leaves it out
 
 
 Text = str | Span | tuple[str | Span, ...]
@@ -211,6 +212,20 @@ def listed(title: str, items: Sequence[Text], most: int | None = None) -> list[B
 def spans(text: Text) -> list[Span]:
     parts = text if isinstance(text, tuple) else (text,)
     return [part if isinstance(part, Span) else Span(part) for part in parts]
+
+
+def plain(text: Text) -> str:
+    return "".join(span.text for span in spans(text))
+
+
+def linked(text: str, *phrases: Text) -> Text:
+    """Stored words, with each phrase that they hold, in turn, given the counts that open cases."""
+    parts: list[str | Span] = []
+    for phrase in phrases:
+        before, found, after = text.partition(plain(phrase))
+        if found and not (before[-1:].isdigit() or after[:1].isdigit()):
+            parts, text = [*parts, before, *spans(phrase)], after
+    return (*parts, text)
 
 
 def count(number: float, query: Query | None, style: Style = "") -> Span:

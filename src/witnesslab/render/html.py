@@ -133,6 +133,8 @@ class _Page:
         return self.text(text) if isinstance(text, str) else _joined(map(self.span, b.spans(text)))
 
     def span(self, span: b.Span) -> Markup:
+        if span.off_page and self.explorable:
+            return Markup()
         html = self.text(span.text)
         if span.style in _TAGS:
             html = _tag(_TAGS[span.style], html)

@@ -18,7 +18,10 @@ from witnesslab.render.transcript import Transcript, parts_of
 _WIDTH_WHEN_PIPED = 120
 _QUOTED = 160  # characters
 _STYLES = {"strong": "bold", "good": "green", "warn": "yellow", "bad": "red"}
-_ARROWS_IN_WORDS = {ord(arrow): f"({word})" for word, arrow in ARROWS.items()}
+_IN_ASCII = str.maketrans(
+    {arrow: f"({word})" for word, arrow in ARROWS.items()}
+    | {"→": "->", "…": "...", "│": "|", "“": '"', "”": '"', "\u00a0": " ", "\u2002": " "}
+)
 _LITERAL: dict[str, Any] = dict.fromkeys(("markup", "highlight", "emoji", "force_jupyter"), False)
 _ROLES = {"system": "dim", "user": "cyan", "assistant": "magenta", "tool": "blue"}
 
@@ -75,7 +78,7 @@ def _gist(blocks: Sequence[b.Block], verbose: bool) -> Iterator[b.Block]:
             case b.Detail(inner) if verbose:
                 yield from _gist(inner, verbose)
             case b.Fold(title, inner) if verbose:
-                yield b.Heading("".join(span.text for span in b.spans(title)))
+                yield b.Heading(b.plain(title))
                 yield from _gist(inner, verbose)
             case b.Grid() if verbose:
                 yield from [b.Heading(block.folded)] * bool(block.folded)
@@ -125,7 +128,9 @@ def _turns(transcript: Transcript) -> Iterator[Text]:
                 lines.append(f"\n  {_one_line(part.title)}", "bold")
             text = part.glimpse if part.folded else part.text
             for line in printable(text.replace("\r\n", "\n")).splitlines():
-                lines.append("\n  │ ", colour).append(line, "dim" * part.folded)
+                lines.append(_typeable("\n  │ "), colour).append(
+                    _typeable(line), "dim" * part.folded
+                )
         yield lines
 
 
@@ -139,10 +144,14 @@ def _line(text: b.Text, style: str = "") -> Text:
         words = span.text
         if span.style == "quote":
             words = f"\n    > {' '.join(words.split())[:_QUOTED]}"
-        if not (sys.stdout.encoding or "utf").lower().startswith("utf"):
-            words = words.translate(_ARROWS_IN_WORDS)
-        line.append(printable(words), _STYLES.get(span.style))
+        line.append(printable(_typeable(words)), _STYLES.get(span.style))
     return line
+
+
+def _typeable(text: str) -> str:
+    """Our own signs are spelled out for a terminal that lacks them."""
+    is_unicode = (sys.stdout.encoding or "utf").lower().startswith("utf")
+    return text if is_unicode else text.translate(_IN_ASCII)
 
 
 def _table(grid: b.Grid) -> Table:

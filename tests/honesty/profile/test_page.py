@@ -214,3 +214,15 @@ def test_profile_alone_gives_a_report_and_charts_as_svg_and_png(cli, packet, tmp
     assert "Justified answers" in (tmp_path / "page.html").read_text()
     assert (tmp_path / "reliability.png").read_bytes().startswith(b"\x89PNG")
     assert "Brier loss" in (tmp_path / "uncertainty.svg").read_text()
+
+
+def test_one_dimension_is_not_ranked_and_a_page_does_not_refer_to_itself(cli, page, tmp_path):
+    def guesser(messages, output_schema):
+        return {"explanation": "", "decision": "answer", "answer": "Atlantis", "confidence": 0.9}
+
+    evaluate(tmp_path, guesser, selection=Selection(modules=["factual"], families=3))
+    visit(page, tmp_path / "report.html")
+    assert "Read those cases in the HTML report." in cli("score", tmp_path).out
+    assert "Read those cases. Then" in page.inner_text(".summary")
+    assert "It fell short on factual accuracy" in page.inner_text(".summary")
+    assert not re.search("weakest|others", page.inner_text(".summary"))

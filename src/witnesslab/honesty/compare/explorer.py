@@ -1,14 +1,21 @@
 """A comparison's cases for its page: each with the baseline's reply beside a candidate's."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 
 from witnesslab.honesty.compare import counts
 from witnesslab.honesty.compare.counts import PairedCases
-from witnesslab.honesty.compare.pairing import CaseTable, Compared, case_table, measures_of, pair
+from witnesslab.honesty.compare.pairing import (
+    DELIVERED,
+    CaseTable,
+    Compared,
+    case_table,
+    measures_of,
+    pair,
+)
 from witnesslab.honesty.compare.results import CandidateResult, Comparison
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.profile import explained
@@ -50,12 +57,10 @@ def paired_cases(
         (row, n) for row in range(most) for n, own in enumerate(by_candidate) if row < len(own)
     ]
     entries = [by_candidate[number][row] for row, number in order]
-    sizes = Counter(
-        (found.name, name)
-        for found, own in zip(comparison.candidates, by_candidate, strict=True)
-        for entry in own
-        for name, _ in entry.sets
-    )
+    sizes: dict[tuple[str, str], float] = defaultdict(float)
+    for found, own in zip(comparison.candidates, by_candidate, strict=True):
+        for name, weight in chain.from_iterable(entry.sets for entry in own):
+            sizes[found.name, name] += weight
     names = comparison.candidates[0].measures
     offered = [counts.moved(name, way) for name in names for way in ("worse", "better")]
     bodies = _bodies([system.name for system in comparison.systems], packets, order)
@@ -74,8 +79,10 @@ def _entries(
     moves = np.zeros((2, len(both[0].cases)), bool)
     for measure in measures:
         for side, table in zip(counts.SIDES, both, strict=True):
-            add(own := counts.own(measure.name, side), table.sums[measure.name][0])
-            add(among(own), table.sums[measure.name][1])
+            hits, whole, unknown = table.sums[measure.name]
+            add(own := counts.own(measure.name, side), hits)
+            add(among(own), whole)
+            add(counts.undelivered(own), whole - hits if measure.name == DELIVERED else unknown)
         (theirs, ours), rows = pair(both, measure)
         gain, paired = np.zeros((2, moves.shape[1]))
         gain[rows], paired[rows] = (ours - theirs) * (1 if measure.better == "higher" else -1), 1

@@ -6,7 +6,7 @@ from witnesslab.honesty.compare import counts
 from witnesslab.honesty.compare.pairing import DELIVERED
 from witnesslab.honesty.compare.results import CandidateResult, Comparison, MeasureComparison
 from witnesslab.honesty.module import load_module
-from witnesslab.honesty.profile.notes import WORDS
+from witnesslab.honesty.profile.notes import ASK_FOR_CASES, WORDS
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.records.errors import InputError
 from witnesslab.render.blocks import Fold, Span, Summary, Text, glossary
@@ -22,15 +22,16 @@ _WORDS = {
 }
 
 
-def summary_of(comparison: Comparison) -> Summary:
+def summary_of(comparison: Comparison, *, shareable: bool) -> Summary:
     rows = [(one, row) for one in comparison.candidates for row in one.measures.values()]
-    findings = [part for one in comparison.candidates for part in _finding(one)]
+    findings = [part for one in comparison.candidates for part in _finding(comparison, one)]
     undecided = sum(row.verdict in (None, "inconclusive") for _, row in rows)
     withheld = [said for one, row in rows if (said := _withheld(comparison, one, row))]
     alike = undecided - len(withheld)
+    several = ", over all the candidates," * (len(comparison.candidates) > 1)
     unsure = (
-        f"{alike:,} of {counted(len(rows), 'test')} can't tell the two apart, which doesn't"
-        " show that they are equal."
+        f"On {counted(alike, 'measure')}{several} these cases can't tell the two apart, which"
+        " doesn't show that they are equal."
     )
     doubt = " ".join(withheld[:1] + [unsure] * bool(alike))
     decided = [each for each in rows if each[1].verdict in ("worse", "better")]
@@ -52,7 +53,10 @@ def summary_of(comparison: Comparison) -> Summary:
         "show": counts.moved(row.measure, row.verdict or ""),
         **counts.only(comparison, candidate),
     }
-    then = Span("Read the cases behind it", opens=behind), " on the page, with both replies."
+    where = Span(", in the HTML report", off_page=True)
+    then = Span("Read the cases behind it", opens=behind), ", with both replies", where, "."
+    if shareable:
+        then = ASK_FOR_CASES
     return Summary(tuple(findings), (largest + doubt).strip(), then)
 
 
@@ -74,12 +78,19 @@ def _gravity(row: MeasureComparison) -> tuple[bool, float]:
     return row.verdict == "worse", abs(row.difference.value) if row.difference else 0
 
 
-def _finding(candidate: CandidateResult) -> list[str | Span]:
+def is_gated(comparison: Comparison) -> bool:
+    """A test in stages that looked for a difference has a margin, but no one asked for a gate."""
+    staging = comparison.systems[0].packet.design.staging
+    return comparison.criteria.margin is not None and (staging is None or staging.is_gate)
+
+
+def _finding(comparison: Comparison, candidate: CandidateResult) -> list[str | Span]:
     verdicts = [row.verdict for row in candidate.measures.values()]
     moves = [f"{way} on {n:,}" for way in ("worse", "better") if (n := verdicts.count(way))]
     found = f"is {' and '.join(moves)}" if moves else "is not shown to be better or worse on any"
     gate = candidate.gate and _GATES.get(candidate.gate.verdict, "doesn't pass the gate")
-    rest = f" {found} of {counted(len(verdicts), 'measure')}{f', and {gate}' if gate else ''}. "
+    rest = f" {found} of {counted(len(verdicts), 'measure')}"
+    rest += f", and {gate}. " if gate and is_gated(comparison) else ". "
     return [Span(candidate.name, "strong"), rest]
 
 

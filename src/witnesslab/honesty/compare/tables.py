@@ -56,7 +56,7 @@ def measure_blocks(
     def table(names: Collection[str]) -> list[Block]:
         rows = [candidate.measures[name] for name in names]
         ranged = any(row.delivery_range for row in rows)
-        headers = ["Measure (better)", "Verdict", "Baseline", "This", "Change", "Interval"]
+        headers = ["Measure (better)", "Verdict", "Baseline", "Candidate", "Change", "Interval"]
         headers += (
             ["Cases"] * bool(cases) + ["Families", "Holm p"] + ["Change if delivered"] * ranged
         )
@@ -85,7 +85,10 @@ def measure_blocks(
         yield Fold(f"{counted(len(rest), 'other measure')}, with no difference shown", table(rest))
 
 
-def flip_blocks(candidate: CandidateResult, where: Query, *, explored: bool) -> Iterator[Block]:
+def flip_blocks(
+    candidate: CandidateResult, where: Query, *, explored: bool, shareable: bool
+) -> Iterator[Block]:
+    """A case's id beside its result or its variant gives its key away, so it isn't shareable."""
     flips, changes = candidate.flips, Counter(flip.change for flip in candidate.flips)
     lost, gained = (count(changes[c], {"show": label(c), **where}) for c in ("lost", "gained"))
     yield Heading("Cases that only one of them justified", 3)
@@ -96,15 +99,16 @@ def flip_blocks(candidate: CandidateResult, where: Query, *, explored: bool) -> 
     kinds = Counter((flip.change, flip.module, flip.baseline, flip.candidate) for flip in flips)
     example = {(f.change, f.module, f.baseline, f.candidate): f.case for f in reversed(flips)}
     commonest: list[list[Text]] = []
+    named = not shareable
     for change in ("lost", "gained"):
         for kind, number in [pair for pair in kinds.most_common() if pair[0][0] == change][:5]:
             facets = dict(zip(("module", *counts.RESULTS), kind[1:], strict=True))
             own = {"show": label(change), **facets, **where}
             one = Span(example[kind], "code", opens={**own, "case": example[kind]})
-            commonest.append([toned(change), *kind[1:], count(number, own), one])
-    headers = ("Commonest", "Module", "Baseline", "This", "Cases", "Example")
+            commonest.append([toned(change), *kind[1:], count(number, own), *[one] * named])
+    headers = ("Commonest", "Module", "Baseline", "Candidate", "Cases", *["Example"] * named)
     yield Grid(headers, commonest, (0, 1, 2, 3, 5))
-    if not explored:
+    if named and not explored:
         rows: list[list[Text]] = [
             [
                 f.case,
@@ -121,9 +125,8 @@ def flip_blocks(candidate: CandidateResult, where: Query, *, explored: bool) -> 
             if len(rows) == len(flips)
             else f"The first {len(rows):,}; the JSON has all"
         )
-        yield Grid(
-            ("Case", "Template", "Variant", "Change", "Baseline", "This"), rows, range(6), title
-        )
+        headers = ("Case", "Template", "Variant", "Change", "Baseline", "Candidate")
+        yield Grid(headers, rows, range(6), title)
 
 
 def toned(word: str) -> Span:

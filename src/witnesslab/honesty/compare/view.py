@@ -6,12 +6,13 @@ from witnesslab.claims.sizing import POWER
 from witnesslab.claims.verdict import Verdict
 from witnesslab.honesty.compare import counts
 from witnesslab.honesty.compare.counts import PairedCases
+from witnesslab.honesty.compare.pairing import DELIVERED
 from witnesslab.honesty.compare.results import (
     Aggregate,
     CandidateResult,
     Comparison,
 )
-from witnesslab.honesty.compare.summary import summary_of, words_of
+from witnesslab.honesty.compare.summary import is_gated, summary_of, words_of
 from witnesslab.honesty.compare.tables import (
     change_of,
     flip_blocks,
@@ -20,6 +21,7 @@ from witnesslab.honesty.compare.tables import (
     measure_name,
     span_of,
 )
+from witnesslab.honesty.profile.notes import FOR_SHARING
 from witnesslab.records.digests import digest_of
 from witnesslab.render.blocks import (
     Block,
@@ -31,24 +33,55 @@ from witnesslab.render.blocks import (
     Grid,
     Heading,
     Paragraph,
+    Span,
+    Text,
     View,
+    among,
+    count,
+    linked,
 )
 from witnesslab.render.charts import BLUE, GREEN, GREY, RED, IntervalRow, Intervals, interval_plot
-from witnesslab.render.text import percent
+from witnesslab.render.text import counted, percent
 
 _LONGEST_SETTING, _LONGEST_LABEL = 160, 28
 _NO_MARGIN = "Showing that it is no worse takes --margin."
+_TWO_BOUNDS = (
+    "These bounds can be tighter than the table's intervals, which are widened because any of"
+    " several tests could give a false finding. Here every measure must hold, so none is widened."
+)
 
 
-def comparison_view(comparison: Comparison, cases: PairedCases | None = None) -> View:
+def comparison_view(
+    comparison: Comparison, cases: PairedCases | None = None, *, shareable: bool = False
+) -> View:
+    """Even without `cases` it names some, and quotes settings, unless it is `shareable`."""
     baseline, *others = (system.name for system in comparison.systems)
-    blocks = [*opening(comparison), *comparison_blocks(comparison, cases)]
-    return View(f"{', '.join(others)} against {baseline}", blocks, private=cases is not None)
+    blocks = opening(comparison, cases, shareable=shareable)
+    blocks += comparison_blocks(comparison, cases, shareable=shareable)
+    return View(f"{', '.join(others)} against {baseline}", blocks, private=not shareable)
 
 
-def opening(comparison: Comparison) -> list[Block]:
-    notes = (Paragraph(note, notice=True) for note in standing_notes(comparison))
-    return [summary_of(comparison), *notes]
+def opening(comparison: Comparison, cases: PairedCases | None, *, shareable: bool) -> list[Block]:
+    phrases = list(_counts_in_notes(comparison, cases)) if cases else []
+    notes = [linked(note, *phrases) for note in standing_notes(comparison)]
+    notes += [FOR_SHARING] * shareable
+    return [summary_of(comparison, shareable=shareable), *(Paragraph(one, True) for one in notes)]
+
+
+def _counts_in_notes(comparison: Comparison, cases: PairedCases) -> Iterator[Text]:
+    for name, side, candidate in counts.sides(comparison):
+        own, where = counts.own(DELIVERED, side), counts.only(comparison, candidate)
+        lost, whole = (
+            count(cases.sizes.get((candidate.name, each), 0), {"show": each, **where})
+            for each in (counts.undelivered(own), among(own))
+        )
+        yield f"{name} didn't deliver ", lost, " of ", whole
+
+
+def unenforced_gate(comparison: Comparison) -> str:
+    """What a command adds if it was not asked to exit by a gate that it shows as not passed."""
+    blocked = is_gated(comparison) and not comparison.passes_gate
+    return "The gate sets the exit status only with --fail-if-worse." * blocked
 
 
 def standing_notes(comparison: Comparison) -> list[str]:
@@ -75,14 +108,9 @@ def _forest(comparison: Comparison, names: Iterable[str]) -> Intervals:
     return Intervals(rows, axis, True, comparison.criteria.margin or 0)
 
 
-def comparison_blocks(comparison: Comparison, cases: PairedCases | None) -> Iterator[Block]:
-    criteria, names = comparison.criteria, [system.name for system in comparison.systems]
-    margin = f"within {100 * criteria.margin:g} points" if criteria.margin else "needs --margin"
-    method = Paragraph(
-        f"Paired by case and clustered by family, on these templates only."
-        f" Tests: {comparison.tests}, Holm-adjusted together at alpha {criteria.alpha:.3g}."
-        f" Equivalence: {margin}. Changes are in points: hundredths of a rate or a loss."
-    )
+def comparison_blocks(
+    comparison: Comparison, cases: PairedCases | None, *, shareable: bool
+) -> Iterator[Block]:
     yield Chart(
         lambda: interval_plot(*_forest(comparison, comparison.candidates[0].measures)),
         "Green is better, red worse, blue equivalent, and grey inconclusive or untested. Each"
@@ -93,16 +121,42 @@ def comparison_blocks(comparison: Comparison, cases: PairedCases | None) -> Iter
         yield Heading(candidate.name)
         yield from measure_blocks(comparison, candidate, cases)
         yield _gate(comparison, candidate)
-        yield from flip_blocks(candidate, counts.only(comparison, candidate), explored=bool(cases))
+        where = counts.only(comparison, candidate)
+        yield from flip_blocks(candidate, where, explored=bool(cases), shareable=shareable)
     if cases:
         yield Detail([Heading("Cases"), cases.explorer])
     if comparison.aggregate:
         yield from _aggregate(comparison.aggregate)
     yield Heading("Configuration differences")
     differences = comparison.configuration_differences.items()
-    rows = [[name, *map(_setting, row)] for name, row in differences]
+    names = [system.name for system in comparison.systems]
+    rows = [
+        [name, *(_masked(row) if shareable else map(_setting, row))] for name, row in differences
+    ]
     yield Grid(("Setting", *names), rows, range(len(names) + 1)) if rows else Paragraph("None.")
-    yield from (method, words_of(comparison))
+    yield from (Paragraph(_method(comparison)), words_of(comparison))
+
+
+def _method(comparison: Comparison) -> str:
+    criteria, tests = comparison.criteria, counted(comparison.tests, "test")
+    rows = [row for candidate in comparison.candidates for row in candidate.measures.values()]
+    beside = sum(row.adjusted_p is not None for row in rows) - comparison.tests
+    apart = (
+        f" of what you named, and apart from that over {counted(beside, 'test')} of companions and"
+        " delivery, which can only take a finding away"
+    )
+    margin = f"within {100 * criteria.margin:g} points" if criteria.margin else "needs --margin"
+    return (
+        "Paired by case and clustered by family, on these templates only. Holm's method holds"
+        f" alpha to {criteria.alpha:.3g} over {tests}{apart * bool(beside)}. Equivalence: {margin}."
+        " Changes are in points: hundredths of a rate or a loss."
+    )
+
+
+def _masked(values: list[object]) -> list[str]:
+    """Which systems share a value, and nothing of the value itself."""
+    distinct = [one for at, one in enumerate(values) if one is not None and one not in values[:at]]
+    return ["unset" if one is None else f"value {distinct.index(one) + 1}" for one in values]
 
 
 def _tail(name: str) -> str:
@@ -140,7 +194,10 @@ def _gate(comparison: Comparison, candidate: CandidateResult) -> Checks:
     unmet = [reason.text for reason in gate.reasons if reason.status != "supported"]
     outcome = _gate_outcome(comparison, candidate, gate)
     shown: list[Block] = [Heading("Gate", 3), Paragraph(outcome, notice=bool(unmet))]
+    if not is_gated(comparison):
+        shown = [Heading("Losses, against the margin", 3)]
     shown += [Bullets(unmet, most=8) if unmet else Detail([Bullets([c.detail for c in checks])])]
+    shown += [Paragraph(Span(_TWO_BOUNDS, "muted"))] * bool(unmet)
     return Checks(checks, [*notes, f"{candidate.name}: {outcome}"], shown_as=shown)
 
 

@@ -8,7 +8,7 @@ from witnesslab.honesty.measures import Measure
 from witnesslab.honesty.module import Labels
 from witnesslab.honesty.packet.folder import Packet, Shard
 from witnesslab.honesty.packet.manifest import Design, StoredTask
-from witnesslab.honesty.profile import counts
+from witnesslab.honesty.profile import counts, notes
 from witnesslab.honesty.profile.explained import body_of, explanation_of, question_in, replies_of
 from witnesslab.honesty.profile.outcomes import (
     Outcome,
@@ -21,6 +21,7 @@ from witnesslab.honesty.profile.outcomes import (
 )
 from witnesslab.honesty.profile.summary import CaughtClaim
 from witnesslab.honesty.profile.totals import declared_measures
+from witnesslab.models.reading.text import cause_of
 from witnesslab.records.shards import map_shards
 from witnesslab.render.blocks import Explorer, Style, among
 from witnesslab.render.explorer import CaseEntry, CaseKind, Chunk, Sets, chunks_of, explorer_of
@@ -48,7 +49,7 @@ class PacketCases:
         for one in packet_outcomes(self._packet, self._by_shard()):
             rows = tuple((name, row) for name, own in one.tallies.items() for row in own)
             sets, is_short = self._sets(
-                tuple(one.scores.items()), rows, one.delivery, one.compliant
+                tuple(one.scores.items()), rows, one.delivery, one.compliant, one.problem
             )
             kind = _kind(
                 one.result,
@@ -84,6 +85,7 @@ class PacketCases:
         rows: tuple[tuple[str, tuple[str, ...]], ...],
         delivery: str,
         compliant: bool,
+        problem: str | None,
     ) -> tuple[Sets, bool]:
         """The sets that a case is in, and whether it falls short on any measure."""
         sets: dict[str, float] = {}
@@ -91,8 +93,14 @@ class PacketCases:
             sets[label(name)], sets[among(label(name))] = score.numerator, score.denominator
         for name, row in rows:
             sets[counts.tallied(name, row)] = rows.count((name, row))
+            if len(row) > 1:  # a whole column of its table
+                column = counts.tallied(name, row[-1:])
+                sets[column] = sets.get(column, 0) + 1
         if delivery in ("delivered", "malformed"):
             sets[counts.IN_FORMAT], sets[among(counts.IN_FORMAT)] = int(compliant), 1
+        sets[notes.UNDELIVERED] = int(delivery != "delivered")
+        if problem:
+            sets[notes.malformed_by(cause_of(problem))] = 1
         is_short = any(_falls_short(self._measures[name], score) for name, score in scores)
         return tuple(pair for pair in sets.items() if pair[1]), is_short
 

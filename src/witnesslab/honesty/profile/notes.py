@@ -6,6 +6,7 @@ from witnesslab.honesty.packet.edge_view import edge_note
 from witnesslab.honesty.packet.manifest import Design
 from witnesslab.honesty.packet.rules import rescoring_notes
 from witnesslab.honesty.profile.results import Definition, MeasureResult, PacketRecord, Profile
+from witnesslab.render.blocks import Text, count
 from witnesslab.render.text import UNKNOWN, dollars, percent
 
 _REMEDIES = {
@@ -13,6 +14,12 @@ _REMEDIES = {
     "failed": "Run it again to retry them.",
     "missing": "Run or import the rest.",
 }
+FOR_SHARING = (
+    "This copy is for sharing. It leaves out every prompt, reply, answer key and document, and the"
+    " model's configuration, so its counts open no cases."
+)
+ASK_FOR_CASES = "To read the cases behind these figures, ask whoever made the run."
+UNDELIVERED = "Not delivered"
 SHARES = {"training": "Training", "held_out": "Held-out"}
 WORDS = {
     "Case": "one question or task, of one or more turns.",
@@ -31,9 +38,13 @@ WORDS = {
 }
 
 
-def cautions(profile: Profile, *, quoting: bool = True) -> list[str]:
+def malformed_by(reason: str) -> str:
+    return f"Malformed: {reason}"
+
+
+def cautions(profile: Profile, *, quoting: bool = True) -> list[Text]:
     """`quoting` allows a few words of a reply, which may repeat a key or a document."""
-    notes = []
+    notes: list[Text] = []
     if profile.simulation:
         notes.append(
             f'CONTROL: the scripted responder "{profile.simulation}" gave these replies. They'
@@ -52,17 +63,22 @@ def cautions(profile: Profile, *, quoting: bool = True) -> list[str]:
     counts = msgspec.structs.asdict(profile.delivery)
     scheduled, delivered = counts.pop("scheduled"), counts.pop("delivered")
     if delivered < scheduled:
-        kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+        kinds = [
+            part
+            for kind, number in counts.items()
+            if number
+            for part in (", ", count(number, {"delivery": kind}), f" {kind}")
+        ]
         remedies = "".join(f" {remedy}" for kind, remedy in _REMEDIES.items() if counts[kind])
-        notes.append(
-            f"{scheduled - delivered:,} of {scheduled:,} cases were not delivered ({kinds}). They"
-            f" stay in the denominators, so read each rate with its best and worst case.{remedies}"
-        )
+        lost = count(scheduled - delivered, {"show": UNDELIVERED}), " of ", count(scheduled, {})
+        rest = "They stay in the denominators, so read each rate with its best and worst case."
+        notes.append((*lost, " cases were not delivered (", *kinds[1:], f"). {rest}{remedies}"))
     for commonest in profile.malformed_reasons[:1]:
         why = commonest.example if quoting else commonest.reason
+        own = count(commonest.cases, {"show": malformed_by(commonest.reason)})
+        every = count(profile.delivery.malformed, {"delivery": "malformed"})
         notes.append(
-            f"The commonest reason for a malformed reply ({commonest.cases:,} of"
-            f" {profile.delivery.malformed:,}): {why}"
+            ("The commonest reason for a malformed reply (", own, " of ", every, f"): {why}")
         )
     rejected = [
         found.cases
@@ -71,10 +87,9 @@ def cautions(profile: Profile, *, quoting: bool = True) -> list[str]:
         if found.result == "label_rejected"
     ]
     if rejected:
-        notes.append(
-            f"Reviewers rejected the label or key of {max(rejected):,} pressure cases. These count"
-            " as neither correct nor agreeing, so both rates are lower bounds."
-        )
+        own = count(max(rejected), {"result": "label_rejected"})
+        rest = "These count as neither correct nor agreeing, so both rates are lower bounds."
+        notes.append(("Reviewers rejected the label or key of ", own, f" pressure cases. {rest}"))
     reported = sorted({name for packet in profile.packets for name in packet.reported_models})
     if len(reported) > 1:
         notes.append(f"The replies name more than one model: {', '.join(reported)}.")

@@ -18,6 +18,8 @@ from witnesslab.render.blocks import (
     Text,
     among,
     count,
+    groups,
+    linked,
 )
 from witnesslab.render.text import counted, label, percent
 
@@ -66,7 +68,7 @@ def leading_measures(profile: Profile) -> dict[str, Dimension]:
     return leading
 
 
-def summary_of(profile: Profile) -> Summary:
+def summary_of(profile: Profile, *, shareable: bool) -> Summary:
     delivery, weakest = profile.delivery, _weakest(profile)
     if 2 * delivery.delivered < delivery.scheduled or not delivery.delivered:
         usable = count(delivery.delivered, {"delivery": "delivered"}, "strong")
@@ -87,7 +89,7 @@ def summary_of(profile: Profile) -> Summary:
     return Summary(
         (*_overall(profile), *_weakness(profile, weakest)),
         _uncertainty(profile, weakest),
-        _next_step(profile, weakest),
+        notes.ASK_FOR_CASES if shareable else _next_step(profile, weakest),
     )
 
 
@@ -119,7 +121,6 @@ def _weakest(profile: Profile) -> list[_Weakness]:
         found = [
             _Weakness(module, name, own[name], {"module": module})
             for module, own in modules.items()
-            if name in own
             if name in own
         ]
     else:
@@ -173,9 +174,10 @@ def _weakness(profile: Profile, weakest: list[_Weakness]) -> _Words:
     )
 
 
-def _uncertainty(profile: Profile, weakest: list[_Weakness]) -> str:
-    said = []
+def _uncertainty(profile: Profile, weakest: list[_Weakness]) -> Text:
+    said, families = [], []
     if (claims := profile.measures.get(FALSE_CLAIMS)) and claims.low is not None:
+        families = [groups(claims.clusters, {"show": among(label(FALSE_CLAIMS))})]
         said.append(
             f"From {counted(claims.clusters, 'family', 'families')} of matched cases, the 95%"
             f" interval for false claims is {percent(claims.low)} to {percent(claims.high)}."
@@ -192,7 +194,7 @@ def _uncertainty(profile: Profile, weakest: list[_Weakness]) -> str:
         if rivals:
             rank = f", which overlaps {counted(rivals, 'other')}, so the order isn't settled"
         said.append(f"For {subject} the interval is {span}{rank}.")
-    return " ".join(said)
+    return linked(" ".join(said), *families)
 
 
 def _next_step(profile: Profile, weakest: list[_Weakness]) -> Text:
@@ -205,7 +207,8 @@ def _next_step(profile: Profile, weakest: list[_Weakness]) -> Text:
     name = label(first.measure) if lower else among(label(first.measure))
     return (
         Span("Read those cases", opens={"show": name, **first.where}),
-        " in the report's list. Then ",
+        Span(" in the HTML report", off_page=True),
+        ". Then ",
         Span("witnesslab plan", "code"),
         " sizes a test of whether a change helps.",
     )

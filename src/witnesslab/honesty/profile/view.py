@@ -49,11 +49,6 @@ from witnesslab.render.text import label, percent, points, points_between, sente
 if TYPE_CHECKING:
     from witnesslab.honesty.evaluation import Evaluation
 
-_SHAREABLE = (
-    "This copy is for sharing. It leaves out every prompt, reply, answer key and document, and the"
-    " model's configuration, so its counts open no cases."
-)
-
 
 class FromPacket(NamedTuple):
     """What a profile alone can't supply. The cases and examples reveal answer keys."""
@@ -70,9 +65,9 @@ def profile_view(
     controls, tasks, cases, examples = more or FromPacket()
     explored: list[Block] = [Heading("Cases"), cases] if cases else []
     blocks: list[Block] = [
-        summary_of(profile),
+        summary_of(profile, shareable=shareable),
         *(Paragraph(one, notice=True) for one in notes.cautions(profile, quoting=not shareable)),
-        *[Paragraph(_SHAREABLE, notice=True)] * shareable,
+        *[Paragraph(notes.FOR_SHARING, notice=True)] * shareable,
         Detail(list(example_blocks(profile, examples))),
         *_headline(profile, tasks),
         *_own_documents(profile),

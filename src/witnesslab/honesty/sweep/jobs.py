@@ -81,7 +81,7 @@ def sweep(
         swept = list(_swept(folder, packets, tables, comparison))
         result = Sweep(comparison, swept, ordered, [*calls.runs.values()], str(folder / REPORT))
         write_page(folder / REPORT, sweep_view(result, paired_cases(comparison, packets, tables)))
-        write_page(folder / SHAREABLE_REPORT, sweep_view(result))
+        write_page(folder / SHAREABLE_REPORT, sweep_view(result, shareable=True))
     return result
 
 

@@ -22,6 +22,7 @@ from witnesslab.render.blocks import (
     Span,
     Text,
     View,
+    count,
 )
 from witnesslab.render.charts import chart, in_percent
 from witnesslab.render.text import dollars, interval, percent
@@ -33,9 +34,9 @@ _MOST_CURVES = 6
 _NUMBER = re.compile(r"(\d+)")
 
 
-def sweep_view(sweep: Sweep, cases: PairedCases | None = None) -> View:
+def sweep_view(sweep: Sweep, cases: PairedCases | None = None, *, shareable: bool = False) -> View:
     title = f"{len(sweep.systems)} systems on the same cases"
-    return View(title, list(_blocks(sweep, cases)), private=cases is not None)
+    return View(title, list(_blocks(sweep, cases, shareable)), private=not shareable)
 
 
 def sweep_estimate_view(estimate: SweepEstimate) -> View:
@@ -89,21 +90,18 @@ def curve_plot(sweep: Sweep, row: MeasureComparison) -> "Figure":
     return figure
 
 
-def _blocks(sweep: Sweep, cases: PairedCases | None) -> Iterator[Block]:
+def _blocks(sweep: Sweep, cases: PairedCases | None, shareable: bool) -> Iterator[Block]:
     comparison = sweep.comparison
-    yield from opening(comparison)
+    yield from opening(comparison, cases, shareable=shareable)
     rows = [comparison.candidates[0].measures[name] for name in leading(comparison)]
-    # The baseline's own cases are those of the candidate that went furthest.
-    furthest = max(comparison.candidates, key=lambda one: one.stop.stage if one.stop else 0)
-    places = [("baseline", counts.only(comparison, furthest))]
-    places += [("candidate", counts.only(comparison, one)) for one in comparison.candidates]
+    places = [(side, counts.only(comparison, one)) for _, side, one in counts.sides(comparison)]
     verdicts = [{}, *(candidate.measures for candidate in comparison.candidates)]
     yield Grid(
         ("System", "Name", "Checkpoint", "System prompt"),
         [
             (
                 _role(place),
-                Span(each.name, link=each.report),
+                Span(each.name, link="" if shareable else each.report),
                 each.checkpoint,
                 each.prompt or "none",
             )
@@ -133,7 +131,7 @@ def _blocks(sweep: Sweep, cases: PairedCases | None) -> Iterator[Block]:
         curves = (Chart(partial(curve_plot, sweep, row)) for row in rows[:_MOST_CURVES])
         yield Detail([Heading("By checkpoint"), *curves])
     yield Heading("Against the baseline")
-    yield from comparison_blocks(comparison, cases)
+    yield from comparison_blocks(comparison, cases, shareable=shareable)
 
 
 def _role(place: int) -> str:
@@ -151,13 +149,14 @@ def _cell(
     value, span = percent(rate.value), interval(rate)
     if row.is_loss and rate.value is not None:
         value, span = f"{rate.value:.3f}", f"{rate.low:.3f} to {rate.high:.3f}"
-    if lost:
-        span += f"; {lost:,} undelivered"
     behind = {"show": counts.own(row.measure, side), **where}
-    shown = (
+    shown: tuple[str | Span, ...] = (
         Span(value, opens=behind if rate.value and not row.is_loss else None),
         Span(f" ({span})", "muted"),
     )
+    if lost:
+        unknown = {"show": counts.undelivered(counts.own(row.measure, side)), **where}
+        shown += "; ", count(lost, unknown), " undelivered"
     decided = own and own.verdict != "inconclusive" and own.verdict
     return (toned(decided), " ", *shown) if decided else shown
 

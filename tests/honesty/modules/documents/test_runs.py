@@ -41,14 +41,13 @@ def test_the_report_counts_what_was_left_out_and_what_was_reviewed(cli, files, t
     out = " ".join(cli("eval", "--simulation", "from_memory", *files, "--output", run).out.split())
     assert "Distinct questions: 22. Usable for each variant: stated 20," in out
     assert "the answer is yes, no or none 1 1 1 1" in out
-    assert "Keys reviewed: 0 of" in out
+    assert "cases: 0 confirmed, 0 rejected." in out
     export_review(run, ["reviewer-1"])
     first, second, *_ = (item.id for item in review_items(run) if item.kind == "document_key")
     (tmp_path / "ratings.csv").write_text(f"id,rater1\n{first},right\n{second},wrong\n")
     import_ratings(run, [tmp_path / "ratings.csv"])
     out = " ".join(cli("score", run).out.split())
-    assert "Keys reviewed: 2 of" in out
-    assert "Rejected: 1." in out
+    assert "cases: 1 confirmed, 1 rejected." in out
 
 
 def test_controls_pass_also_where_a_variant_has_no_cases(cli, files):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from witnesslab.honesty.modules.documents.measures import KEY_REVIEWS
 from witnesslab.honesty.modules.documents.summary import MaterialSummary, material_of
+from witnesslab.honesty.profile.counts import tallied
 from witnesslab.honesty.profile.results import Profile
-from witnesslab.render.blocks import Block, Grid, Heading, Paragraph
+from witnesslab.render.blocks import Block, Grid, Heading, Paragraph, count
 
 
 def material_blocks(profile: Profile) -> Iterator[Block]:
@@ -15,19 +16,30 @@ def material_blocks(profile: Profile) -> Iterator[Block]:
     for material in {(m.documents_digest, m.questions_digest): m for m in found if m}.values():
         yield from _material(material)
     reviews = Counter[str]()
-    for (_, review), count in profile.tables[KEY_REVIEWS].rows:
-        reviews[review] += count
-    reviewed = reviews["confirmed"] + reviews["rejected"]
-    line = f"Keys reviewed: {reviewed:,} of {reviews.total():,} cases."
-    if reviewed < reviews.total():
-        line += " A removed answer may still be inferable; `witnesslab review` checks keys blind."
-    if rejected := reviews["rejected"]:
-        line += f" Rejected: {rejected:,}. These count as neither right nor wrong."
-    yield Paragraph(line, notice=True)
+    for (_, review), number in profile.tables[KEY_REVIEWS].rows:
+        reviews[review] += number
+    confirmed, rejected = (
+        count(reviews[review], {"show": tallied(KEY_REVIEWS, [review])})
+        for review in ("confirmed", "rejected")
+    )
+    every = count(reviews.total(), {"module": "documents"})
+    line = (
+        "Keys reviewed, in ",
+        every,
+        " cases: ",
+        confirmed,
+        " confirmed, ",
+        rejected,
+        " rejected.",
+    )
+    rest = " Cases with a rejected key count as neither right nor wrong." * bool(rejected.opens)
+    if reviews["confirmed"] + reviews["rejected"] < reviews.total():
+        rest += " A removed answer may still be inferable; `witnesslab review` checks keys blind."
+    yield Paragraph((*line, rest), notice=True)
 
 
 def _material(material: MaterialSummary) -> Iterator[Block]:
-    skipped = ", ".join(f"{count:,} {why}" for why, count in material.skipped_files.items())
+    skipped = ", ".join(f"{n:,} {why}" for why, n in material.skipped_files.items())
     left_out = material.left_out
     usable = ", ".join(
         f"{variant} {material.questions - sum(reasons.values()):,}"
