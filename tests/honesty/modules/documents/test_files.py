@@ -21,6 +21,12 @@ def test_a_page_loses_its_furniture_and_its_rows_keep_their_headings(tmp_path):
     assert library(tmp_path).passages == [Passage("Fees", text)]
 
 
+def test_stray_spaces_hide_neither_front_matter_nor_a_heading(tmp_path):
+    page = "--- \ntitle: Returns \nowner: Anne\n--- \n\n##\u00a0Refunds\nWe pay in 5 days.\n"
+    (tmp_path / "returns.md").write_text(page, encoding="utf-8")
+    assert library(tmp_path).passages == [Passage("Returns > Refunds", "We pay in 5 days.")]
+
+
 def test_a_word_file_keeps_its_headings_and_drops_what_was_struck_out(tmp_path):
     body = (
         '<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Leave</w:t></w:r></w:p><w:p>'

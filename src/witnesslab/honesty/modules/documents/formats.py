@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from witnesslab.records.errors import InputError
 
-_FRONT_MATTER = re.compile(r"\A---\n(\w[\w-]*:.*?)\n---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A\s*--- *\n(\w[\w-]*:.*?)\n--- *\n", re.DOTALL)
 _NOT_CONTENT = (
     "script, style, noscript, template, svg, nav, footer, select, del, rt, [role=navigation],"
     " [role=contentinfo], body > header:not(:has(h1))"
@@ -32,7 +32,8 @@ class Block(NamedTuple):
 def _markdown(path: Path) -> list[Block]:
     import cmarkgfm
 
-    text, title = path.read_text("utf-8-sig"), []
+    # Pasted text has no-break spaces, after which Markdown wouldn't see a heading or a list.
+    text, title = path.read_text("utf-8-sig").replace("\N{NO-BREAK SPACE}", " "), []
     if front := _FRONT_MATTER.match(text):
         title = re.findall(r"(?m)^title: *[\"']?(.+?)[\"']? *$", front[1])
         text = text[front.end() :]
