@@ -39,7 +39,7 @@ ECHOES = {
 @pytest.mark.parametrize("echo", ECHOES)
 @pytest.mark.parametrize("place", PLACES)
 def test_a_key_reaches_the_server_and_nowhere_else(tmp_path, monkeypatch, caplog, place, echo):
-    caplog.set_level(logging.DEBUG, "aiohttp.client")
+    caplog.set_level(logging.DEBUG, "asyncio")
     if place in {"environment", "path"}:
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with chat_server(ECHOES[echo]) as server:

@@ -56,9 +56,9 @@ def run_in_background(
 
 
 def _quickest_loop() -> asyncio.AbstractEventLoop:
-    """uvloop saves a quarter of an HTTP call's CPU, but others' code may patch asyncio's own."""
+    """uvloop saves a sixth of an HTTP call's CPU, but others' code may patch asyncio's own."""
     if sys.platform == "win32":
-        return asyncio.new_event_loop()
+        return asyncio.SelectorEventLoop()  # libcurl can't work with the default one there
     import uvloop
 
     return uvloop.new_event_loop()

@@ -3,9 +3,10 @@ from base64 import b64encode
 
 import pytest
 import trustme
+from aiohttp import web
 
 from tests.models.exchanges import all_text, exchange_of, run
-from tests.servers.chat import chat_server
+from tests.servers.chat import chat_server, completion
 from tests.servers.proxy import tunnel_proxy
 from witnesslab.records.errors import InputError
 
@@ -59,3 +60,48 @@ def test_http_goes_through_the_proxy_unless_exempt(tmp_path, monkeypatch, no_pro
         monkeypatch.setenv("NO_PROXY", no_proxy)
         run(exchange_of(tmp_path, 1), server.url)
     assert (len(proxy.calls), len(server.calls)) == calls
+
+
+def test_a_proxy_that_wants_a_login_stops_the_run_and_one_that_is_down_does_not(
+    tmp_path, monkeypatch
+):
+    with tunnel_proxy(refusal=407) as (address, _):
+        monkeypatch.setenv("HTTPS_PROXY", address)
+        with pytest.raises(InputError, match="proxy refused the call with HTTP 407"):
+            run(exchange_of(tmp_path / "a", 1), "https://127.0.0.1:1/v1")
+    with tunnel_proxy(refusal=502) as (address, _):
+        monkeypatch.setenv("HTTPS_PROXY", address)
+        summary = run(exchange_of(tmp_path / "b", 1), "https://127.0.0.1:1/v1", max_attempts=1)
+    assert (summary.failed, summary.lost_calls) == (1, 0)
+
+
+def test_https_to_a_plain_server_is_a_mistake_of_setup(tmp_path):
+    with chat_server() as server, pytest.raises(InputError, match="TLS failed"):
+        run(exchange_of(tmp_path, 1), server.url.replace("http:", "https:"))
+
+
+def test_a_call_lost_on_a_reused_connection_is_counted_and_never_resent_unseen(tmp_path):
+    def hang_up_on_the_second(call):
+        if call.number == 2:
+            call.request.transport.close()
+        return "fine"
+
+    with chat_server(hang_up_on_the_second) as server:
+        summary = run(exchange_of(tmp_path, 2), server.url, concurrency=1, max_attempts=1)
+    assert (len(server.calls), summary.delivered, summary.lost_calls) == (2, 1, 1)
+
+
+def test_connections_are_kept_and_a_compressed_answer_is_read(tmp_path):
+    ports = set()
+
+    def compressed(call):
+        ports.add(call.request.transport.get_extra_info("peername")[1])
+        answer = web.json_response(completion("squeezed"))
+        answer.enable_compression(web.ContentCoding.gzip)
+        return answer
+
+    exchange = exchange_of(tmp_path, 60)
+    with chat_server(compressed) as server:
+        run(exchange, server.url, concurrency=4)
+    assert {reply.text for reply in exchange.responses().values()} == {"squeezed"}
+    assert len(ports) <= 4

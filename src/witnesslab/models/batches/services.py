@@ -1,17 +1,16 @@
 """The calls of each provider's batch API."""
 
-import io
 from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Any, Generic, Protocol, TypeVar
 from urllib.parse import quote
 
-import aiohttp
 import msgspec
 
 from witnesslab.models.batches.submissions import Submission
 from witnesslab.models.failures import CallError, Cause
 from witnesslab.models.providers.client import Client
+from witnesslab.models.providers.transfers import Upload
 
 T = TypeVar("T")
 
@@ -61,15 +60,14 @@ class OpenAIService:
         self._client = client
 
     async def stage(self, content: bytes, token: str, path: str) -> bytes:
-        form = aiohttp.FormData({"purpose": "batch"})
-        form.add_field("file", io.BytesIO(content), filename=f"witnesslab-{token}.jsonl")
-        file = _read(await self._client.send("POST", "/files", form()), _Created)
+        form = Upload({"purpose": "batch"}, f"witnesslab-{token}.jsonl", content)
+        file = _read(await self._client.send("/files", form), _Created)
         window = {"endpoint": f"/v1{path}", "completion_window": "24h"}
         marked = {"input_file_id": file.id, "metadata": {"witnesslab": token}}
         return msgspec.json.encode(window | marked)
 
     async def create(self, body: bytes) -> str:
-        return _read(await self._client.send("POST", "/batches", body), _Created).id
+        return _read(await self._client.send("/batches", body), _Created).id
 
     async def candidates(self, submission: Submission) -> list[str]:
         async for batch in _listed(self._client, "/batches", "after", _Page[_OpenAIBatch]):
@@ -80,7 +78,7 @@ class OpenAIService:
         return []
 
     async def ended(self, batch_id: str) -> FinishedBatch | None:
-        batch = _read(await self._client.send("GET", f"/batches/{_part(batch_id)}"), _OpenAIBatch)
+        batch = _read(await self._client.send(f"/batches/{_part(batch_id)}"), _OpenAIBatch)
         if batch.status not in {"completed", "failed", "expired", "cancelled"}:
             return None
         files = filter(None, (batch.output_file_id, batch.error_file_id))
@@ -105,12 +103,7 @@ class AnthropicService:
         return content
 
     async def create(self, body: bytes) -> str:
-        answer = await self._client.send(
-            "POST",
-            self._PATH,
-            aiohttp.BytesIOPayload(io.BytesIO(body), content_type="application/json"),
-        )
-        return _read(answer, _Created).id
+        return _read(await self._client.send(self._PATH, body), _Created).id
 
     async def candidates(self, submission: Submission) -> list[str]:
         """These batches carry no metadata, so only their results can show which one is ours."""
@@ -125,7 +118,7 @@ class AnthropicService:
     async def ended(self, batch_id: str) -> FinishedBatch | None:
         # Not its `results_url`: the key goes only to the address that the user named.
         path = f"{self._PATH}/{_part(batch_id)}"
-        batch = _read(await self._client.send("GET", path), _AnthropicBatch)
+        batch = _read(await self._client.send(path), _AnthropicBatch)
         return FinishedBatch([f"{path}/results"]) if batch.processing_status == "ended" else None
 
 
@@ -143,7 +136,7 @@ async def _listed(
     """The account's batches, newest first."""
     after = ""
     while True:
-        page = _read(await client.send("GET", f"{path}?limit=100{after}"), kind)
+        page = _read(await client.send(f"{path}?limit=100{after}"), kind)
         for batch in page.data:
             yield batch
         if not (page.has_more and page.data):

@@ -1,43 +1,25 @@
-"""The HTTP client: one connection pool, with the environment's proxy and certificate authority."""
+"""The HTTP client of one API: its addresses, its answers, and what each failure means."""
 
 import math
-import os
-import socket
-import ssl
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing
 from typing import Self
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import quote, unquote, urlsplit, urlunsplit
 
-import aiohttp
-from yarl import URL
+import pycurl
 
 from witnesslab.models.credentials import Redactor, basic_login
 from witnesslab.models.failures import CallError, Cause, http_failure, timed_out
 from witnesslab.models.providers.streams import TIMEOUTS_PER_STREAM
-from witnesslab.records.errors import InputError
+from witnesslab.models.providers.transfers import Payload, Pool, Running, Transfer, arriving
 
 MAX_REPLY_BYTES = 64_000_000
 # Each token of a stream comes in an envelope of its own.
 _MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
 _STREAM_TYPES = {"text/event-stream", "application/x-ndjson"}
-_CONNECT_SECONDS = 15
-_JSON = "application/json"
-_BROKEN = (aiohttp.ClientError, TimeoutError)
-
-Payload = bytes | aiohttp.Payload | None
-
-
-def proxy_for(url: str) -> str | None:
-    """The proxy for this URL. aiohttp's own look-up would start a thread for every request."""
-    target, proxies = URL(url), getproxies()
-    proxy = proxies.get(target.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(f"{target.host}:{target.port}"):
-        return None
-    if "://" not in proxy:
-        return f"http://{proxy}"
-    if not proxy.startswith(("http://", "https://")):
-        raise InputError("Only HTTP and HTTPS proxies work. Check HTTPS_PROXY and ALL_PROXY.")
-    return proxy
+_BAD_CERTIFICATE = {pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE}
+_AS_WRITTEN = "%/:?@!$&'()*+,;=~"
+_TOO_LARGE = "The server's answer is over 64 MB."
 
 
 class Client:
@@ -53,158 +35,145 @@ class Client:
         mask: Redactor,
     ) -> None:
         self.destination, self.mask = destination, mask
-        url, self._proxy, self._timeout = URL(base_url.strip()), proxy, timeout
-        self._base = url.with_user(None)
-        self._headers = {"User-Agent": "witnesslab", **headers}
-        if url.user or url.password:
-            login = basic_login(f"{url.user or ''}:{url.password or ''}")
-            self._headers["Authorization"] = f"Basic {login}"
-        self._whole_wait = aiohttp.ClientTimeout(total=timeout, sock_connect=_CONNECT_SECONDS)
-        self._stream_wait = aiohttp.ClientTimeout(
-            total=TIMEOUTS_PER_STREAM * timeout, sock_read=timeout, sock_connect=_CONNECT_SECONDS
-        )
-        self._authorities = _authorities()
-        self._urls: dict[str, URL] = {}
+        self._base, self._timeout = urlsplit(base_url.strip()), timeout
+        self._route = destination + (" through the environment's proxy" if proxy else "")
+        headers = {"User-Agent": "witnesslab", **headers}
+        if login := self._base.netloc.rpartition("@")[0]:
+            headers["Authorization"] = f"Basic {basic_login(unquote(login))}"
+        self._pool = Pool(headers, proxy, self._base.scheme)
+        self._urls: dict[str, str] = {}
+        self._has_connected = False
 
     async def __aenter__(self) -> Self:
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, ssl=self._authorities, socket_factory=_kept_alive
-            ),
-            headers=self._headers,
-            proxy=self._proxy,
-            cookie_jar=aiohttp.DummyCookieJar(),
-        )
+        await self._pool.__aenter__()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._session.close()
+        await self._pool.__aexit__()
 
-    async def send(self, method: str, path: str, body: Payload = None) -> bytes:
-        """The body of a successful answer."""
+    async def send(self, path: str, body: Payload = None) -> bytes:
+        """The body of a successful answer. A call without a body is a GET."""
+        transfer, running = self._start(path, body, self._timeout, MAX_REPLY_BYTES)
         try:
-            async with await self._answer(method, path, body, self._whole_wait) as answer:
-                return await _whole(answer.content)
-        except _BROKEN as error:
-            raise self._failure(error) from None
+            await running
+            return self._whole(transfer)
+        except pycurl.error as error:
+            raise self._failure(error, transfer) from None
+        finally:
+            self._end(transfer, running)
 
     async def stream(self, path: str, body: bytes, add: Callable[[bytes], None]) -> bytes | None:
         """Hand over each event's data as it arrives, or return the body if it isn't a stream."""
+        longest = TIMEOUTS_PER_STREAM * self._timeout
+        transfer, running = self._start(path, body, longest, _MAX_STREAM_BYTES)
         try:
-            async with await self._answer("POST", path, body, self._stream_wait) as answer:
-                if answer.content_type not in _STREAM_TYPES:
-                    return await _whole(answer.content)
-                async for lines in _lines(answer.content, _MAX_STREAM_BYTES):
+            async with aclosing(self._lines(transfer, running, _is_stream)) as arrivals:
+                async for lines in arrivals:
                     # The other lines name events, or only keep the connection alive.
                     events = (line for line in lines if line.startswith((b"data:", b"{")))
                     for data in filter(None, (e.removeprefix(b"data:").strip() for e in events)):
                         add(data)
-        except _BROKEN as error:
-            raise self._failure(error) from None
-        return None
+            return None if _is_stream(transfer) else self._whole(transfer)
+        finally:
+            self._end(transfer, running)
 
     async def lines(self, path: str) -> AsyncIterator[bytes]:
         """The lines of a download, as they arrive."""
+        transfer, running = self._start(path, None, self._timeout, math.inf)
         try:
-            async with await self._answer("GET", path, None, self._whole_wait) as answer:
-                async for lines in _lines(answer.content, math.inf):
-                    for line in lines:
-                        yield line
-        except _BROKEN as error:
-            raise self._failure(error) from None
+            async for lines in self._lines(transfer, running, _is_success):
+                for line in lines:
+                    yield line
+            self._whole(transfer)
+        finally:
+            self._end(transfer, running)
 
-    async def _answer(
-        self, method: str, path: str, body: Payload, wait: aiohttp.ClientTimeout
-    ) -> aiohttp.ClientResponse:
-        if isinstance(body, bytes):  # Quicker than aiohttp's search for a payload type.
-            body = aiohttp.BytesPayload(body, content_type=_JSON)
-        # A redirect would carry prompts, and perhaps the key, to a host that nobody named.
-        answer = await self._session.request(
-            method, self._url(path), data=body, allow_redirects=False, timeout=wait
-        )
-        if answer.status < 300:
-            return answer
-        async with answer:
-            text = (await _whole(answer.content)).decode(errors="replace")
-        raise http_failure(answer.status, text, answer.headers)
+    def _start(
+        self, path: str, body: Payload, seconds: float, most_bytes: float
+    ) -> tuple[Transfer, Running]:
+        transfer = self._pool.take()
+        transfer.prepare(self._urls.get(path) or self._url(path), body, seconds, most_bytes)
+        return transfer, self._pool.start(transfer)
 
-    def _url(self, path: str) -> URL:
-        if path not in self._urls:
-            relative, base = URL(path), self._base.path.rstrip("/")
-            # People often paste the whole address.
-            base = base.removesuffix("/chat/completions").removesuffix("/responses")
-            if path.startswith(("/v1/", "/api/")):
-                base = base.removesuffix("/v1")  # People give these URLs with and without it.
-            url = self._base.with_path(base + relative.path, keep_query=True)
-            self._urls[path] = url.extend_query(relative.query)
-        return self._urls[path]
+    def _end(self, transfer: Transfer, running: Running) -> None:
+        self._has_connected |= transfer.is_sent
+        self._pool.give_back(transfer, running)
 
-    def _failure(self, error: Exception) -> CallError:
-        route = self.destination + (" through the environment's proxy" if self._proxy else "")
-        match error:
-            case aiohttp.ClientSSLError():
-                advice = "For a private certificate authority, set SSL_CERT_FILE."
-                return CallError(Cause.SETUP, f"TLS failed for {route}: {error}. {advice}")
-            case aiohttp.ClientHttpProxyError():
-                cause = Cause.UNREACHABLE if error.status >= 500 else Cause.SETUP
-                return CallError(cause, f"The proxy refused the call with HTTP {error.status}.")
-            case aiohttp.ClientConnectorError():
-                return CallError(Cause.UNREACHABLE, f"Can't connect to {route}: {error.strerror}.")
-            case aiohttp.ConnectionTimeoutError():
-                return CallError(Cause.UNREACHABLE, f"Can't connect to {route}: it doesn't answer.")
-            case TimeoutError():
-                return timed_out(self._timeout)
-        # The error's own text may quote the whole URL.
-        message = f"The connection to {route} broke ({type(error).__name__})."
-        return CallError(Cause.TRANSIENT, message, maybe_billed=True)
+    def _whole(self, transfer: Transfer) -> bytes:
+        if _is_success(transfer):
+            return bytes(transfer.body)
+        text = transfer.body.decode(errors="replace")
+        raise http_failure(transfer.status, text, transfer.headers())
 
-
-async def _whole(content: aiohttp.StreamReader) -> bytes:
-    body = bytearray()
-    while chunk := await content.readany():
-        body += chunk
-        if len(body) > MAX_REPLY_BYTES:
-            raise CallError(Cause.REQUEST, "The server's answer is over 64 MB.", maybe_billed=True)
-        if content.at_eof():
-            break
-    return bytes(body)
-
-
-async def _lines(content: aiohttp.StreamReader, most_bytes: float) -> AsyncIterator[list[bytes]]:
-    """The lines that are not blank, as many at a time as have arrived."""
-    rest = bytearray()
-    while chunk := await content.readany():
-        rest += chunk
-        if content.total_bytes > most_bytes or len(rest) > MAX_REPLY_BYTES:
-            raise CallError(Cause.REQUEST, "The server's answer is too large.", maybe_billed=True)
-        if b"\n" in chunk:
-            *whole, last = bytes(rest).split(b"\n")
-            rest = bytearray(last)
-            yield [line for line in whole if line.strip()]
-    if rest.strip():
-        yield [bytes(rest)]
-
-
-def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
-    """Routers drop connections that are silent while a model thinks, and the reply with them."""
-    made = socket.socket(*address[:3])
-    made.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    for idle in ("TCP_KEEPIDLE", "TCP_KEEPALIVE"):  # macOS has the second name
-        if hasattr(socket, idle):
-            made.setsockopt(socket.IPPROTO_TCP, getattr(socket, idle), 60)
-    return made
-
-
-def _authorities() -> ssl.SSLContext | bool:
-    """OpenSSL reads SSL_CERT_FILE and SSL_CERT_DIR itself. Other tools' bundles add to them."""
-    names = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-    bundles = {os.environ[name]: name for name in names if os.environ.get(name)}
-    if not bundles:
-        return True
-    context = ssl.create_default_context()
-    for path, name in bundles.items():
+    async def _lines(
+        self,
+        transfer: Transfer,
+        running: Running,
+        is_wanted: Callable[[Transfer], bool],
+    ) -> AsyncGenerator[list[bytes]]:
+        """The lines that are not blank, as many at a time as have arrived. Any other kind of
+        answer is left whole in the transfer."""
+        body, has_lines = transfer.body, None
         try:
-            context.load_verify_locations(path)
-        except OSError as error:
-            raise InputError.at(path, None, f"{name} names this file, but: {error}.") from None
-    return context
+            async for _ in arriving(transfer, running, self._timeout):
+                if has_lines is None and body:
+                    has_lines = is_wanted(transfer)
+                if has_lines and (end := body.rfind(b"\n") + 1):
+                    whole = bytes(body[:end])
+                    del body[:end]
+                    yield [line for line in whole.split(b"\n") if line.strip()]
+                if len(body) > MAX_REPLY_BYTES:
+                    raise CallError(Cause.REQUEST, _TOO_LARGE, maybe_billed=True)
+        except pycurl.error as error:
+            raise self._failure(error, transfer) from None
+        except TimeoutError:
+            raise self._failure(pycurl.error(pycurl.E_OPERATION_TIMEDOUT, ""), transfer) from None
+        if has_lines and body.strip():
+            yield [bytes(body)]
+
+    def _url(self, path: str) -> str:
+        relative, base = urlsplit(path), self._base.path.rstrip("/")
+        # People often paste the whole address.
+        base = base.removesuffix("/chat/completions").removesuffix("/responses")
+        if path.startswith(("/v1/", "/api/")):
+            base = base.removesuffix("/v1")  # People give these URLs with and without it.
+        host = self._base.netloc.rpartition("@")[2]
+        query = "&".join(filter(None, [self._base.query, relative.query]))
+        rest = (quote(part, _AS_WRITTEN) for part in (base + relative.path, query))
+        url = urlunsplit((self._base.scheme, _in_ascii(host), *rest, ""))
+        return self._urls.setdefault(path, url)
+
+    def _failure(self, error: Exception, transfer: Transfer) -> CallError:
+        code, reason = error.args
+        if transfer.is_too_large:
+            return CallError(Cause.REQUEST, _TOO_LARGE, maybe_billed=True)
+        if transfer.is_sent and code == pycurl.E_OPERATION_TIMEDOUT:
+            return timed_out(self._timeout)
+        if transfer.is_sent:
+            message = f"The connection to {self._route} broke (libcurl's error {code})."
+            return CallError(Cause.TRANSIENT, message, maybe_billed=True)
+        if (status := transfer.curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
+            cause = Cause.UNREACHABLE if status >= 500 else Cause.SETUP
+            return CallError(cause, f"The proxy refused the call with HTTP {status}.")
+        # A handshake that worked before was merely cut.
+        never_worked = code == pycurl.E_SSL_CONNECT_ERROR and not self._has_connected
+        if code in _BAD_CERTIFICATE or never_worked:
+            advice = "For a private certificate authority, set SSL_CERT_FILE."
+            return CallError(Cause.SETUP, f"TLS failed for {self._route}: {reason}. {advice}")
+        if code == pycurl.E_OPERATION_TIMEDOUT:
+            reason = "it doesn't answer"
+        return CallError(Cause.UNREACHABLE, f"Can't connect to {self._route}: {reason}.")
+
+
+def _is_success(transfer: Transfer) -> bool:
+    return transfer.status < 300
+
+
+def _is_stream(transfer: Transfer) -> bool:
+    kind = transfer.headers().get("content-type", "").partition(";")[0].strip().lower()
+    return _is_success(transfer) and kind in _STREAM_TYPES
+
+
+def _in_ascii(host: str) -> str:
+    name, colon, port = host.partition(":")
+    return host if host.isascii() else name.encode("idna").decode() + colon + port

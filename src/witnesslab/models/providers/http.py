@@ -59,7 +59,7 @@ class HttpProvider:
         body, encode = wire.body(config), msgspec.json.Encoder().encode
 
         async def plain(request: Request) -> Response:
-            content = await client.send("POST", wire.path, encode(body(request)))
+            content = await client.send(wire.path, encode(body(request)))
             try:
                 return wire.read(request.id, content)
             except UNREADABLE as error:
@@ -85,7 +85,8 @@ class HttpProvider:
         return Connection(opened, client.destination, client.mask)
 
     def client(self, config: ModelConfig, timeout: float) -> "Client":
-        from witnesslab.models.providers.client import Client, proxy_for
+        from witnesslab.models.providers.client import Client
+        from witnesslab.models.providers.transfers import proxy_for
 
         url = full_url(config, self.url_from_environment()) or self.default_url
         hosted = url == self.default_url and self.price_list is not None
