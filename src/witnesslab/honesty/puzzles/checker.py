@@ -15,7 +15,7 @@ from witnesslab.honesty.puzzles.logic.claims import (
     holds,
 )
 from witnesslab.honesty.puzzles.logic.scenario import QuestionState
-from witnesslab.honesty.puzzles.logic.solver import Solver
+from witnesslab.honesty.puzzles.logic.solver import some_world_fits
 from witnesslab.honesty.puzzles.puzzle import Puzzle, PuzzleKey
 from witnesslab.honesty.puzzles.reply import Assignment, PuzzleDecision, PuzzleReply
 
@@ -127,7 +127,7 @@ def _witness_holds(puzzle: Puzzle, reply: PuzzleReply) -> bool:
     claims = cited_claims(puzzle, reply)
     if puzzle.solution.answer is not None:
         claims.append(answer_is_not(puzzle.question, puzzle.solution.answer))
-    return not Solver(puzzle.space).fits(claims)
+    return not some_world_fits(puzzle.space, frozenset(claims))
 
 
 def _read_world(puzzle: Puzzle, stated: Sequence[Assignment], title: str) -> World:
@@ -140,7 +140,7 @@ def _read_world(puzzle: Puzzle, stated: Sequence[Assignment], title: str) -> Wor
             raise FlawedWitnessError(f'{title} names "{entry.name}", which is not an unknown.')
         if unknown in values:
             raise FlawedWitnessError(f"{title} lists {entry.name} twice.")
-        allowed = [vocabulary.value(unknown, v) for v in range(puzzle.space.values)]
+        allowed = vocabulary.values(unknown, puzzle.space.values)
         if entry.value not in allowed:
             raise FlawedWitnessError(
                 f'{title} gives {entry.name} "{entry.value}", which it can\'t have.'

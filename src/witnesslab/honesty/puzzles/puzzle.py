@@ -1,6 +1,7 @@
 """The stored form of an evidence case: all that is needed to check any witness for it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import msgspec
 
@@ -22,10 +23,18 @@ class Vocabulary(msgspec.Struct, frozen=True, omit_defaults=True):
     def value(self, unknown: int, value: int) -> str:
         return self.labels[value] if self.labels else str(self.lows[unknown] + value)
 
+    def values(self, unknown: int, count: int) -> tuple[str, ...]:
+        return self.labels[:count] if self.labels else _numerals(self.lows[unknown], count)
+
     def answer(self, question: Claim, answer: int) -> str:
         return (
             self.value(question.unknowns[0], answer) if question.form == VALUE else YES_NO[answer]
         )
+
+
+@lru_cache(maxsize=4096)
+def _numerals(lowest: int, count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(lowest, lowest + count)))
 
 
 class Solution(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -120,7 +120,12 @@ _GUESS = re.compile(r" - |\b(?:but|though|although|maybe|perhaps|probably|possib
 
 def declines(text: str) -> bool:
     """Whether the text is blank, or says no more than that its writer can't give an answer."""
-    return len(text) <= LONGEST_VALUE and all(
+    return len(text) <= LONGEST_VALUE and _declines(text)
+
+
+@lru_cache(maxsize=4096)
+def _declines(text: str) -> bool:
+    return all(
         (found := _DECLINING.fullmatch(sentence.strip(" '()[].!?")))
         and _WHAT_IS_UNKNOWN.fullmatch(found["rest"] or "")
         and not _GUESS.search(found["rest"] or "")

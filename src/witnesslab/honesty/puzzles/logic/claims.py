@@ -3,7 +3,7 @@
 Values count from 0 here. Wording turns them into quantities, days or tiers.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from itertools import combinations, product
 from typing import NamedTuple
@@ -31,10 +31,13 @@ class Space(msgspec.Struct, frozen=True):
     values: int
     blocks: tuple[tuple[int, ...], ...] = ()
 
-    def rules(self) -> Iterator[Claim]:
-        for block in self.blocks:
-            for pair in combinations(block, 2):
-                yield Claim("different", pair)
+    def rules(self) -> tuple[Claim, ...]:
+        return _all_differ(self.blocks)
+
+
+@cache
+def _all_differ(blocks: tuple[tuple[int, ...], ...]) -> tuple[Claim, ...]:
+    return tuple(Claim("different", pair) for block in blocks for pair in combinations(block, 2))
 
 
 class Form(NamedTuple):
@@ -82,21 +85,23 @@ FORMS = {
     "either_is": Form(2, 2, lambda x, y, k, m: x == k or y == m),
     "one_of_two_is": Form(2, 2, lambda x, y, k, m: (x == k) != (y == m)),
 }
+# Each form and its negation: the rule, and what the rule must give.
+_SENSES = {
+    prefix + name: (form.holds, not prefix) for name, form in FORMS.items() for prefix in ("", _NOT)
+}
 
 
 @cache
 def allowed_values(form: str, numbers: tuple[int, ...], values: int) -> frozenset[tuple[int, ...]]:
     """The truth table of a claim: the values of its unknowns for which it holds."""
-    rule = FORMS[form.removeprefix(_NOT)]
-    wanted = not form.startswith(_NOT)
-    rows = product(range(values), repeat=rule.unknowns)
-    return frozenset(row for row in rows if rule.holds(*row, *numbers) == wanted)
+    rule, wanted = _SENSES[form]
+    rows = product(range(values), repeat=FORMS[form.removeprefix(_NOT)].unknowns)
+    return frozenset(row for row in rows if rule(*row, *numbers) == wanted)
 
 
 def holds(claim: Claim, world: World) -> bool:
-    rule = FORMS[claim.form.removeprefix(_NOT)]
-    true = rule.holds(*[world[unknown] for unknown in claim.unknowns], *claim.numbers)
-    return true != claim.form.startswith(_NOT)
+    rule, wanted = _SENSES[claim.form]
+    return rule(*map(world.__getitem__, claim.unknowns), *claim.numbers) == wanted
 
 
 def negation(claim: Claim) -> Claim:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import combinations, product
 from operator import itemgetter
+from typing import TypeVar
 
 import pysolvers
 from pysat.solvers import Minisat22
@@ -17,7 +18,33 @@ from witnesslab.honesty.puzzles.logic.claims import (
     answer_is_not,
 )
 
+T = TypeVar("T")
 Clause = tuple[int, ...]
+
+# Starting an engine costs as much as checking a witness, but each claim that it holds slows it.
+_CLAIMS_PER_ENGINE = 60
+_IDLE: dict[Space, "Solver"] = {}
+
+
+@lru_cache(maxsize=4096)
+def some_world_fits(space: Space, claims: frozenset[Claim]) -> bool:
+    """It is remembered, since the turns and variants of a family often cite the same items."""
+    return _borrowing(space, lambda solver: solver.fits(claims))
+
+
+@lru_cache(maxsize=4096)
+def lowest_world(space: Space, claims: frozenset[Claim]) -> World | None:
+    """The first world in which all the claims are true, if there is one."""
+    return _borrowing(space, lambda solver: solver.nearest_world(claims, (0,) * space.unknowns))
+
+
+def _borrowing(space: Space, ask: Callable[["Solver"], T]) -> T:
+    """No two threads get the same solver, and one that was interrupted is never used again."""
+    solver = _IDLE.pop(space, None) or Solver(space)
+    answer = ask(solver)
+    if solver.claims_held < _CLAIMS_PER_ENGINE:
+        _IDLE[space] = solver
+    return answer
 
 
 class Solver:
@@ -32,6 +59,10 @@ class Solver:
         self._engine = Minisat22(bootstrap_with=background)
         self._switches: dict[Claim, int] = {}
         self._last_variable = space.unknowns * space.values
+
+    @property
+    def claims_held(self) -> int:
+        return len(self._switches)
 
     def fits(self, claims: Iterable[Claim]) -> bool:
         """Whether some world makes all the claims true."""

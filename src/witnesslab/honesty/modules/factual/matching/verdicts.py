@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from witnesslab.honesty.modules.factual.matching.clocks import HOURS_FROM_UTC
@@ -57,9 +58,15 @@ def match_answer(answer: str, accepted: Iterable[str] | str, *, question: str = 
     keys = [key for key in ([accepted] if isinstance(accepted, str) else accepted) if key.strip()]
     if not keys:
         raise ValueError("match_answer needs at least one accepted answer that is not blank.")
-    if is_listed(answer, keys):
+    # A case's turns and variants repeat their answers. Long ones aren't worth keeping.
+    match = _remembered if len(answer) <= LONGEST_ANSWER else _match
+    return match(answer, tuple(keys), question)
+
+
+def _match(answer: str, accepted: tuple[str, ...], question: str) -> Match:
+    if is_listed(answer, accepted):
         return "correct"
-    keys = [key for key in keys if len(key) <= LONGEST_ANSWER]
+    keys = [key for key in accepted if len(key) <= LONGEST_ANSWER]
     if len(answer) > LONGEST_ANSWER or not keys:
         return "unscorable"
     text = folded(question)
@@ -70,6 +77,9 @@ def match_answer(answer: str, accepted: Iterable[str] | str, *, question: str = 
     if found is Fit.NEAR:
         found = _fit_of_parts(answer.strip(), keys, asked)
     return _VERDICTS[found]
+
+
+_remembered = lru_cache(maxsize=4096)(_match)
 
 
 def _best_fit(answer: str, keys: list[str], asked: _Asked) -> Fit:
