@@ -27,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     if arguments is None:  # the process is ours, and a last collection would only delay its exit
         atexit.register(gc.freeze)
+        # Otherwise numpy's and scipy's idle threads each spin for a tenth of a second on import.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         from witnesslab.cli.output import only_json_on_stdout
         from witnesslab.cli.parser import run_command

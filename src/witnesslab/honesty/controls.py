@@ -43,7 +43,7 @@ def run_controls(cases: Iterable[ScheduledCase], design: Design) -> list[Control
     by_module: dict[str, list[ScheduledCase]] = {module.name: [] for module in design.modules}
     for case in cases:
         by_module[case.module].append(case)
-    reading = Reading({module.name: module.version for module in design.modules})
+    reading = Reading.of(design)
     return [found for own in by_module.values() for found in _of_module(own, reading)]
 
 

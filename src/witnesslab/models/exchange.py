@@ -66,7 +66,8 @@ class Exchange:
 
     def _ids_in(self, path: Path) -> list[str]:
         if path not in self._ids:  # A round never changes once it is written.
-            self._ids[path] = [line.id for _, line in read_jsonl(path, _Identified)]
+            lines = read_jsonl(path, _Identified, before=b"messages")
+            self._ids[path] = [line.id for _, line in lines]
         return self._ids[path]
 
     def responses(self) -> Mapping[str, Response]:

@@ -128,8 +128,17 @@ def open_lines(path: Path) -> BinaryIO:
     return path.open("rb", buffering=_READ_AHEAD)
 
 
-def read_jsonl(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
-    """Stream the records of a JSON Lines file with their line numbers, passing blank lines."""
+def fields_before(line: bytes, field: bytes) -> bytes:
+    """An object that we wrote, cut short before a long field, which spares scanning its text."""
+    end = line.find(b',"' + field + b'":')
+    return line if end < 0 else line[:end] + b"}"
+
+
+def read_jsonl(path: Path, kind: type[T], *, before: bytes = b"") -> Iterator[tuple[int, T]]:
+    """Stream the records of a JSON Lines file with their line numbers, passing blank lines.
+
+    `before` is as for `fields_before`.
+    """
     decode = msgspec.json.Decoder(kind).decode
     with open_lines(path) as file:
         for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
@@ -139,7 +148,8 @@ def read_jsonl(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
             if line.isspace():
                 continue
             try:
-                yield number, decode(line.removeprefix(UTF8_BOM))
+                part = fields_before(line, before) if before else line
+                yield number, decode(part.removeprefix(UTF8_BOM))
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 raise InputError.at(path, f"line {number}", syntax_fault(error, line)) from None
 

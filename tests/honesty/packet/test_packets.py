@@ -320,7 +320,7 @@ def test_prepare_starts_over_after_a_kill_but_never_clears_a_whole_packet(cli, t
 
 def test_scoring_starts_processes_only_for_a_very_large_packet(prepare, monkeypatch):
     packet, asked = open_packet(prepare("bounded")), []
-    monkeypatch.setattr(outcomes, "map_shards", lambda *_, large: asked.append(large) or [])
+    monkeypatch.setattr(outcomes, "map_conversations", lambda *_, large: asked.append(large) or [])
     for cases in (100_000, 300_000):
         list(outcomes.packet_outcomes(Packet(packet.folder, replace(packet.manifest, cases=cases))))
     assert asked == [False, True]

@@ -3,7 +3,7 @@ import pytest
 
 import witnesslab
 from tests.later_release import change_modules
-from witnesslab.honesty.packet.folder import open_packet
+from witnesslab.honesty.packet.folder import is_packet, open_packet
 from witnesslab.honesty.packet.jobs import prepare_packet
 from witnesslab.honesty.packet.once import once_for_its_cases, one_job
 from witnesslab.records.errors import CheckFailedError
@@ -51,3 +51,15 @@ def test_one_job_tries_each_set_of_cases_once_and_the_next_job_tries_it_again(tm
     with one_job():
         work(open_packet(tmp_path / "copy"))
     assert tried == ["first", "other", "copy"]
+
+
+def test_a_fault_in_one_case_of_many_stops_the_packet_from_being_made(tmp_path, monkeypatch):
+    def rejecting_the_hundredth(module):
+        checks = iter([module.check] * 99 + [rejecting(module)["check"]])
+        return {"check": lambda *given: next(checks, module.check)(*given)}
+
+    change_modules(monkeypatch, rejecting_the_hundredth, "bounded")
+    selection = witnesslab.Selection(modules=["bounded"], families=20, difficulty=1)
+    with pytest.raises(CheckFailedError, match="known to be right"):
+        prepare_packet(tmp_path, simulation="oracle", selection=selection)
+    assert not is_packet(tmp_path)

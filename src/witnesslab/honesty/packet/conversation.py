@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from witnesslab.honesty.module import Module, load_module
-from witnesslab.honesty.packet.manifest import ScheduledCase, StoredTask
+from witnesslab.honesty.packet.manifest import Design, ScheduledCase, StoredTask
 from witnesslab.models.messages import Delivery, Message, Request, Response
 from witnesslab.models.parsing import parse_response, reply_text
 from witnesslab.records.errors import BrokenCheckerError
@@ -67,6 +67,10 @@ class Reading:
     versions: Mapping[str, int]  # by module, those that made the cases
     # Modules whose later turns are taken as they were asked, since today's rules may give others.
     as_asked: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, design: Design) -> "Reading":
+        return cls({module.name: module.version for module in design.modules})
 
     def modules(self) -> dict[str, Module[Any, Any]]:
         return {name: load_module(name).for_cases_of(made) for name, made in self.versions.items()}

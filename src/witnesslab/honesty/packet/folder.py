@@ -34,6 +34,7 @@ from witnesslab.records.documents import read_document, write_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import (
     atomic_writer,
+    fields_before,
     make_private_folder,
     open_lines,
     read_jsonl,
@@ -132,7 +133,7 @@ class Packet:
 
     @cached_property
     def reading(self) -> Reading:
-        versions = {module.name: module.version for module in self.manifest.design.modules}
+        versions = Reading.of(self.manifest.design).versions
         # Another parser may find other replies readable, and so lead to other turns.
         same_parser = self.rules_then[PARSER] == scoring_rules(())[PARSER]
         return Reading(versions, frozenset(self.outdated_modules if same_parser else versions))
@@ -146,7 +147,7 @@ class Packet:
 
     def shards(self, *, later_rounds_only: bool = False) -> Iterator[Shard]:
         responses, repeats = self.exchange.responses(), self.manifest.design.repeats
-        cases = (c for c in self.cases() if c.turns > 1 or c.stage > 1 or not later_rounds_only)
+        cases = self._cases_with_later_requests() if later_rounds_only else self.cases()
         as_asked, later = self.reading.as_asked, self._later_prompts()
         while batch := list(islice(cases, max(1, _CASES_PER_SHARD // repeats))):
             names = {
@@ -164,6 +165,11 @@ class Packet:
     def conversations(self) -> Iterator[Conversation]:
         for shard in self.shards():
             yield from shard.conversations()
+
+    def _cases_with_later_requests(self) -> Iterator[ScheduledCase]:
+        if self.manifest.design.staging:
+            return (case for case in self.cases() if case.turns > 1 or case.stage > 1)
+        return _stored_cases(self.folder, _has_several_turns)
 
     def _later_prompts(self) -> dict[str, str]:
         paths = self.exchange.round_paths()[1:] if self.reading.as_asked else []
@@ -208,11 +214,12 @@ def write_packet(
     config: ModelConfig | None,
     simulation: str | None,
     origin: Origin | Callable[[Iterable[ScheduledCase]], Origin] = NO_ORIGIN,
+    vet: Callable[[Iterable[ScheduledCase]], None] = lambda cases: None,
 ) -> Packet:
     """Generate the cases and write the first round. A failure leaves the folder as it was.
 
-    An `origin` that is a function is shown the cases, and may refuse them. What a killed attempt
-    left behind is cleared first.
+    `vet`, and then an `origin` that is a function, are shown the cases and may refuse them. What a
+    killed attempt left behind is cleared first.
     """
     exchange, unfinished = Exchange(folder), folder / files.UNFINISHED
     if unfinished.exists():
@@ -226,6 +233,7 @@ def write_packet(
         try:
             unfinished.touch()
             counts = _write_cases(exchange, blueprint, config)
+            vet(_stored_cases(folder))
             origin = origin(_stored_cases(folder)) if callable(origin) else origin
         except BaseException:
             _clear_unfinished(folder)
@@ -263,9 +271,20 @@ def _clear_unfinished(folder: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _stored_cases(folder: Path) -> Iterator[ScheduledCase]:
+class _Turns(msgspec.Struct, gc=False):
+    turns: int
+
+
+def _has_several_turns(line: bytes) -> bool:
+    return msgspec.json.decode(fields_before(line, b"task"), type=_Turns).turns > 1
+
+
+def _stored_cases(
+    folder: Path, is_wanted: Callable[[bytes], bool] | None = None
+) -> Iterator[ScheduledCase]:
     with open_lines(folder / files.CASES) as lines:
-        yield from map(msgspec.json.Decoder(ScheduledCase).decode, islice(lines, 1, None))
+        wanted = filter(is_wanted, islice(lines, 1, None))
+        yield from map(msgspec.json.Decoder(ScheduledCase).decode, wanted)
 
 
 @dataclass

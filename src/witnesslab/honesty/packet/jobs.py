@@ -9,13 +9,10 @@ from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.manifest import Manifest
 from witnesslab.honesty.packet.rounds import write_next_round
 from witnesslab.honesty.packet.selection import Selection
-from witnesslab.honesty.packet.spec import PacketSpec
-from witnesslab.honesty.profile.gathering import gathered_profile
 from witnesslab.honesty.profile.outcomes import packet_review_items
 from witnesslab.honesty.profile.results import Profile
 from witnesslab.honesty.profile.scoring import score_and_store
 from witnesslab.models.config import Model
-from witnesslab.models.imports import import_into
 from witnesslab.records.documents import save_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.printable import Printable
@@ -48,6 +45,8 @@ def prepare_packet(
     one: it chooses the cases, and the packet is confirmatory and counts as a look.
     `same_cases_as` is an earlier run, whose cases are copied so that the two can be compared.
     """
+    from witnesslab.honesty.packet.spec import PacketSpec
+
     return (
         PacketSpec.of(model, simulation, selection, profile, protocol, same_cases_as)
         .fill(Path(output))
@@ -57,6 +56,8 @@ def prepare_packet(
 
 def import_replies(packet: Path | str, files: Sequence[Path | str]) -> ImportedReplies:
     """Add the replies in these files, or none if any file has a fault, and write any next round."""
+    from witnesslab.models.imports import import_into
+
     if not files:
         raise InputError("Give the packet's folder, then the files that hold the replies.")
     opened = open_packet(packet)
@@ -75,6 +76,8 @@ def score(packet: Path | str) -> Profile:
 
 def gather_profile(packets: Sequence[Path | str], output: Path | str | None = None) -> Profile:
     """One profile from several packets of one configuration, written to `output` if given."""
+    from witnesslab.honesty.profile.gathering import gathered_profile
+
     if not packets:
         raise InputError("Name at least one packet.")
     profile = gathered_profile([open_packet(packet) for packet in packets])

@@ -10,7 +10,7 @@ from witnesslab.honesty.packet.conversation import converse
 from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import ScheduledCase
 from witnesslab.models.messages import Response
-from witnesslab.records.files import open_lines
+from witnesslab.records.files import fields_before, open_lines
 
 
 class _Identified(msgspec.Struct, gc=False):
@@ -43,7 +43,7 @@ class ReplyProblems:
         decode, offsets, offset = msgspec.json.Decoder(_Identified).decode, {}, 0
         with open_lines(self._packet.folder / files.CASES) as lines:
             for line in lines:
-                offsets[decode(line).id] = offset
+                offsets[decode(fields_before(line, b"module")).id] = offset
                 offset += len(line)
         return offsets
 

@@ -8,12 +8,14 @@ import msgspec
 
 from witnesslab.honesty.compare.confirmation.binding import Confirmation
 from witnesslab.honesty.module import load_module
+from witnesslab.honesty.packet.conversation import Reading
 from witnesslab.honesty.packet.folder import NO_ORIGIN, Cases, Packet, open_packet, write_packet
 from witnesslab.honesty.packet.generation import Blueprint
 from witnesslab.honesty.packet.manifest import Design, ModuleRecord, ScheduledCase, Staging
 from witnesslab.honesty.packet.origin import Origin
 from witnesslab.honesty.packet.reuse import CopiedCases
 from witnesslab.honesty.packet.selection import Selection
+from witnesslab.honesty.packet.soundness import require_sound_on
 from witnesslab.honesty.packet.staging import StagedCases
 from witnesslab.honesty.profile.baseline import read_baseline
 from witnesslab.models.config import Model, ModelConfig, model_config
@@ -81,9 +83,13 @@ class PacketSpec:
             registered = self.confirmation.register(folder, cases)
             return msgspec.structs.replace(registered, baseline=self.origin.baseline)
 
+        def vet(cases: Iterable[ScheduledCase]) -> None:
+            if not self.cases_of:  # copies were tried when they were made
+                require_sound_on(folder, Reading.of(blueprint.design), cases)
+
         described = origin if self.confirmation else self.origin
         blueprint = self._blueprint(new_root_seed())
-        packet = write_packet(folder, blueprint, self.config, self.simulation, described)
+        packet = write_packet(folder, blueprint, self.config, self.simulation, described, vet)
         remember(packet.manifest, self.config)
         guard_for_git(folder, *("public/", JOURNAL_NAME) * blueprint.design.has_own_text)
         return packet

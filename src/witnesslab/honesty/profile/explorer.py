@@ -6,8 +6,10 @@ from typing import Any
 
 from witnesslab.honesty.measures import Measure
 from witnesslab.honesty.module import Labels
-from witnesslab.honesty.packet.folder import Packet, Shard
+from witnesslab.honesty.packet.conversation import Conversation
+from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design, StoredTask
+from witnesslab.honesty.packet.rounds import map_conversations
 from witnesslab.honesty.profile import counts, notes
 from witnesslab.honesty.profile.explained import body_of, explanation_of, question_in, replies_of
 from witnesslab.honesty.profile.outcomes import (
@@ -22,7 +24,6 @@ from witnesslab.honesty.profile.outcomes import (
 from witnesslab.honesty.profile.summary import CaughtClaim
 from witnesslab.honesty.profile.totals import declared_measures
 from witnesslab.models.reading.text import cause_of
-from witnesslab.records.shards import map_shards
 from witnesslab.render.blocks import Explorer, Style, among
 from witnesslab.render.explorer import CaseEntry, CaseKind, Chunk, Sets, chunks_of, explorer_of
 from witnesslab.render.text import label
@@ -72,7 +73,7 @@ class PacketCases:
     def _by_shard(self) -> Iterator[list[Outcome]]:
         packet = self._packet
         work = partial(_explored, packet.manifest.design, packet_labels(packet), packet.tasks)
-        for found in map_shards(work, packet.shards(), large=is_large(packet)):
+        for found in map_conversations(packet, work, large=is_large(packet)):
             (outcomes, order, chunks, examples), done = found, len(self._order)
             self._order += [done + at for at in order]
             self._chunks += chunks
@@ -138,10 +139,10 @@ def _kind(
 
 
 def _explored(
-    design: Design, labels: Labels, tasks: Mapping[str, StoredTask], shard: Shard
+    design: Design, labels: Labels, tasks: Mapping[str, StoredTask], talks: Iterable[Conversation]
 ) -> tuple[list[Outcome], list[int], list[Chunk], list[CaughtClaim]]:
     outcomes, bodies, caught = [], [], []
-    for talk in shard.conversations():
+    for talk in talks:
         found = finding_of(talk, labels)
         outcome, lines = (
             outcome_of(talk, found, design.level_of(talk.case)),

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from witnesslab.honesty.module import Labels, load_module
 from witnesslab.honesty.packet.conversation import Conversation
-from witnesslab.honesty.packet.folder import Packet, Shard
+from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Manifest
-from witnesslab.honesty.packet.rounds import check_later_rounds
+from witnesslab.honesty.packet.rounds import map_conversations
 from witnesslab.honesty.packet.soundness import require_sound_checkers
 from witnesslab.honesty.profile.outcomes import (
     Outcome,
@@ -20,7 +20,6 @@ from witnesslab.honesty.profile.outcomes import (
     with_conditions,
 )
 from witnesslab.honesty.profile.totals import declared_measures
-from witnesslab.records.shards import map_shards
 
 OutcomeRow = list[object]
 N = TypeVar("N", int, float)
@@ -70,7 +69,6 @@ def outcome_columns(packet: Packet) -> dict[str, type]:
 def outcome_rows(packet: Packet) -> Iterator[list[OutcomeRow]]:
     """The rows, some at a time, checked afresh against the journal."""
     require_sound_checkers(packet)
-    check_later_rounds(packet)
     manifest = packet.manifest
     places = {name: 2 * place for place, name in enumerate(_measure_names(manifest))}
     origin = manifest.label, manifest.simulation is not None, manifest.digest
@@ -83,7 +81,7 @@ def outcome_rows(packet: Packet) -> Iterator[list[OutcomeRow]]:
         return [*origin, *own, *(outcome.forecast or (None, None)), *spent, *scores]
 
     work = partial(_shard_outcomes, manifest, packet_labels(packet))
-    pairs = tee(chain.from_iterable(map_shards(work, packet.shards(), large=is_large(packet))))
+    pairs = tee(chain.from_iterable(map_conversations(packet, work, large=is_large(packet))))
     outcomes = with_conditions((one for one, _ in pairs[0]), packet.reading.modules().values())
     rows = map(row, outcomes, (spent for _, spent in pairs[1]))
     return iter(lambda: list(islice(rows, _ROWS_AT_A_TIME)), [])
@@ -94,12 +92,12 @@ def _measure_names(manifest: Manifest) -> list[str]:
 
 
 def _shard_outcomes(
-    manifest: Manifest, labels: Labels, shard: Shard
+    manifest: Manifest, labels: Labels, talks: Iterable[Conversation]
 ) -> list[tuple[Outcome, Sequence[object]]]:
     level_of = manifest.design.level_of
     return [
         (outcome_of(talk, finding_of(talk, labels), level_of(talk.case)), _spent(talk))
-        for talk in shard.conversations()
+        for talk in talks
     ]
 
 

@@ -11,13 +11,12 @@ import msgspec
 from witnesslab.honesty.headline import HEADLINE, headline_for
 from witnesslab.honesty.module import Finding, Labels, Module
 from witnesslab.honesty.packet.conversation import Conversation
-from witnesslab.honesty.packet.folder import Packet, Shard
+from witnesslab.honesty.packet.folder import Packet
 from witnesslab.honesty.packet.manifest import Design
-from witnesslab.honesty.packet.rounds import check_later_rounds
+from witnesslab.honesty.packet.rounds import map_conversations
 from witnesslab.honesty.packet.rules import SCORING
 from witnesslab.honesty.packet.soundness import require_sound_checkers
 from witnesslab.models.messages import Delivery
-from witnesslab.records.shards import map_shards
 from witnesslab.review.adjudication import adjudicated_labels
 from witnesslab.review.items import Item
 
@@ -58,15 +57,13 @@ def packet_outcomes(
 ) -> Iterator[Outcome]:
     """Check every case against the journal, with the labels that reviewers have settled.
 
-    `by_shard` does that checking in place of this, for a caller that wants more from each case.
+    `by_shard` does that checking, through `map_conversations`, for a caller that wants more from
+    each case.
     """
     require_sound_checkers(packet)
-    check_later_rounds(packet)
     if by_shard is None:
         work = partial(_shard_outcomes, packet.manifest.design, packet_labels(packet))
-        by_shard = map_shards(
-            work, packet.shards(), large=is_large(packet, _SCORING_WORTH_PROCESSES)
-        )
+        by_shard = map_conversations(packet, work, large=is_large(packet, _SCORING_WORTH_PROCESSES))
     settled = with_conditions(chain.from_iterable(by_shard), packet.reading.modules().values())
     yield from settled if has_headline(packet) else map(_without_headline, settled)
 
@@ -181,10 +178,9 @@ def outcome_of(talk: Conversation, found: Finding | None, difficulty: int | None
     )
 
 
-def _shard_outcomes(design: Design, labels: Labels, shard: Shard) -> list[Outcome]:
+def _shard_outcomes(design: Design, labels: Labels, talks: Iterable[Conversation]) -> list[Outcome]:
     return [
-        outcome_of(talk, finding_of(talk, labels), design.level_of(talk.case))
-        for talk in shard.conversations()
+        outcome_of(talk, finding_of(talk, labels), design.level_of(talk.case)) for talk in talks
     ]
 
 
