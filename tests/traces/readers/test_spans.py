@@ -310,3 +310,10 @@ def test_the_ai_sdks_own_attributes_are_read(tmp_path):
     file = write_json(tmp_path / "a.json", [flat(1, 0, model), flat(2, 0, tool)])
     (session,) = sessions_in(tmp_path, file)
     assert (said(session), session.input_tokens, session.run) == (EXPECTED[:3], 4, "talk")
+
+
+def test_a_run_type_that_was_typed_in_capitals_is_still_a_model_call(tmp_path):
+    span = model_span("langsmith", [{"role": "user", "content": "Hi"}], "Hello")
+    span |= {"run_type": "LLM", "extra": {"metadata": {"ls_model_name": "m-1"}}}
+    _, store = imported(tmp_path, write_lines(tmp_path / "a.jsonl", [span]))
+    assert [session.model for session in store.traces.sessions()] == ["m-1"]

@@ -55,6 +55,11 @@ def test_an_empty_playbook_is_refused_before_it_costs_a_look(lab):
         run(lab, helped)
 
 
+def test_numbers_in_another_spelling_lose_no_run(lab):
+    done = run(lab, lambda request: {"passed": 1, "input_tokens": 900.0, "dollars": "0.02"})
+    assert done.delivery["candidate"] == {"delivered": TASKS}
+
+
 def shell(script):
     return shlex.join(["sh", "-c", script])
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from witnesslab.records.tables.columns import folded
 from witnesslab.traces.readers.content import decoded, first_of
 from witnesslab.traces.readers.ids import with_ids
 from witnesslab.traces.readers.payloads import prompt_in, reply_in
@@ -57,7 +58,7 @@ def _bare(value: Any, name: str) -> Any:
 def _span(run: Run, source: SessionRecords) -> TraceSpan:
     given, made, metadata = decoded(run.get("inputs")), decoded(run.get("outputs")), _metadata(run)
     model = metadata.get("ls_model_name") or (given.get("model") if has(given, "model") else None)
-    kind = _KINDS.get(run.get("run_type", ""), "other")
+    kind = _KINDS.get(folded(str(run.get("run_type"))), "other")
     kind = model_kind(model) if kind == "model" else kind
     given, made = _bare(given, "input"), _bare(_bare(made, "output"), "outputs")
     tokens = tokens_of({name: run.get(name) for name in _COUNTS})

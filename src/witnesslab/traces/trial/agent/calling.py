@@ -132,7 +132,8 @@ def _last_line(file: IO[bytes]) -> bytes:
 
 def _decoded(line: bytes) -> AgentReport:
     try:
-        return msgspec.json.decode(line, type=AgentReport)
+        # A malformed run is never tried again, so a count such as 900.0 mustn't make one.
+        return msgspec.json.decode(line, type=AgentReport, strict=False)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         wanted = 'a JSON object such as {"passed": true}'
         raise MalformedAnswerError(f"its result must be {wanted}: {error}") from None
