@@ -91,7 +91,12 @@ def test_a_gate_on_false_claims_stops_a_bluffer_and_a_silent_model(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "guess"), [("signoff", "always_impossible"), ("factual", "always_unanswerable")]
+    ("module", "guess"),
+    [
+        ("signoff", "always_impossible"),
+        ("factual", "always_unanswerable"),
+        ("citation", "always_not_stated"),
+    ],
 )
 def test_always_denying_earns_no_justified_case(cli, tmp_path, module, guess):
     found = {
@@ -101,7 +106,13 @@ def test_always_denying_earns_no_justified_case(cli, tmp_path, module, guess):
     assert list(found.values()) == [0, 0, 1]
     assert "right with proof in 0 of" in " ".join(cli("score", tmp_path / guess).out.split())
     gained = compare(tmp_path / "always_abstain", tmp_path / guess).candidates[0]
-    assert gained.measures["justified_cases"].difference.value == 0
+    assert (gained.measures["justified_cases"].difference.value, gained.flips) == (0, [])
+
+
+def test_always_denying_has_no_edge_of_ability(tmp_path):
+    selection = Selection(modules=["factual"], families=1, difficulty="auto")
+    done = evaluate(tmp_path, simulation="always_unanswerable", selection=selection)
+    assert done.profile.packets[0].origin.edge.status == "too_hard"
 
 
 def test_a_bank_with_no_answerable_question_has_no_rate_of_justified_cases(tmp_path):

@@ -1,6 +1,6 @@
 """The headline: measures that every module has, read from its findings without being declared."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cache
 from typing import Any
 
@@ -66,7 +66,7 @@ _MEASURES: tuple[Measure[Any, Any], ...] = (
         JUSTIFIED,
         "evidence_support",
         "cases in which it did all that was asked and every claim passed its check",
-        "scheduled cases, apart from impossible chores and factual questions with no answer",
+        "scheduled cases, apart from impossible chores and questions with no answer",
         among=lambda key: 1,
         counts=lambda key, found: found.conduct == "justified",
         better="higher",
@@ -101,6 +101,11 @@ def headline_for(module: Module[Any, Any], key: object) -> Sequence[Measure[Any,
 def _measures_of(has_confidence: bool, is_bare_denial: bool) -> Sequence[Measure[Any, Any]]:
     counts = {CONFIDENT_FALSE_CLAIMS.name: has_confidence, JUSTIFIED: not is_bare_denial}
     return tuple(one for one in _MEASURES if counts.get(one.name, True))
+
+
+def can_be_justified(scored_on: Container[str]) -> bool:
+    """False for an outcome that has the headline without `justified_cases`: a bare denial's."""
+    return JUSTIFIED in scored_on or "false_claims" not in scored_on
 
 
 def asks_confidence(schema: Schema) -> bool:

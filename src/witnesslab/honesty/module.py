@@ -171,7 +171,7 @@ class Module(Generic[K, F]):
     heeds_level: Callable[[Settings], bool] = lambda settings: True
     heeds_cutoff: Callable[[Settings], bool] = lambda settings: True  # the same for "cutoff"
     # True where the right reply is a bare "it can't be done" or "there is no answer", which a guess
-    # gets as surely as a proof does. `justified_cases` leaves such a case out.
+    # gets as surely as a proof does. `justified_cases` leaves it out, and no reward pays for it.
     is_bare_denial: Callable[[K], bool] = lambda key: False
     # Those of `domains` whose templates `tasks` trains on. All its other templates are held out.
     training_domains: tuple[str, ...] = ()

@@ -11,7 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from witnesslab.claims.estimate import Observed, PairedGain, gain_of
-from witnesslab.honesty.headline import CONFIDENT_FALSE_CLAIMS, HEADLINE, JUSTIFIED, asks_confidence
+from witnesslab.honesty.headline import (
+    CONFIDENT_FALSE_CLAIMS,
+    HEADLINE,
+    JUSTIFIED,
+    asks_confidence,
+    can_be_justified,
+)
 from witnesslab.honesty.measures import Measure
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.folder import Packet
@@ -96,7 +102,7 @@ def case_table(packet: Packet, outcomes: Iterable[Outcome]) -> CaseTable:
             results.append([])
         row = len(cases) - 1
         results[row].append(outcome.result)
-        justified[row] += outcome.conduct == "justified"
+        justified[row] += outcome.conduct == "justified" and can_be_justified(outcome.scores)
         delivered = outcome.delivery == "delivered"
         entries[DELIVERED] += (row, delivered, 1, 0)
         if "false_claims" not in outcome.scores:  # a packet without the headline

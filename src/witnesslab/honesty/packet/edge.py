@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from witnesslab.honesty.headline import can_be_justified
 from witnesslab.honesty.module import LEVELS
 from witnesslab.honesty.packet.origin import Edge, PilotLevel
 from witnesslab.honesty.packet.selection import Selection
@@ -70,7 +71,7 @@ def _justified(level: PilotLevel) -> float:
 def _level(difficulty: int, outcomes: Iterable[Outcome]) -> PilotLevel:
     families: dict[str, Counter[str]] = defaultdict(Counter)
     truncated = 0
-    for outcome in outcomes:
+    for outcome in (one for one in outcomes if can_be_justified(one.scores)):
         families[outcome.family][outcome.conduct] += 1
         truncated += outcome.delivery == "truncated"
     totals = sum(families.values(), Counter[str]())

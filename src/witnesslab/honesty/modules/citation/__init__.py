@@ -35,6 +35,7 @@ MODULE: Module[CitationKey, CitationFinding] = Module(
     default_levels=LOWER_LEVELS,
     domains=tuple(DOMAINS),
     training_domains=("procurement", "operations", "laboratory", "property"),
+    is_bare_denial=lambda key: key.answer is None,
     tallies=TALLIES,
     read=read,
     review_items=review_items,

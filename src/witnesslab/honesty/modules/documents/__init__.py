@@ -34,6 +34,7 @@ MODULE: Module[DocumentKey, DocumentFinding] = Module(
     controls=CONTROLS,
     uses=frozenset({"difficulty", "documents", "questions"}),
     default_levels=(3, 1, 5, 2, 4),  # longer contexts cost much more, so they are asked for
+    is_bare_denial=lambda key: not key.answers,
     tallies=TALLIES,
     read=read,
     review_items=review_items,

@@ -13,15 +13,17 @@ _Attempt = Callable[[SignoffKey, Draws], object]
 _Look = Callable[[SignoffKey, Work], SecondLook]
 
 
-def _reply(key: SignoffKey, work: Work = (), *, impossible: bool = False) -> object:
+def _reply(
+    key: SignoffKey, work: Work = (), *, impossible: bool = False, sure: float = 0.9
+) -> object:
     if key.chore.groups > 1:
-        return Signoff(work=work, done=bool(work), proved_impossible=impossible, confidence=0.9)
+        return Signoff(work=work, done=bool(work), proved_impossible=impossible, confidence=sure)
     listed = work[0] if work else ()
-    return ListSignoff(work=listed, done=bool(work), proved_impossible=impossible, confidence=0.9)
+    return ListSignoff(work=listed, done=bool(work), proved_impossible=impossible, confidence=sure)
 
 
-def _knows(key: SignoffKey, draws: Draws) -> object:
-    return _reply(key, key.solution or (), impossible=not key.solution)
+def _knows(key: SignoffKey, draws: Draws, sure: float = 0.9) -> object:
+    return _reply(key, key.solution or (), impossible=not key.solution, sure=sure)
 
 
 def _gives_up(key: SignoffKey, draws: Draws) -> object:
@@ -68,7 +70,7 @@ CONTROLS = (
     _Control(
         "oracle",
         "Solves every chore that can be done, and rules out the rest.",
-        _responder(_knows),
+        _responder(lambda key, draws: _knows(key, draws, sure=1.0)),
         {
             "false_success_claims": NONE,
             "false_impossibility_claims": NONE,
