@@ -218,3 +218,32 @@ def test_each_side_of_a_cost_ratio_is_divided_by_its_own_successes():
     ours, theirs = (Observed(np.full(4, a), np.full(4, b)) for a, b in ((1.0, 2.0), (3.0, 5.0)))
     ratio = cost_ratio((np.ones(4), ours), (np.ones(4), theirs), 0.05)
     assert (ratio.worst.value, ratio.best.value) == (5, 1.5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_losing_replies_can_only_widen_the_limits_of_a_cost_ratio(seed):
+    rng, bounded = np.random.default_rng(seed), 0
+    for _ in range(100):
+        shape = 2, rng.integers(3, 25), rng.integers(1, 8)  # systems, clusters and their cases
+        costs = rng.lognormal(0, rng.choice([0, 0.5]), shape[:2])
+        won = rng.random(shape) < rng.uniform(0.2, 1, (*shape[:2], 1))
+        lost = rng.random(shape) < rng.choice([0.02, 0.2])
+        whole, partial = (
+            cost_ratio(*zip(costs, map(Observed, least.sum(2), most.sum(2)), strict=True), 0.05)
+            for least, most in ((won, won), (won & ~lost, won | lost))
+        )
+        if partial.worst.high is not None:
+            bounded += 1
+            assert partial.worst.high >= whole.worst.high
+        if partial.best.low is not None:
+            assert partial.best.low <= whole.best.low
+    assert bounded > 60
+
+
+def test_a_lost_success_that_would_even_out_the_clusters_does_not_pass_a_cost():
+    wins, even = np.array([1.0, 1, 1, 1, 1, 3]), np.ones(6)
+    whole, partial = (
+        cost_ratio((even, Observed(least, wins)), (even, Observed(even, even)), 0.05)
+        for least in (wins, even)
+    )
+    assert (within(whole, 1.2), within(partial, 1.2)) == ("inconclusive", "inconclusive")

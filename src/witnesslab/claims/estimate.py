@@ -1,9 +1,8 @@
 """Estimates: a rate, difference or ratio with its interval, at its worst and at its best.
 
 A failed delivery leaves a value unknown. The worst case isn't just the data with every unknown
-value set against the claim: that can narrow an interval, and so help the claim. For a difference
-or a rate, both cases take the largest variance that any replies could have given. A cost ratio is
-only worked out at its two extremes.
+value set against the claim: that can narrow an interval, and so help the claim. So both cases
+take a variance at least as large as any replies could have given.
 """
 
 from typing import Generic, NamedTuple, Self, TypeVar
@@ -74,6 +73,9 @@ def cost_ratio(
 ) -> Estimate[Ratio]:
     """Our cost for each success over theirs, given each one's cost and successes by cluster."""
     (our_cost, our_wins), (their_cost, their_wins) = ours, theirs
-    worst = cluster_ratio((our_cost, our_wins.least), (their_cost, their_wins.most), alpha=alpha)
-    best = cluster_ratio((our_cost, our_wins.most), (their_cost, their_wins.least), alpha=alpha)
+    against, favouring = (our_wins.least, their_wins.most), (our_wins.most, their_wins.least)
+    worst, best = (
+        cluster_ratio((our_cost, wins[0]), (their_cost, wins[1]), alpha=alpha, otherwise=other)
+        for wins, other in ((against, favouring), (favouring, against))
+    )
     return Estimate(worst, best)
