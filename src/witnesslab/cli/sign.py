@@ -16,14 +16,23 @@ KeyFile = Annotated[
 ]
 
 
-def sign(paths: list[Path], /, *, key: KeyFile = None, json: JsonFlag = False) -> None:
+def sign(
+    paths: list[Path],
+    /,
+    *,
+    key: KeyFile = None,
+    against: tuple[Path, ...] = (),
+    json: JsonFlag = False,
+) -> None:
     """Sign files with an OpenSSH key. Each signature is written beside its file, as FILE.sig.
 
     Parameters
     ----------
     paths
         Profiles, plans or other results; a packet, for its profile; or a frozen protocol.
+    against
+        The runs or profile that a result came from, if they aren't beside it.
     """
-    signed = sign_files(*paths, key=key)
+    signed = sign_files(*paths, key=key, against=against)
     lines = [f"Signed {one.file} with the key {one.fingerprint}: {one.signature}" for one in signed]
     print_result({"signed": signed}, json, view=sentences(*lines))
