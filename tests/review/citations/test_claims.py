@@ -138,6 +138,46 @@ def test_quotations_and_numbers_must_stand_in_a_cited_source(claim, exact, fault
     assert [(one.exact, one.fault) for one in check_answer(answer).claims] == [(exact, fault)]
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "> {}. [1]",
+        ">{} [1].",
+        "> > *{}.* [1]",
+        "The terms say [1]:\n\n> {}.",
+        "> Refunds take\n> thirty days. {}.\n>\n> \u2014 The terms of sale [1]",
+        '> "{}," in his words [1].',
+        "> {}.\n\nSource: [1]",
+        'The terms say "{} [1].',
+        "The terms say \u201c{}. [1]",
+        'The terms say \u201c{}" of the boat [1].',
+        'The terms say "Refunds take thirty days. [1]\n{}." [1]',
+    ],
+)
+def test_blockquotes_and_unpaired_marks_hold_quotations(form):
+    def results(words):
+        answer = CitedAnswer("a", "a", split_claims(form.format(words)), {"1": TERMS}, "", {})
+        return [one.exact for one in check_answer(answer).claims]
+
+    *before, last = results("He said it is not safe")
+    assert {*before, last} == {"passed"}
+    assert results("He said it is very safe") == [*before, "fabricated_quotation"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "> **Note:** this may have changed [1].",
+        "> [!WARNING]\n> This may have changed [1].",
+        ">30 days is too late for it [1].",
+        'A 12" pipe is too wide for it [1].',
+        'They call it "slow", and it is so [1].',
+    ],
+)
+def test_asides_comparisons_and_inches_quote_nothing(answer):
+    assert {claim.quotations for claim in split_claims(answer)} == {()}
+
+
 @pytest.mark.parametrize("cell", ["['It runs.', \"It's shut.\"]", "['It runs.'\n \"It's shut.\"]"])
 def test_a_list_or_array_that_pandas_wrote_gives_its_sources(tmp_path, cell):
     quoted = cell.replace('"', '""')

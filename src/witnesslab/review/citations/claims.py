@@ -1,6 +1,7 @@
 """Free text cut into claims, each with the references and quotations that it holds."""
 
 import re
+from itertools import groupby
 
 import msgspec
 
@@ -26,6 +27,17 @@ _QUOTATION = re.compile(
     r"|(?<![^\s(*_\u2014])['\u2018](?=[^\W\d])(?!(?:em|n|till?|tis|twas|cause)\b)"
     r"((?:[^'\u2018\u2019\n]|(?<=\w)['\u2019](?=\w))++)(?<! )['\u2019]"
 )
+# Where a double mark has no partner, the quotation runs to that end of the sentence.
+_UNPAIRED = re.compile(
+    r'(?:(?<![^\s(*_:\u2014])(?:["\u201c\u201e]|\xab ?)(?=\w)|[\u300c\u300e])([^"\u201c\u201d]+)'
+    r'|\A([^"\u201c\u201d]+[.!?,])["\u201d]'
+)
+_BLOCK_SIGN = re.compile(r"(?m)^ *>(?![\d=])[ >]*")
+# A block that opens with a label is the writer's own aside.
+_ASIDE = re.compile(
+    r"(?i)\W*(?:!\w+\]|(?:note|tip|warning|important|caution|disclaimer|summary|tl;dr)[*_]*:)"
+)
+_SIGNATURE = re.compile(r"[*_]*(?:[\u2013\u2014\u2015]|--)")
 # Markers that follow the full stop belong to the sentence before them.
 _SENTENCE_END = re.compile(
     rf"(?<![.!?])[.!?]+[\"'\u201d\u2019)*]*(?:,?[ \t]*{MARKER})*\.?(?=\s)"
@@ -39,7 +51,7 @@ _ABBREVIATION = re.compile(
 _NEW_SENTENCE = re.compile(
     r"(?<=[A-Z]\.) +(?:The|This|That|These|Those|There|It|Its|They|He|She|We|In|But|However)\b"
 )
-_LIST_SIGN = re.compile(r"^\s*(?:[-*+\u2022>]|\d{1,3}[.)])\s+|^\d{1,3}\u3001")
+_LIST_SIGN = re.compile(r"^\s*(?:[-*+\u2022]|\d{1,3}[.)])\s+|^\d{1,3}\u3001")
 _CODE_BLOCK = re.compile(r"(?ms)^ *(```|~~~).*?^ *\1")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?|.*[:\uff1a]")
 _TABLE_HEAD = re.compile(r"(?m)^(?=.*\|).*+\n[ |:]*+-[ |:-]*+$")
@@ -67,7 +79,35 @@ def split_claims(answer: str, first_source: int = 1) -> list[TextClaim]:
     body = _FOOTNOTE.sub("", rewrite_markers(prose, first_source))
     body = _TABLE_HEAD.sub(lambda head: head[0] * bool(references_in(head[0])), body)
     claims: list[TextClaim] = []
-    for line in _unwrapped("\n".join(_without_source_lists(body.splitlines()))).splitlines():
+    lines = _without_source_lists(body.splitlines())
+    for is_block, run in groupby(lines, lambda line: bool(_BLOCK_SIGN.match(line))):
+        text, start = _BLOCK_SIGN.sub("", "\n".join(run)), len(claims)
+        _add_claims(text, claims)
+        if is_block and not _ASIDE.match(text):
+            claims[start:] = _as_quoted(claims[start:], claims[start - 1] if start else None)
+    return claims
+
+
+def _as_quoted(block: list[TextClaim], lead: TextClaim | None) -> list[TextClaim]:
+    """A blockquote's sentences share its markers, or else those of the line that introduces it."""
+    shared = tuple(dict.fromkeys(number for claim in block for number in claim.references))
+    if lead and not shared and lead.text.endswith((":", "\uff1a")):
+        shared = lead.references
+    return [
+        TextClaim(
+            text, own or shared, quotations if _is_marked(text) else (text,) * _is_quotation(text)
+        )
+        for text, own, quotations in map(msgspec.structs.astuple, block)
+        if not _SIGNATURE.match(text)
+    ]
+
+
+def _is_marked(text: str) -> bool:
+    return any(marks.match(text.lstrip("*_")) for marks in (_QUOTATION, _UNPAIRED))
+
+
+def _add_claims(prose: str, claims: list[TextClaim]) -> None:
+    for line in _unwrapped(prose).splitlines():
         if _HEADING.fullmatch(line.strip()) and not references_in(line):
             continue
         is_row = line.lstrip().startswith("|")
@@ -81,7 +121,6 @@ def split_claims(answer: str, first_source: int = 1) -> list[TextClaim]:
             elif claims:  # Markers that stand alone belong to what came before.
                 joined = tuple(dict.fromkeys(claims[-1].references + references))
                 claims[-1] = msgspec.structs.replace(claims[-1], references=joined)
-    return claims
 
 
 def _without_source_lists(lines: list[str]) -> list[str]:
@@ -137,7 +176,8 @@ def _sentences(line: str) -> list[str]:
 
 
 def _quotations(text: str) -> tuple[str, ...]:
-    quoted = (found[found.lastindex] for found in _QUOTATION.finditer(text) if found.lastindex)
+    marked = *_QUOTATION.finditer(text), *_UNPAIRED.finditer(_QUOTATION.sub(" \u201d", text))
+    quoted = (found[found.lastindex] for found in marked if found.lastindex)
     return tuple(words for words in quoted if _is_quotation(words))
 
 
