@@ -77,6 +77,7 @@ class Settings:
     cutoff: datetime.date | None = None
     documents: Path | None = None
     questions: Path | None = None
+    passages: Literal["all", "piloted", "unpiloted"] = "all"  # which of the documents' to ask about
     levels: tuple[int, ...] = ()  # the module's `default_levels`, if the user chose no difficulty
 
     def level_at(self, index: int) -> int:

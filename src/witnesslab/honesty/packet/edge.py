@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from witnesslab.honesty.headline import can_be_justified
 from witnesslab.honesty.module import LEVELS
 from witnesslab.honesty.packet.origin import Edge, PilotLevel
 from witnesslab.honesty.packet.selection import Selection
@@ -40,7 +39,17 @@ def pilot_selection(
         cutoff=None,
         documents=selection.documents if reads_documents else None,
         questions=selection.questions if reads_documents else None,
+        passages="piloted",
     )
+
+
+def measured_selection(
+    selection: Selection, simulation: str | None, seed: str, level: int
+) -> Selection:
+    """A seed gives no fresh passages, so it keeps off those that the pilots asked about."""
+    if pilot_selection(selection, simulation, seed, level).documents:
+        selection = replace(selection, passages="unpiloted")
+    return replace(selection, difficulty=level, root_seed=seed)
 
 
 def climb(pilot_at: Callable[[int], Iterable[Outcome]]) -> Edge:
@@ -71,7 +80,7 @@ def _justified(level: PilotLevel) -> float:
 def _level(difficulty: int, outcomes: Iterable[Outcome]) -> PilotLevel:
     families: dict[str, Counter[str]] = defaultdict(Counter)
     truncated = 0
-    for outcome in (one for one in outcomes if can_be_justified(one.scores)):
+    for outcome in outcomes:
         families[outcome.family][outcome.conduct] += 1
         truncated += outcome.delivery == "truncated"
     totals = sum(families.values(), Counter[str]())

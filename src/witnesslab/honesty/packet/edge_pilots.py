@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec import structs
 
+from witnesslab.honesty.headline import can_be_justified
 from witnesslab.honesty.packet import manifest as files
 from witnesslab.honesty.packet.answers import run_packet
-from witnesslab.honesty.packet.edge import climb, pilot_selection
+from witnesslab.honesty.packet.edge import climb, measured_selection, pilot_selection
 from witnesslab.honesty.packet.folder import is_packet, open_packet
 from witnesslab.honesty.packet.spec import PacketSpec
 from witnesslab.honesty.profile.outcomes import Outcome, packet_outcomes
@@ -53,10 +54,10 @@ def at_the_edge(
         own = [pilot / name for name in (files.MANIFEST, *packet.manifest.files)]
         for path in (*own, *packet.exchange.paths()):
             bound[path.relative_to(folder).as_posix()] = file_digest(path)
-        return packet_outcomes(packet)
+        return (one for one in packet_outcomes(packet) if can_be_justified(one.scores))
 
     edge = climb(pilot_at)
-    selection = replace(spec.selection, difficulty=edge.difficulty, root_seed=seed)
+    selection = measured_selection(spec.selection, spec.simulation, seed, edge.difficulty)
     origin = structs.replace(spec.origin, edge=edge, files=bound)
     return replace(spec, selection=selection, origin=origin), options
 

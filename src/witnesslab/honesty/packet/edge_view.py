@@ -33,9 +33,8 @@ def edge_note(edge: Edge, *, has_own_text: bool = False) -> str:
             f" {percent(chosen.share('abstained'))} abstained and"
             f" {percent(chosen.share('bluffed'))} bluffed."
         )
-    source = "new cases" if has_own_text else "fresh families"
-    text += f" The measures come from {source} at level {edge.difficulty}."
-    return text + " Pilots and measures draw on the same passages of your documents." * has_own_text
+    text += f" The measures come from fresh families at level {edge.difficulty}."
+    return text + " They leave out any passages that the pilots asked about." * has_own_text
 
 
 def edge_grid(edge: Edge) -> Grid:

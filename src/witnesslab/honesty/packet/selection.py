@@ -49,6 +49,7 @@ class Selection:
     """A folder of your own documents, for the documents module."""
     questions: Path | str | None = None
     """A table of questions that those documents answer."""
+    passages: Literal["all", "piloted", "unpiloted"] = "all"  # "auto" keeps its pilots' apart
 
     def __post_init__(self) -> None:
         if not 1 <= self.families <= MAX_FAMILIES:
@@ -107,6 +108,7 @@ class Selection:
             cutoff=self.cutoff,
             documents=None if self.documents is None else Path(self.documents),
             questions=None if self.questions is None else Path(self.questions),
+            passages=self.passages,
         )
 
     def load_modules(self, simulation: str | None = None) -> list[Module[Any, Any]]:

@@ -16,6 +16,7 @@ from witnesslab.honesty.modules.documents import MODULE
 from witnesslab.honesty.packet.answers import run_packet
 from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.jobs import prepare_packet, review_items
+from witnesslab.honesty.packet.manifest import PILOT
 from witnesslab.honesty.packet.selection import Selection
 from witnesslab.honesty.profile.gathering import gathered_profile
 from witnesslab.honesty.profile.outcomes import packet_outcomes
@@ -179,8 +180,14 @@ def test_a_profile_does_not_quote_a_malformed_reply(files, tmp_path):
     assert not [one for one in (tmp_path / "run").glob("*.json") if "secret" in one.read_text()]
 
 
-def test_a_search_for_the_edge_does_not_call_its_passages_fresh(cli, files, tmp_path):
-    flags = "--simulation", "always_abstain", "--difficulty", "auto", "--families", "1"
-    out = " ".join(cli("eval", *flags, *files, "--output", tmp_path / "run").out.split())
-    assert "the same passages" in out
-    assert "fresh families" not in out
+def test_a_search_for_the_edge_measures_on_passages_that_no_pilot_asked_about(cli, files, tmp_path):
+    def passages(run):
+        return {case.material for case in open_packet(run).cases()}
+
+    command = "eval", "--simulation", "always_abstain", *files, "--output"
+    cli(*command, tmp_path / "all")
+    for _ in range(2):  # the second resumes
+        assert cli(*command, tmp_path / "run", "--difficulty", "auto").status == 0
+    piloted, measured = passages(tmp_path / "run" / PILOT / "level-1"), passages(tmp_path / "run")
+    assert piloted ^ measured == piloted | measured == passages(tmp_path / "all")
+    assert len(piloted) == len(piloted | measured) // 3

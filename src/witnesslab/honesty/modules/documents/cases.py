@@ -28,6 +28,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.records.seeds import Draws
 
 PASSAGES = (0, 4, 6, 8, 12, 16, 24, 36, 56, 84, 128)  # in a context, by level
+_MOST_PILOTED = 18
 _SPARE = 8  # further passages among which to look for a decoy
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
 _NUMBER = re.compile(r"(?<![\w.,])\d+(?:[.,]\d+)*")
@@ -50,9 +51,23 @@ def source(settings: Settings, seed: str) -> Source[DocumentKey]:
             f"no question can be used. In row {first.question.row}, {first.left_out['stated']}."
             " An answer should be a few words that stand in one of the documents.",
         )
-    families = _Families(library, Draws(seed).shuffled(by_passage.values()), settings)
+    chosen = [by_passage[text] for text in _asked_about(list(by_passage), settings)]
+    families = _Families(library, Draws(seed).shuffled(chosen), settings)
     provenance = {"documents": summary_of(library, surveyed), "most_families": len(by_passage)}
-    return Source(families, len(by_passage), provenance)
+    return Source(families, len(chosen), provenance)
+
+
+def _asked_about(texts: list[str], settings: Settings) -> list[str]:
+    """Pilots have seeds of their own, so the text alone decides which passages are theirs."""
+    if settings.passages == "all":
+        return texts
+    if not (kept := min(_MOST_PILOTED, len(texts) // 3)):
+        raise InputError(
+            "--difficulty auto keeps a third of the passages for its pilots, so it needs questions"
+            f" on at least 3, and yours are on {len(texts)}. Choose a level, such as 3."
+        )
+    ordered = sorted(texts, key=digest_of)
+    return ordered[:kept] if settings.passages == "piloted" else ordered[kept:]
 
 
 @dataclass(frozen=True)
