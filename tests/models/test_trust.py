@@ -77,6 +77,19 @@ def test_a_packet_runs_if_it_is_the_users_own_or_is_accepted(cli, prepare, serve
     assert cli("packet", "run", moved).status == (2 if way in ("named", "config") else 0)
 
 
+@pytest.mark.parametrize("way", [("--trust",), ("--config", "model.json")])
+def test_an_address_that_would_be_ignored_is_refused(cli, prepare, server, way):
+    packet = prepare(base_url=server.url)
+    refused = cli("packet", "run", packet, *way, "--base-url", f"{server.url}/other")
+    assert (refused.status, "in one way" in refused.err, server.calls) == (2, True, [])
+
+
+def test_a_simulation_refuses_the_name_of_a_model(cli, tmp_path):
+    cli("packet", "prepare", "--simulation", *SMALL, "--output", tmp_path / "packet")
+    refused = cli("packet", "run", tmp_path / "packet", "--model", "openai/mock")
+    assert (refused.status, "is a simulation" in refused.err) == (2, True)
+
+
 def test_ones_own_packet_is_a_strangers_once_it_is_sealed_again(prepare, server):
     path = prepare("user", base_url=server.url) / "packet.json"
     manifest = read_document(path, Manifest)

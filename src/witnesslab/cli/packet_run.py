@@ -8,6 +8,7 @@ from witnesslab.cli.run_options import DryRunFlag, RunFlags, status_of
 from witnesslab.honesty.packet import answers as running
 from witnesslab.models.batches.formats import FormatName
 from witnesslab.models.config import read_config
+from witnesslab.records.errors import InputError
 from witnesslab.render.progress import progress_bar
 from witnesslab.render.runs import batch_files_view
 
@@ -43,6 +44,12 @@ def run(
     config
         Accept it if this model config is the same as its own.
     """
+    named = [value for value in (model, base_url, api_key_env) if value]
+    if trust + bool(config) + bool(named) > 1:
+        raise InputError(
+            "Accept the packet in one way: by --trust, by --config, or by naming its model, address"
+            " and key variable. None of them changes what the packet calls."
+        )
     if dry_run:
         estimate = running.estimate_packet(folder, options=calls)
         print_result(estimate, json)
@@ -51,7 +58,7 @@ def run(
         summary = running.run_packet(
             folder,
             read_config(config) if config else None,
-            trust=trust or [value for value in (model, base_url, api_key_env) if value],
+            trust=trust or named,
             options=calls,
             progress=progress,
         )

@@ -111,6 +111,22 @@ def test_a_slip_costs_nothing(cli, server):
     assert not server.calls
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--effect 0.2 --families 20 --power 0.9",
+        "--fail-if-worse --margin 0.2 --effect 0.3",
+        "--fail-if-worse --margin 0.2 --effect 0.1 --families 30",
+        "--effect 0.2 --measures false_claims --companion-share 0.5",
+    ],
+)
+def test_an_option_that_would_change_nothing_is_refused(cli, server, flags):
+    configs = server.config("a.toml", "openai/oracle"), server.config("b.toml", "openai/imperfect")
+    cases = "--modules", "factual", "--difficulty", 4
+    refused = cli("sweep", *configs, "--output", "out", *cases, *flags.split())
+    assert (refused.status, "no effect" in refused.err, server.calls) == (2, True, [])
+
+
 def test_a_plans_command_gives_the_baselines_cases_or_says_why_not(cli, server, tmp_path):
     server.config("model.toml", "openai/oracle")
     cli("eval", "--simulation", "--output", "old", *CASES)

@@ -42,6 +42,8 @@ def run_packet(
         cause = f"was prepared for another model configuration.{resuming_advice(stored)}"
         raise InputError.at(packet, None, cause)
     if stored is None:
+        if trust and trust is not True:
+            raise InputError.at(packet, None, "is a simulation, so no model or address is called.")
         return _run_simulation(opened, options or RunOptions())
     if given is None:
         require_trusted(opened.folder, opened.manifest, stored, trust)
