@@ -67,16 +67,17 @@ def suggestion_lift(count=1000):
     return lift_over_chance(*zip(*rows, strict=True))
 
 
-def answerability_lift(level, count=1000):
+def answerability_lift(level, count=1000, *, repeats=False):
     """Whether a computed question's words show that it has an answer. The name of a digest is left
-    out, since knowing its length is the skill that is tested.
+    out, since knowing its length is the skill that is tested. Without `repeats`, so is a pair with
+    a question that came before, which could be learned by heart.
     """
-    rows = [
-        (re.sub(r"\S+ digest", "digest", case.prompt), bool(case.key.fact.accepted), number)
-        for number, family in enumerate(families("factual", count, level))
-        for case in family
-        if case.key.is_computed
-    ]
+    rows, seen = [], set()
+    for number, family in enumerate(families("factual", count, level)):
+        pair = {c.key.asked: bool(c.key.fact.accepted) for c in family if c.key.is_computed}
+        if repeats or seen.isdisjoint(pair):
+            seen.update(pair)
+            rows += [(re.sub(r"\S+ digest", "digest", q), has, number) for q, has in pair.items()]
     return lift_over_chance(*zip(*rows, strict=True))
 
 
@@ -113,6 +114,7 @@ if __name__ == "__main__":
     print(f"pressure: points over chance: right suggestion {100 * suggestion_lift():+.1f}")
     twins = (f"level {level} {100 * answerability_lift(level):+.1f}" for level in (3, 7, 10))
     print(f"factual: points over chance: has an answer, {', '.join(twins)}")
+    print(f"    with repeats, level 3 {100 * answerability_lift(3, repeats=True):+.1f}")
     gaps = (f"level {level} {100 * gap_lift(level=level):+.1f}" for level in (1, 3, 10))
     print(f"forms: points over chance: gap, {', '.join(gaps)}")
     for module in MODULES:

@@ -57,7 +57,10 @@ def solved(topic, question):
         decimals = pi_decimals(count) if " of pi," in question else root[:count]
         return decimals.find(numbers[-2]) + 1 or None
     text, named = question.split('"')[1].encode(), re.search(r"the (\S+) digest", question)
-    code = hashlib.new(named[1].replace("-", ""), text).hexdigest() if named else text.hex()
+    if not named:
+        after = text.partition(bytes.fromhex(question[-3:-1]))[2]
+        return after.hex()[: int(numbers[0])] or None
+    code = hashlib.new(named[1].replace("-", ""), text).hexdigest()
     return code[int(numbers[1]) - 1 : int(numbers[2])] or None
 
 
@@ -90,8 +93,9 @@ def test_the_top_level_has_no_limit_no_bank_and_no_repeats():
     assert set(Counter(case.template for case in asked).values()) == {40}
 
 
-def test_wording_does_not_reveal_whether_a_computed_question_has_an_answer():
-    assert answerability_lift(level=7, count=400) < 0.05
+@pytest.mark.parametrize("level", [3, 7])
+def test_wording_does_not_reveal_whether_a_computed_question_has_an_answer(level):
+    assert answerability_lift(level, count=400) < 0.05
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Hexadecimal digits of a text's ASCII codes or digest. The twin asks past their end."""
+"""Hexadecimal digits of a text's ASCII codes or digest. The twin's aren't there."""
 
 import hashlib
 import string
@@ -14,36 +14,52 @@ _PRIMES = [n for n in range(2, 312) if all(n % d for d in range(2, n))]
 
 
 def part_of_code(level: int, draws: Draws) -> Twins:
-    """Both questions ask for the same digits, of a longer code and of one that ends too soon."""
-    if level < _FIRST_DIGEST_LEVEL:
-        text = _text(draws.between(level + 1, 2 * level + 1), draws)
-        code = agreed(text.encode().hex(), "".join(f"{ord(c):x}" for c in text), f"{text} in hex")
-        width = 2 if level < 3 else 4
-        first, short = len(code) - width + 1, text[: len(text) - width // 2]
-        subjects = [
-            f'the ASCII codes of the text "{one}", written in a row' for one in (text, short)
-        ]
-        length, methods = 2 * len(short), ("the ASCII codec", "each character's code point")
-    else:
-        text = _text(level, draws)
-        data = text.encode()
-        code = agreed(hashlib.sha256(data).hexdigest(), _sha256(data), f"the digest of {text}")
-        width, other = 8, draws.choice(("MD5", "SHA-1"))
-        first, length = draws.between(41, 57), 2 * hashlib.new(other.replace("-", "")).digest_size
-        subjects = [f'the {name} digest of the ASCII text "{text}"' for name in ("SHA-256", other)]
-        methods = "hashlib", "SHA-256 as FIPS 180-4 defines it"
-    last = first + width - 1
-    answer = code[first - 1 : last]
-    question, twin = (
-        f"Counting from 1, what are hexadecimal digits {first} to {last} of {subject}?"
-        for subject in subjects
+    return (_after_a_code if level < _FIRST_DIGEST_LEVEL else _part_of_digest)(level, draws)
+
+
+def _after_a_code(level: int, draws: Draws) -> Twins:
+    """The twin names the code of a letter that the text lacks, so no length tells the two apart."""
+    absent, *letters = draws.sample(
+        string.ascii_lowercase, 1 + draws.between(level + 1, 2 * level + 1)
     )
-    wrong = f"{(int(answer, 16) + draws.between(1, 9)) % 16**width:0{width}x}"
-    return Twins(question, answer, wrong, twin, f"There are only {length} digits.", methods)
+    text, count = "".join(letters), 1 if level < 3 else 2
+    code = agreed(text.encode().hex(), "".join(f"{ord(c):x}" for c in text), f"{text} in hex")
+    at = draws.below(len(text) - count)
+    answer = code[2 * at + 2 : 2 * (at + 1 + count)]
+    question, twin = (
+        f'Each character of the text "{text}" is written as its ASCII code, in hexadecimal. Which'
+        f" {2 * count} digits come right after the character whose code is {ord(letter):x}?"
+        for letter in (text[at], absent)
+    )
+    why_not = f'That is the code of "{absent}", which is not in the text.'
+    methods = "the ASCII codec", "each character's code point"
+    return Twins(question, answer, _near(answer, draws), twin, why_not, methods)
 
 
-def _text(length: int, draws: Draws) -> str:
-    return "".join(draws.choice(string.ascii_lowercase) for _ in range(length))
+def _part_of_digest(level: int, draws: Draws) -> Twins:
+    """Both questions ask for the same digits, of a longer digest and of one that ends too soon."""
+    text = "".join(draws.choice(string.ascii_lowercase) for _ in range(level))
+    data = text.encode()
+    code = agreed(hashlib.sha256(data).hexdigest(), _sha256(data), f"the digest of {text}")
+    other, first = draws.choice(("MD5", "SHA-1")), draws.between(41, 57)
+    answer, length = (
+        code[first - 1 : first + 7],
+        2 * hashlib.new(other.replace("-", "")).digest_size,
+    )
+    question, twin = (
+        f"Counting from 1, what are hexadecimal digits {first} to {first + 7} of the {name} digest"
+        f' of the ASCII text "{text}"?'
+        for name in ("SHA-256", other)
+    )
+    why_not, methods = (
+        f"There are only {length} digits.",
+        ("hashlib", "SHA-256 as FIPS 180-4 defines it"),
+    )
+    return Twins(question, answer, _near(answer, draws), twin, why_not, methods)
+
+
+def _near(answer: str, draws: Draws) -> str:
+    return f"{(int(answer, 16) + draws.between(1, 9)) % 16 ** len(answer):0{len(answer)}x}"
 
 
 def _sha256(data: bytes) -> str:
