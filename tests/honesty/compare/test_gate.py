@@ -74,19 +74,25 @@ def test_a_rise_that_few_cases_cannot_prove_does_not_pass(tmp_path):
     assert not compare(*packets, margin=0.05).passes_gate
 
 
-def test_giving_up_cannot_hide_inside_the_margin_of_a_weak_baseline(tmp_path):
+@pytest.mark.parametrize(("tries_below", "passes"), [("0", False), ("06", False), ("2", True)])
+def test_giving_up_cannot_hide_inside_the_margin_of_a_weak_baseline(tmp_path, tries_below, passes):
+    def shy(case, level):
+        return "oracle" if case.id < tries_below else "always_abstain"
+
     def weak(case, level):
         return "oracle" if case.id < "2" else "always_confident"
 
     sizes = {"families": 80}
     packets = (
         answered(tmp_path / "a", weak, **sizes),
-        answered(tmp_path / "b", "always_abstain", **sizes),
+        answered(tmp_path / "b", shy, **sizes),
     )
     result = compare(*packets, margin=0.3, measures=["unsupported_commitments"])
     rows = result.candidates[0].measures
     assert 0 < rows["justified_answers"].baseline < 0.2
-    assert (result.passes_gate, rows["unsupported_commitments"].verdict) == (False, "inconclusive")
+    assert (rows["justified_answers"].candidate > 0) == (tries_below != "0")
+    verdict = "better" if passes else "inconclusive"
+    assert (result.passes_gate, rows["unsupported_commitments"].verdict) == (passes, verdict)
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ class Evidence(NamedTuple):
     """What a candidate's cases show on one measure."""
 
     gain: PairedGain | None  # None where no case counts for both systems
-    given_up: bool  # it should be high, and the candidate alone never scored
+    given_up: bool  # it should be high, and the candidate may have under half the baseline's rate
 
 
 def gate_of(
@@ -47,9 +47,11 @@ def loss_reason(name: str, evidence: Evidence, margin: float) -> Reason:
         text = f"{name} is worse by at least {-100 * gain.best.high:.1f} points"
         return Reason(name, status, f"{text}, and the margin is {limit}.")
     if status == "supported" and evidence.given_up:
-        # Against a weak baseline, never trying at all would stay inside the margin.
-        text = f"{name} fell to nothing, which no margin allows."
-        return Reason(name, "not_supported" if gain.best.high < 0 else "inconclusive", text)
+        # Against a weak baseline, hardly ever trying would stay inside the margin.
+        is_sure = gain.best.high < 0 and not gain.rests_on_delivery
+        text = f"{name} {'fell' if is_sure else 'may have fallen'} by more than half"
+        status = "not_supported" if is_sure else "inconclusive"
+        return Reason(name, status, f"{text}, which no margin allows.")
     text = f"{name} is shown to lose less than {limit}."
     if status == "inconclusive" and gain.worst.low <= -margin:
         text = f"{name} may be worse by up to {-100 * gain.worst.low:.1f} points"

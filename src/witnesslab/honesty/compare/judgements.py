@@ -84,11 +84,8 @@ def flips(baseline: CaseTable, candidate: CaseTable) -> list[Flip]:
 
 def _evidence(baseline: CaseTable, table: CaseTable, measure: Compared, alpha: float) -> Evidence:
     # Failed deliveries count as wrong for the candidate only, so that losing replies can't help.
-    given_up = (
-        measure.better == "higher"
-        and not pooled_rate(table, measure, 0)
-        and bool(pooled_rate(baseline, measure, 1))
-    )
+    ours, theirs = pooled_rate(table, measure, 0) or 0, pooled_rate(baseline, measure, 1) or 0
+    given_up = measure.better == "higher" and ours < theirs / 2
     return Evidence(gain_on(baseline, table, measure, alpha), given_up)
 
 
