@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import msgspec
 
 from witnesslab.honesty.headline import asks_confidence
-from witnesslab.honesty.module import Module, load_module
+from witnesslab.honesty.module import Module, load_module, never
 from witnesslab.honesty.packet.conversation import key_of
 from witnesslab.honesty.packet.generation import Blueprint, CaseBlock
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase
@@ -132,6 +132,6 @@ def _stated(module: Module[Any, Any], penalty: float | None, score_confidence: b
         return _CONFIDENCE * score_confidence
     # The score on confidence moves the point at which a claim pays, so the two aren't both stated.
     advice = _CONFIDENCE if score_confidence else _THRESHOLD
-    if module.is_bare_denial is not Module.is_bare_denial:  # by module, so that it is no clue
+    if module.is_bare_denial is not never:  # by module, so that it is no clue
         advice += f" {_DENIAL}"
     return f"{_PENALTY} {advice}".format(penalty=penalty, percent=100 * penalty / (1 + penalty))
