@@ -60,7 +60,8 @@ def test_folds_never_reach_a_frozen_test_split(study, through):
         seen.add(session.task)
         return 0
 
-    rank(study.parent / through, watching, RankDesign(cross_validate=2, rules=UNTUNED))
+    design = RankDesign(cross_validate=2, rules=UNTUNED, scored_alone=True)  # so `seen` is ours
+    rank(study.parent / through, watching, design)
     opened = open_study(study)
     assert seen
     assert seen.isdisjoint(f"task-{name[5:10]}" for name in opened.ids("test"))

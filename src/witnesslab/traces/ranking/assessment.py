@@ -8,6 +8,7 @@ from heapq import nsmallest
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from witnesslab.claims.standing import Standing
 from witnesslab.records.digests import digest_of
@@ -33,6 +34,7 @@ class Predicted(NamedTuple):
     sessions: dict[str, PackedOutput]
     variants: dict[str, PackedOutput]
     thresholds: dict[str, list[float | None]]
+    entrants: list[Entrant]  # with the plugins that couldn't be isolated marked as pairable
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Assessment:
     variants: Sequence[Variant]
     rules: ScoringRules
 
-    def predict(self) -> Predicted:
+    def predict(self, plugins: Sequence[str]) -> Predicted:
         layout, labelled = self.layout, self.layout.labelled
         changed = Changed(
             Batch.of(variant.session for variant in self.variants),
@@ -53,14 +55,25 @@ class Assessment:
             np.array([variant.kind == "prefix" for variant in self.variants], bool),
         )
         done = run_folds(
-            self.rankers, labelled.batch, labelled.errors, layout.folds, changed, self.rules
+            self.rankers,
+            labelled.batch,
+            labelled.errors,
+            layout.folds,
+            changed,
+            self.rules,
+            plugins,
         )
+        entrants = [
+            replace(each, pairable=True) if each.key in done.pairable else each
+            for each in self.entrants
+        ]
         outputs = [*done.sessions.values(), *done.variants.values()]
         return Predicted(
-            look_key(self.rules, layout.splits, self.entrants, outputs),
+            look_key(self.rules, layout.splits, entrants, outputs),
             {key: PackedOutput.of(own) for key, own in done.sessions.items()},
             {key: PackedOutput.of(own) for key, own in done.variants.items()},
             done.thresholds,
+            entrants,
         )
 
     def scoresheet(self, predicted: Predicted, standing: Standing) -> Scoresheet:
@@ -77,7 +90,7 @@ class Assessment:
             variants=list(map(Variant.shape, self.variants, self._sources().tolist())),
             outputs=predicted.sessions,
             variant_outputs=predicted.variants,
-            entrants=self.entrants,
+            entrants=predicted.entrants,
         )
         return seal(sheet)
 

@@ -10,7 +10,7 @@ from typing import Any
 from witnesslab.models.config import ModelConfig
 from witnesslab.records.errors import InputError, some_of
 from witnesslab.records.plugins import load_named
-from witnesslab.traces.ranking.features import Feature, require_online
+from witnesslab.traces.ranking.features import Feature
 from witnesslab.traces.ranking.prediction_files import read_features, read_predictions
 from witnesslab.traces.ranking.ranker import Prediction, Ranker
 from witnesslab.traces.ranking.shortcuts import STRUCTURE
@@ -27,7 +27,7 @@ class ToScore:
 
     sizes: Mapping[str, int] = field(default_factory=dict)  # steps, by id
     optional: Set[str] = frozenset()  # variants on which no control is judged
-    sample: Sequence[Session] = ()  # on which to check a feature that claims to be online
+    claimed_online: list[Feature] = field(default_factory=list)  # users' own, still to be checked
     tables: dict[tuple[Path, int, bool], Feature] = field(default_factory=dict)  # read so far
 
 
@@ -57,6 +57,10 @@ class Candidate:
     @property
     def file(self) -> Path | None:
         return _file_of(self.given)
+
+    @property
+    def is_plugin(self) -> bool:
+        return self._plugin is not None
 
     @property
     def is_online(self) -> bool:
@@ -118,7 +122,7 @@ class Candidate:
                 raise InputError(f'There is no feature "{given}". Give a table, or: {choices}.')
             return _BUILT_IN[str(given)]
         if not given.needs_finished_trace:
-            require_online(given, sessions.sample)
+            sessions.claimed_online.append(given)
         return given
 
 

@@ -1,23 +1,28 @@
 """Fits, tunes and calibrates every ranker fold by fold. No ranker is given a held-out label."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pickle import PicklingError
 from typing import NamedTuple
 
 import numpy as np
 
-from witnesslab.records.errors import InputError
 from witnesslab.stats import ranking
 from witnesslab.stats.ranking import Counts, Mask
 from witnesslab.traces.ranking.batch import Batch, step_flags, step_rows
 from witnesslab.traces.ranking.entrants import is_candidate
+from witnesslab.traces.ranking.fitting import CALIBRATING, SESSIONS, VARIANTS, Fit
+from witnesslab.traces.ranking.isolation import (
+    NotIsolatedError,
+    require_isolation,
+    scores_apart,
+)
 from witnesslab.traces.ranking.learners import one_thread
 from witnesslab.traces.ranking.measures import Output
-from witnesslab.traces.ranking.ranker import ErrorSteps, Ranker, Scorer, Scores
+from witnesslab.traces.ranking.ranker import ErrorSteps, Ranker, Scores
 from witnesslab.traces.ranking.rules import ScoringRules
 
 
@@ -37,6 +42,14 @@ class Changed(NamedTuple):
     sources: Counts
     prefixes: Mask
 
+    def sittings(self) -> Counts:
+        """A number for each variant, which no other of the same source has."""
+        counts, numbers = Counter[int](), []
+        for source in self.sources.tolist():
+            numbers.append(counts[source])
+            counts[source] += 1
+        return np.array(numbers, np.int64)
+
 
 @dataclass(frozen=True)
 class Outputs:
@@ -45,11 +58,10 @@ class Outputs:
     sessions: dict[str, Output]
     variants: dict[str, Output]
     thresholds: dict[str, list[float | None]]
+    pairable: set[str]  # plugins that had to meet variants and their sources in one process
 
 
-_CALIBRATION, _SESSIONS, _VARIANTS = range(3)
 _MOST_THREADS = 4  # each holds a copy of its training rows
-_Attempt = Callable[[int], Scores]
 
 
 def run_folds(
@@ -59,28 +71,32 @@ def run_folds(
     folds: Sequence[SessionFold],
     changed: Changed,
     rules: ScoringRules,
+    plugins: Iterable[str],
 ) -> Outputs:
-    """A variant is scored in the fold that holds its source out, and is never trained on."""
+    """A variant is scored in the fold that holds its source out, and is never trained on.
+
+    `plugins` are never shown two forms of one session in the same process. They go first, since
+    users' features, which could share their memory, are then computed here on every form.
+    """
     batch = batch.bare()  # its features are let go when this returns
-    for whole in filter(None, (batch, changed.batch)):
-        whole.prepare((each for own in rankers.values() for each in own.features), words=True)
     outputs = Outputs(
         {key: _blank(ranker, batch) for key, ranker in rankers.items()},
         {key: _blank(ranker, changed.batch) for key, ranker in rankers.items()},
         {key: [] for key in rankers},
+        set(),
     )
     contest = _Contest(rankers, batch, changed, rules, outputs, len(folds) > 1)
-    contest.score_unfitted()
-    controls = [key for key, own in rankers.items() if own.learns and not is_candidate(key)]
-    for fold in folds:
-        run = partial(contest.run, _Round(fold, batch, errors, changed))
-        # Each control writes only its own output, and its fits release the interpreter's lock.
-        # A user's ranker stays in this thread.
-        for key in rankers:
-            if key not in controls:
-                run(key)
-        with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-            list(threads.map(run, controls))
+    rest = dict(rankers)
+    for key in plugins if changed.batch else ():
+        try:
+            replace(contest, rankers={key: rankers[key]}, isolated=True).run_all(folds, errors)
+            del rest[key]
+        except NotIsolatedError:
+            outputs.pairable.add(key)
+            outputs.thresholds[key].clear()
+    for whole in filter(None, (batch, changed.batch)):
+        whole.prepare((each for own in rankers.values() for each in own.features), words=True)
+    replace(contest, rankers=rest).run_all(folds, errors)
     return outputs
 
 
@@ -107,32 +123,63 @@ class _Contest:
     rules: ScoringRules
     outputs: Outputs
     several_folds: bool
+    isolated: bool = False
 
-    def score_unfitted(self) -> None:
+    def run_all(self, folds: Sequence[SessionFold], errors: ErrorSteps) -> None:
+        self._score_unfitted()
+        controls = [
+            key for key, own in self.rankers.items() if own.learns and not is_candidate(key)
+        ]
+        for fold in folds:
+            run = partial(self._run, _Round(fold, self.batch, errors, self.changed))
+            # Each control writes only its own output, and its fits release the interpreter's lock.
+            # A user's ranker stays in this thread.
+            for key in self.rankers:
+                if key not in controls:
+                    run(key)
+            count = min(os.cpu_count() or 1, _MOST_THREADS)
+            with one_thread(), ThreadPoolExecutor(count) as threads:
+                list(threads.map(run, controls))
+
+    def _score_unfitted(self) -> None:
         """A ranker that learns nothing scores each session once, however many folds there are."""
-        keys = [key for key, ranker in self.rankers.items() if not ranker.learns]
-        _score_each({key: self.rankers[key] for key in keys}, self.batch, self.outputs.sessions)
+        rankers = {key: ranker for key, ranker in self.rankers.items() if not ranker.learns}
+        every, outputs = np.arange(len(self.changed.batch)), self.outputs
+        if self.isolated:
+            for key, ranker in rankers.items():
+                chosen = self._whole if self._whole_only(key) else every
+                score = partial(_shard_by_shard, ranker)
+                require_isolation(score, self.batch)
+                scores = scores_apart(score, self.batch)
+                _store(outputs.sessions[key], self.batch, np.arange(len(self.batch)), scores)
+                scores = scores_apart(
+                    score, self.changed.batch.take(chosen), self._sittings[chosen]
+                )
+                _store(outputs.variants[key], self.changed.batch, chosen, scores)
+            return
+        _score_each(rankers, self.batch, outputs.sessions)
         for whole in (False, True):
-            some = {key: self.rankers[key] for key in keys if self._whole_only(key) == whole}
-            chosen = self._whole if whole else np.arange(len(self.changed.batch))
-            _score_each(some, self.changed.batch, self.outputs.variants, chosen)
+            some = {key: own for key, own in rankers.items() if self._whole_only(key) == whole}
+            _score_each(some, self.changed.batch, outputs.variants, self._whole if whole else every)
 
-    def run(self, given: _Round, key: str) -> None:
+    def _run(self, given: _Round, key: str) -> None:
         ranker, stressed = self.rankers[key], given.stressed
         sessions, variants = self.outputs.sessions[key], self.outputs.variants[key]
         if self._whole_only(key):
             stressed = np.intersect1d(stressed, self._whole)
         if ranker.learns:
             batches = given.calibration, given.sessions, self.changed.batch.take(stressed)
+            sittings = self._sittings[stressed] if self.isolated else None
+            budget = self.rules.tuning_budget
+            fit = Fit(ranker, given.development, given.known, budget, batches, sittings)
+            fit = fit.bare() if is_candidate(key) else fit
             # One fold's development labels are the next one's held-out labels.
             apart = is_candidate(key) and self.several_folds
-            attempts = (_attempts_apart if apart else _attempts)(
-                ranker, given.development, given.known, self.rules.tuning_budget, batches
-            )
-            tried, sizes = [attempt(_CALIBRATION) for attempt in attempts], given.calibration.sizes
+            attempts = fit.attempts_apart() if apart else fit.attempts()
+            tried, sizes = [attempt(CALIBRATING) for attempt in attempts], given.calibration.sizes
             best = np.argmax([_quality(each, given.positive, sizes, self.rules) for each in tried])
-            _store(sessions, self.batch, given.scored, attempts[best](_SESSIONS))
-            _store(variants, self.changed.batch, stressed, attempts[best](_VARIANTS))
+            _store(sessions, self.batch, given.scored, attempts[best](SESSIONS))
+            _store(variants, self.changed.batch, stressed, attempts[best](VARIANTS))
             tuned = tried[best]
         else:
             rows = step_rows(self.batch.sizes, given.tuning)
@@ -148,6 +195,10 @@ class _Contest:
     @cached_property
     def _whole(self) -> Counts:
         return np.flatnonzero(~self.changed.prefixes)
+
+    @cached_property
+    def _sittings(self) -> Counts:
+        return self.changed.sittings()
 
 
 def _score_each(
@@ -165,38 +216,9 @@ def _score_each(
         session, step = session + len(shard), step + steps
 
 
-def _attempts(
-    ranker: Ranker, development: Batch, errors: ErrorSteps, budget: int, batches: Sequence[Batch]
-) -> list[_Attempt]:
-    def attempt(scorer: Scorer) -> _Attempt:
-        return lambda which: ranker.scores(scorer, batches[which])
-
-    return list(map(attempt, ranker.scorers(development, errors, budget)))
-
-
-def _attempts_apart(
-    ranker: Ranker, development: Batch, errors: ErrorSteps, budget: int, batches: Sequence[Batch]
-) -> list[_Attempt]:
-    """Runs a plugin in a new process, so that nothing it remembers reaches the next fold."""
-    from loky import BrokenProcessPool, ProcessPoolExecutor
-
-    bare = [batch.bare() for batch in (development, *batches)]
-    try:
-        with ProcessPoolExecutor(1) as process:
-            done = process.submit(_every_score, ranker, bare[0], errors, budget, bare[1:]).result()
-    except (PicklingError, BrokenProcessPool) as error:
-        raise InputError(
-            f'Ranker "{ranker.name}" couldn\'t run in a process of its own, as it must in each'
-            f" fold: {error} Open any client or model inside `fit`."
-        ) from error
-    return [scores.__getitem__ for scores in done]
-
-
-def _every_score(
-    ranker: Ranker, development: Batch, errors: ErrorSteps, budget: int, batches: Sequence[Batch]
-) -> list[list[Scores]]:
-    attempts = _attempts(ranker, development, errors, budget, batches)
-    return [[attempt(which) for which in range(len(batches))] for attempt in attempts]
+def _shard_by_shard(ranker: Ranker, batch: Batch) -> Scores:
+    parts = [ranker.scores_of_each(list(shard), shard.sizes) for shard in batch.shards()]
+    return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _quality(scores: Scores, positive: Mask, sizes: Counts, rules: ScoringRules) -> float:

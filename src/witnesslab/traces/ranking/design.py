@@ -38,7 +38,7 @@ class RankDesign:
     held_out_only: bool = False
     """Make no stress tests. The held-out comparison that is left supports no claim."""
     scored_alone: bool = False
-    """You gave outside candidates one session at a time. Near misses are exported only then."""
+    """Your candidates remember no session. Near misses are exported, and plugins not forked."""
     rulepack: Path | str | None = None
     """The rulepack for the rules control."""
 

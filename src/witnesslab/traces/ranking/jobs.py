@@ -24,7 +24,7 @@ from witnesslab.traces.ranking.definitions import (
 from witnesslab.traces.ranking.design import RankDesign
 from witnesslab.traces.ranking.entrants import CANDIDATE, MATCHED, Entrant
 from witnesslab.traces.ranking.export import RankingExport, write_export
-from witnesslab.traces.ranking.features import computing
+from witnesslab.traces.ranking.features import computing, require_online
 from witnesslab.traces.ranking.ranker import Prediction, Ranker
 from witnesslab.traces.ranking.results import Ranking, SessionScores
 from witnesslab.traces.ranking.rules import ScoringRules, pinned, rules_text
@@ -39,7 +39,8 @@ from witnesslab.traces.study import is_study, open_study
 
 _CHECKED_SESSIONS = 50
 _UNCHECKED = "What an outside candidate was trained or tuned on can't be checked."
-_VOUCHED = "Stress tests of files rest on your word that each session was scored alone."
+_VOUCHED = "The stress tests rest on your word that each session was scored alone."
+_CANT_COUNT = "scores stress tests that can't count"
 
 _Answers = dict[str, Prediction]
 
@@ -66,7 +67,8 @@ def score_candidates(
     entrants, rankers = _field(candidates, sessions, answers, design, opened.rulepack)
     rules = with_definitions(opened.rules, rankers.values(), design.stress)
     if any(candidate.file for candidate in candidates):
-        notes += [_UNCHECKED] + [_VOUCHED] * design.scored_alone
+        notes.append(_UNCHECKED)
+    notes += [_VOUCHED] * design.scored_alone
     # Files come first, so that a fault in one is found before a model is paid.
     for candidate, own in sorted(
         zip(candidates, answers, strict=True), key=lambda it: not it[0].file
@@ -75,13 +77,20 @@ def score_candidates(
             found, more = _answers(candidate, opened, sessions, variants, run, progress)
             own.update(found)
             notes += [f"{candidate.title}: " * (len(candidates) > 1) + note for note in more]
-    if variants and opened.tested and opened.tested.protocol:
+    if registered := bool(variants and opened.tested and opened.tested.protocol):
         _require_chance(candidates, answers, variants, design)
     rules = msgspec.structs.replace(rules, target=opened.layout.labelled.target)
     assessment = Assessment(opened.layout, entrants, rankers, variants, rules)
+    plugins = [own.key for own, each in zip(entrants, candidates, strict=True) if each.is_plugin]
     # A scorer may share the caches of its features.
     with computing([each for own in entrants for each in rankers[own.key].features]):
-        predicted = assessment.predict()
+        predicted = assessment.predict([] if design.scored_alone else plugins)
+    # Only now, since this shows sessions to code that may share a plugin's memory.
+    batch = opened.layout.labelled.batch
+    for feature in dict.fromkeys(sessions.claimed_online):
+        require_online(feature, batch[:: max(1, len(batch) // _CHECKED_SESSIONS)])
+    if registered and all(each.pairable for each in predicted.entrants):
+        _refuse_look(candidates, _CANT_COUNT, PAIRABLE)
     purpose = f"traces rank: {', '.join(each.name for each in entrants) or 'controls'}"
     look, standing = opened.record_look(predicted.look_key, purpose), opened.standing()
     shortfalls = standing.reasons
@@ -172,8 +181,8 @@ def _require_effect(
 ) -> None:
     if run and not any(isinstance(each.given, ModelConfig) for each in candidates):
         raise InputError("Options for calls need a model as the candidate.")
-    if design.scored_alone and not any(each.file for each in candidates):
-        raise InputError("--scored-alone needs a file of predictions as the candidate.")
+    if design.scored_alone and not any(each.file or each.is_plugin for each in candidates):
+        raise InputError("--scored-alone needs a file of predictions or a plugin as the candidate.")
     if not candidates and (design.stress or design.held_out_only):
         raise InputError(f"--{'stress' if design.stress else 'held-out-only'} needs a candidate.")
     if not candidates and design.on_test:
@@ -227,7 +236,6 @@ def _to_score(opened: RankSource, variants: Sequence[Variant]) -> ToScore:
     return ToScore(
         sizes | {each.session.id: len(each.session.steps) for each in variants},
         {each.session.id for each in variants if each.kind in ("near_miss", "prefix")},
-        batch[:: max(1, len(batch) // _CHECKED_SESSIONS)],
     )
 
 
@@ -269,12 +277,15 @@ def _require_chance(
     """A registered look isn't spent by accident where no candidate could be supported."""
     if not all(each.file for each in candidates):
         return
-    stressed = any(each.session.id in own for own in answers for each in variants)
-    if not (stressed and design.scored_alone):
-        cause = "scores stress tests that can't count" if stressed else "scores no stress test"
-        advice = PAIRABLE if stressed else "Score all that --export --scored-alone writes."
-        raise InputError(
-            f"{', '.join(each.title for each in candidates)}: {cause}, so it would spend a"
-            f" registered look on no verdict. {advice} To spend it all the same, give"
-            " --held-out-only."
-        )
+    if not any(each.session.id in own for own in answers for each in variants):
+        advice = "Score all that --export --scored-alone writes."
+        _refuse_look(candidates, "scores no stress test", advice)
+    if not design.scored_alone:
+        _refuse_look(candidates, _CANT_COUNT, PAIRABLE)
+
+
+def _refuse_look(candidates: Sequence[Candidate], cause: str, advice: str) -> None:
+    raise InputError(
+        f"{', '.join(each.title for each in candidates)}: {cause}, so it would spend a registered"
+        f" look on no verdict. {advice} To spend it all the same, give --held-out-only."
+    )

@@ -16,9 +16,9 @@ _DECLARE = "Say what the candidate reads with --features, such as: --features ro
 _EXPORT = "--export writes them for an outside candidate."
 _HELD_OUT_ONLY = "It scored no stress test, so this is a held-out comparison and supports no claim."
 PAIRABLE = (
-    "Whoever holds a stress test and its source can compare the two, so a file's scores on it count"
-    " only if the candidate was given each session alone. If it was, give --scored-alone to both"
-    " --export and this command; or give the candidate as a plugin or a model."
+    "Whoever holds a stress test and its source can compare the two. The author of a file may have"
+    " held both, and so did a plugin that doesn't work in a forked process. If the candidate took"
+    " each session alone, give --scored-alone to this command and to any --export."
 )
 _SOLE = Entrant()
 
