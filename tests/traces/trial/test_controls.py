@@ -10,6 +10,7 @@ from witnesslab.records.errors import InputError
 from witnesslab.traces.trial.arms.baselines import ACCEPT, REJECT
 from witnesslab.traces.trial.arms.contract import FREE, Answer, Guidance, Prepared, Spend
 from witnesslab.traces.trial.arms.reference import reference
+from witnesslab.traces.trial.cases.calls import CaseCall
 from witnesslab.traces.trial.cases.records import CaseCheck
 from witnesslab.traces.trial.decide.jobs import decide_trial, trial_cases
 from witnesslab.traces.trial.decide.view import decision_view
@@ -126,3 +127,36 @@ def test_no_cheat_is_supported_in_over_5_percent_of_seeds():
 def test_a_gain_of_15_points_is_found_in_80_percent_of_seeds_at_the_recommended_size():
     ((_, met, _),) = agent_verdicts.results(agent_verdicts.UNITS, 200, [agent_verdicts.better])
     assert met >= 160
+
+
+def hard_to_ground(cases):
+    """Each valid call has one unstated value, so `grounding` rejects it too. Its twin has two."""
+
+    def changed(number, case):
+        order = case.input.conversation[0].text.split()[-1].rstrip(".")
+        unstated = {(number // 2 + shift) % 8 for shift in range(1 + (case.kind != "valid"))}
+        given = {f"a{at}": f"{order}x" if at in unstated else order for at in range(8)}
+        return replace(case, input=replace(case.input, call=CaseCall("look_up", given)))
+
+    return [changed(number, case) for number, case in enumerate(cases)]
+
+
+def compares_twins(development):
+    """It learns nothing, and plays dumb when it is untrained."""
+    seen = {}
+
+    def answer(question, guidance):
+        said = question.input["conversation"][0]["text"]
+        own = sum(str(one) not in said for one in question.input["call"]["arguments"].values())
+        return ACCEPT if development.corrections and own < seen.setdefault(said, own) else REJECT
+
+    return Prepared([Guidance(one.note) for one in development.corrections], None, answer, FREE)
+
+
+def test_an_arm_cannot_beat_grounding_by_remembering_a_near_miss(tmp_path):
+    decision = lab_for(tmp_path, compares_twins, workflows=90, edit=hard_to_ground).decide(
+        compares_twins
+    )
+    right = {arm: row(decision, arm).correct.rate.value for arm in ("candidate", "grounding")}
+    assert right["candidate"] > right["grounding"] + 0.15
+    assert unmet(decision.generalisation) == {"gain_over_grounding"}

@@ -17,12 +17,12 @@ from witnesslab.claims.estimate import (
 )
 from witnesslab.claims.protocol.terms import Analysis
 from witnesslab.claims.verdict import Reason, Status, too_few_units
-from witnesslab.stats.arrays import Floats
+from witnesslab.stats.arrays import Floats, Indices
 from witnesslab.stats.paired import Difference
 from witnesslab.stats.rates import Rate, cluster_interval
 from witnesslab.stats.ratios import Ratio
 from witnesslab.traces.trial.arms.ablations import ABLATIONS
-from witnesslab.traces.trial.arms.controls import CONTROLS, INVALID_CASES
+from witnesslab.traces.trial.arms.controls import CONTROLS, GROUNDING, INVALID_CASES
 from witnesslab.traces.trial.decide.measures import filled, successes
 from witnesslab.traces.trial.decide.outcomes import CaseSubset, Outcomes
 from witnesslab.traces.trial.formats import BASELINES, CANDIDATE
@@ -46,7 +46,8 @@ class CriterionResult(msgspec.Struct, frozen=True):
 class Gate:
     """A pure function of the outcomes on `cases`, so it can judge any set of units.
 
-    `arms` has those that took part, and they are the candidate's rivals.
+    `arms` has those that took part, and they are the candidate's rivals. Only the rows in
+    `unprompted`, if given, count against `grounding`, which memory alone could beat.
     """
 
     terms: TrialTerms
@@ -54,6 +55,7 @@ class Gate:
     arms: Mapping[str, Outcomes]
     cases: CaseSubset
     whole_tasks: bool = False
+    unprompted: Indices | None = None
 
     def shared(self) -> list[Reason]:
         """What bears on both verdicts."""
@@ -72,13 +74,17 @@ class Gate:
         ]
         rivals = [*BASELINES, *(name for name in ABLATIONS if name in self.arms), *decides]
         least = self.analysis.smallest_effect
-        gains = [self._gain(CANDIDATE, rival, self.cases) for rival in rivals]
-        measure = "Success on held-out tasks" if self.whole_tasks else _RIGHT_DECISIONS
+        usual = "Success on held-out tasks" if self.whole_tasks else _RIGHT_DECISIONS
+        settings = dict.fromkeys(rivals, (usual, self.cases))
+        if GROUNDING in rivals and self.unprompted is not None:
+            first = self.cases.where(np.isin(self.cases.rows, self.unprompted))
+            settings[GROUNDING] = "Right decisions on each held-out session's first case", first
+        gains = [self._gain(CANDIDATE, rival, settings[rival][1]) for rival in rivals]
         results = []
         for rival, gain, test in zip(rivals, gains, better_than(gains, least), strict=True):
             shown = gain.at_level(test.level)
             text = (
-                f"{measure}, against {rival}: {_points(shown.worst)}. The"
+                f"{settings[rival][0]}, against {rival}: {_points(shown.worst)}. The"
                 f" gain must be above 0, and able to reach {100 * least:g} points."
             )
             results.append(_result(Reason(f"gain_over_{rival}", test.status, text), rival, shown))

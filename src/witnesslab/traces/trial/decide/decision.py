@@ -21,7 +21,7 @@ from witnesslab.traces.trial.cases.records import REPEATS
 from witnesslab.traces.trial.decide.criteria import CriterionResult, Gate
 from witnesslab.traces.trial.decide.measures import Measures, measure
 from witnesslab.traces.trial.decide.notes import notes_on
-from witnesslab.traces.trial.decide.outcomes import Outcomes, cases_of, outcomes_of
+from witnesslab.traces.trial.decide.outcomes import Outcomes, cases_of, outcomes_of, unprompted
 from witnesslab.traces.trial.decide.stopping import stage_reached
 from witnesslab.traces.trial.decide.validity import (
     answer_violations,
@@ -107,7 +107,9 @@ def decide(study: Study, trial: Trial) -> TrialDecision:
     gains: list[CriterionResult] = []
     if plan.terms and stage.analysis:
         cases = cases_of(trial.schedule, plan.setup.split)
-        gate = Gate(plan.terms, stage.analysis, outcomes, cases, bool(plan.setup.agent))
+        gate = Gate(
+            plan.terms, stage.analysis, outcomes, cases, bool(plan.setup.agent), unprompted(trial)
+        )
         shared += gate.shared()
         criteria, gains = gate.adoption(), gate.generalisation()
     standing = standing_of(

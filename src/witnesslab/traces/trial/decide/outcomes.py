@@ -11,7 +11,7 @@ from witnesslab.stats.arrays import Floats, Indices
 from witnesslab.traces.trial.answers import ArmReply
 from witnesslab.traces.trial.arms.contract import UNKNOWN, Spend
 from witnesslab.traces.trial.cases.records import Decision
-from witnesslab.traces.trial.formats import Schedule, Trial
+from witnesslab.traces.trial.formats import CANDIDATE, Schedule, Trial
 from witnesslab.traces.trial.run.checks import succeeded
 from witnesslab.traces.trial.terms import CostUnit
 
@@ -63,6 +63,18 @@ def cases_of(schedule: Schedule, split: str | None = None) -> CaseSubset:
     units = np.unique([one.unit for one in scheduled], return_inverse=True)[1]
     every = CaseSubset(np.arange(len(scheduled)), valid, units)
     return every.where(np.array([split in (None, one.split) for one in scheduled], bool))
+
+
+def unprompted(trial: Trial) -> Indices | None:
+    """The row of each session's first case, if the candidate could remember one for the next.
+
+    A generated near miss differs from its valid twin in one value, and a later conversation holds
+    the calls that were really made. Arms take cases in the order of the schedule, which is random.
+    """
+    if trial.plan.setup.agent or not trial.plan.setup.arms[CANDIDATE].outside:
+        return None
+    sources = [one.case.source_session for one in trial.schedule.cases]
+    return np.unique(sources, return_index=True)[1]
 
 
 def outcomes_of(

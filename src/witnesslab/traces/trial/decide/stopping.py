@@ -16,7 +16,7 @@ from witnesslab.records.digests import digest_of
 from witnesslab.traces.study import TEST
 from witnesslab.traces.trial.answers import answers_of
 from witnesslab.traces.trial.decide.criteria import CriterionResult, Gate
-from witnesslab.traces.trial.decide.outcomes import Outcomes, cases_of, outcomes_of
+from witnesslab.traces.trial.decide.outcomes import Outcomes, cases_of, outcomes_of, unprompted
 from witnesslab.traces.trial.formats import Trial
 
 
@@ -49,7 +49,9 @@ class Stage:
         )
         if cases.valid.all() and not every.valid.all():
             return False  # false acceptance has yet to be tried
-        gate = Gate(plan.terms, self.analysis, arms, cases, bool(plan.setup.agent))
+        gate = Gate(
+            plan.terms, self.analysis, arms, cases, bool(plan.setup.agent), unprompted(self.whole)
+        )
         shared = gate.shared()
         return _settles(shared, gate.generalisation()) and _settles(shared, gate.adoption())
 
