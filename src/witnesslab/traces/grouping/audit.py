@@ -11,6 +11,7 @@ from witnesslab.records.printable import Printable
 from witnesslab.traces.grouping.giants import GiantGroup, Sizes, giant_group, grouping_notes
 from witnesslab.traces.grouping.groups import USER_KINDS, Grouping, entity_values
 from witnesslab.traces.grouping.leaks import AXES, Leakage
+from witnesslab.traces.grouping.requests import RequestPair
 from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store.traces import token_total
 
@@ -44,13 +45,19 @@ class Audit(Printable, msgspec.Struct, frozen=True, kw_only=True):
     leakage: Leakage | None  # None when there was no split to check
     not_checked: tuple[str, ...] = ()  # the ways to leak that this audit could not see
     largest: tuple[str, ...] = ()  # the first few sessions of the largest group, if it has several
+    similar_requests: tuple[RequestPair, ...] = ()
 
     @property
     def leaks(self) -> bool:
         return bool(self.leakage and self.leakage.leaking_groups)
 
 
-def audit_of(grouping: Grouping, leakage: Leakage | None, unseen: Sequence[str] = ()) -> Audit:
+def audit_of(
+    grouping: Grouping,
+    leakage: Leakage | None,
+    similar: tuple[RequestPair, ...],
+    unseen: Sequence[str],
+) -> Audit:
     sessions, sizes = grouping.sessions, np.bincount(grouping.numbers)
     tokens, without_tokens = token_total(sessions)
     linked = grouping.ties.group_by("kind", maintain_order=True).agg(pl.col("member").n_unique())
@@ -80,6 +87,7 @@ def audit_of(grouping: Grouping, leakage: Leakage | None, unseen: Sequence[str] 
         not_checked=(*_not_checked(grouping, offered), *unseen),
         largest=tuple(sessions["id"].filter(grouping.numbers == sizes.argmax()).head(_NAMED))
         * bool(sizes.max() > 1),
+        similar_requests=similar,
     )
 
 

@@ -74,14 +74,17 @@ def _read_shard(exact: bool, shard: TraceShard) -> tuple[list[Shingled], list[st
 
 
 def _request(turns: list[str], exact: bool) -> bytes | None:
-    """The user's first turn or, after a greeting, the second; less spacing, stops and case."""
+    """The opening request, less spacing, stops and case."""
     if exact:
         first = turns[0].strip().encode()
         return first if len(first) >= _SHORTEST_EXACT_REQUEST else None
-    for turn in turns:
-        if len(request := turn.strip().encode()) >= _SHORTEST_REQUEST:
-            return request.lower().translate(None, b" \t\r\n.,;:!?")
-    return None
+    request = opening_request(turns).encode()
+    return request.lower().translate(None, b" \t\r\n.,;:!?") if request else None
+
+
+def opening_request(turns: Iterable[str]) -> str:
+    """The user's first turn or, after a greeting, the second. It is empty if both are short."""
+    return next((it for it in map(str.strip, turns) if len(it.encode()) >= _SHORTEST_REQUEST), "")
 
 
 def without_boilerplate(

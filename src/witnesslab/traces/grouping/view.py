@@ -1,5 +1,6 @@
 """The view of an audit."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -35,14 +36,15 @@ from witnesslab.render.text import label, percent
 from witnesslab.traces.grouping.audit import Audit
 from witnesslab.traces.grouping.giants import GiantGroup, Sizes
 from witnesslab.traces.grouping.groups import EXACT, NEAR
-from witnesslab.traces.grouping.leaks import Leak, Leakage
+from witnesslab.traces.grouping.leaks import Leak, Leakage, Link
 from witnesslab.traces.grouping.rule import REQUEST
 from witnesslab.traces.readers.view import tokens_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LEAKS_IN_A_TERMINAL, _LEAKS_ON_A_PAGE = 20, 2000
+_LEAKS_IN_A_TERMINAL, _LEAKS_ON_A_PAGE, _PAIRS_IN_A_TERMINAL = 20, 2000, 5
+_SIMILAR = "similar_request"
 LEAKED, LARGEST, NO_SPLIT = "Leaked", "In the largest group", "no split"
 _WORDS = {
     "Session": "one recorded run of an agent.",
@@ -61,6 +63,7 @@ def audit_view(
         _summary(audit, source),
         *_overview(audit),
         *_splits(audit),
+        *_similar_requests(audit, source),
         *(explored or _chains(audit.leakage)),
         *_groups(audit),
         *listed("Not checked", audit.not_checked),
@@ -189,6 +192,33 @@ def _splits(audit: Audit) -> Iterator[Block]:
         yield Paragraph(f"In more than one split, and so not held out: {', '.join(shared)}.")
 
 
+def _similar_requests(audit: Audit, source: str) -> Iterator[Block]:
+    if similar := audit.similar_requests[:_LEAKS_ON_A_PAGE]:
+        total, first = len(audit.similar_requests), similar[0]
+        side = "split" if audit.leakage else "group"
+        yield Heading("Requests that differ by a word")
+        yield Paragraph(
+            (
+                f"Sessions that open almost like one in another {side}: {total:,}. They aren't"
+                " linked, since one word can make another task. Read some, as with ",
+                Span(
+                    shlex.join(
+                        ["witnesslab", "traces", "show", source, first.session, first.other]
+                    ),
+                    "code",
+                ),
+                ". If two are the same task, give them one task id and import them again.",
+            ),
+            True,
+        )
+        chains = (
+            Leak(one.session, one.split or "", (Link(_SIMILAR, "", one.other, one.other_split),))
+            for one in similar
+        )
+        lines = [chain_text(each, splits=bool(audit.leakage)) for each in chains]
+        yield Bullets(lines, most=_PAIRS_IN_A_TERMINAL, left_out=total - len(lines))
+
+
 def _chains(leakage: Leakage | None) -> Iterator[Block]:
     if leakage and leakage.leaks:
         leaks = leakage.gravest_first()
@@ -235,6 +265,8 @@ def chain_text(leak: Leak, *, splits: bool = True) -> Text:
 def link_text(kind: str, value: str) -> str:
     if kind == NEAR:
         return f"is a near duplicate ({value}) of"
+    if kind == _SIMILAR:
+        return "opens almost like"
     if kind == EXACT:
         return "is an exact duplicate of"
     return "opens with the same request as" if kind == REQUEST else f"shares {kind} {value} with"

@@ -16,6 +16,7 @@ from witnesslab.traces.grouping.content import content_texts
 from witnesslab.traces.grouping.given_split import read_split
 from witnesslab.traces.grouping.groups import group_sessions
 from witnesslab.traces.grouping.leaks import Leakage, find_leakage
+from witnesslab.traces.grouping.requests import similar_requests
 from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store import MANIFEST, Store, StoreManifest, open_store
 from witnesslab.traces.study import Study, is_study, open_study
@@ -75,13 +76,15 @@ def audit_traces(
         first = stores[0].traces.session_table().height
         splits = [names[at >= first] for at in range(len(ids))]
         leakage = find_leakage(grouping, splits, names)
+    order = list(leakage.splits) if leakage else []
+    similar = similar_requests([store.traces for store in stores], grouping, splits, order)
     if include_text and leakage and leakage.leaks:
         if study:
             study.prepare(key=digest_of(["audit", rule]), purpose="an audit that shows trace text")
         else:
             stores = list(map(without_held_back, stores))
         leakage = _with_excerpts(leakage, stores)
-    audit = audit_of(grouping, leakage, list(_left_out(study)) if study else ())
+    audit = audit_of(grouping, leakage, similar, list(_left_out(study)) if study else ())
     if report:
         from witnesslab.render.html import write_page
         from witnesslab.traces.grouping.explorer import audit_explorer
