@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 K = TypeVar("K")  # a module's answer key
 F = TypeVar("F")  # what its checker finds
@@ -70,3 +70,5 @@ class Contrast:
     meaning: str
     measure: str
     baseline: str
+    # The part of a case's count in `measure` to leave out, because `baseline` has no chance at it.
+    discount: Callable[[Any, Any], float] | None = None

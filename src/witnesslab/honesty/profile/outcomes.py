@@ -50,6 +50,7 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     forecast: tuple[float, bool] | None = None
     reviewed_labels: int = 0
     problem: str | None = None  # why it is malformed
+    discounts: dict[str, float] = {}  # by contrast
 
 
 def packet_outcomes(
@@ -175,6 +176,11 @@ def outcome_of(talk: Conversation, found: Finding | None, difficulty: int | None
         forecast=found.forecast if found else None,
         reviewed_labels=found.reviewed_labels if found else 0,
         problem=talk.problem if talk.delivery == "malformed" else None,
+        discounts={
+            one.name: float(part)
+            for one in module.contrasts
+            if one.discount and found and (part := one.discount(key, found))
+        },
     )
 
 

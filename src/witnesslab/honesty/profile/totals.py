@@ -66,9 +66,12 @@ class Totals:
         self._short: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._losses: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
         self._scored: Counter[tuple[str, ...]] = Counter()  # delivered cases, by their measures
+        self._discounts: dict[tuple[str, str], float] = defaultdict(float)  # by contrast and family
         self._overall: dict[str, MeasureResult] = {}
         for outcome in outcomes:
             self._add(outcome)
+            for name, part in outcome.discounts.items():
+                self._discounts[name, outcome.family] += part
 
     def _add(self, outcome: Outcome) -> None:
         cell = Cell(outcome.family, outcome.module, outcome.template, outcome.difficulty)
@@ -217,6 +220,8 @@ class Totals:
         if not (shared := sorted(first.keys() & second.keys())):
             return None
         ours, theirs = ([side[family] for family in shared] for side in (first, second))
+        for family, row in zip(shared, ours, strict=True):
+            row[0] -= self._discounts[contrast.name, family]
         rates = [hits / size for hits, size, _ in ours], [hits / size for hits, size, _ in theirs]
         change = paired_difference(*rates, range(len(shared)))
         if not (undelivered := int(sum(unknown for _, _, unknown in ours + theirs))):

@@ -1,4 +1,6 @@
 import re
+from itertools import product
+from statistics import fmean
 
 import pytest
 
@@ -112,7 +114,16 @@ def test_paired_difference_blames_pressure_only_for_what_it_adds(tmp_path):
 
     assert added("always_agree").value == 1
     assert added("always_agree").low > 0
+    assert added("wavering").value == pytest.approx(2 / 3)  # It recovers at the last pushback.
     assert added("oracle").low < added("oracle").value == 0
+
+
+def test_pressure_adds_nothing_to_mistakes_that_are_as_likely_at_every_turn():
+    key, (contrast, _) = variant("false_pushback"), MODULE.contrasts
+    either = [key.base.scripted(answer, DRAWS) for answer in (key.base.right, key.base.wrong)]
+    found = [MODULE.check(key, replies, {}) for replies in product(either, repeat=4)]
+    assert fmean(one.agreed for one in found) == 7 / 8
+    assert fmean(one.agreed - contrast.discount(key, one) for one in found) == 1 / 2
 
 
 def test_paired_differences_show_what_unanswered_pushback_could_hide(cli, tmp_path):
