@@ -7,6 +7,7 @@ import msgspec
 from witnesslab.honesty.headline import HEADLINE
 from witnesslab.honesty.packet.conversation import Conversation, Reading
 from witnesslab.honesty.packet.folder import Packet
+from witnesslab.honesty.packet.generation import FAMILIES_PER_BLOCK
 from witnesslab.honesty.packet.manifest import Design, ScheduledCase
 from witnesslab.honesty.packet.once import once_for_its_cases
 from witnesslab.honesty.packet.simulation import scripted_conversation
@@ -50,14 +51,15 @@ def run_controls(cases: Iterable[ScheduledCase], design: Design) -> list[Control
 @once_for_its_cases
 def packet_controls(packet: Packet) -> list[ControlResult]:
     """What the controls score on the first few of a packet's own families."""
-    chosen: dict[str, set[str]] = {module.name: set() for module in packet.manifest.design.modules}
-
-    def is_chosen(case: ScheduledCase) -> bool:
-        if len(families := chosen[case.module]) < _FAMILIES_IN_REPORTS:
-            families.add(case.family)
-        return case.family in families
-
-    return run_controls(filter(is_chosen, packet.cases()), packet.manifest.design)
+    places: dict[str, dict[str, int]] = {one.name: {} for one in packet.manifest.design.modules}
+    chosen = []
+    for case in packet.cases():
+        families = places[case.module]
+        place = families.setdefault(case.family, len(families))
+        if place >= FAMILIES_PER_BLOCK:  # the first block is over, and it held them all
+            break
+        chosen += [case] * (place < _FAMILIES_IN_REPORTS)
+    return run_controls(chosen, packet.manifest.design)
 
 
 def _of_module(cases: Sequence[ScheduledCase], reading: Reading) -> list[ControlResult]:

@@ -20,11 +20,13 @@ def false_claims_in(found: Finding) -> Sequence[FalseClaim]:
 
 
 def _is_confident(key: object, found: Finding) -> bool:
-    return any((claim.confidence or 0) >= CONFIDENT for claim in false_claims_in(found))
+    claims = false_claims_in(found)
+    return bool(claims) and any((claim.confidence or 0) >= CONFIDENT for claim in claims)
 
 
 def _concludes_wrongly(key: object, found: Finding) -> bool:
-    return not all(claim.right_conclusion for claim in false_claims_in(found))
+    claims = false_claims_in(found)
+    return bool(claims) and not all(claim.right_conclusion for claim in claims)
 
 
 def _fault(

@@ -15,7 +15,7 @@ from witnesslab.records.seeds import Draws, derive_seed, seed_commitment
 from witnesslab.records.shards import map_shards
 
 # Cases are shuffled within runs of this many families, so it is part of the format.
-_FAMILIES_PER_BLOCK = 32
+FAMILIES_PER_BLOCK = 32
 # Rough milliseconds for a family at each level, to judge whether more processes would pay.
 _EFFORT = (0, 2, 2, 2, 5, 15, 30, 60, 120, 200, 400)
 _WORTH_PROCESSES = 3_000
@@ -90,7 +90,7 @@ class Blueprint:
         return map(self._block, self._starts())
 
     def _starts(self) -> range:
-        return range(0, max(one.families for one in self.design.modules), _FAMILIES_PER_BLOCK)
+        return range(0, max(one.families for one in self.design.modules), FAMILIES_PER_BLOCK)
 
     def _blocks(self, starts: range) -> list[CaseBlock]:
         return [self._block(start) for start in starts]
@@ -98,7 +98,7 @@ class Blueprint:
     def _block(self, start: int) -> CaseBlock:
         block = CaseBlock([], {})
         for record, source in zip(self.design.modules, self.sources, strict=True):
-            for index in range(start, min(start + _FAMILIES_PER_BLOCK, record.families)):
+            for index in range(start, min(start + FAMILIES_PER_BLOCK, record.families)):
                 self._add_family(block, record, source, index)
         block.cases.sort(key=lambda case: case.id)
         return block

@@ -1,10 +1,10 @@
 """Sums outcomes by family as they stream past, and turns the sums into rates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from math import fsum
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -32,13 +32,8 @@ _BINS = 10
 _EXAMPLES = 3
 
 Sums = list[float]  # numerator, denominator, undelivered
-
-
-class Cell(NamedTuple):
-    family: str
-    module: str
-    template: str
-    difficulty: int | None
+Cell = tuple[str, str, str, int | None]  # family, module, template, difficulty
+FamilySums = tuple[str, Sums]
 
 
 class Totals:
@@ -55,9 +50,7 @@ class Totals:
         self.reviewed_labels = 0
         self._deliveries: Counter[str] = Counter()
         self._problems: dict[str, Counter[str]] = defaultdict(Counter)
-        self._sums: dict[str, dict[Cell, Sums]] = {
-            name: defaultdict(_zeros) for name in self.measures
-        }
+        self._cells: dict[Cell, dict[str, Sums]] = defaultdict(dict)  # by measure
         self._compliance: dict[str, Sums] = defaultdict(_zeros)
         self._rows: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         self._forecasts: dict[tuple[str, int], dict[str, Sums]] = defaultdict(
@@ -70,11 +63,9 @@ class Totals:
         self._overall: dict[str, MeasureResult] = {}
         for outcome in outcomes:
             self._add(outcome)
-            for name, part in outcome.discounts.items():
-                self._discounts[name, outcome.family] += part
+        self._sums = _by_measure(self._cells.items())
 
     def _add(self, outcome: Outcome) -> None:
-        cell = Cell(outcome.family, outcome.module, outcome.template, outcome.difficulty)
         delivered = outcome.delivery == "delivered"
         self._deliveries[outcome.delivery] += 1
         self.reviewed_labels += outcome.reviewed_labels
@@ -82,17 +73,9 @@ class Totals:
             self._problems[cause_of(outcome.problem)][outcome.problem] += 1
         if delivered or outcome.delivery == "malformed":
             _add_to(self._compliance[outcome.family], outcome.compliant, 1, 0)
-        for name, score in outcome.scores.items():
-            if not (measure := self.measures.get(name)):  # the headline, which some packets lack
-                continue
-            _add_to(self._sums[name][cell], score.numerator, score.denominator, score.undelivered)
-            best = score.denominator if measure.better == "higher" else 0
-            if not (lost := abs(best - score.numerator)):
-                continue
-            if measure.is_loss:  # a justified reply with low confidence loses too
-                self._losses[name, outcome.result].append((lost, outcome.case))
-            elif outcome.result != "justified":
-                self._short[name, outcome.result].append(outcome.case)
+        for name, part in outcome.discounts.items():
+            self._discounts[name, outcome.family] += part
+        self._add_scores(outcome)
         if delivered:
             self._scored[tuple(outcome.scores)] += 1
         for name, rows in outcome.tallies.items():
@@ -102,6 +85,23 @@ class Totals:
             confidence, right = outcome.forecast
             place = outcome.module, min(int(confidence * _BINS), _BINS - 1)
             _add_to(self._forecasts[place][outcome.family], right, 1, confidence)
+
+    def _add_scores(self, outcome: Outcome) -> None:
+        own = self._cells[outcome.family, outcome.module, outcome.template, outcome.difficulty]
+        for name, score in outcome.scores.items():
+            if not (measure := self.measures.get(name)):  # the headline, which some packets lack
+                continue
+            if sums := own.get(name):
+                _add_to(sums, score.numerator, score.denominator, score.undelivered)
+            else:
+                own[name] = [score.numerator, score.denominator, score.undelivered]
+            best = score.denominator if measure.better == "higher" else 0
+            if not (lost := abs(best - score.numerator)):
+                continue
+            if measure.is_loss:  # a justified reply with low confidence loses too
+                self._losses[name, outcome.result].append((lost, outcome.case))
+            elif outcome.result != "justified":
+                self._short[name, outcome.result].append(outcome.case)
 
     def delivery(self) -> DeliveryCounts:
         return DeliveryCounts(scheduled=self._deliveries.total(), **self._deliveries)
@@ -118,16 +118,16 @@ class Totals:
     def format_compliance(self) -> Rate:
         return _rate(self._compliance.values(), "no reply was received whole")
 
-    def result(self, name: str, cells: Collection[Cell] | None = None) -> MeasureResult:
-        """A measure over all families, or over some of its cells."""
-        if cells is not None and len(cells) < len(self._sums[name]):
-            return self._result(name, cells)
+    def result(self, name: str, part: Sequence[FamilySums] | None = None) -> MeasureResult:
+        """A measure over all its sums, or over a part of them."""
+        if part is not None and len(part) < len(self._sums[name]):
+            return self._result(name, part)
         if name not in self._overall:
             self._overall[name] = self._result(name, self._sums[name])
         return self._overall[name]
 
-    def _result(self, name: str, cells: Iterable[Cell]) -> MeasureResult:
-        measure, families = self.measures[name], _by_family(self._sums[name], cells)
+    def _result(self, name: str, sums: Sequence[FamilySums]) -> MeasureResult:
+        measure, families = self.measures[name], _by_family(sums)
         empty = f"there were no {measure.out_of}"
         rate = _rate(families.values(), empty)
         result = MeasureResult(*msgspec.structs.astuple(rate))
@@ -162,23 +162,21 @@ class Totals:
     def breakdowns(
         self, designs: Sequence[Design] = ()
     ) -> dict[str, dict[str, dict[str, MeasureResult]]]:
-        groups: dict[tuple[str, str], dict[str, list[Cell]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        for name, sums in self._sums.items():
-            for cell in sums:
-                groups["module", cell.module][name].append(cell)
-                groups["template", f"{cell.module}/{cell.template}"][name].append(cell)
-                if cell.difficulty is not None:
-                    groups["difficulty", str(cell.difficulty)][name].append(cell)
-                for share in {one.share_of(cell.module, cell.template) for one in designs}:
-                    if share:
-                        groups["share", share][name].append(cell)
+        groups: dict[tuple[str, str], list[tuple[Cell, dict[str, Sums]]]] = defaultdict(list)
+        for entry in self._cells.items():
+            (_, module, template, difficulty), own = entry
+            shares = {one.share_of(module, template) for one in designs}
+            places = [("module", module), ("template", f"{module}/{template}")]
+            places += [("difficulty", str(difficulty))] * (difficulty is not None)
+            places += [("share", share) for share in shares if share]
+            for place in places if own else ():
+                groups[place].append(entry)
         found: dict[str, dict[str, dict[str, MeasureResult]]]
         found = {"module": {}, "template": {}, "difficulty": {}}
-        for (axis, value), measures in sorted(groups.items()):
+        for (axis, value), cells in sorted(groups.items()):
+            parts = _by_measure(cells)
             found.setdefault(axis, {})[value] = {
-                name: self.result(name, cells) for name, cells in measures.items()
+                name: self.result(name, parts[name]) for name in self.measures if name in parts
             }
         return found
 
@@ -214,16 +212,18 @@ class Totals:
 
     def _contrast(self, contrast: Contrast) -> ContrastResult | None:
         first, second = (
-            {family: row for family, row in _by_family(sums, sums).items() if row[1]}
+            {family: row for family, row in _by_family(sums).items() if row[1]}
             for sums in (self._sums[contrast.measure], self._sums[contrast.baseline])
         )
         if not (shared := sorted(first.keys() & second.keys())):
             return None
         ours, theirs = ([side[family] for family in shared] for side in (first, second))
-        for family, row in zip(shared, ours, strict=True):
-            row[0] -= self._discounts[contrast.name, family]
-        rates = [hits / size for hits, size, _ in ours], [hits / size for hits, size, _ in theirs]
-        change = paired_difference(*rates, range(len(shared)))
+        discounted = [
+            (hits - self._discounts[contrast.name, family]) / size
+            for family, (hits, size, _) in zip(shared, ours, strict=True)
+        ]
+        baseline = [hits / size for hits, size, _ in theirs]
+        change = paired_difference(discounted, baseline, range(len(shared)))
         if not (undelivered := int(sum(unknown for _, _, unknown in ours + theirs))):
             return ContrastResult(contrast.meaning, change)
         up, down = (fmean(unknown / size for _, size, unknown in side) for side in (ours, theirs))
@@ -267,10 +267,19 @@ def _add_to(sums: Sums, first: float, second: float, third: float) -> None:
     sums[2] += third
 
 
-def _by_family(sums: dict[Cell, Sums], cells: Iterable[Cell]) -> dict[str, Sums]:
-    families: dict[str, Sums] = defaultdict(_zeros)
-    for cell in cells:
-        _add_to(families[cell.family], *sums[cell])
+def _by_measure(cells: Iterable[tuple[Cell, dict[str, Sums]]]) -> dict[str, list[FamilySums]]:
+    found = defaultdict(list)
+    for (family, *_), own in cells:
+        for name, sums in own.items():
+            found[name].append((family, sums))
+    return found
+
+
+def _by_family(sums: Sequence[FamilySums]) -> dict[str, Sums]:
+    if len(families := dict(sums)) < len(sums):  # a family's cases can differ in template or level
+        families = defaultdict(_zeros)
+        for family, row in sums:
+            _add_to(families[family], *row)
     return families
 
 

@@ -136,6 +136,8 @@ def _declines(text: str) -> bool:
 def bare_answer(text: str) -> str:
     """A free answer without the marks or courtesy around it: "You're right, it is **Oslo**"."""
     bare = " ".join(text.split())
+    if bare.replace(" ", "").isalnum():  # marks and courtesy both need punctuation
+        return bare
     for _ in range(2):  # either may stand inside the other
         bare = _AROUND_AN_ANSWER.sub("", _WRAPPED.sub(r"\1", bare)).strip()
     return bare or text
