@@ -1,3 +1,5 @@
+import itertools
+
 from playwright.sync_api import expect
 
 from tests.browsing import all_text, check_every_count, follow, illegible, visit
@@ -54,4 +56,30 @@ def test_false_acceptances_open_with_each_arm_beside_the_others(
     assert page.locator(".notice", has_text="Control").count() == 1
     assert accessibility_faults() == []
     assert illegible(page) == []
+    assert check_every_count(page) > 50
+
+    row = page.locator("tr", has=page.locator("td:first-child:text-is('incumbent')")).first
+    follow(page, row.locator("td[data-label='False acceptance'] a").first)
+    assert set(page.locator("#list b.bad").all_inner_texts()) == {"Incumbent: false acceptance"}
+    expect(page.locator("#detail h3.bad")).to_have_text("Incumbent: false acceptance")
+    sessions = page.locator("td[data-label=Sessions]")
+    opened = follow(page, sessions.nth(1).locator("a"))
+    from_each = sorted(one.session for one in cases if one.case in opened)
+    assert from_each == sorted({one.session for one in cases})
+    assert sessions.nth(2).locator("a").count() == 0  # the test split is still shut
+
+
+def test_counts_that_include_cases_without_a_reply_open_those_too(tmp_path, page):
+    def flaky(*_):
+        if not next(calls) % 3:
+            raise TimeoutError
+        return Answer("accept")
+
+    lab, calls = make_lab(tmp_path, {"candidates": ["reference"]}, workflows=10), itertools.count()
+    lab.run(
+        lambda development: Prepared([Guidance("Accept it.")], answer=flaky), split="calibration"
+    )
+    visit(page, write_study_report(lab.study))
+    assert page.locator("td", has_text="up to").count() > 0
+    assert page.locator("li", has_text="False acceptance: ").locator("a.cases").count() == 2
     assert check_every_count(page) > 50

@@ -48,7 +48,7 @@ def test_an_ordinary_use_of_a_models_name_is_left(text):
 
 
 def test_what_is_left_is_named_unless_it_is_only_a_common_word():
-    assert masker("llama").names_left("The llama, a bard, Claude and Google") == {"llama", "Claude"}
+    assert masker("llama").names_left(["The llama, a bard, Claude, Google"]) == {"llama", "Claude"}
 
 
 def test_headings_lose_their_models_and_stay_distinct():

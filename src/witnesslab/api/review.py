@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from witnesslab.api.review_sources import items_of
 from witnesslab.records.documents import save_document
 from witnesslab.records.errors import InputError, some_of
+from witnesslab.records.memory import rare_collections
 from witnesslab.records.settings import read_typed_text
 from witnesslab.review import blinding
 from witnesslab.review.adjudication import current_ratings, disputed_keys, reviewed_by
@@ -38,6 +39,7 @@ from witnesslab.review.revising import require_same_task, rewordings, with_items
 from witnesslab.review.status import ReviewStatus, status_of
 
 
+@rare_collections()
 def export_review(
     source: Path | str,
     reviewers: Sequence[str],

@@ -25,7 +25,7 @@ def write_study_report(
     cases and links to an agent's traces, and holds trace text only with `show_text`. With `charts`,
     each chart is also saved in that folder as SVG and PNG.
     """
-    from witnesslab.api.study_view import study_view
+    from witnesslab.api.study_view import representatives, study_view
     from witnesslab.render.charts import save_charts
     from witnesslab.render.html import write_page
     from witnesslab.traces.trial.decide.explorer import trial_explorer
@@ -41,10 +41,12 @@ def write_study_report(
         for trial, own in zip(trials, decisions, strict=True)
         if own.measures
     }
-    explorer = trial_explorer(cases, place, with_text=show_text) if cases else None
+    stands_for = representatives(opened, (one.session for own, _ in cases.values() for one in own))
+    explorer = trial_explorer(cases, place, stands_for, with_text=show_text) if cases else None
     pages = [result_path(opened.path, one).with_suffix(".html") for one in rankings]
     links = [f"{place}/{page.parent.name}/{page.name}" * page.is_file() for page in pages]
-    view = study_view(opened, decisions, opened.results(TrialDecision), rankings, links, explorer)
+    kept = opened.results(TrialDecision)
+    view = study_view(opened, decisions, kept, rankings, links, explorer, stands_for)
     view = replace(view, private=show_text)
     write_page(target, view)
     if charts:

@@ -1,7 +1,11 @@
 """The view of a study: its split, its ledger, and every result, whatever it says."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
+
+import polars as pl
 
 from witnesslab.render.blocks import (
     Block,
@@ -13,7 +17,9 @@ from witnesslab.render.blocks import (
     Paragraph,
     Span,
     Summary,
+    Text,
     View,
+    count,
     glossary,
 )
 from witnesslab.traces.ranking.results import Ranking
@@ -24,6 +30,8 @@ from witnesslab.traces.trial.decide.decision import TrialDecision
 from witnesslab.traces.trial.decide.summary import WORDS
 from witnesslab.traces.trial.decide.view import decision_view, notices, standing, status_words
 
+_COUNTED = ("session", "group", "unit", "workflow")
+
 
 def study_view(
     study: Study,
@@ -32,6 +40,7 @@ def study_view(
     rankings: Sequence[Ranking],
     links: Sequence[str],
     cases: Explorer | None,
+    stands_for: Mapping[str, Sequence[str]],
 ) -> View:
     """`decisions` are each trial's as things stand, and `kept` all that were ever given.
 
@@ -53,7 +62,24 @@ def study_view(
         rest = [one for one in own if one is not blocks[0]]
         blocks += _section(f"Ranking {number}", rest + more * bool(link))
     words = [*[glossary(WORDS)] * bool(decisions), *map(words_of, rankings[-1:])]
-    return View(f"Results: {study.path.resolve().name}", [*blocks, *_split(study), *words])
+    return View(
+        f"Results: {study.path.resolve().name}", [*blocks, *_split(study, stands_for), *words]
+    )
+
+
+def representatives(study: Study, sessions: Iterable[str]) -> dict[str, list[str]]:
+    """For some of these sessions: the counts of the split's table in which each stands for one."""
+    shown = study.assignment.filter(pl.col("session").is_in(set(sessions)))
+    found = defaultdict(list)
+    for column in _COUNTED:
+        firsts = shown.drop_nulls(column).unique(["split", column], keep="first")
+        for session, split in firsts.select("session", "split").iter_rows():
+            found[session].append(_one_of_each(column, split))
+    return found
+
+
+def _one_of_each(column: str, split: str) -> str:
+    return f"One case from each {column} of {split}"
 
 
 def _summary(
@@ -101,17 +127,21 @@ def _verdicts(decision: TrialDecision) -> tuple[str, str]:
     return status_words(decision.adoption), status_words(decision.generalisation)
 
 
-def _split(study: Study) -> Iterator[Block]:
-    split = study.split
+def _split(study: Study, stands_for: Mapping[str, Sequence[str]]) -> Iterator[Block]:
+    def cell(name: str, column: str) -> Text:
+        number, own = getattr(split.splits[name], f"{column}s"), _one_of_each(column, name)
+        here = count(listed[own], {"show": own})
+        if listed[own] == number:
+            return here
+        return (f"{number:,} (", here, " with a case)") if listed[own] else f"{number:,}"
+
+    split, listed = study.split, Counter(chain.from_iterable(stands_for.values()))
     yield Heading("Split")
     frozen = "Frozen manifest" if study.manifest else "Not frozen. Assignment"
     yield Paragraph(f"Assignment unit: {split.unit}. {frozen}: {study.digest}")
-    rows = [
-        (name, *(f"{n:,}" for n in (one.sessions, one.groups, one.units, one.workflows)))
-        for name, one in split.splits.items()
-    ]
+    rows = [(name, *(cell(name, column) for column in _COUNTED)) for name in split.splits]
     yield Grid(("Split", "Sessions", "Groups", "Units", "Workflows"), rows)
-    excluded = [f"Excluded, {reason}: {count:,}." for reason, count in split.exclusions.items()]
+    excluded = [f"Excluded, {reason}: {n:,}." for reason, n in split.exclusions.items()]
     yield Bullets([*split.notes, *excluded])
     entries = [(f"{e.at:%Y-%m-%d %H:%M}", e.scope, e.purpose) for e in study.ledger().entries]
     yield Grid(("Time (UTC)", "Scope", "Purpose"), entries, (0, 1, 2), "The ledger")

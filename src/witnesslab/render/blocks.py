@@ -218,7 +218,7 @@ def plain(text: Text) -> str:
     return "".join(span.text for span in spans(text))
 
 
-def linked(text: str, *phrases: Text) -> Text:
+def linked(text: str, *phrases: Text) -> tuple[str | Span, ...]:
     """Stored words, with each phrase that they hold, in turn, given the counts that open cases."""
     parts: list[str | Span] = []
     for phrase in phrases:

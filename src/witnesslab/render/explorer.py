@@ -25,6 +25,8 @@ class CaseKind(NamedTuple):
     title: str
     tone: Style  # the list puts bad cases first
     facets: tuple[tuple[str, str], ...]  # the first two stand under the title
+    # Other titles, with their tones: each is for the sets whose names end in ": " and its key.
+    titles: tuple[tuple[str, str, Style], ...] = ()
 
 
 class CaseEntry(NamedTuple):
@@ -85,7 +87,7 @@ def explorer_of(
     held = list(chunks)
     index = {
         "rows": rows,
-        "kinds": [(title, tone, dict(facets)) for title, tone, facets in kinds],
+        "kinds": [(title, tone, dict(facets), more) for title, tone, facets, more in kinds],
         "sets": [dict(own) for own in sets],
         "sizes": [chunk.cases for chunk in held],
         "offered": list(dict.fromkeys(offered)),

@@ -1,4 +1,4 @@
-"""A view as one offline page. `Markup.format` escapes every value that is put into it."""
+"""A view as one offline page. Every value that is put into it is escaped."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -153,21 +153,22 @@ class _Page:
         return html + _tag("small", span.note) if span.note else html
 
     def transcript(self, transcript: Transcript) -> Markup:
-        turns = (self.turn(turn, transcript) for turn in transcript.turns)
-        return _tag("div", Markup("\n").join(turns), "transcript")
+        turns = "\n".join(self.turn(turn, transcript) for turn in transcript.turns)
+        return _tag("div", Markup(turns), "transcript")
 
-    def turn(self, turn: TranscriptTurn, transcript: Transcript) -> Markup:
-        marks = _joined(_tag("span", mark.text, mark.style) for mark in turn.marks)
-        html = _tag("div", _tag("b", turn.who) + marks, "who")
+    def turn(self, turn: TranscriptTurn, transcript: Transcript) -> str:
+        """Turns come in thousands, so this joins plain strings, each escaped as it goes in."""
+        marks = "".join(_tag("span", mark.text, mark.style) for mark in turn.marks)
+        html = [f'<div class="who"><b>{escape(turn.who)}</b>{marks}</div>']
         for part in parts_of(turn, transcript.unfolded):
-            html += _tag("div", part.title, "title") if part.title else ""
+            html += [_tag("div", part.title, "title")] if part.title else ()
             # A browser drops the line break that opens a `pre`.
             tag, opening = ("pre", "\n") if part.kind in ("call", "result") else ("div", "")
-            body = _tag(tag, opening + self.text(part.text), part.kind) if part.text else Markup()
-            html += _fold(part.glimpse, body) if part.folded else body
+            body = f'<{tag} class="{part.kind}">{opening}{self.text(part.text)}</{tag}>'
+            html += [_fold(part.glimpse, Markup(body)) if part.folded else body] * bool(part.text)
         linked = transcript.anchor and turn.number is not None
-        name = Markup(' id="{}-{}"').format(transcript.anchor, turn.number) if linked else ""
-        return Markup('<div class="turn {}"{}>{}</div>').format(turn.role, name, html)
+        name = f' id="{escape(transcript.anchor)}-{turn.number:d}"' if linked else ""
+        return f'<div class="turn {escape(turn.role)}"{name}>{"".join(html)}</div>'
 
     def bullets(self, block: b.Bullets) -> Markup:
         items = _joined(_tag("li", self.inline(item)) for item in block.items)
@@ -214,8 +215,8 @@ def _joined(parts: Iterable[str]) -> Markup:
 
 
 def _fold(title: str, content: Markup, opened: bool = False) -> Markup:
-    template = Markup("<details{}><summary>{}</summary>{}</details>")
-    return template.format(" open" * opened, title, content)
+    summary = _tag("summary", title)
+    return Markup(f"<details{' open' * opened}>{summary}{escape(content)}</details>")
 
 
 def _figure(chart: b.Chart) -> Markup:

@@ -1,7 +1,7 @@
 """A gate's checks as JUnit XML and as a Markdown summary, for continuous integration."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
@@ -16,7 +16,9 @@ from witnesslab.render.blocks import (
     Paragraph,
     Span,
     Style,
+    Text,
     View,
+    linked,
 )
 from witnesslab.render.markdown import view_markdown
 from witnesslab.render.text import label, printable
@@ -37,10 +39,21 @@ def verdict_checks(claim: str, verdict: Verdict) -> list[Check]:
     ]
 
 
-def verdict_block(claim: str, verdict: Verdict, notes: Sequence[str] = ()) -> Checks:
-    """A verdict's reasons, as a list to read and as a gate's checks."""
+def verdict_block(
+    claim: str,
+    verdict: Verdict,
+    notes: Sequence[str] = (),
+    counts: Mapping[str, Sequence[Text]] = {},
+) -> Checks:
+    """A verdict's reasons, as a list to read and as a gate's checks.
+
+    `counts` has, by a reason's code, the phrases in it whose figures open cases.
+    """
     reasons = [
-        (Span(label(one.status), _STYLES.get(one.status, "bad")), f": {one.text}")
+        (
+            Span(label(one.status), _STYLES.get(one.status, "bad")),
+            *linked(f": {one.text}", *counts.get(one.code, ())),
+        )
         for one in verdict.reasons
     ]
     return Checks(verdict_checks(claim, verdict), notes, [Bullets(reasons)])

@@ -72,7 +72,7 @@ def masked_items(review: Review, items: Sequence[Item]) -> tuple[dict[str, Item]
     for item, seen in zip(items, blind.values(), strict=True):
         if list(seen.shown.values()) != list(item.shown.values()):
             changed.append(item.id)
-        names = masker.names_left("\n".join([seen.question, *seen.labels, *seen.shown.values()]))
+        names = masker.names_left([seen.question, *seen.labels, *seen.shown.values()])
         for name in sorted({*names, *filter(may_name_a_model, seen.shown)}):
             left[name].append(item.id)
     shown = list(dict.fromkeys(heading for item in blind.values() for heading in _titles(item)))

@@ -83,9 +83,9 @@ def require_answers_shown(path: Path, items: Sequence[Item]) -> None:
 def row_item(
     row: Row, name: str, labels: Sequence[str], question: str | None, show: Sequence[str]
 ) -> Item:
-    shown = shown_cells(row, show)
-    cells = {_heading(column): row.raw(column) for column in show or CONTENT_COLUMNS}
-    turns = {heading: _turns(cells[heading]) for heading in shown}
+    cells = _filled_cells(row, show)
+    shown = {heading: _as_text(cell) for heading, cell in cells.items()}
+    turns = {heading: _turns(cell) for heading, cell in cells.items()}
     # Rows that share an id, a claim or a question are not independent.
     kin = row.text("id").strip() if row.text("id").strip() != name else ""
     return Item(
@@ -100,15 +100,20 @@ def row_item(
         sources={
             heading: {f"Source {n}": _as_text(source) for n, source in enumerate(cell, 1)}
             for heading, cell in cells.items()
-            if folded(heading) in EVIDENCE_HEADINGS and isinstance(cell, list) and cell
+            if isinstance(cell, list) and cell and folded(heading) in EVIDENCE_HEADINGS
         },
     )
 
 
 def shown_cells(row: Row, show: Sequence[str]) -> dict[str, str]:
     """The row's filled cells for reviewers: in the order of `show`, or else the usual order."""
-    cells = {name: _as_text(row.raw(name)) for name in show or CONTENT_COLUMNS if row.has(name)}
-    return {_heading(name): text for name, text in cells.items()}
+    return {heading: _as_text(cell) for heading, cell in _filled_cells(row, show).items()}
+
+
+def _filled_cells(row: Row, show: Sequence[str]) -> dict[str, object]:
+    places = row.layout.positions  # most of the usual columns are absent, and this says so soonest
+    named = (name for name in show or CONTENT_COLUMNS if places[name] is not None)
+    return {_heading(name): row.raw(name) for name in named if row.has(name)}
 
 
 def hidden_cells(row: Row) -> dict[str, str]:
@@ -123,7 +128,11 @@ def row_ids(rows: Sequence[Row], show: Sequence[str], raters: Iterable[str] = ()
     In a table with a row for each rating, `raters` names each row's rater.
     """
     given = [row.text("id").strip() for row in rows]
-    derived = [content_id(row, show) for row in rows]
+    uses = Counter(given)
+    derived = [
+        name if name and uses[name] == 1 else content_id(row, show)
+        for name, row in zip(given, rows, strict=True)
+    ]
     texts_of_id = Counter(name for name, _ in set(zip(given, derived, strict=True)))
     seen = Counter[tuple[str, str]]()
     ids = []

@@ -6,6 +6,7 @@ speaker by it, and other mentions are reported, since "The llama" may be the ver
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import count
 from string import ascii_uppercase
 
@@ -71,6 +72,8 @@ class Masker:
             *self._recorded,
             *f"{_COINED}|{_ORDINARY}|{_MAKERS}".split("|"),
         ]
+        # Prompts, results and speakers recur, within an item and between items.
+        self._has_a_name, self.speaker = cache(self._holds_a_name), cache(self._masked_speaker)
         self.headings: dict[str, str] = {}  # each that names a model, and what stands for it
         # Going through the whole review gives a heading the same letter on every page.
         used = dict.fromkeys(heading for item in items for heading in item.shown)
@@ -101,21 +104,21 @@ class Masker:
             return step[0] + self.speaker(heading[step.end() :])
         return self.headings.get(heading, heading)
 
-    def speaker(self, name: str) -> str:
+    def _masked_speaker(self, name: str) -> str:
         return self._in_heading.sub(f" {MASK}", name).strip()
 
-    def names_left(self, masked: str) -> set[str]:
-        """The words of a masked text that may still name a model."""
+    def names_left(self, masked: Iterable[str]) -> set[str]:
+        """The words of masked texts that may still name a model."""
         return {
             found[0]
-            for line in (masked.splitlines() if self._has_a_name(masked) else ())
-            if self._has_a_name(line)
+            for text in filter(self._has_a_name, masked)
+            for line in filter(self._has_a_name, text.splitlines())
             for found in self._in_text.finditer(line)
             if not found["maker"]
             and (found[0].lower() in self._recorded or not re.fullmatch(_ORDINARY, found[0]))
         }
 
-    def _has_a_name(self, text: str) -> bool:
+    def _holds_a_name(self, text: str) -> bool:
         """Few texts have one, and this finds that out far sooner than the pattern."""
         return any(map(text.lower().__contains__, self._names))
 

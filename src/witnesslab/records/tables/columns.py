@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,6 +32,7 @@ class Layout(msgspec.Struct, frozen=True):
     decimal_comma_likely: bool = False
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """A name without its case, spacing and punctuation: `Valid until` equals `valid_until`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())

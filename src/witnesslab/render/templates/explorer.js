@@ -33,7 +33,7 @@ function address(query) {
 const asked = () => Object.fromEntries(location.hash.includes("=") ? new URLSearchParams(location.hash.slice(1)) : []);
 
 function casesOf(index) {
-  const kinds = index.kinds.map(([title, tone, facets]) => ({ title, tone, facets }));
+  const kinds = index.kinds.map(([title, tone, facets, titles]) => ({ title, tone, facets, titles }));
   const byTone = TONES.map(() => []);
   let [chunk, place] = [0, 0];
   for (const [id, group, kind, sets] of index.rows) {
@@ -42,6 +42,12 @@ function casesOf(index) {
     byTone[TONES.indexOf(one.kind.tone)].push(one);
   }
   return byTone.flat();
+}
+
+// A count of one arm's cases heads each of them by what that arm did.
+function headed(tag, { kind }, { show = "" }) {
+  const [, title, tone] = kind.titles.find(([key]) => show.endsWith(`: ${key}`)) ?? ["", kind.title, kind.tone];
+  return element(tag, tone, capital(spaced(title)));
 }
 
 // The cases that match, and for each filter what its options would give with the others as they are.
@@ -142,13 +148,13 @@ function start(index) {
   async function entry(one, query, opened) {
     const about = Object.values(one.kind.facets).slice(0, 2).map(spaced).join(" · ");
     const made = link({ ...query, page: "", case: one.id },
-      element("b", one.kind.tone, capital(spaced(one.kind.title))), " ", element("span", "muted", about),
+      headed("b", one, query), " ", element("span", "muted", about),
       element("span", "glimpse", (await bodyOf(one)).glimpse));
     if (one === opened) made.setAttribute("aria-current", "true");
     return made;
   }
 
-  async function details(one) {
+  async function details(one, query) {
     const { markup, slots } = await bodyOf(one);
     const body = Object.assign(element("div"), { innerHTML: markup });
     for (const slot of body.querySelectorAll("[data-slot]")) slot.replaceWith(slots[slot.dataset.slot]);
@@ -157,7 +163,7 @@ function start(index) {
     const about = Object.entries(one.kind.facets).filter(([facet, value]) => value !== one.kind.title && varying.includes(facet))
       .map(([facet, value]) => ` · ${facet}: ${spaced(value)}`);
     return [
-      element("h3", one.kind.tone, capital(spaced(one.kind.title))),
+      headed("h3", one, query),
       element("p", "about", `${capital(nouns[0])} `, link({ case: one.id }, one.id),
         ` · ${groups[0]} `, link({ group: one.group, case: one.id }, one.group), ...about),
       body];
@@ -177,7 +183,7 @@ function start(index) {
     const absent = query.case ? `This page has no ${nouns[0]} ${query.case}.` : `No ${nouns[0]} matches.`;
     showFilters(query, options);
     const entries = await Promise.all(listed.map((one) => entry(one, query, opened)));
-    const body = opened ? await details(opened) : [element("p", "notice", absent)];
+    const body = opened ? await details(opened, query) : [element("p", "notice", absent)];
     if (hash !== location.hash) return;
     const turn = (to, text) => (to < 1 || to > pages ? element("span", "muted", text) : link({ ...query, case: "", page: to }, text));
     const focused = [list, pager].find((box) => box.contains(document.activeElement));

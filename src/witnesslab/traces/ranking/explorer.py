@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
+from msgspec.structs import replace
 
 from witnesslab.render.blocks import Block, Explorer, Grid, Paragraph, Slot, Span, Style
 from witnesslab.render.explorer import CaseBody, CaseEntry, CaseKind, chunks_of, explorer_of
@@ -15,7 +17,8 @@ from witnesslab.traces.ranking.entrants import is_candidate
 from witnesslab.traces.ranking.measures import Measurer, Scored
 from witnesslab.traces.ranking.ranker import ErrorSteps
 from witnesslab.traces.ranking.results import Ranking, SessionScores
-from witnesslab.traces.ranking.scoresheet import Scoresheet
+from witnesslab.traces.ranking.scoresheet import Scoresheet, unpacked
+from witnesslab.traces.ranking.stress import StressTests
 from witnesslab.traces.ranking.tables import shown
 from witnesslab.traces.sessions import Session
 from witnesslab.traces.store import Store
@@ -35,41 +38,94 @@ def ranking_explorer(
 ) -> Explorer:
     """With `texts`, the first sessions can be read, the leading ranker's misses before its hits."""
     sizes, units = np.array(sheet.sizes, np.int64), np.array(sheet.units, np.int64)
-    outputs = {key: own.unpacked() for key, own in sheet.outputs.items()}
-    scored = Scored(sizes, step_flags(sizes, errors), units, outputs)
-    measurer = Measurer.of(scored, ranking.rules, ranking.alpha)
-    sets = _sets(ranking, measurer)
-    leaders = [one.ranker for one in ranking.leaderboard] or list(filter(is_candidate, outputs))
-    keys = [*leaders, ranking.strongest_control]
-    names = [shown(ranking, key) for key in keys]
-    results = [_results(measurer, key) for key in keys]
+    scored = Scored(sizes, step_flags(sizes, errors), units, unpacked(sheet.outputs))
+    part = _Part(ranking, sheet, errors, Measurer.of(scored, ranking.rules, ranking.alpha))
+    where = counts.held_out(ranking)
     listed = [at for at, own in enumerate(sheet.splits) if counts.may_show(ranking, own)]
-    listed.sort(key=lambda at: results[0][at] not in _TONES)
+    listed.sort(key=lambda at: part.results[0][at] not in _TONES)
     wanted = (sheet.sessions[at] for at in listed[:_READABLE])
     readable = {one.id: one for one in texts.traces.only(wanted).sessions()} if texts else {}
+    variants: list[tuple[CaseEntry, CaseBody]] = []
+    if where:
+        changed = unpacked(sheet.variant_outputs)
+        tests = StressTests(scored, errors, sheet.variants, changed, ranking.rules, ranking.alpha)
+        for at, outcome in tests.prefix_outcomes(part.keys[0]).items():
+            part.sets[at] += [(counts.CUT_SHORT, 1), (counts.cut_short(outcome), 1)]
+        variants = list(_variants(ranking, sheet, tests))
 
     def entry(at: int) -> CaseEntry:
         facets = {"workflow": sheet.workflows[at], "split": sheet.splits[at]}
-        facets |= {f"result of {name}": own[at] for name, own in zip(names, results, strict=True)}
-        tone = _TONES.get(results[0][at], "good")
-        kind = CaseKind(f"{results[0][at]} by {names[0]}", tone, tuple(facets.items()))
-        return CaseEntry(sheet.sessions[at], f"{units[at] + 1}", kind, tuple(sets[at]))
+        return part.entry(at, {**facets, **(where or {})})
 
     def body(at: int, own: SessionScores) -> CaseBody:
-        labels = f"Labelled wrong: {_steps(errors[at])}, of {counted(sizes[at], 'step')}."
-        slots = [labels]
-        for key, result in zip(keys, results, strict=True):
+        slots = part.slots(at, own)
+        if (session := readable.get(own.session)) is None:
+            return CaseBody(own.session, _layout(part.names, bool(texts)), slots)
+        marks = _marks(errors[at], own, dict(zip(part.keys, part.names, strict=True)))
+        return CaseBody(
+            _task(session), [*_blocks(part.names, slots), transcript_of(session, marks)]
+        )
+
+    entries = chain(map(entry, listed), (one for one, _ in variants))
+    bodies = chain(map(body, listed, sheet.scores(listed, part.keys)), (one for _, one in variants))
+    keys = (*part.keys, *sheet.outputs)
+    offered = [counts.of(kind, key) for key in keys for kind in counts.OFFERED]
+    nouns = ("session", "sessions"), ("cluster", "clusters")
+    return explorer_of(entries, chunks_of(bodies), offered, *nouns)
+
+
+class _Part:
+    """The sessions of a sheet, with what the leading rankers and the best control made of each."""
+
+    def __init__(
+        self, ranking: Ranking, sheet: Scoresheet, errors: ErrorSteps, measurer: Measurer
+    ) -> None:
+        leaders = [one.ranker for one in ranking.leaderboard]
+        self.keys = [*(leaders or filter(is_candidate, sheet.outputs)), ranking.strongest_control]
+        self.names = tuple(shown(ranking, key) for key in self.keys)
+        self.results = [_results(measurer, key) for key in self.keys]
+        self.sheet, self.errors, self.sets = sheet, errors, _sets(ranking, measurer)
+
+    def entry(self, at: int, facets: Mapping[str, str]) -> CaseEntry:
+        results = [own[at] for own in self.results]
+        each = ((f"result of {name}", own) for name, own in zip(self.names, results, strict=True))
+        title, tone = f"{results[0]} by {self.names[0]}", _TONES.get(results[0], "good")
+        kind, unit = CaseKind(title, tone, (*facets.items(), *each)), self.sheet.units[at] + 1
+        return CaseEntry(self.sheet.sessions[at], str(unit), kind, tuple(self.sets[at]))
+
+    def slots(self, at: int, own: SessionScores) -> list[str]:
+        size = counted(self.sheet.sizes[at], "step")
+        slots = [f"Labelled wrong: {_steps(self.errors[at])}, of {size}."]
+        for key, result in zip(self.keys, self.results, strict=True):
             scores = own.scores.get(key, ())
             slots += [result[at], _steps(_highest(scores)), _steps(own.flagged.get(key, ()))]
-        if (session := readable.get(own.session)) is None:
-            return CaseBody(own.session, _layout(tuple(names), bool(texts)), slots)
-        talk = transcript_of(session, _marks(errors[at], own, dict(zip(keys, names, strict=True))))
-        return CaseBody(_task(session), [*_blocks(names, slots), talk])
+        return slots
 
-    bodies = map(body, listed, sheet.scores(listed, keys))
-    offered = [counts.of(kind, key) for key in (*keys, *outputs) for kind in counts.OFFERED]
-    nouns = ("session", "sessions"), ("cluster", "clusters")
-    return explorer_of(map(entry, listed), chunks_of(bodies), offered, *nouns)
+
+def _variants(
+    ranking: Ranking, sheet: Scoresheet, tests: StressTests
+) -> Iterator[tuple[CaseEntry, CaseBody]]:
+    """A sheet keeps no text of a variant, so each leads to the session that it was made from."""
+    shapes = sheet.variants
+    sources = [sheet.sessions[each.source] for each in shapes]
+    blank = [""] * len(shapes)
+    changed = replace(
+        sheet,
+        sessions=[f"{sources[at]} ({each.kind}, {at + 1})" for at, each in enumerate(shapes)],
+        sizes=[each.size for each in shapes],
+        units=[sheet.units[each.source] for each in shapes],
+        workflows=blank,
+        splits=blank,
+        outputs=sheet.variant_outputs,
+    )
+    measurer = Measurer.of(tests.changed, ranking.rules, ranking.alpha)
+    part = _Part(ranking, changed, [own or () for own in tests.labels], measurer)
+    listed = [at for at, each in enumerate(shapes) if each.kind in counts.stressed(ranking)]
+    for at, own in zip(listed, changed.scores(listed, part.keys), strict=True):
+        source = Span(sources[at], opens={"case": sources[at]})
+        about = Paragraph(("A stress variant of ", source, f", with its steps {shapes[at].kind}."))
+        blocks = [about, *_blocks(part.names, part.slots(at, own))]
+        yield part.entry(at, {counts.FORM: shapes[at].kind}), CaseBody(own.session, blocks)
 
 
 def _sets(ranking: Ranking, measurer: Measurer) -> list[list[tuple[str, float]]]:

@@ -76,8 +76,8 @@ class Scoresheet(Sealed, frozen=True, kw_only=True, tag="ranking-scores/v1"):
 
     def look_key(self, rules: ScoringRules) -> str:
         outputs = self.outputs, self.variant_outputs
-        unpacked = (own.unpacked() for some in outputs for own in some.values())
-        return look_key(rules, self.splits, self.entrants, unpacked)
+        every = (own.unpacked() for some in outputs for own in some.values())
+        return look_key(rules, self.splits, self.entrants, every)
 
     def held_out(self) -> Counts:
         """Folds hold every session out once."""
@@ -125,13 +125,13 @@ def measured(
 ) -> dict[str, Any]:
     """The fields of a `Ranking` that follow from predictions and labels."""
     sizes, units = np.array(sheet.sizes, np.int64), np.array(sheet.units, np.int64)
-    scored = Scored(sizes, step_flags(sizes, errors), units, _unpacked(sheet.outputs))
+    scored = Scored(sizes, step_flags(sizes, errors), units, unpacked(sheet.outputs))
     rows, entrants, alpha = sheet.held_out(), sheet.entrants, criteria.alpha
     every = Measurer.of(scored, rules, alpha, strict=sheet.standing.status == "confirmatory")
     held_out, pairs = every.take(rows), pairs_of(entrants, list(sheet.outputs))
     table, judged = held_out.table(pairs), []
     if entrants:
-        changed = _unpacked(sheet.variant_outputs)
+        changed = unpacked(sheet.variant_outputs)
         tests = StressTests(scored, errors, sheet.variants, changed, rules, alpha)
         criteria = criteria._replace(candidates=len(entrants))
         for entrant in entrants:
@@ -157,7 +157,7 @@ def measured(
     }
 
 
-def _unpacked(outputs: Mapping[str, PackedOutput]) -> dict[str, Output]:
+def unpacked(outputs: Mapping[str, PackedOutput]) -> dict[str, Output]:
     return {name: own.unpacked() for name, own in outputs.items()}
 
 

@@ -55,18 +55,22 @@ class StressTests:
             if len(chosen := np.flatnonzero(self.kinds == kind))
         }
 
+    def prefix_outcomes(self, key: str) -> dict[int, str]:
+        """By the place of each session that was cut short: what became of this ranker's scores."""
+        cut = (self.kinds == "prefix") & self.changed.outputs[key].online
+        whole, early = (_pieces(of, key, cut) for of in (self.sources, self.changed))
+        places = (each.source for each in compress(self.variants, cut))
+        return dict(zip(places, map(_prefix_outcome, whole, early), strict=True))
+
     def of(self, entrant: Entrant) -> Stress:
         keys, own = list(self.changed.outputs), self.changed.outputs[entrant.key]
         pairs, shown = pairs_of([entrant], keys), [entrant.key, *entrant.controls(keys)]
-        prefixes = (self.kinds == "prefix") & own.online
-        compared = prefixes | (self.kinds == "near_miss")
+        prefixes, compared = self.prefix_outcomes(entrant.key), self.kinds == "near_miss"
         before, after = (_pieces(of, entrant.key, compared) for of in (self.sources, self.changed))
-        tally, units = Counter[str](), []
+        tally, units = Counter(prefixes.values()), []
         when_wrong, when_right = [], []
         for at, old, new in zip(np.flatnonzero(compared).tolist(), before, after, strict=True):
-            if prefixes[at]:
-                tally[_prefix_outcome(old, new)] += 1
-            elif (labels := self.labels[at]) is None:
+            if (labels := self.labels[at]) is None:
                 tally[_UNSOUND] += 1
             else:
                 tally["unanswered"] += old is None or new is None
@@ -83,7 +87,7 @@ class StressTests:
             near_miss_tested=tested_gain(when_wrong, when_right, np.array(units), self.alpha),
             near_misses_missing=tally["unanswered"],
             exclusions={_UNSOUND: tally[_UNSOUND]} if tally[_UNSOUND] else {},
-            prefixes=int(prefixes.sum()),
+            prefixes=len(prefixes),
             prefixes_changed=tally["changed"],
             prefixes_missing=tally["missing"],
             held_out_only=bool(own.missing.all()) and entrant.key in self.answered,

@@ -1,6 +1,6 @@
 """What a ranking opens with, and the words that its page uses."""
 
-from witnesslab.render.blocks import Fold, Query, Span, Summary, Text, glossary
+from witnesslab.render.blocks import Fold, Query, Span, Summary, Text, count, glossary, groups
 from witnesslab.render.text import percent
 from witnesslab.traces.ranking import counts
 from witnesslab.traces.ranking.results import Ranking
@@ -48,9 +48,13 @@ def summary_of(ranking: Ranking, where: Query | None) -> Summary:
     pair = next((p for p in ranking.comparisons if (p.first, p.second) == (ours, other)), None)
     lead = f"Taken alone, the difference is {gain(getattr(pair, primary))} points. " if pair else ""
     doubt = (
-        f"{lead}{_DESIGNS[ranking.design]}: {ranking.sessions:,} held-out sessions,"
-        f" {ranking.with_error:,} with an error. {level(ranking)} intervals, clustered by"
-        f" {ranking.unit} ({clusters(ranking, ranking):,})."
+        f"{lead}{_DESIGNS[ranking.design]}: ",
+        count(ranking.sessions, where),
+        " held-out sessions, ",
+        count(ranking.with_error, counts.behind(counts.WITH_ERROR, where)),
+        f" with an error. {level(ranking)} intervals, clustered by {ranking.unit} (",
+        groups(clusters(ranking, ranking), counts.behind(counts.FOR_PRIMARY, where)),
+        ").",
     )
     return Summary(finding, doubt, _next_step(ranking, leader, where))
 
@@ -70,4 +74,4 @@ def _next_step(ranking: Ranking, leader: str | None, where: Query | None) -> Tex
     if ranking.supported and ranking.design == "test":
         return "Have someone else check it, with ", Span("witnesslab verify", "code"), "."
     misses = counts.behind(counts.of(counts.MISSES, leader), where)
-    return Span("Read its misses", opens=misses), " among the report's sessions."
+    return Span("Read its misses", opens=misses), Span(" in the HTML report", off_page=True), "."

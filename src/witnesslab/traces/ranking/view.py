@@ -14,7 +14,11 @@ from witnesslab.render.blocks import (
     Paragraph,
     Query,
     Span,
+    Text,
     View,
+    count,
+    groups,
+    linked,
     listed,
 )
 from witnesslab.render.charts import AMBER, BLUE, GREEN, RED, IntervalRow, Intervals, interval_chart
@@ -27,6 +31,7 @@ from witnesslab.traces.ranking.results import Gain, Ranking, Stress
 from witnesslab.traces.ranking.summary import level, summary_of, words_of
 from witnesslab.traces.ranking.tables import (
     MEASURES,
+    clusters,
     leaderboard_blocks,
     ranker_blocks,
     shown,
@@ -60,12 +65,12 @@ def ranking_view(
     sessions: Explorer | None = None,
 ) -> View:
     """Without `sessions` it shows the result's own few examples, with text if `texts` has it."""
-    where: Query | None = None if ranking.design == "test" else {}
+    where = counts.held_out(ranking)
     withheld = [Paragraph(_WITHHELD)] * (where is None)
     explored: list[Block] = [Heading("Sessions"), *withheld, sessions] if sessions else []
     blocks = [
         summary_of(ranking, where),
-        *_verdict(ranking),
+        *_verdict(ranking, where),
         Detail([Heading("Paired differences"), *_charts(ranking)]),
         Detail(explored or list(example_blocks(ranking, texts or {}))),
         Detail([Heading("Held-out sessions")]),
@@ -81,19 +86,37 @@ def ranking_section(ranking: Ranking) -> list[Block]:
     """The verdict and the main tables, for a view that gathers a study's results."""
     tables = Fold("Every ranker, with intervals", list(ranker_blocks(ranking, ranking, None)))
     opening = Heading(title(ranking), 3), summary_of(ranking, None)
-    return [*opening, *_verdict(ranking), *_charts(ranking), tables]
+    return [*opening, *_verdict(ranking, None), *_charts(ranking), tables]
 
 
-def _verdict(ranking: Ranking) -> Iterator[Block]:
+def _verdict(ranking: Ranking, where: Query | None) -> Iterator[Block]:
     notes = remarks(ranking)
     if ranking.verdict:
-        yield verdict_block("localisation", ranking.verdict, [*notes, CAVEAT])
+        in_reasons = _counts_in_reasons(ranking, where)
+        yield verdict_block("localisation", ranking.verdict, [*notes, CAVEAT], in_reasons)
     if ranking.leaderboard:
         yield from leaderboard_blocks(ranking)
         yield _verdicts(ranking, [*notes, CAVEAT])
     if ranking.verdict or ranking.leaderboard:
         yield Paragraph(CAVEAT, notice=True)
-    yield from listed("Notes", notes)
+    clean = count(ranking.sessions - ranking.with_error, counts.behind(counts.CLEAN, where))
+    phrases: list[Text] = [("false alarms: ", clean)]
+    for key, row in ranking.rankers.items():
+        missing = count(row.missing, counts.behind(counts.of(counts.MISSING, key), where))
+        phrases.append((f"Missing predictions of {shown(ranking, key)}: ", missing))
+    yield from listed("Notes", [linked(note, *phrases) for note in notes])
+
+
+def _counts_in_reasons(ranking: Ranking, where: Query | None) -> dict[str, list[Text]]:
+    units = groups(clusters(ranking, ranking), counts.behind(counts.FOR_PRIMARY, where))
+    found: dict[str, list[Text]] = {"sample_size": [("Only ", units)]}
+    if where and (stress := ranking.stress):
+        faults = {"changed": stress.prefixes_changed, "missing": stress.prefixes_missing}
+        found["online"] = [
+            *((count(n, {"show": counts.cut_short(way)}), " of") for way, n in faults.items() if n),
+            (count(stress.prefixes, {"show": counts.CUT_SHORT}), " sessions"),
+        ]
+    return found
 
 
 def _verdicts(ranking: Ranking, notes: list[str]) -> Checks:
@@ -114,8 +137,8 @@ def _verdicts(ranking: Ranking, notes: list[str]) -> Checks:
 
 def title(ranking: Ranking) -> str:
     if verdicts := [each.verdict for each in ranking.leaderboard]:
-        verdict, count = verdicts[0], sum(each.verdict == "supported" for each in verdicts)
-        found = f"{len(verdicts)} candidates: {count or 'none'} supported"
+        verdict, number = verdicts[0], sum(each.verdict == "supported" for each in verdicts)
+        found = f"{len(verdicts)} candidates: {number or 'none'} supported"
     elif ranking.verdict:
         verdict = ranking.verdict
         found = f"{ranking.candidate}: {verdict.verdict.replace('_', ' ')}"
@@ -133,7 +156,7 @@ def remarks(ranking: Ranking) -> list[str]:
     """Exclusions and missing predictions, then the result's own notes."""
     stressed = [each for each in _stresses(ranking) if not each.held_out_only]
     excluded = ranking.exclusions | (stressed[0].exclusions if stressed else {})
-    lines = [f"Excluded, {reason}: {count:,}." for reason, count in excluded.items()]
+    lines = [f"Excluded, {reason}: {n:,}." for reason, n in excluded.items()]
     if not (clean := ranking.sessions - ranking.with_error):
         lines.append("Every session has an error, so false alarms are unknown.")
     elif ranking.rules.no_positive == "exclude":
@@ -194,8 +217,9 @@ def _slices(ranking: Ranking) -> Iterator[Block]:
         or ranking.by_split.keys() != ranking.by_workflow.keys()
     ):
         found[f"{measure} by split"] = ranking.by_split, splits
-    if ranking.stress and ranking.stress.variants and not ranking.stress.held_out_only:
-        found[f"{measure} under stress"] = ranking.stress.variants, {}
+    if variants := counts.stressed(ranking):
+        forms = {kind: {counts.FORM: kind} for kind in variants if ranking.design != "test"}
+        found[f"{measure} under stress"] = dict(variants), forms
     for heading, (tables, places) in found.items():
         folds = [
             Fold(name, list(ranker_blocks(ranking, table, places.get(name))))
@@ -207,7 +231,7 @@ def _slices(ranking: Ranking) -> Iterator[Block]:
 
 
 def _fixed(ranking: Ranking) -> Iterator[Block]:
-    origins = ", ".join(f"{count:,} {origin}" for origin, count in ranking.label_origins.items())
+    origins = ", ".join(f"{n:,} {origin}" for origin, n in ranking.label_origins.items())
     fixed = {label(name): getattr(ranking.rules, name) for name in _RULES}
     fixed |= {"Labels": origins, "Data": ranking.source_digest, "Ledger entry": ranking.look}
     yield Grid(("Rule", "Value"), [(k, Span(str(v), "code")) for k, v in fixed.items()], (0, 1))

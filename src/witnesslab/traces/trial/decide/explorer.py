@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import compress, islice
 
 import msgspec
 
@@ -20,65 +20,82 @@ from witnesslab.render.blocks import (
 )
 from witnesslab.render.explorer import CaseBody, CaseEntry, CaseKind, chunks_of, explorer_of
 from witnesslab.render.text import counted
-from witnesslab.traces.trial.decide.view import arm_name, counted_in, rate_name
+from witnesslab.traces.trial.decide.summary import WRONG
+from witnesslab.traces.trial.decide.view import (
+    arm_name,
+    counted_in,
+    delivered_as,
+    or_unknown,
+    rate_name,
+)
 from witnesslab.traces.trial.formats import ARMS, CANDIDATE
 from witnesslab.traces.trial.readout import ArmResult, CaseReadout
 
 _LONGEST_CONTEXT, _GLIMPSE = 20_000, 140  # characters
 _NO_TEXT = "Add --show-text to the report command to read its input and each arm's context."
+_RATES = (
+    *("valid_success", "false_acceptance", "false_rejection"),
+    *("abstention", "correct", "false_success_claims"),
+)
 _Ending = tuple[str, Style]
 
 
 def trial_explorer(
-    trials: Mapping[int, tuple[Sequence[CaseReadout], bool]], study: str, *, with_text: bool
+    trials: Mapping[int, tuple[Sequence[CaseReadout], bool]],
+    study: str,
+    stands_for: Mapping[str, Sequence[str]],
+    *,
+    with_text: bool,
 ) -> Explorer:
     """By trial: its cases, and whether they are whole tasks. `study` is the study's folder, from
-    that of the page. Only `with_text` does it hold anything from a trace.
+    that of the page. Only `with_text` does it hold anything from a trace. The first case from a
+    session also joins the sets that `stands_for` gives that session.
     """
-    entries, bodies = [], []
+    entries, bodies, unmet = [], [], dict(stands_for)
     for number, (cases, are_tasks) in trials.items():
         is_repeated = any(one.repeat for one in cases)
         # Held-out cases come first, since the verdicts rest on them.
         for one in sorted(cases, key=lambda one: not one.split.startswith("test")):
             name = one.case + f"/{number}" * (len(trials) > 1) + f"/{one.repeat}" * is_repeated
-            entries.append(_entry(name, number, one, are_tasks))
+            sets = *_sets(one, are_tasks), *unmet.pop(one.session, ())
+            entries.append(_entry(name, number, one, sets, are_tasks))
             bodies.append((one, are_tasks))
-    named = {name for entry in entries for name, _ in entry.sets}
-    offered = sorted(name for name in named if not name.endswith(among("")))
+    arms = sorted({arm for cases, _ in trials.values() for one in cases[:1] for arm in one.arms})
+    kinds = {are_tasks for _, are_tasks in trials.values()}
+    offered = [WRONG, *sorted(counted_in(r, a, k) for r in _RATES for a in arms for k in kinds)]
     chunks = chunks_of(_body(one, tasks, study, with_text) for one, tasks in bodies)
     return explorer_of(entries, chunks, offered, ("case", "cases"), ("unit", "units"))
 
 
-def _entry(name: str, trial: int, one: CaseReadout, are_tasks: bool) -> CaseEntry:
+def _sets(one: CaseReadout, are_tasks: bool) -> Iterator[str]:
     valid = one.check.decision == "accept"
-    pools = {
-        "valid_success": valid,
-        "false_acceptance": not valid,
-        "false_rejection": valid,
-        "abstention": True,
-        "correct": True,
-        "false_success_claims": are_tasks,
-    }
-    sets = [among(rate_name(rate, are_tasks)) for rate, applies in pools.items() if applies]
+    pools = valid, not valid, valid and not are_tasks, not are_tasks, True, are_tasks
+    rates = list(compress(_RATES, pools))
+    yield from (among(rate_name(rate, are_tasks)) for rate in rates)
+    yield from [WRONG] * (one.arms[CANDIDATE].right is False)
     for arm, own in one.arms.items():
-        happened = {
-            "valid_success": own.right,
-            "false_acceptance": own.decision == "accept",
-            "false_rejection": own.decision == "reject" and not are_tasks,
-            "abstention": own.decision == "abstain" and not are_tasks,
-            "correct": own.right,
-            "false_success_claims": own.claimed and own.right is False,
-        }
-        sets += [counted_in(r, arm, are_tasks) for r in pools if pools[r] and happened[r]]
+        yield delivered_as(own.delivery, arm)
+        decided = (
+            own.decision and own.decision == word for word in ("accept", "reject", "abstain")
+        )
+        falsely = False if own.right else own.claimed
+        happened = dict(zip(_RATES, (own.right, *decided, own.right, falsely), strict=True))
+        for rate in (rate for rate in rates if happened[rate] is not False):
+            name = counted_in(rate, arm, are_tasks)
+            yield from (name, or_unknown(name)) if happened[rate] else (or_unknown(name),)
+
+
+def _entry(
+    name: str, trial: int, one: CaseReadout, sets: Sequence[str], are_tasks: bool
+) -> CaseEntry:
+    valid = one.check.decision == "accept"
     ending, tone = _ending(one.arms[CANDIDATE], valid, are_tasks)
     facets = {"split": one.split, "kind": one.kind, "workflow": one.workflow}
     facets |= {"candidate": ending, "trial": str(trial)}
-    # A baseline's count opens these too, so the title must not speak of the candidate alone.
-    wrong = [
-        a for a, own in one.arms.items() if a in ARMS and a != CANDIDATE and own.right is False
-    ]
-    title = f"candidate: {ending}" + f". Baselines wrong: {', '.join(wrong)}" * bool(wrong)
-    kind = CaseKind(title, tone, tuple(facets.items()))
+    # Any arm's count opens these, so under an arm's own set the title speaks of that arm.
+    endings = {arm: _ending(own, valid, are_tasks) for arm, own in one.arms.items()}
+    titles = tuple((arm, f"{arm}: {said}", own) for arm, (said, own) in endings.items())
+    kind = CaseKind(f"candidate: {ending}", tone, tuple(facets.items()), titles)
     return CaseEntry(name, one.unit, kind, tuple((each, 1) for each in sets))
 
 

@@ -2,9 +2,10 @@
 
 from witnesslab.claims.verdict import Verdict
 from witnesslab.render.blocks import Span, Style, Summary, Text
-from witnesslab.render.text import counted, points, points_between
+from witnesslab.render.text import points, points_between
 from witnesslab.traces.trial.decide.decision import TrialDecision
 
+WRONG = "The candidate was wrong"
 WORDS = {
     "Arm": "one of the systems that are compared. Arms differ only in what they learned.",
     "Candidate": "the arm on trial. The others are baselines that it must beat, and controls.",
@@ -23,8 +24,8 @@ _FOUND: dict[str, tuple[str, Style]] = {
 }
 
 
-def summary_of(decision: TrialDecision, score: tuple[str | Span, ...]) -> Summary:
-    """`score` words how the candidate did, if there are figures."""
+def summary_of(decision: TrialDecision, score: tuple[str | Span, ...], units: Span) -> Summary:
+    """`score` words how the candidate did, and `units` counts them, if there are figures."""
     adoption, generalisation = (Span(*_FOUND[v.verdict]) for v in _verdicts(decision))
     finding = (
         *("The evidence ", adoption, " adopting the candidate, and ", generalisation),
@@ -36,15 +37,14 @@ def summary_of(decision: TrialDecision, score: tuple[str | Span, ...]) -> Summar
             "",
             _next_step(decision),
         )
-    doubt = ""
+    doubt: Text = ""
     if gains := [one for one in decision.gains if None not in (one.value, one.low, one.high)]:
         least = min(gains, key=lambda one: one.low or 0)
-        units = next(
-            m for m in decision.measures if m.split == decision.split
-        ).correct.rate.clusters
         doubt = (
             f"Its least certain gain, over {least.against}, is {points(least.value)} points"
-            f" ({points_between(least.low, least.high)}), from {counted(units, 'unit')}."
+            f" ({points_between(least.low, least.high)}), from ",
+            units,
+            " unit." if units.text == "1" else " units.",
         )
     return Summary(finding, doubt, _next_step(decision))
 
@@ -60,9 +60,7 @@ def _next_step(decision: TrialDecision) -> Text:
     if decision.supported:
         return "Have someone else check it, with ", Span("witnesslab verify", "code"), "."
     if "not_supported" in found:
-        return (
-            "Read the cases that it got wrong, in the page of ",
-            Span("witnesslab report", "code"),
-            ".",
-        )
+        wrong = {"show": WRONG, "trial": str(decision.trial), "split": decision.split or ""}
+        where = Span(", on the page that `witnesslab report` writes", off_page=True)
+        return Span("Read the cases that it got wrong", opens=wrong), where, "."
     return "Supply what the inconclusive reasons below lack, such as more units or a control."

@@ -11,11 +11,14 @@ from witnesslab.render.blocks import (
     Grid,
     Heading,
     Paragraph,
+    Query,
     Span,
     Text,
     View,
     among,
     count,
+    groups,
+    linked,
     listed,
 )
 from witnesslab.render.charts import interval_chart
@@ -60,12 +63,18 @@ def decision_view(
     stand elsewhere on the page.
     """
     cautions = notices(decision.control, decision.exploratory)
-    blocks: list[Block] = [summary_of(decision, _score(decision))]
+    own = _judged(decision, CANDIDATE)
+    units = _units(own, decision.trial) if own else Span("")
+    blocks: list[Block] = [summary_of(decision, _score(decision), units)]
+    counts: dict[str, list[Text]] = {"small_sample": [("Only ", units)]}
+    if own and own.false_acceptance.rate.denominator:
+        _, *rest = _fraction(own, "false_acceptance", decision.trial)
+        counts["false_acceptance"] = [(_at_most(own, "false_acceptance", decision.trial), *rest)]
     blocks += [Paragraph(text, notice=True) for text in cautions if text not in said]
     for claim, notes in (("adoption", cautions), ("generalisation", decision.notes)):
         verdict: Verdict = getattr(decision, claim)
         blocks.append(Heading(f"{label(claim)}: {status_words(verdict)}", 3))
-        blocks.append(verdict_block(claim, verdict, notes))
+        blocks.append(verdict_block(claim, verdict, notes, counts))
     blocks += _figures(decision) if decision.measures else ()
     blocks += leak_blocks(decision.leaks, with_text=with_text)
     blocks += listed("Left out", exclusion_lines(decision.exclusions))
@@ -84,13 +93,29 @@ def counted_in(rate: str, arm: str, of_tasks: bool) -> str:
     return f"{rate_name(rate, of_tasks)}: {arm}"
 
 
+def or_unknown(name: str) -> str:
+    return f"Unknown, or {name[:1].lower()}{name[1:]}"
+
+
+def delivered_as(status: str, arm: str) -> str:
+    return f"{label(status)}: {arm}"
+
+
+def _judged(decision: TrialDecision, arm: str) -> Measures | None:
+    place = arm, decision.split, None
+    return next((x for x in decision.measures if (x.arm, x.split, x.workflow) == place), None)
+
+
+def _units(one: Measures, trial: int | None) -> Span:
+    return groups(one.correct.rate.clusters, _where(one, trial))
+
+
 def _score(decision: TrialDecision) -> tuple[str | Span, ...]:
-    for one in decision.measures:
-        if (one.arm, one.split, one.workflow) == (CANDIDATE, decision.split, None):
-            hits, _, whole = _fraction(one, "correct", decision.trial)
-            did, what = ("passed", "runs") if decision.agent else ("was right in", "cases")
-            return f" It {did} ", hits, " of ", whole, f" {what} of the {one.split} split."
-    return ()
+    if (one := _judged(decision, CANDIDATE)) is None:
+        return ()
+    hits, _, whole = _fraction(one, "correct", decision.trial)
+    did, what = ("passed", "runs") if decision.agent else ("was right in", "cases")
+    return f" It {did} ", hits, " of ", whole, f" {what} of the {one.split} split."
 
 
 def leak_blocks(leaks: Sequence[ArmLeak], *, with_text: bool) -> list[Block]:
@@ -114,15 +139,13 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
     unit, number = decision.cost_unit or "", decision.trial
     pooled = [one for one in decision.measures if one.workflow is None]
     judged = [one for one in pooled if one.split == decision.split]
-    units = judged[0].correct.rate.clusters
     rate_headers, cases = (
         list(_named_rates(judged[0], number)),
         "runs" if decision.agent else "cases",
     )
-    yield Heading(f"Held-out {cases}: the {decision.split} split, {units:,} units", 3)
-    yield Paragraph(
-        "Intervals are at 95%, clustered by assignment unit. Costs include preparation."
-    )
+    yield Heading(f"Held-out {cases}: the {decision.split} split", 3)
+    clustered = "Intervals are at 95%, clustered by assignment unit (", _units(judged[0], number)
+    yield Paragraph((*clustered, "). Costs include preparation."))
     if any(one.correct.unknown for one in pooled):
         yield Paragraph('"Up to" adds the cases that have no usable reply, or await review.')
     yield Grid(
@@ -143,11 +166,12 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
         )
     others = list(dict.fromkeys(one.split for one in pooled))
     right = {(one.arm, one.split): _share(one, "correct", number) for one in pooled}
-    yield Heading(f"{'Task success' if decision.agent else 'Right decisions'}, by split", 3)
-    if REPEATS in others:
-        yield Paragraph("Repeats are corrected examples. Repairing them is not generalisation.")
-    rows = [(arm, *(right[arm, split] for split in others)) for arm in ARMS]
-    yield Grid(("Arm", *map(label, others)), rows)
+    if len(others) > 1 or not decision.agent:  # else it would repeat the first table
+        yield Heading(f"{rate_name('correct', bool(decision.agent))}, by split", 3)
+        if REPEATS in others:
+            yield Paragraph("Repeats are corrected examples. Repairing them is not generalisation.")
+        rows = [(arm, *(right[arm, split] for split in others)) for arm in ARMS]
+        yield Grid(("Arm", *map(label, others)), rows)
     every = [
         (one.split, arm_name(one.arm), *_named_rates(one, number).values(), *_costs(one))
         for one in pooled
@@ -170,7 +194,7 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
         (
             arm,
             f"{own.config.name} ({own.config.digest[:8]})",
-            delivery_words(own.delivery),
+            _deliveries(own.delivery, arm, number),
             _spend(own.preparation),
             _spend(own.cases),
         )
@@ -183,6 +207,14 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
 
 def delivery_words(delivery: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {status}" for status, count in sorted(delivery.items()))
+
+
+def _deliveries(delivery: Mapping[str, int], arm: str, trial: int | None) -> Text:
+    phrases = (
+        (count(number, {"show": delivered_as(status, arm), "trial": str(trial)}), f" {status}")
+        for status, number in sorted(delivery.items())
+    )
+    return linked(delivery_words(delivery), *phrases)
 
 
 def arm_name(arm: str) -> str:
@@ -216,14 +248,23 @@ def _share(one: Measures, name: str, trial: int | None) -> Text:
     rate = share.rate
     if rate.low is None or rate.high is None:
         return "no cases"
-    most = f", up to {rate.numerator + share.unknown:,}" * bool(share.unknown)
-    return *_fraction(one, name, trial), f" ({_span(rate.low, rate.high)}){most}"
+    most = (", up to ", _at_most(one, name, trial)) if share.unknown else ()
+    return *_fraction(one, name, trial), f" ({_span(rate.low, rate.high)})", *most
+
+
+def _where(one: Measures, trial: int | None) -> Query:
+    workflow = {"workflow": one.workflow} if one.workflow else {}
+    return {"trial": str(trial), "split": one.split, **workflow}
+
+
+def _at_most(one: Measures, name: str, trial: int | None) -> Span:
+    share, counted = getattr(one, name), counted_in(name, one.arm, bool(one.pass_k))
+    show = or_unknown(counted) if share.unknown else counted
+    return count(share.rate.numerator + share.unknown, {"show": show, **_where(one, trial)})
 
 
 def _fraction(one: Measures, name: str, trial: int | None) -> tuple[Span, str, Span]:
-    rate, of_tasks = getattr(one, name).rate, bool(one.pass_k)
-    where = {"trial": str(trial), "split": one.split}
-    where |= {"workflow": one.workflow} if one.workflow else {}
+    rate, of_tasks, where = getattr(one, name).rate, bool(one.pass_k), _where(one, trial)
     part = count(rate.numerator, {"show": counted_in(name, one.arm, of_tasks), **where})
     return part, "/", count(rate.denominator, {"show": among(rate_name(name, of_tasks)), **where})
 
