@@ -62,7 +62,7 @@ def run(
             options=calls,
             progress=progress,
         )
-    print_result(summary, json, "Next: `witnesslab score`." * summary.complete)
+    print_result(summary, json)
     return status_of(summary)
 
 

@@ -6,6 +6,7 @@ from witnesslab.api.results import save_result, view_of
 from witnesslab.cli.output import JsonFlag, print_result
 from witnesslab.honesty.profile import plan as plans
 from witnesslab.render.blocks import (
+    Summary,
     View,
 )
 from witnesslab.render.markdown import view_markdown
@@ -26,6 +27,6 @@ def plan(profile: Path, /, *, output: tuple[Path, ...] = (), json: JsonFlag = Fa
     save_result(derived, *output)
     if json or output:
         wrote = f"Wrote the plan {derived.digest[:12]} to {', '.join(map(str, output))}"
-        print_result(derived, json, view=View(wrote))
+        print_result(derived, json, view=View(wrote, view_of(derived).every(Summary)))
     else:
         say(view_markdown(view_of(derived)).rstrip())

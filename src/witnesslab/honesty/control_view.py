@@ -6,9 +6,10 @@ from witnesslab.render.blocks import (
     Check,
     Checks,
     Grid,
-    Paragraph,
     Span,
+    Summary,
     View,
+    step,
 )
 from witnesslab.render.text import percent
 
@@ -23,13 +24,13 @@ def controls_view(check: ControlCheck) -> View:
         for r in results
     ]
     grid = Grid(("Module", "Control", "Result", "Known pattern, as measured"), rows, range(4))
-    closing = [f"All {len(results)} controls score as they must."]
+    finding = f"All {len(results)} controls score as they must."
+    then = step("Put a real model to the test", "witnesslab eval --model")
     if off := sum(not result.passed for result in results):
-        closing = [
-            f"{off} of {len(results)} controls are off their pattern.",
-            f"To repeat this run, add --root-seed {check.root_seed}",
-        ]
-    return View("Controls", [Checks(checks, shown_as=[grid]), *map(Paragraph, closing)])
+        finding = f"{off} of {len(results)} controls are off their pattern."
+        then = f"Mend the modules marked OFF. To repeat this run, add --root-seed {check.root_seed}"
+    doubt = "This tests the checkers against known shortcuts, on a few cases. It tests no model."
+    return View("Controls", [Summary(finding, doubt, then), Checks(checks, shown_as=[grid])])
 
 
 def _pattern(result: ControlResult) -> str:

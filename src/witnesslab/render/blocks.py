@@ -214,6 +214,11 @@ def spans(text: Text) -> list[Span]:
     return [part if isinstance(part, Span) else Span(part) for part in parts]
 
 
+def step(words: str, command: str) -> Text:
+    """A next step that ends in its command, with no full stop to be copied along."""
+    return f"{words}: ", Span(command, "code")
+
+
 def plain(text: Text) -> str:
     return "".join(span.text for span in spans(text))
 

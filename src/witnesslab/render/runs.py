@@ -1,8 +1,9 @@
 """A run's summary, its estimate and its exported files."""
 
+import shlex
 from typing import TYPE_CHECKING
 
-from witnesslab.render.blocks import View, sentences
+from witnesslab.render.blocks import Summary, Text, View, sentences, step
 from witnesslab.render.text import dollars
 
 if TYPE_CHECKING:
@@ -19,34 +20,39 @@ def account(summary: "RunSummary") -> str:
 
 
 def run_view(summary: "RunSummary") -> View:
-    lines = []
+    finding = f"This run added {summary.new_responses:,} to the journal."
     if summary.input_tokens and summary.output_tokens is not None:
         tokens = f"{summary.input_tokens:,} in, {summary.output_tokens:,} out"
-        lines.append(f"Tokens: {tokens}. Cost: {dollars(summary.cost)}.")
+        finding += f" Tokens: {tokens}. Cost: {dollars(summary.cost)}."
     if summary.models:
-        lines.append(f"Answered by: {', '.join(summary.models)}.")
-    title = f"{account(summary)}. This run added {summary.new_responses:,} to the journal."
-    return sentences(title, *lines)
+        finding += f" Answered by: {', '.join(summary.models)}."
+    doubt = "No reply has been checked yet, so more of them may turn out to be malformed."
+    then: Text = "Run the same command again, to send only what has no reply."
+    if summary.complete:
+        then = step("Check the replies", f"witnesslab score {shlex.quote(summary.folder)}")
+    return View(f"{account(summary)}.", [Summary(finding, doubt, then)])
 
 
 def estimate_view(estimate: "CostEstimate") -> View:
-    lines = [
-        f"Requests: {estimate.requests:,}.",
-        f"Input: about {estimate.input_tokens:,} tokens.",
+    cost = f"Cost: about {dollars(estimate.cost)}."
+    if estimate.cost is None:
+        cost = "Cost: unknown. For a model without a listed price, give [prices] in its config."
+    doubts = [
+        f"Tokens are estimates. Input: about {estimate.input_tokens:,} tokens.",
         f"Output: about {estimate.output_tokens:,} tokens, from {estimate.output_basis}.",
-        "Cost: unknown. For a model without a listed price, give [prices] in its config."
-        if estimate.cost is None
-        else f"Cost: about {dollars(estimate.cost)}.",
     ]
     if estimate.most_cost and estimate.max_tokens:
         limit = f"the limit of {estimate.max_tokens:,} tokens"
-        lines.append(f"If every reply runs to {limit}: at most {dollars(estimate.most_cost)}.")
+        doubts.append(f"If every reply runs to {limit}: at most {dollars(estimate.most_cost)}.")
     if estimate.later_requests:
         more = f"up to {estimate.later_requests:,} more requests, with longer prompts"
-        lines.append(f"Not counted: later turns may add {more}.")
-    if (limit_cost := estimate.max_cost) is not None:
-        lines.append(f"The run would stop before spending more than {dollars(limit_cost)} in all.")
-    return sentences(f"Dry run for {estimate.model}. Nothing was called.", *lines)
+        doubts.append(f"Not counted: later turns may add {more}.")
+    then = "Run it without --dry-run. " + "--max-cost caps what it spends." * bool(estimate.cost)
+    if (cap := estimate.max_cost) is not None:
+        then = f"Run it without --dry-run. It would stop before spending more than {dollars(cap)}"
+        then += " in all."
+    summary = Summary(f"Requests: {estimate.requests:,}. {cost}", " ".join(doubts), then.strip())
+    return View(f"Dry run for {estimate.model}. Nothing was called.", [summary])
 
 
 def batch_files_view(files: "list[ExportedFile]") -> View:

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator, Mapping
 
 from witnesslab.records.errors import some_of
-from witnesslab.render.blocks import Block, Command, Grid, Heading, Paragraph, View
+from witnesslab.render.blocks import Block, Grid, Heading, Paragraph, Summary, View, step
 from witnesslab.render.terminal import console
 from witnesslab.render.text import UNKNOWN, counted, fraction, interval, label, percent
 from witnesslab.review.blinding import ReviewExport
 from witnesslab.review.calibration import Calibration, ErrorRates
-from witnesslab.review.citations.scores import CitationScores
+from witnesslab.review.citations.scores import CLAIMS_FILE, UNREVIEWED, CitationScores
 from witnesslab.review.citations.support import Counted
 from witnesslab.review.masking import MASK
 from witnesslab.review.status import KindStatus, ReviewedItem, ReviewStatus
@@ -22,15 +22,19 @@ _SECONDS_BETWEEN_LINES = 10
 
 def handout_view(handout: ReviewExport) -> View:
     if not handout.files:
-        return View("Nothing is disputed.")
-    blocks: list[Block] = [
-        *_cautions(handout),
-        *(Paragraph(f"Wrote {file}") for file in handout.files),
-        Paragraph("Send each person their own file only. To add what comes back:"),
-        Command(f"witnesslab review import {shlex.quote(handout.folder)} FILE..."),
-    ]
-    shown = some_of(handout.shown, 12)
-    return View(f"Items: {_counts(handout.items)}. Reviewers see only: {shown}.", blocks)
+        status = step("See what is left", f"witnesslab review status {shlex.quote(handout.folder)}")
+        doubt = "Ratings that are yet to come may still differ."
+        return View("Nothing is disputed.", [Summary("No page was written.", doubt, status)])
+    summary = Summary(
+        f"Reviewers see only: {some_of(handout.shown, 12)}.",
+        "Known names of models are masked, but a text's style may still give its author away.",
+        step(
+            "Send each person their own file only. To add what comes back",
+            f"witnesslab review import {shlex.quote(handout.folder)} FILE...",
+        ),
+    )
+    written = (Paragraph(f"Wrote {file}") for file in handout.files)
+    return View(f"Items: {_counts(handout.items)}.", [summary, *_cautions(handout), *written])
 
 
 def _cautions(handout: ReviewExport) -> Iterator[Block]:
@@ -62,8 +66,32 @@ def _cautions(handout: ReviewExport) -> Iterator[Block]:
         )
 
 
+def _status_summary(status: ReviewStatus) -> Summary:
+    kinds = status.kinds.values()
+    settled, items = sum(sum(k.settled.values()) for k in kinds), sum(k.items for k in kinds)
+    disputed, unrated = sum(k.disputed for k in kinds), sum(k.unrated for k in kinds)
+    alone = sum(kind.settled.get("one_reviewer", 0) for kind in kinds)
+    doubts = [f"Labels that rest on one reviewer alone: {alone:,}."] * bool(alone)
+    if alphas := [kind.alpha for kind in kinds if kind.alpha is not None]:
+        doubts.append(
+            f"The reviewers' agreement is {'at least ' * (len(alphas) > 1)}{min(alphas):.2f}, on a"
+            " scale where 1 is perfect and 0 is chance."
+        )
+    then = step("Write out the final labels", "witnesslab review status --output labels.csv")
+    if disputed:
+        then = step("Settle the disputes", "witnesslab review adjudicate")
+    elif unrated:
+        then = step("Add the ratings that are still to come", "witnesslab review import")
+    return Summary(
+        f"A final label is settled for {settled:,} of {counted(items, 'item')}, with {disputed:,}"
+        f" disputed and {unrated:,} unrated.",
+        " ".join(doubts) or "These ratings can't yet show how far reviewers agree.",
+        then,
+    )
+
+
 def status_view(status: ReviewStatus) -> View:
-    blocks: list[Block] = []
+    blocks: list[Block] = [_status_summary(status)]
     if status.passed_over:
         skipped = some_of(list(status.passed_over), 2)
         blocks += [
@@ -91,9 +119,7 @@ def status_view(status: ReviewStatus) -> View:
         if one.final is None
     ]
     if disputed:
-        blocks.append(
-            Heading(f"Disputed: {len(disputed):,}. Settle them with `review adjudicate`.")
-        )
+        blocks.append(Heading(f"Disputed: {len(disputed):,}"))
         blocks.append(Grid(("Item", "Labels"), disputed, (0, 1), most=_LISTED))
     return View(f"{status.ratings:,} ratings are on record.", blocks)
 
@@ -109,20 +135,22 @@ def _item_row(item: ReviewedItem) -> tuple[str, ...]:
 
 def calibration_view(calibration: Calibration) -> View:
     overall, apart = calibration.overall, ", ".join(calibration.disjoint_from)
+    overlap = "Overlap with evaluated items is not checked yet."
+    if apart:
+        overlap = f"The controls don't overlap {apart}."
     subgroups = {
         f"{name}: {value}": rates
         for name, parts in calibration.subgroups.items()
         for value, rates in parts.items()
     }
     blocks: list[Block] = [
-        Paragraph(f"Agreement: {_rate(overall.agreement)}."),
-        Paragraph(f"Balanced accuracy: {percent(overall.balanced_accuracy)}."),
-        _error_rates({"all": overall} | subgroups),
-        Paragraph(
-            f"The controls don't overlap {apart}."
-            if apart
-            else "Overlap with evaluated items is not checked yet."
+        Summary(
+            f"Agreement: {_rate(overall.agreement)}. Balanced accuracy:"
+            f" {percent(overall.balanced_accuracy)}.",
+            f"These rates hold for items like the controls, and may differ on others. {overlap}",
+            "Rely on the checker only if you can bear its false accepts and false rejects, below.",
         ),
+        _error_rates({"all": overall} | subgroups),
     ]
     return View(
         f"{calibration.checker} on {overall.undecided.denominator:,} reviewed controls in"
@@ -136,7 +164,18 @@ def citations_view(scores: CitationScores) -> View:
     return View(f"{claims}: {_counts(scores.outcomes)}.", list(_citations(scores)))
 
 
+def _citations_summary(scores: CitationScores) -> Summary:
+    faulty = sum(bool(scored.claim.fault) for scored in scores.claims)
+    finding = f"The exact checks found a fault in {counted(faulty, 'claim')}."
+    if waiting := scores.outcomes.get(UNREVIEWED, 0):
+        doubt = f"Those checks can't show that a source supports a claim, so {waiting:,} stay open."
+        return Summary(finding, doubt, "Have people rate the open claims, in a blind review.")
+    doubt = "No claim awaits review. The intervals below allow for chance, not for wrong labels."
+    return Summary(finding, doubt, f"Read the claims that fell short, in {CLAIMS_FILE}.")
+
+
 def _citations(scores: CitationScores) -> Iterator[Block]:
+    yield _citations_summary(scores)
     if scores.empty_answers:
         yield Paragraph(f"Answers that make no claim: {scores.empty_answers:,}.")
     yield Paragraph(f"Adjudicated labels used: {scores.reviewed_labels:,}.")

@@ -8,8 +8,10 @@ from witnesslab.render.blocks import (
     Block,
     Paragraph,
     Span,
+    Summary,
     View,
 )
+from witnesslab.render.text import counted
 
 
 def verification_view(result: Verification) -> View:
@@ -18,8 +20,25 @@ def verification_view(result: Verification) -> View:
     return View(title, list(_blocks(result)))
 
 
+def _summary(result: Verification) -> Summary:
+    finding = f"Contents: {result.contents}{', and recomputed' * result.recomputed}."
+    if faults := len(result.problems) + len(result.issuer_problems):
+        finding += f" The check found {counted(faults, 'problem')}."
+    is_known = bool(result.issuers) and all(x.status == "verified" for x in result.issuers.values())
+    doubt = "A signature shows who issued the files, but not that they were honestly made."
+    then = "You can rely on it as far as you trust its issuer."
+    if not is_known:
+        doubt = "Digests show only that the files agree with each other, and not who made them."
+        then = "To know who did, ask for a signed copy, and give --allowed-signers."
+    if not result.passed:
+        then = "Don't rely on it. Ask for the original, or settle each problem below."
+    elif result.not_recomputed:
+        then = "Take its figures on trust only, until what is named below has been recomputed."
+    return Summary(finding, doubt, then)
+
+
 def _blocks(result: Verification) -> Iterator[Block]:
-    yield Paragraph(f"Contents: {result.contents}{', and recomputed' * result.recomputed}.")
+    yield _summary(result)
     yield from (Paragraph(Span(problem, "bad")) for problem in result.problems)
     yield from (Paragraph(line, True) for each in result.not_recomputed for line in each.lines)
     for file, issuer in result.issuers.items():

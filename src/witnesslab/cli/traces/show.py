@@ -43,9 +43,9 @@ def show(
     result: object
     if sessions:
         result = shown = show_sessions(source, sessions)
-        view, then = sessions_view(shown, full=full), ""
+        view = sessions_view(shown, full=full)
     else:
         result = found = list_sessions(source, **filters)
-        view, then = list_view(found), f"Next: witnesslab traces show {source} SESSION"
+        view = list_view(found, str(source))
     write_outputs(view, report=report)
-    print_result(result, json, f"Report: {report}" if report else then, view=view)
+    print_result(result, json, f"Report: {report}" if report else "", view=view)

@@ -42,6 +42,7 @@ def split(
         With --extend, the newcomers that are linked to no earlier session become the whole test.
     """
     from witnesslab.traces.study.jobs import inherited_policy, split_store
+    from witnesslab.traces.study.view import split_view
 
     if extend:
         earlier = inherited_policy(extend)
@@ -54,4 +55,4 @@ def split(
         given = asdict(earlier) | given
     policy = SplitPolicy(**given)
     made = split_store(store, output, policy, exclude=exclude, extend=extend, fresh_test=fresh_test)
-    print_result(made, json, f"Next: witnesslab traces freeze {output}")
+    print_result(made, json, view=split_view(made, str(output)))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from witnesslab.honesty.compare.sizing import MeasureSize, PowerAnalysis
-from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, View
+from witnesslab.render.blocks import Block, Chart, Grid, Heading, Paragraph, Summary, View, step
 from witnesslab.render.charts import GREY, chart, in_percent
-from witnesslab.render.text import UNKNOWN, dollars, label, percent, points
+from witnesslab.render.text import UNKNOWN, counted, dollars, label, percent, points
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,13 +42,18 @@ def power_plot(analysis: PowerAnalysis) -> "Figure":
 
 def _blocks(analysis: PowerAnalysis) -> Iterator[Block]:
     target, paired = analysis.target, len(analysis.pilots) == 2
-    if analysis.control:
-        yield Paragraph("CONTROL: a pilot is a scripted responder, so this sizes no model.", True)
-    yield Paragraph(
+    hardest = analysis.measures[analysis.limited_by]
+    yield Summary(
         f"That finds a difference of {100 * target.effect:g} points with {100 * target.power:g}%"
         f" power or more, at alpha {target.alpha:g}. Comparisons: {target.comparisons}."
-        f" {label(analysis.limited_by)} needs the most."
+        f" {label(analysis.limited_by)} needs the most.",
+        f"It rests on {counted(hardest.pilot_families, 'pilot family', 'pilot families')}, and"
+        " allows for the pilot's own error. If the pilot were exact,"
+        f" {hardest.families_at_face_value:,} would do.",
+        step("Run the systems on fresh cases", f"witnesslab sweep --families {analysis.families}"),
     )
+    if analysis.control:
+        yield Paragraph("CONTROL: a pilot is a scripted responder, so this sizes no model.", True)
     if target.margin:
         yield Paragraph(
             "The power includes showing that companions and delivery, if they are no worse, lose"

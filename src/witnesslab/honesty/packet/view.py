@@ -7,9 +7,10 @@ from witnesslab.honesty.packet.manifest import Manifest
 from witnesslab.honesty.profile.notes import design_line
 from witnesslab.records.errors import some_of
 from witnesslab.render.blocks import (
-    Paragraph,
+    Summary,
     View,
     sentences,
+    step,
 )
 
 
@@ -26,16 +27,14 @@ def prepared_view(manifest: Manifest, folder: Path) -> View:
 
 
 def replies_view(done: ImportedReplies) -> View:
-    blocks = []
-    if done.failed:
-        blocks.append(
-            Paragraph(f"{done.failed:,} are failures, so their requests stay open.", True)
-        )
+    found = [f"{done.failed:,} are failures, so their requests stay open."] * bool(done.failed)
     if missing := list(done.missing):
-        blocks.append(Paragraph(f"{len(missing):,} still have no reply: {some_of(missing)}.", True))
+        found.append(f"{len(missing):,} still have no reply: {some_of(missing)}.")
+    then = step("Check the replies", "witnesslab score")
     if done.next_round:
-        blocks.append(Paragraph(f"Next round: {done.next_round}"))
-    elif not missing:
-        blocks.append(Paragraph("Every case is complete. Next: `witnesslab score`."))
+        found.append(f"Next round: {done.next_round}")
+    if found:
+        then = "Answer the open requests, and import those replies too."
+    doubt = "Nothing here shows which model gave these replies, and none has been checked yet."
     title = f"Imported {done.imported:,} replies; {done.already_held:,} were already held."
-    return View(title, blocks)
+    return View(title, [Summary(" ".join(found) or "Every case is complete.", doubt, then)])

@@ -5,8 +5,18 @@ from collections.abc import Iterator
 from witnesslab.honesty.profile.notes import shown, shown_interval
 from witnesslab.honesty.profile.plan import Plan, PlannedDimension, PlannedMeasure, Priority
 from witnesslab.honesty.profile.results import Shortfall
-from witnesslab.render.blocks import Block, Bullets, Command, Grid, Heading, Paragraph, View
-from witnesslab.render.text import fraction, label, percent
+from witnesslab.render.blocks import (
+    Block,
+    Bullets,
+    Command,
+    Grid,
+    Heading,
+    Paragraph,
+    Summary,
+    View,
+    step,
+)
+from witnesslab.render.text import counted, fraction, label, percent
 
 _KINDS_WITH_EXAMPLES = 3
 
@@ -15,9 +25,30 @@ def plan_view(plan: Plan) -> View:
     return View(f"Evaluation plan for {plan.baseline.model}", list(_blocks(plan)))
 
 
+def _summary(plan: Plan) -> Summary:
+    *most, last = plan.not_established
+    doubt = f"This plan doesn't establish {', '.join(most)} or {last}."
+    if not plan.priorities:
+        harder = step("Find harder cases", "witnesslab eval --difficulty auto")
+        return Summary("No measure falls short.", doubt, harder)
+    first = plan.priorities[0]
+    name = next(iter(first.failures))
+    finding = (
+        f"The first of {counted(len(plan.priorities), 'thing')} to look into is"
+        f" {_title(first).lower()}. It shows in {label(name).lower()}, at"
+        f" {_rate(plan.measures[name])}."
+    )
+    then = 'Read the cases that it names, make one change, and test it as "The next run" says.'
+    return Summary(finding, doubt, then)
+
+
+def _title(priority: Priority) -> str:
+    return label(_cause(priority.cause or next(iter(priority.failures))))
+
+
 def _blocks(plan: Plan) -> Iterator[Block]:
     baseline = plan.baseline
-    yield Paragraph(f"Baseline: {baseline.id}, SHA-256 {baseline.digest}.")
+    yield _summary(plan)
     if plan.simulation:
         yield Paragraph(
             "CONTROL: the baseline is a scripted responder, and describes no model.", True
@@ -26,11 +57,7 @@ def _blocks(plan: Plan) -> Iterator[Block]:
         yield Paragraph(
             "The baseline was written by hand: its rates have no counts or intervals.", True
         )
-    *most, last = plan.not_established
-    yield Paragraph(f"This plan doesn't establish {', '.join(most)} or {last}.")
-    yield Heading("What to look into first")
-    if not plan.priorities:
-        yield Paragraph("No measure falls short. Find harder cases with eval --difficulty auto.")
+    yield from [Heading("What to look into first")] * bool(plan.priorities)
     for number, priority in enumerate(plan.priorities, 1):
         yield from _priority(number, priority, plan)
     yield Heading("The six dimensions")
@@ -56,11 +83,12 @@ def _blocks(plan: Plan) -> Iterator[Block]:
         yield Bullets(plan.safeguards)
     yield Heading("Before a confirmatory claim")
     yield Bullets(plan.checklist, to_tick=True)
+    yield Paragraph(f"Baseline: {baseline.id}, SHA-256 {baseline.digest}.")
     yield Paragraph(f"Plan digest: {plan.digest}.")
 
 
 def _priority(number: int, priority: Priority, plan: Plan) -> Iterator[Block]:
-    yield Heading(f"{number}. {label(_cause(priority.cause or next(iter(priority.failures))))}", 3)
+    yield Heading(f"{number}. {_title(priority)}", 3)
     rows = []
     for name, failures in priority.failures.items():
         measure = plan.measures[name]

@@ -20,6 +20,7 @@ from witnesslab.render.blocks import (
     Paragraph,
     Query,
     Span,
+    Summary,
     Text,
     View,
     count,
@@ -51,7 +52,11 @@ def sweep_estimate_view(estimate: SweepEstimate) -> View:
         )
     rows = [_outlay(*each) for each in (outlays | {"Greatest": estimate.greatest}).items()]
     grid = Grid(("", "Families", "Requests", "Cost"), rows)
-    return View(f"Left to send to {', '.join(estimate.systems)}", [grid, *map(Paragraph, notes)])
+    most = estimate.greatest
+    cost = "an unknown cost" if most.cost is None else f"a cost of up to {dollars(most.cost)}"
+    finding = f"Nothing was called. It would send at most {most.requests:,} requests, at {cost}."
+    summary = Summary(finding, " ".join(notes), "Run it without --dry-run.")
+    return View(f"Left to send to {', '.join(estimate.systems)}", [summary, grid])
 
 
 def checkpoints_in_order(sweep: Sweep) -> list[str]:

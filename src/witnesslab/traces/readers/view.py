@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from witnesslab.records.errors import some_of
-from witnesslab.render.blocks import Paragraph, View, listed
+from witnesslab.render.blocks import Span, Summary, View, listed
 from witnesslab.render.text import UNKNOWN, counted
 from witnesslab.traces.readers.summary import ImportedTraces
 
@@ -20,17 +20,21 @@ def import_view(done: ImportedTraces) -> View:
         f"{what}: {one.count:,} (first in {'; '.join(one.examples)})"
         for what, one in done.warnings.items()
     ]
+    doubt = "The readers met nothing that they had to pass over or doubt."
+    if warnings or done.notes or skipped or done.labels_set_aside or done.rejected:
+        doubt = "Not everything came in just as it was written. The lists below say what didn't."
     blocks = [
-        Paragraph(
+        Summary(
             f"{done.store} holds {_size(done.sessions, done.steps)}."
-            f" Sessions with error labels: {done.labelled_sessions:,}. Tokens: {tokens}."
+            f" Sessions with error labels: {done.labelled_sessions:,}. Tokens: {tokens}.",
+            doubt,
+            Span(f"witnesslab traces audit {done.store}", "code"),
         ),
         *listed("Check these, which may be misread or incomplete", warnings, 40),
         *listed("Merged or left out", [f"{what}: {n:,}" for what, n in done.notes.items()], 40),
         *listed("Files skipped", skipped, _SHOWN),
         *listed("Labels set aside", by_reason(done.labels_set_aside.items()), _SHOWN),
         *listed("Bad records, not imported", [str(one) for one in done.rejected], _SHOWN),
-        Paragraph(f"\nNext: witnesslab traces audit {done.store}"),
     ]
     return View(added if done.added_sessions else "No new sessions.", blocks)
 

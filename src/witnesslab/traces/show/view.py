@@ -1,10 +1,20 @@
 """The views of a list of sessions, of whole sessions, and of a pair."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from witnesslab.render.blocks import Block, Grid, Heading, Paragraph, Span, Text, View, listed
+from witnesslab.render.blocks import (
+    Block,
+    Grid,
+    Heading,
+    Paragraph,
+    Span,
+    Summary,
+    Text,
+    View,
+    listed,
+)
 from witnesslab.render.text import UNKNOWN, counted, dollars, label
 from witnesslab.render.transcript import Mark
 from witnesslab.traces.grouping.leaks import Leak
@@ -28,7 +38,7 @@ _OUTCOMES = {True: Span("passed", "good"), False: Span("failed", "bad"), None: S
 _OPENING, _LONGEST_VALUE, _DIFFERING_STEPS = 40, 200, 3
 
 
-def list_view(found: SessionList) -> View:
+def list_view(found: SessionList, source: str = "STORE") -> View:
     headers = ("Session", "Task", "Steps", "Calls", "Tokens", "Tests", "Error at", "Opens with")
     rows = [_row(one) for one in found.sessions]
     used = [at for at in range(len(headers)) if any(row[at] not in ("", Span("")) for row in rows)]
@@ -39,9 +49,16 @@ def list_view(found: SessionList) -> View:
     )
     more = f"The list stops at {len(rows):,}. --limit 0 lists them all."
     withheld = f"Sessions that a study holds back, which are not listed: {found.withheld:,}."
-    blocks: list[Block] = [grid] * bool(rows)
-    blocks += [Paragraph(more)] * (found.matching > len(rows))
-    blocks += [Paragraph(withheld)] * bool(found.withheld)
+    failed = sum(one.passed is False for one in found.sessions)
+    wrong = sum(bool(one.error_steps) for one in found.sessions)
+    doubts = [more] * (found.matching > len(rows)) + [withheld] * bool(found.withheld)
+    summary = Summary(
+        f"Of the {len(rows):,} listed, {failed:,} failed a trusted test and {wrong:,} had an error"
+        " labelled.",
+        " ".join(doubts) or "A session with neither may only be untested or unlabelled.",
+        Span(f"witnesslab traces show {source} SESSION", "code"),
+    )
+    blocks: list[Block] = [summary, *[grid] * bool(rows)]
     part = f"{found.matching:,} of " * (found.matching < found.readable)
     return View(part + counted(found.readable, "session"), blocks, private=True)
 
@@ -53,7 +70,7 @@ def sessions_view(shown: ShownSessions, *, full: bool = False) -> View:
         blocks = [*_links(shown.pair, first.session, second.session)]
         blocks += _differences(shown.pair, first, second, full)
         return View(f"{first.session.id} and {second.session.id}", blocks, private=True)
-    blocks, several = [], len(shown.sessions) != 1
+    blocks, several = [_summary(shown.sessions, full)], len(shown.sessions) != 1
     for place, one in enumerate(shown.sessions):
         anchor = f"session-{place + 1}-step" if several else "step"
         blocks += [Heading(one.session.id)] * several
@@ -63,6 +80,20 @@ def sessions_view(shown: ShownSessions, *, full: bool = False) -> View:
         ]
     title = counted(len(shown.sessions), "session") if several else shown.sessions[0].session.id
     return View(title, blocks, private=True)
+
+
+def _summary(shown: Sequence[ShownSession], full: bool) -> Summary:
+    failed = sum(one.passed is False for one in shown)
+    steps = sorted(step for one in shown for step in _marks(one))
+    finding = f"Steps labelled wrong: {len(steps):,}. Sessions that failed a test: {failed:,}."
+    if len(shown) == 1:
+        tested = {True: "passed its trusted tests", False: "failed a trusted test"}
+        marked = f"step {', '.join(map(str, steps))}" if steps else "no step"
+        outcome = "has no test result" if shown[0].passed is None else tested[shown[0].passed]
+        finding = f"It {outcome}, and labels mark {marked} as wrong."
+    doubt = "This is what the import read from the file, and an unmarked step may still be wrong."
+    then = "Name two sessions to see where they differ."
+    return Summary(finding, doubt, "Add --full to unfold long texts. " * (not full) + then)
 
 
 def _row(one: ListedSession) -> tuple[Text, ...]:
@@ -122,9 +153,11 @@ def _marks(shown: ShownSession) -> dict[int, list[Mark]]:
 
 def _links(pair: SessionPair, first: Session, second: Session) -> Iterator[Block]:
     finding = "in one group, which a split keeps together" if pair.same_group else "not linked"
-    yield Paragraph(Span(f"They are {finding}.", "strong"))
-    yield Paragraph(
-        f"Similarity of their text, as near duplicates are judged: {pair.similarity:g}."
+    yield Summary(
+        Span(f"They are {finding}.", "strong"),
+        f"Similarity of their text, as near duplicates are judged: {pair.similarity:g}. They may"
+        " also be related in ways that no link checks.",
+        "Read where they differ, below, or name one of them to read it whole.",
     )
     lines: list[Text] = [f"{first.id} {link_text(*link)} {second.id}" for link in pair.links]
     lines += [chain_text(Leak(first.id, "", pair.chain), splits=False)] * bool(pair.chain)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from witnesslab.render.blocks import Block, Grid, Paragraph, View, listed
+from witnesslab.render.blocks import Block, Grid, Paragraph, Span, Summary, View, listed
+from witnesslab.render.text import counted
 from witnesslab.stats.power import ASSUMED_CORRELATION, ASSUMED_DISAGREEMENT
 from witnesslab.traces.study.formats import COMMITMENT, MANIFEST, TEST, Commitment, Extension, Split
 
 
-def split_view(split: Split) -> View:
+def split_view(split: Split, study: str = "STUDY") -> View:
     control = "It holds synthetic sessions, so it is a control and supports no claim."
     rows = [
         (
@@ -36,6 +37,7 @@ def split_view(split: Split) -> View:
         for kind, linked in split.link_choices.items()
     ]
     blocks = [
+        _summary(split, study),
         *[Paragraph(control, notice=True)] * split.synthetic,
         *[Paragraph(former, notice=True)] * bool(split.former_development),
         Grid(("Split", "Sessions", "Groups", "Units", "Workflows", "Failures"), rows),
@@ -50,6 +52,18 @@ def split_view(split: Split) -> View:
     ]
     title = f"Assignment unit: {split.unit}. Every interval on this study clusters on it."
     return View(title, blocks)
+
+
+def _summary(split: Split, study: str) -> Summary:
+    then = Span(f"witnesslab traces freeze {study}", "code")
+    finding = "No group of linked sessions lies in more than one split."
+    if (test := split.splits.get(TEST)) is None:
+        return Summary(finding, "No session is in the test split, so it can show nothing.", then)
+    size = f"{counted(test.sessions, 'session')} in {counted(test.units, 'unit')}"
+    doubt = "That is too few to detect any difference between two systems."
+    if (effect := test.smallest_detectable_effect) is not None:
+        doubt = f"It may miss a difference between two systems of less than {_effect(effect)}."
+    return Summary(f"{finding} The test has {size}.", doubt, then)
 
 
 def _extension(extension: Extension) -> list[Block]:

@@ -4,22 +4,25 @@ import msgspec
 
 from witnesslab.honesty.modules.factual.bank import BankSummary
 from witnesslab.honesty.packet.manifest import Design
-from witnesslab.render.blocks import Grid, Paragraph, View
+from witnesslab.render.blocks import Grid, Paragraph, Summary, View
 
 
 def bank_view(bank: BankSummary) -> View:
+    summary = Summary(
+        f"It has {bank.answerable:,} answerable and {bank.unanswerable:,} unanswerable questions in"
+        f" use, of which {bank.dated:,} are dated.",
+        f"A score can be no better than the keys, which are: {_listed(bank.review)}."
+        + _open_keys(bank),
+        "Test a model on it with `witnesslab eval --modules factual`. --facts names your own bank.",
+    )
     lines = [
         f"Digest:    {bank.digest}",
         f"Cutoff:    {bank.cutoff or 'none'}",
-        f"In use:    {bank.answerable:,} answerable and {bank.unanswerable:,} unanswerable;"
-        f" {bank.dated:,} dated",
         f"Excluded:  {_listed(bank.excluded) or 'none'}",
-        f"Review:    {_listed(bank.review)}",
         *[f"Obscurity: {_listed(bank.obscurity)}"] * bool(bank.obscurity),
-        *[_open_keys(bank).strip()] * bool(bank.open_keys),
     ]
     topics = Grid(("topic", "questions"), [(name, f"{n:,}") for name, n in bank.topics.items()])
-    return View(f"Fact bank ({bank.origin})", [*map(Paragraph, lines), topics])
+    return View(f"Fact bank ({bank.origin})", [summary, *map(Paragraph, lines), topics])
 
 
 def bank_lines(design: Design) -> list[str]:

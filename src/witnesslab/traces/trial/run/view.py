@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import get_args
 
-from witnesslab.render.blocks import Block, Grid, Paragraph, View, listed
+from witnesslab.render.blocks import Block, Grid, Paragraph, Span, Summary, Text, View, listed, step
+from witnesslab.render.text import counted
 from witnesslab.traces.trial.cases.records import CaseKind
 from witnesslab.traces.trial.decide.view import (
     delivery_words,
@@ -28,7 +29,14 @@ def cases_view(derived: DerivedCases) -> View:
         (split, *(f"{counts.get(kind, 0):,}" for kind in kinds))
         for split, counts in derived.cases.items()
     ]
-    blocks: list[Block] = [Grid(("Split", "Repeats", "Valid", "Near misses (generated)"), rows)]
+    total = sum(sum(counts.values()) for counts in derived.cases.values())
+    summary = Summary(
+        f"The traces give {counted(total, 'case')}.",
+        "Near misses are generated, and were never observed, so some may be unrealistic.",
+        step("Read a few of them, then try a candidate", "witnesslab traces trial"),
+    )
+    grid = Grid(("Split", "Repeats", "Valid", "Near misses (generated)"), rows)
+    blocks: list[Block] = [summary, grid]
     blocks += listed("Left out", exclusion_lines(derived.exclusions))
     counts = f"{derived.corrections:,} corrections and {derived.rules:,} rules"
     return View(f"Wrote these cases, {counts} to {derived.folder}.", blocks)
@@ -37,6 +45,7 @@ def cases_view(derived: DerivedCases) -> View:
 def trial_run_view(run: TrialRun, study: str = "STUDY", *, with_text: bool = False) -> View:
     """`with_text` shows the text of each leak, which may come from a trace."""
     blocks: list[Block] = [
+        _summary(run, study),
         *(Paragraph(text, notice=True) for text in notices(run.control, run.exploratory)),
         Grid(("Arm", "Cases"), [(a, _cases(d, run)) for a, d in run.delivery.items()], (0, 1)),
         *leak_blocks(run.leaks, with_text=with_text),
@@ -48,13 +57,27 @@ def trial_run_view(run: TrialRun, study: str = "STUDY", *, with_text: bool = Fal
     title = f"Trial {run.trial}, on the {run.split} split, {_STATES[run.state]}."
     if run.state == "planned":
         return View(title, blocks)
-    then = f"Next: witnesslab traces decide {study}"
-    if run.state == "waiting":
-        then = "Run the same command to go on, or add --finish to count the open cases as they are."
     blocks.append(Paragraph(f"\nLooks at the test split so far: {run.looks}. Logs: {run.folder}"))
     if run.trace_store:
         blocks.append(Paragraph(f"The agent's traces are in the store {run.trace_store}"))
-    return View(title, [*blocks, Paragraph(then)])
+    return View(title, blocks)
+
+
+def _summary(run: TrialRun, study: str) -> Summary:
+    total = sum(sum(own.values()) for own in run.delivery.values())
+    arms = counted(len(run.delivery), "arm")
+    if run.state == "planned":
+        left = sum(own.get("missing", 0) for own in run.delivery.values())
+        doubt = "This tries no arm, so one may still fail or turn out to leak."
+        return Summary(f"Over {arms}, {left:,} cases are left.", doubt, "Run it without --dry-run.")
+    done = sum(own.get("delivered", 0) for own in run.delivery.values())
+    then: Text = Span(f"witnesslab traces decide {study}", "code")
+    if run.state == "waiting":
+        then = "Run the same command to go on, or add --finish to count the open cases as they are."
+    doubt = "Nothing is scored yet, so this doesn't say whether the candidate is better."
+    if run.state == "invalid":
+        doubt = "Whatever its arms answered, it can support no claim. The reasons are below."
+    return Summary(f"Over {arms}, {done:,} of {total:,} cases have a usable reply.", doubt, then)
 
 
 def _cases(delivery: Mapping[str, int], run: TrialRun) -> str:
