@@ -104,6 +104,15 @@ def test_a_percentage_in_a_workbook_is_the_text_that_was_typed_and_its_value(tmp
     assert [row.number("score") for row in rows] == [0.15, 0.0725, 1, 15]
 
 
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_a_time_of_day_has_no_date_in_either_of_excels_calendars(tmp_path, date_1904):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx", {"date_1904": date_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "opens")
+        sheet.write(1, 0, 8.5 / 24, book.add_format({"num_format": "h:mm"}))
+    assert [row.text("opens") for row in read_table(tmp_path / "t.xlsx", ["opens"])] == ["08:30:00"]
+
+
 def with_sheet_xml(path, rows):
     """As another program might write it: with a prefix, and attributes in any order."""
     with zipfile.ZipFile(path) as archive:

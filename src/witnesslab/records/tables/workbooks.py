@@ -21,7 +21,7 @@ _DAMAGE = (
     *(OSError, EOFError, LookupError, RuntimeError),  # a part is cut short, missing or encrypted
 )
 # The library gives every date a time, and every time of day a date.
-_UNUSED_PART = r"^(?:(?<date>\d{4}-\d\d-\d\d) 00:00:00|(?:1899-12-3\d) (?<time>[\d:]{8}))$"
+_UNUSED_PART = r"^(?:(?<date>[\d-]{10}) 00:00:00|(?:1899-12-3\d|1904-01-01) (?<time>[\d:]{8}))$"
 
 
 def read_workbook(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
