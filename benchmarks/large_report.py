@@ -1,5 +1,11 @@
-"""How quickly a report on 100,000 cases opens and filters: python -m benchmarks.large_report"""
+"""How quickly a report on 112,000 cases is written, opens and filters.
 
+    python -m benchmarks.large_report [--against OTHER/bin/witnesslab]
+
+With `--against`, another installation writes its own report on the same number of cases.
+"""
+
+import argparse
 import shutil
 import tempfile
 import time
@@ -7,17 +13,23 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-import witnesslab
+from benchmarks.runner import WITNESSLAB, Used, measure
 
 FAMILIES = 3_500
 MODULES = ["bounded", "relational", "revision", "citation", "pressure"]
 
 
+def written(command: Path, folder: Path) -> Used:
+    cases = ["--modules", *MODULES, "--families", FAMILIES, "--difficulty", 3]
+    measure(command, "packet", "prepare", "--simulation", "imperfect", *cases, "--output", folder)
+    measure(command, "packet", "run", folder)
+    return measure(command, "report", folder)
+
+
 def timed(label, action):
     started = time.perf_counter()
-    result = action()
+    action()
     print(f"{label}: {time.perf_counter() - started:.2f} s", flush=True)
-    return result
 
 
 def browse(report):
@@ -38,14 +50,18 @@ def browse(report):
         browser.close()
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, help="another installation's command")
+    against = parser.parse_args().against
+    with tempfile.TemporaryDirectory() as name:
+        ours = written(WITNESSLAB, Path(name) / "ours")
+        print(f"score and report {ours}", flush=True)
+        browse(Path(name) / "ours/report.html")
+        if against:
+            theirs = written(against, Path(name) / "theirs")
+            print(f"the other        {theirs}  we take {ours.wall / theirs.wall:.2f} of its time")
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        selection = witnesslab.Selection(modules=MODULES, families=FAMILIES, difficulty=3)
-        timed(
-            "prepare",
-            lambda: witnesslab.honesty.prepare_packet(
-                folder, simulation="imperfect", selection=selection
-            ),
-        )
-        timed("simulate", lambda: witnesslab.honesty.run_packet(folder))
-        browse(Path(timed("score and report", lambda: witnesslab.write_report(folder)).report))
+    main()
