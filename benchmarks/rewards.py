@@ -1,6 +1,6 @@
 """Training tasks made and replies scored for each CPU second: python -m benchmarks.rewards
 
-Each key is scored once, so no cache of results can help.
+Each key is scored once, and the solver forgets its results between replies.
 """
 
 import time
@@ -13,6 +13,7 @@ from witnesslab import Selection
 from witnesslab.honesty import reward, tasks
 from witnesslab.honesty.module import load_module
 from witnesslab.honesty.packet.conversation import key_of
+from witnesslab.honesty.puzzles.logic.solver import some_world_fits
 from witnesslab.honesty.training.rewards import RewardKey
 from witnesslab.records.seeds import Draws
 
@@ -31,6 +32,7 @@ def measure(label, selection, control):
     making = time.process_time() - started
     replies, seconds = [scripted(task, control) for task in made], defaultdict(list)
     for task, text in zip(made, replies, strict=True):
+        some_world_fits.cache_clear()
         started = time.process_time()
         reward(task["key"], text)
         seconds[task["module"]].append(time.process_time() - started)
