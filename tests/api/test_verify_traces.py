@@ -9,6 +9,7 @@ from msgspec.structs import replace
 import witnesslab
 from benchmarks.ranking_verdicts import frozen_study
 from tests.later_release import reseal
+from tests.signing import AUTHOR, make_keys
 from tests.test_stored import ARCHIVES
 from tests.trials import make_lab
 from witnesslab.api.ranking import RankDesign, rank
@@ -53,6 +54,16 @@ def test_true_results_are_recomputed(trial, ranked):
         for path in (study.path, study.result_paths()[-1]):
             found = witnesslab.verify(path)
             assert (found.problems, found.not_recomputed, found.recomputed) == ([], [], True)
+
+
+def test_a_result_is_signed_in_its_study_and_not_as_a_copy(trial, ranked, cli, tmp_path):
+    make_keys(tmp_path)
+    for study in (trial, ranked):
+        kept, key = study.result_paths()[-1], ("--key", tmp_path / AUTHOR)
+        refused = cli("sign", shutil.copy(kept, tmp_path / "copy.json"), *key)
+        assert (refused.status, "results folder" in refused.err) == (1, True)
+        assert cli("sign", kept, *key).status == 0
+        assert witnesslab.verify(study.path).problems == []
 
 
 def test_a_forged_decision_fails_though_sealed_and_in_the_ledger(trial):
