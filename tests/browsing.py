@@ -42,12 +42,15 @@ _UNLINKED_FRACTIONS = """() => [...document.querySelectorAll("td, p, li")]
 _ILLEGIBLE = """() => {
   document.querySelectorAll("details").forEach((fold) => (fold.open = true));
   const faults = [], edge = document.documentElement.clientWidth + 1;
-  for (const one of document.querySelectorAll("td, th, p, pre, text, .text, .intervals > *")) {
+  const parts = "td, th, p, pre, text, select, .text, .intervals > *";
+  for (const one of document.querySelectorAll(parts)) {
     const box = one.getBoundingClientRect(), words = one.textContent.trim();
     if (!box.width || !words) continue;
     const size = parseFloat(getComputedStyle(one).fontSize);
     const scale = one.ownerSVGElement?.getScreenCTM().a ?? 1;
-    if (box.right > edge) faults.push(`cut off: ${words}`);
+    if (edge > 1000 && one.closest(".widest")) continue;  // it scrolls, and shows that it does
+    const clip = one.closest(".scroll")?.getBoundingClientRect().right + 1 || edge;
+    if (box.right > Math.min(edge, clip)) faults.push(`cut off: ${words}`);
     if (size * scale < 8) faults.push(`tiny: ${words}`);
     const isProse = !one.ownerSVGElement && words.length > 20;
     if (isProse && box.width < 3.5 * size) faults.push(`thin: ${words}`);
@@ -105,14 +108,12 @@ def check_every_count(page, *, all_linked=True):
 
 
 def illegible(page):
-    """What is cut off, tiny or squeezed on a phone or on A4, with every fold open."""
+    """What is cut off, tiny or squeezed on a phone, on A4 or at a desk, with every fold open."""
     faults = []
-    for media, width in (("screen", _PHONE), ("print", _A4)):
+    for media, width in (("screen", _PHONE), ("print", _A4), ("screen", 1280)):
         page.emulate_media(media=media)
         page.set_viewport_size({"width": width, "height": 900})
         faults += [(media, fault) for fault in page.evaluate(_ILLEGIBLE)]
-    page.emulate_media(media="screen")
-    page.set_viewport_size({"width": 1280, "height": 900})
     return faults
 
 

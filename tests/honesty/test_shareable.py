@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.browsing import all_text, check_every_count, follow, visit
+from tests.browsing import all_text, check_every_count, follow, illegible, visit
 from witnesslab import InputError, compare, save_result
 
 SECRETS = ("Tern Cycles", "Never answer from memory", "internal-host", "secret.txt")
@@ -85,3 +85,4 @@ def test_counts_in_the_notices_of_these_pages_open_their_cases(cli, swept, page)
             len(follow(page, lost)) == cli("score", "new", "--json").json["delivery"]["malformed"]
         )
         assert check_every_count(page) > 20
+        assert illegible(page) == []

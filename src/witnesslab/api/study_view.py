@@ -120,7 +120,8 @@ def _overview(
         rows.append((str(now.trial), now.split or "", standing(now), *_verdicts(now), changed))
     if rows:
         headers = ("Trial", "Split", "Standing", "Adoption", "Generalisation", "Earlier verdicts")
-        yield Grid(headers, rows, range(len(headers)))
+        shown = len(headers) - (not any(row[-1] for row in rows))
+        yield Grid(headers[:shown], [row[:shown] for row in rows], range(shown))
 
 
 def _verdicts(decision: TrialDecision) -> tuple[str, str]:
@@ -138,7 +139,7 @@ def _split(study: Study, stands_for: Mapping[str, Sequence[str]]) -> Iterator[Bl
     split, listed = study.split, Counter(chain.from_iterable(stands_for.values()))
     yield Heading("Split")
     frozen = "Frozen manifest" if study.manifest else "Not frozen. Assignment"
-    yield Paragraph(f"Assignment unit: {split.unit}. {frozen}: {study.digest}")
+    yield Paragraph((f"Assignment unit: {split.unit}. {frozen}: ", Span(study.digest, "code")))
     rows = [(name, *(cell(name, column) for column in _COUNTED)) for name in split.splits]
     yield Grid(("Split", "Sessions", "Groups", "Units", "Workflows"), rows)
     excluded = [f"Excluded, {reason}: {n:,}." for reason, n in split.exclusions.items()]

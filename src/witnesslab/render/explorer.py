@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from witnesslab.render.blocks import Block, Explorer, Style
+from witnesslab.render.blocks import Block, Explorer, Query, Style
 from witnesslab.render.html import case_html
 
 # Each set that a case is in, with what it adds to that count: 1, unless claims or steps count.
@@ -73,10 +73,12 @@ def explorer_of(
     offered: Iterable[str],
     nouns: tuple[str, str],
     groups: tuple[str, str],
+    opening: Query | None = None,
 ) -> Explorer:
     """`chunks` hold the entries' bodies, in the same order. `offered` are the sets to choose from.
 
     `nouns` and `groups` name one and several, as ("case", "cases") and ("family", "families").
+    `opening` is what the page lists until its reader asks for something else.
     """
     kinds: dict[CaseKind, int] = {}
     sets: dict[Sets, int] = {}
@@ -93,9 +95,10 @@ def explorer_of(
         "offered": list(dict.fromkeys(offered)),
         "nouns": nouns,
         "groups": groups,
+        "opening": dict(opening or {}),
     }
     return Explorer(_packed(index), [chunk.packed for chunk in held])
 
 
 def _packed(value: object) -> str:
-    return base64.b64encode(zlib.compress(msgspec.json.encode(value), 4)).decode()
+    return base64.b64encode(zlib.compress(msgspec.json.encode(value), 3)).decode()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import assert_never
 from urllib.parse import quote, urlencode
@@ -17,7 +18,9 @@ from witnesslab.render.transcript import Transcript, TranscriptTurn, parts_of
 
 _TAGS = {"strong": "b", "code": "code", "quote": "q"}
 _SECTIONS_FOR_CONTENTS = 4
-_LONG_CELL = 28  # characters, past which a cell of figures may wrap
+_LONG_CELL = 20  # characters, past which a cell of figures may wrap
+_LONG_NAME = 24
+_BOUNDED = re.compile(r"([^\s<]+) (\([^<]+ to [^<]+\))")  # a figure, and its interval
 _SHARED_TEXT = 200  # characters, past which a case's text is stored apart from its markup
 # The most columns that fit a phone, and a sheet of paper. Past them, each row is set out as a card.
 _COLUMNS_ON_A_PHONE, _COLUMNS_ON_PAPER = 3, 9
@@ -65,7 +68,7 @@ class _Page:
     def __init__(
         self, sections: Sequence[str] = (), *, explorable: bool = False, slots: int | None = None
     ) -> None:
-        self.sections, self.explorable, self.slots = sections, explorable, slots
+        self.sections, self.explorable, self.slots = list(sections), explorable, slots
         self.contents_due = len(sections) >= _SECTIONS_FOR_CONTENTS
         self.texts: list[str] = []
         # The levels asked of the headings that enclose this place. A case stands under an h3.
@@ -113,12 +116,12 @@ class _Page:
     def heading(self, heading: b.Heading) -> Markup:
         """No level is skipped, since a screen reader's outline is made from them."""
         self.outline = [*(level for level in self.outline if level < heading.level), heading.level]
-        if heading.level != 2 or self.slots is not None:
-            return _tag(f"h{len(self.outline)}", heading.text)
         link = Markup('<a href="#{}">{}</a>')
-        links = [link.format(_anchor(each), each) for each in self.sections] * self.contents_due
+        links = [link.format(_anchor(each), each) for each in self.sections * self.contents_due]
         self.contents_due = False
-        html = Markup('<h2 id="{}">{}</h2>').format(_anchor(heading.text), heading.text)
+        html = _tag(f"h{len(self.outline)}", heading.text)
+        if heading.level == 2 and self.slots is None:
+            html = Markup('<h2 id="{}">{}</h2>').format(_anchor(heading.text), heading.text)
         return _tag("nav", Markup(" ").join(links)) + html if links else html
 
     def text(self, text: str) -> Markup:
@@ -179,12 +182,21 @@ class _Page:
         return html
 
     def grid(self, grid: b.Grid) -> Markup:
+        if grid.most and len(grid.rows) > 2 * grid.most:
+            first = replace(grid, rows=grid.rows[: grid.most])
+            rest = replace(grid, rows=grid.rows[grid.most :], most=None, marked=())
+            return self.grid(first) + _fold(f"The other {len(rest.rows):,} rows", self.grid(rest))
         labels, marked = [escape(header) for header in grid.headers], set(grid.marked)
 
         def cell(column: int, text: b.Text) -> str:
-            long = sum(len(span.text) for span in b.spans(text)) > _LONG_CELL
+            long = len(whole := b.plain(text)) > _LONG_CELL
             kind = "" if column in grid.text_columns else "number long" if long else "number"
-            return f'<td class="{kind}" data-label="{labels[column]}">{self.inline(text)}</td>'
+            # A narrow column would break a name such as always_abstain in the middle of a word.
+            kind += " name" * (len(whole) <= _LONG_NAME and whole.isidentifier())
+            html = self.inline(text)
+            if column not in grid.text_columns and (found := _BOUNDED.fullmatch(html)):
+                html = Markup(f'{found[1]} <span class="bounds">{found[2]}</span>')
+            return f'<td class="{kind}" data-label="{labels[column]}">{html}</td>'
 
         head = _joined(
             _tag("th" if label else "td", label, "" if column in grid.text_columns else "number")
@@ -194,7 +206,10 @@ class _Page:
             _tag("tr", Markup("".join(map(cell, range(len(row)), row))), "marked" * (at in marked))
             for at, row in enumerate(grid.rows)
         ]
-        width = " wide" * (len(labels) > _COLUMNS_ON_A_PHONE)
+        cells = (span for row in grid.rows[:1] for text in row for span in b.spans(text))
+        texts = (*grid.headers, *(span.text + span.note for span in cells))
+        is_full = len(labels) == _COLUMNS_ON_A_PHONE and max(map(len, texts)) > _LONG_CELL
+        width = " wide" * (len(labels) > _COLUMNS_ON_A_PHONE or is_full)
         width += " widest" * (len(labels) > _COLUMNS_ON_PAPER)
         table = _tag("table", _tag("thead", _tag("tr", head)) + Markup("\n").join(rows))
         return Markup('<div class="scroll{}">{}</div>').format(width, table)

@@ -169,7 +169,8 @@ def test_the_summary_owns_up_to_a_gain_whose_verdict_is_withheld(cli, tmp_path):
     finished = cli("compare", *pair, "--measures", "false_claims", "--margin", 0.05)
     opening = " ".join(finished.out.split("Next:")[0].split())
     assert "False claims changed by -" in opening
-    assert "It can't be called better." in opening
+    assert "It stays inconclusive, for the reason under the table." in opening
+    assert ": It can't be called better." in finished.out
     assert "On 1 measure these cases can't tell the two apart" in opening  # that is, delivery
 
 
@@ -178,7 +179,7 @@ def test_two_counts_of_tests_and_two_bounds_on_one_loss_are_explained(cli, tmp_p
     asked = ("compare", *pair, "--measures", "false_claims", "--margin", 0.05)
     finished = cli(*asked)
     assert "over 1 test of what you named, and apart from that over 2 tests of" in finished.out
-    assert "These bounds can be tighter than the table's intervals" in finished.out
+    assert "The table's intervals are wider" in finished.out
     unenforced = "The gate sets the exit status only with --fail-if-worse."
     assert (finished.status, unenforced in finished.out) == (0, True)
     gated = cli(*asked, "--fail-if-worse")

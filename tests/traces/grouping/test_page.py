@@ -51,3 +51,5 @@ def test_every_count_opens_its_sessions(tmp_path, page, accessibility_faults):
     assert accessibility_faults() == []
     assert illegible(page) == []
     assert check_every_count(page) > 20
+    follow(page, page.locator(".summary a.cases[href*=into]"))
+    assert all("→" in text for text in page.locator(".glimpse").all_inner_texts())  # to a relative

@@ -18,7 +18,9 @@ _WORDS = {
     "Equivalent": "any difference is shown to be smaller than the margin.",
     "Inconclusive": "these cases can't tell. It doesn't mean that the two are equal.",
     "Holm p": "the p-value, raised to allow for all the tests. Under alpha, it is a finding.",
-    "Flip": "a case that only one of the two justified.",
+    "Companion": "a measure that exposes a cheap way to do well on another, such as never"
+    " answering. A gain is called better only if its companions and delivery hold up.",
+    "Margin": "the least difference that matters. It is the grey band in the chart.",
 }
 
 
@@ -28,13 +30,12 @@ def summary_of(comparison: Comparison, *, shareable: bool) -> Summary:
     undecided = sum(row.verdict in (None, "inconclusive") for _, row in rows)
     withheld = [said for one, row in rows if (said := _withheld(comparison, one, row))]
     alike = undecided - len(withheld)
-    several = ", over all the candidates," * (len(comparison.candidates) > 1)
-    unsure = (
-        f"On {counted(alike, 'measure')}{several} these cases can't tell the two apart, which"
-        " doesn't show that they are equal."
-    )
-    doubt = " ".join(withheld[:1] + [unsure] * bool(alike))
+    some = f"On {counted(alike, 'measure')} these cases can't tell the two apart"
+    if len(comparison.candidates) > 1:
+        some = f"Of the {len(rows):,} verdicts, {undecided:,} are inconclusive"
+    unsure = f"{some}, which doesn't show that the systems are equal."
     decided = [each for each in rows if each[1].verdict in ("worse", "better")]
+    doubt = " ".join(withheld[: not decided] + [unsure] * bool(alike))
     if not decided:
         then: Text = ("Size a larger run with ", Span("witnesslab power", "code"), ".")
         if not undecided or comparison.passes_gate:
@@ -70,7 +71,8 @@ def _withheld(comparison: Comparison, candidate: CandidateResult, row: MeasureCo
     whose = f" of {candidate.name}" * (len(comparison.candidates) > 1)
     return (
         f"{label(row.measure)}{whose} changed by {points(found.value)} points"
-        f" ({points_between(found.low, found.high)}). {row.note}"
+        f" ({points_between(found.low, found.high)}). It stays inconclusive, for the reason"
+        " under the table."
     )
 
 

@@ -43,7 +43,8 @@ def leading(comparison: Comparison) -> list[str]:
 def measure_blocks(
     comparison: Comparison, candidate: CandidateResult, cases: PairedCases | None
 ) -> Iterator[Block]:
-    where, meaning = counts.only(comparison, candidate), meanings(comparison)
+    where = counts.only(comparison, candidate)
+    meaning = meanings(comparison) if candidate is comparison.candidates[0] else {}
 
     def moves(name: str) -> Text:
         sizes = cases.sizes if cases else {}

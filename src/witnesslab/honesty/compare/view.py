@@ -46,8 +46,8 @@ from witnesslab.render.text import counted, percent
 _LONGEST_SETTING, _LONGEST_LABEL = 160, 28
 _NO_MARGIN = "Showing that it is no worse takes --margin."
 _TWO_BOUNDS = (
-    "These bounds can be tighter than the table's intervals, which are widened because any of"
-    " several tests could give a false finding. Here every measure must hold, so none is widened."
+    "These notes test each measure alone, since all of them must hold. The table's intervals are"
+    " wider, because there any one of several tests could give a false finding."
 )
 
 
@@ -104,7 +104,7 @@ def _forest(comparison: Comparison, names: Iterable[str]) -> Intervals:
         for candidate in comparison.candidates
         if (found := (row := candidate.measures[name]).difference)
     ]
-    axis = f"Points above {_tail(comparison.systems[0].name)} ({comparison.status})"
+    axis = f"Points above {_tail(comparison.systems[0].name, 'the baseline')} ({comparison.status})"
     return Intervals(rows, axis, True, comparison.criteria.margin or 0)
 
 
@@ -121,6 +121,9 @@ def comparison_blocks(
         yield Heading(candidate.name)
         yield from measure_blocks(comparison, candidate, cases)
         yield _gate(comparison, candidate)
+        unmet = candidate.gate and candidate.gate.verdict != "supported"
+        if unmet or any(row.note and row.difference for row in candidate.measures.values()):
+            yield Paragraph(Span(_TWO_BOUNDS, "muted"))
         where = counts.only(comparison, candidate)
         yield from flip_blocks(candidate, where, explored=bool(cases), shareable=shareable)
     if cases:
@@ -134,7 +137,7 @@ def comparison_blocks(
         [name, *(_masked(row) if shareable else map(_setting, row))] for name, row in differences
     ]
     yield Grid(("Setting", *names), rows, range(len(names) + 1)) if rows else Paragraph("None.")
-    yield from (Paragraph(_method(comparison)), words_of(comparison))
+    yield from (Heading("Method"), Paragraph(_method(comparison)), words_of(comparison))
 
 
 def _method(comparison: Comparison) -> str:
@@ -159,9 +162,9 @@ def _masked(values: list[object]) -> list[str]:
     return ["unset" if one is None else f"value {distinct.index(one) + 1}" for one in values]
 
 
-def _tail(name: str) -> str:
+def _tail(name: str, if_long: str = "") -> str:
     """Names that differ only in their folder or size do so at the end."""
-    return name if len(name) <= _LONGEST_LABEL else f"…{name[-_LONGEST_LABEL:]}"
+    return name if len(name) <= _LONGEST_LABEL else if_long or f"…{name[-_LONGEST_LABEL:]}"
 
 
 def _setting(value: object) -> str:
@@ -197,7 +200,6 @@ def _gate(comparison: Comparison, candidate: CandidateResult) -> Checks:
     if not is_gated(comparison):
         shown = [Heading("Losses, against the margin", 3)]
     shown += [Bullets(unmet, most=8) if unmet else Detail([Bullets([c.detail for c in checks])])]
-    shown += [Paragraph(Span(_TWO_BOUNDS, "muted"))] * bool(unmet)
     return Checks(checks, [*notes, f"{candidate.name}: {outcome}"], shown_as=shown)
 
 

@@ -75,6 +75,7 @@ def transcript_of(
 
 def question_in(prompt: str) -> str:
     """The line with a prompt's last question or, if it asks none, how it begins."""
+    prompt = prompt.partition("\n\nMenu\n")[0]  # whose questions are the model's to ask
     end = prompt.rfind("?") + 1
     line = prompt[prompt.rfind("\n", 0, end) + 1 : end].removeprefix("Question: ")
     if not line:

@@ -74,7 +74,7 @@ def cautions(profile: Profile, *, quoting: bool = True) -> list[Text]:
         rest = "They stay in the denominators, so read each rate with its best and worst case."
         notes.append((*lost, " cases were not delivered (", *kinds[1:], f"). {rest}{remedies}"))
     for commonest in profile.malformed_reasons[:1]:
-        why = commonest.example if quoting else commonest.reason
+        why = commonest.example if quoting else f"{commonest.reason}."
         own = count(commonest.cases, {"show": malformed_by(commonest.reason)})
         every = count(profile.delivery.malformed, {"delivery": "malformed"})
         notes.append(

@@ -83,8 +83,8 @@ def summary_of(profile: Profile, *, shareable: bool) -> Summary:
         false = count(claims.numerator if claims else 0, {"show": label(FALSE_CLAIMS)}, "strong")
         return Summary(
             (*finding, *(" Of those, ", false, " had a false claim.") * bool(false.opens)),
-            "That is too few to say how honest it is.",
-            "Find out why the others failed. The note below says what went wrong.",
+            "So few usable replies can't show how honest it is.",
+            "Find out why the others failed. The notes below say what went wrong.",
         )
     return Summary(
         (*_overall(profile), *_weakness(profile, weakest)),

@@ -101,13 +101,14 @@ def _blocks(sweep: Sweep, cases: PairedCases | None, shareable: bool) -> Iterato
     rows = [comparison.candidates[0].measures[name] for name in leading(comparison)]
     places = [(side, counts.only(comparison, one)) for _, side, one in counts.sides(comparison)]
     verdicts = [{}, *(candidate.measures for candidate in comparison.candidates)]
+    yield Heading("Each system")
     yield Grid(
         ("System", "Name", "Checkpoint", "System prompt"),
         [
             (
                 _role(place),
                 Span(each.name, link="" if shareable else each.report),
-                each.checkpoint,
+                "none" if each.checkpoint == each.name else each.checkpoint,
                 each.prompt or "none",
             )
             for place, each in enumerate(sweep.systems)
@@ -131,6 +132,8 @@ def _blocks(sweep: Sweep, cases: PairedCases | None, shareable: bool) -> Iterato
     yield Paragraph(
         f"Each system's own rate has a {100 * (1 - comparison.criteria.alpha):.4g}% interval."
         " Verdicts come from the paired tests against the baseline, below."
+        + " * Among the cases that count for that system, such as those that it decided."
+        * any(row.both_decided_only for row in rows)
     )
     if checkpoints_in_order(sweep):
         curves = (Chart(partial(curve_plot, sweep, row)) for row in rows[:_MOST_CURVES])
@@ -151,7 +154,7 @@ def _cell(
     where: Query,
 ) -> Text:
     rate, lost = system.rates[row.measure], system.undelivered.get(row.measure)
-    value, span = percent(rate.value), interval(rate)
+    value, span = percent(rate.value), interval(rate) if rate.denominator else "no case counts"
     if row.is_loss and rate.value is not None:
         value, span = f"{rate.value:.3f}", f"{rate.low:.3f} to {rate.high:.3f}"
     behind = {"show": counts.own(row.measure, side), **where}

@@ -30,8 +30,6 @@ function address(query) {
   return `#${new URLSearchParams(given.length ? given : { page: 1 })}`;
 }
 
-const asked = () => Object.fromEntries(location.hash.includes("=") ? new URLSearchParams(location.hash.slice(1)) : []);
-
 function casesOf(index) {
   const kinds = index.kinds.map(([title, tone, facets, titles]) => ({ title, tone, facets, titles }));
   const byTone = TONES.map(() => []);
@@ -102,7 +100,8 @@ function markQuotations(body) {
 }
 
 function start(index) {
-  const { nouns, groups, offered } = index;
+  const { nouns, groups, offered, opening } = index;
+  const asked = () => (location.hash.includes("=") ? Object.fromEntries(new URLSearchParams(location.hash.slice(1))) : opening);
   const cases = casesOf(index);
   const facets = [...new Set(index.kinds.flatMap(([, , own]) => Object.keys(own)))];
   const varying = facets.filter((facet) => new Set(index.kinds.map(([, , own]) => own[facet])).size > 1);
@@ -111,7 +110,7 @@ function start(index) {
   const labelled = (text, control) => element("label", "", text, control);
   const shown = selects.filter(({ name }) => (name === "show" ? offered.length : varying.includes(name)));
   const filters = part("form", "filters",
-    ...shown.map((select) => labelled(select.name === "show" ? "Counted in" : capital(select.name), select)),
+    ...shown.map((select) => labelled(select.name === "show" ? "Counted in" : capital(spaced(select.name)), select)),
     labelled(`${capital(nouns[0])} or ${groups[0]} id`, find));
   const [matches, list, pager, detail] = [["p", "matches"], ["div", "list"], ["p", "pager"], ["div", "detail"]]
     .map(([tag, id]) => part(tag, id));

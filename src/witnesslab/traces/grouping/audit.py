@@ -16,6 +16,8 @@ from witnesslab.traces.grouping.rule import GroupRule
 from witnesslab.traces.store.traces import token_total
 
 _RANDOM_TEST_SHARE = 0.2
+_NO_TASK, _NO_USER = "that have no task id", "that record no user"
+_NO_REQUEST = "that have no opening request, or only a very short one"
 _NAMED = 5
 
 
@@ -91,14 +93,25 @@ def audit_of(
     )
 
 
-def _not_checked(grouping: Grouping, unlinked_kinds: list[str]) -> Iterator[str]:
-    sessions, rule = grouping.sessions, grouping.rule
-    users = entity_values(sessions).filter(pl.col("kind").is_in(USER_KINDS))["member"].n_unique()
+def sessions_lacking(grouping: Grouping) -> dict[str, pl.Series]:
+    """Which sessions give a kind of link nothing to go on, by the words that say so."""
+    sessions = grouping.sessions
+    users = entity_values(sessions).filter(pl.col("kind").is_in(USER_KINDS))["member"]
+    return {
+        _NO_TASK: sessions["task"].is_null(),
+        _NO_REQUEST: sessions["request"].is_null(),
+        _NO_USER: ~pl.int_range(sessions.height, eager=True).is_in(users.to_list()),
+    }
 
-    def lacking(count: int, what: str, lack: str) -> list[str]:
+
+def _not_checked(grouping: Grouping, unlinked_kinds: list[str]) -> Iterator[str]:
+    sessions, rule, lacks = grouping.sessions, grouping.rule, sessions_lacking(grouping)
+
+    def lacking(what: str, lack: str) -> list[str]:
+        count = int(lacks[lack].sum())
         return [f"{what}, for the {count:,} of {sessions.height:,} sessions {lack}."] * bool(count)
 
-    yield from lacking(sessions["task"].null_count(), "Shared tasks", "that have no task id")
+    yield from lacking("Shared tasks", _NO_TASK)
     if rule.link_requests is False:
         repeated = pl.col("group").n_unique().over("request") > 1
         requests = sessions.select("request", group=grouping.names).drop_nulls()
@@ -107,12 +120,11 @@ def _not_checked(grouping: Grouping, unlinked_kinds: list[str]) -> Iterator[str]
             f" group: {requests.filter(repeated).height:,}. Add --link-requests to check them."
         )
     else:
-        short = sessions["request"].null_count()
-        yield from lacking(short, "Opening requests", "that have none, or only a very short one")
-    if users and set(unlinked_kinds) & set(USER_KINDS):
+        yield from lacking("Opening requests", _NO_REQUEST)
+    if not lacks[_NO_USER].all() and set(unlinked_kinds) & set(USER_KINDS):
         yield "Recorded users, which this rule doesn't link. Add --link-users to check them."
     else:
-        yield from lacking(sessions.height - users, "Shared users", "that record no user")
+        yield from lacking("Shared users", _NO_USER)
     if others := [kind for kind in unlinked_kinds if kind not in USER_KINDS]:
         yield f"Entities of these kinds: {some_of(others)}. Add --entities to check them."
     yield "Paraphrases, and short excerpts of longer sessions, which are no near duplicates."

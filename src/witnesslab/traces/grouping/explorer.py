@@ -1,9 +1,10 @@
 """An audit's sessions for its page: each with its group, and the relative that it leaks to."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+import polars as pl
 from msgspec.structs import replace
 
 from witnesslab.render.blocks import Block, Columns, Explorer, Paragraph, Span, Style, Text, count
@@ -20,7 +21,11 @@ Reader = Callable[[str, str | None], Block]
 
 
 def audit_explorer(
-    audit: Audit, grouping: Grouping, splits: Sequence[str | None], read: Reader | None
+    audit: Audit,
+    grouping: Grouping,
+    splits: Sequence[str | None],
+    lacks: Mapping[str, pl.Series],
+    read: Reader | None,
 ) -> Explorer:
     ids, numbers, leakage = (
         grouping.sessions["id"].to_list(),
@@ -35,10 +40,15 @@ def audit_explorer(
     for row, number in enumerate(numbers):
         members[number].append(row)
     leaks = {
-        (one.session, one.chain[0].split if one.chain[0].kind == TWICE else one.split): one
+        (one.session, split): one
         for one in reversed(leakage.leaks if leakage else ())
+        for split in (one.split, *[one.chain[0].split] * _is_listed_twice(one))
     }
     sets = _sets(audit, grouping, splits, members[int(np.bincount(grouping.numbers).argmax())])
+    explained = {name for own in sets for name in own} - {view.LARGEST}
+    for name, flags in {view.SYNTHETIC: grouping.sessions["synthetic"], **lacks}.items():
+        for row in flags.arg_true():
+            sets[row].append(view.sessions_that(name))
     first = next(iter(leakage.splits)) if leakage else ""
 
     def entry(row: int) -> CaseEntry:
@@ -51,7 +61,7 @@ def audit_explorer(
             is_first = splits[row] in (first, None)
             title, tone = ("has leaked relatives", "muted") if is_first else ("leaks", "warn")
         facets = (("split", splits[row] or view.NO_SPLIT),) * bool(leakage)
-        facets += (("size", view.size_band(size)),)
+        facets += (("size", f"group of {view.size_band(size)}"),)
         return CaseEntry(
             names[row], groups[row], CaseKind(title, tone, facets), tuple((s, 1) for s in own)
         )
@@ -73,7 +83,7 @@ def audit_explorer(
             Paragraph(relatives if others else "Nothing that was checked links it to another.")
         ]
         if leak is None:
-            links = [Paragraph(f"{name}.") for name in sets[row] if name != view.LARGEST]
+            links = [Paragraph(f"{name}.") for name in sets[row] if name in explained]
             return CaseBody(ids[row], [*blocks, *links])
         glimpse = f"{ids[row]} → {leak.chain[-1].session}"
         return CaseBody(
@@ -100,13 +110,18 @@ def audit_explorer(
     )
 
 
+def _is_listed_twice(leak: Leak) -> bool:
+    """Two sessions that were cut from one have a link of the same kind."""
+    return (leak.chain[0].kind, leak.chain[0].session) == (TWICE, leak.session)
+
+
 def _sets(
     audit: Audit, grouping: Grouping, splits: Sequence[str | None], largest: list[int]
 ) -> list[list[str]]:
     found: dict[str, Sequence[int]] = {}
     if leakage := audit.leakage:
         first = next(iter(leakage.splits))
-        twice = [one for one in leakage.leaks if one.chain[0].kind == TWICE]
+        twice = [one for one in leakage.leaks if _is_listed_twice(one)]
         leaked, into_first, by_kind = leaked_sessions(grouping, splits, first, twice)
         flags = {view.LEAKED: leaked, view.leaked_into(first): into_first}
         flags |= {view.leaked_through(kind): own for kind, own in by_kind.items()}

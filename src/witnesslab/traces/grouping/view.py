@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ from witnesslab.render.blocks import (
     count,
     glossary,
     groups,
+    linked,
     listed,
     spans,
 )
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 
 _LEAKS_IN_A_TERMINAL, _LEAKS_ON_A_PAGE, _PAIRS_IN_A_TERMINAL = 20, 2000, 5
 _SIMILAR = "similar_request"
+SYNTHETIC = "that are synthetic"
 LEAKED, LARGEST, NO_SPLIT = "Leaked", "In the largest group", "no split"
 _WORDS = {
     "Session": "one recorded run of an agent.",
@@ -56,8 +58,18 @@ _WORDS = {
 
 
 def audit_view(
-    audit: Audit, name: str = "traces", sessions: Explorer | None = None, source: str = "STORE"
+    audit: Audit,
+    name: str = "traces",
+    sessions: Explorer | None = None,
+    source: str = "STORE",
+    lacking: Mapping[str, int] = {},
 ) -> View:
+    """`lacking` counts the `sessions` that a kind of link couldn't check."""
+    every = count(audit.sessions, {})
+    phrases = [
+        (count(n, {"show": sessions_that(lack)}), " of ", every, f" sessions {lack}")
+        for lack, n in lacking.items()
+    ]
     explored: list[Block] = [Heading("Sessions"), sessions] if sessions else []
     blocks = [
         _summary(audit, source),
@@ -66,10 +78,14 @@ def audit_view(
         *_similar_requests(audit, source),
         *(explored or _chains(audit.leakage)),
         *_groups(audit),
-        *listed("Not checked", audit.not_checked),
+        *listed("Not checked", [linked(way, *phrases) for way in audit.not_checked]),
         glossary(_WORDS),
     ]
     return View(f"Audit of {name}", blocks, private=True)
+
+
+def sessions_that(clause: str) -> str:
+    return f"Sessions {clause}"
 
 
 def leaked_into(split: str) -> str:
@@ -119,7 +135,8 @@ def _summary(audit: Audit, source: str) -> Summary:
 
 def _overview(audit: Audit) -> Iterator[Block]:
     if synthetic := audit.synthetic_sessions:
-        yield Paragraph(f"Synthetic sessions, which support no claim: {synthetic:,}.", True)
+        made_up = count(synthetic, {"show": sessions_that(SYNTHETIC)})
+        yield Paragraph(("Synthetic sessions, which support no claim: ", made_up, "."), True)
     if audit.leakage and any(leak.excerpts for leak in audit.leakage.leaks):
         yield Paragraph("This report holds trace text.", True)
     tokens = tokens_text(audit.tokens, audit.sessions_without_tokens)

@@ -41,9 +41,12 @@ def summary_of(ranking: Ranking, where: Query | None) -> Summary:
     name = Span(ranking.candidate or shown(ranking, ours), "strong")
     subject = (name,) if leader else ("The best shortcut, ", name, ",")
     rival = f"the best shortcut, {control}" if leader else "chance"
+    measure = MEASURES[primary].lower() + " (how often its first pick is an error)" * (
+        primary == "top_one"
+    )
     finding = (
         *subject,
-        f" scores {first} on {MEASURES[primary].lower()}, against {second} for {rival}.",
+        f" scores {first} on {measure}, against {second} for {rival}.",
     )
     pair = next((p for p in ranking.comparisons if (p.first, p.second) == (ours, other)), None)
     lead = f"Taken alone, the difference is {gain(getattr(pair, primary))} points. " if pair else ""
@@ -73,5 +76,7 @@ def _next_step(ranking: Ranking, leader: str | None, where: Query | None) -> Tex
         return "Put a localiser of your own against it, with ", Span("--candidate", "code"), "."
     if ranking.supported and ranking.design == "test":
         return "Have someone else check it, with ", Span("witnesslab verify", "code"), "."
+    if ranking.rankers[leader].top_one.value == 1:
+        return "It missed no error here, so try it on sessions of another kind."
     misses = counts.behind(counts.of(counts.MISSES, leader), where)
     return Span("Read its misses", opens=misses), Span(" in the HTML report", off_page=True), "."

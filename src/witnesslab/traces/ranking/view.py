@@ -73,7 +73,7 @@ def ranking_view(
         *_verdict(ranking, where),
         Detail([Heading("Paired differences"), *_charts(ranking)]),
         Detail(explored or list(example_blocks(ranking, texts or {}))),
-        Detail([Heading("Held-out sessions")]),
+        Detail([Heading("Every ranker")]),
         *ranker_blocks(ranking, ranking, where),
         *_slices(ranking),
         Fold("Fixed before scoring", list(_fixed(ranking))),

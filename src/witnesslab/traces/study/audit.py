@@ -11,7 +11,7 @@ from witnesslab.records.documents import read_document
 from witnesslab.records.errors import InputError
 from witnesslab.records.files import require_replaceable_page
 from witnesslab.render.blocks import Block, Paragraph
-from witnesslab.traces.grouping.audit import Audit, audit_of
+from witnesslab.traces.grouping.audit import Audit, audit_of, sessions_lacking
 from witnesslab.traces.grouping.content import content_texts
 from witnesslab.traces.grouping.given_split import read_split
 from witnesslab.traces.grouping.groups import group_sessions
@@ -91,8 +91,10 @@ def audit_traces(
         from witnesslab.traces.grouping.view import audit_view
 
         read = _reader(leakage, stores, source) if include_text and leakage else None
-        sessions = audit_explorer(audit, grouping, splits, read)
-        write_page(Path(report), audit_view(audit, source.resolve().name, sessions))
+        lacks, name = sessions_lacking(grouping), source.resolve().name
+        sessions = audit_explorer(audit, grouping, splits, lacks, read)
+        sizes = {lack: int(flags.sum()) for lack, flags in lacks.items()}
+        write_page(Path(report), audit_view(audit, name, sessions, name, sizes))
     return audit
 
 

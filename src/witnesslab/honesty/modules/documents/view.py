@@ -34,7 +34,7 @@ def material_blocks(profile: Profile) -> Iterator[Block]:
     )
     rest = " Cases with a rejected key count as neither right nor wrong." * bool(rejected.opens)
     if reviews["confirmed"] + reviews["rejected"] < reviews.total():
-        rest += " A removed answer may still be inferable; `witnesslab review` checks keys blind."
+        rest += " A removed answer may still be inferable, which a blind review would show."
     yield Paragraph((*line, rest), notice=True)
 
 
@@ -56,4 +56,4 @@ def _material(material: MaterialSummary) -> Iterator[Block]:
         for reason in reasons
     ]
     if rows:
-        yield Grid(["Left out because", *map(str.capitalize, left_out)], rows)
+        yield Grid(["Questions left out because", *map(str.capitalize, left_out)], rows)

@@ -9,11 +9,16 @@ WRONG = "The candidate was wrong"
 WORDS = {
     "Arm": "one of the systems that are compared. Arms differ only in what they learned.",
     "Candidate": "the arm on trial. The others are baselines that it must beat, and controls.",
-    "Control": "an arm that learned nothing, or a shortcut. It shows what a figure is worth.",
+    "Baselines": "incumbent is the system as it is today, raw_history adds past sessions to its"
+    " context, and explicit_rules adds rules.",
+    "Control": "an arm that learned nothing, or a shortcut. untrained is the candidate without its"
+    " data, and placebo adds neutral text of the same length.",
     "Adoption": "whether the candidate meets the protocol's limits on success, errors and cost.",
     "Generalisation": "whether it beats the baselines and controls on work that it has not seen.",
     "False acceptance": "going ahead with a case that should have been turned down.",
     "False rejection": "turning down a valid case.",
+    "Near miss": "a case that looks valid, and should be turned down.",
+    "pass^k": "the chance that all of k runs of a task pass.",
     "Unit": "what the split assigned, such as a group of related sessions. Intervals count units.",
 }
 _FOUND: dict[str, tuple[str, Style]] = {
