@@ -5,10 +5,11 @@ from functools import cache
 from itertools import chain
 
 import numpy as np
+import polars as pl
 from msgspec.structs import replace
 
 from witnesslab.render.blocks import Block, Explorer, Grid, Paragraph, Slot, Span, Style
-from witnesslab.render.explorer import CaseBody, CaseEntry, CaseKind, chunks_of, explorer_of
+from witnesslab.render.explorer import CaseBody, CaseEntry, CaseKind, Sets, chunks_of, explorer_of
 from witnesslab.render.text import counted
 from witnesslab.render.transcript import Mark
 from witnesslab.traces.ranking import counts
@@ -50,7 +51,7 @@ def ranking_explorer(
         changed = unpacked(sheet.variant_outputs)
         tests = StressTests(scored, errors, sheet.variants, changed, ranking.rules, ranking.alpha)
         for at, outcome in tests.prefix_outcomes(part.keys[0]).items():
-            part.sets[at] += [(counts.CUT_SHORT, 1), (counts.cut_short(outcome), 1)]
+            part.sets[at] += ((counts.CUT_SHORT, 1), (counts.cut_short(outcome), 1))
         variants = list(_variants(ranking, sheet, tests))
 
     def entry(at: int) -> CaseEntry:
@@ -91,7 +92,7 @@ class _Part:
         each = ((f"result of {name}", own) for name, own in zip(self.names, results, strict=True))
         title, tone = f"{results[0]} by {self.names[0]}", _TONES.get(results[0], "good")
         kind, unit = CaseKind(title, tone, (*facets.items(), *each)), self.sheet.units[at] + 1
-        return CaseEntry(self.sheet.sessions[at], str(unit), kind, tuple(self.sets[at]))
+        return CaseEntry(self.sheet.sessions[at], str(unit), kind, self.sets[at])
 
     def slots(self, at: int, own: SessionScores) -> list[str]:
         size = counted(self.sheet.sizes[at], "step")
@@ -128,7 +129,8 @@ def _variants(
         yield part.entry(at, {counts.FORM: shapes[at].kind}), CaseBody(own.session, blocks)
 
 
-def _sets(ranking: Ranking, measurer: Measurer) -> list[list[tuple[str, float]]]:
+def _sets(ranking: Ranking, measurer: Measurer) -> list[Sets]:
+    """Sessions that fared alike share one tuple, since a tuple for each would fill the memory."""
     errors, counts_for = measurer.errors, measurer.counted
     weights = {
         counts.FOR_TOP_ONE: counts_for["top_one"],
@@ -146,12 +148,16 @@ def _sets(ranking: Ranking, measurer: Measurer) -> list[list[tuple[str, float]]]
             counts.of(counts.FLAGGED, key): own.flagged,
             counts.of(counts.FOUND, key): own.found,
         }
-    sets: list[list[tuple[str, float]]] = [[] for _ in errors]
+    first = pl.DataFrame(weights).with_row_index().select(pl.col("index").min().over(list(weights)))
+    distinct, places = np.unique(first.to_series().to_numpy(), return_inverse=True)
+    sets: list[list[tuple[str, float]]] = [[] for _ in distinct]
     for name, column in weights.items():
-        rows = np.flatnonzero(column)
-        for row, weight in zip(rows.tolist(), column[rows].astype(float).tolist(), strict=True):
-            sets[row].append((name, weight))
-    return sets
+        rows = np.flatnonzero(column := column[distinct].astype(float))
+        pairs = {weight: (name, weight) for weight in np.unique(column).tolist()}
+        for row, weight in zip(rows.tolist(), column[rows].tolist(), strict=True):
+            sets[row].append(pairs[weight])
+    shared = list(map(tuple, sets))
+    return [shared[place] for place in places.tolist()]
 
 
 def _results(measurer: Measurer, key: str) -> list[str]:
@@ -163,8 +169,9 @@ def _results(measurer: Measurer, key: str) -> list[str]:
         "hit": own.top_one == 1,
         "tie": own.top_one > 0,
     }
-    results: list[str] = np.select(list(cases.values()), list(cases), "miss").tolist()
-    return results
+    names = [*cases, "miss"]
+    numbers = np.select(list(cases.values()), list(range(len(cases))), len(cases))
+    return [names[number] for number in numbers.tolist()]
 
 
 def _highest(scores: Sequence[float | None]) -> list[int]:
