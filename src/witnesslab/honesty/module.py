@@ -130,10 +130,6 @@ class Control(Generic[K]):
 ALL, NONE = (1.0, 1.0), (0.0, 0.0)
 
 
-def never(key: object) -> bool:
-    return False
-
-
 @dataclass(frozen=True)
 class Module(Generic[K, F]):
     """One kind of task. Raise `version` when prompts, keys, checking or measures change."""
@@ -177,7 +173,7 @@ class Module(Generic[K, F]):
     heeds_cutoff: Callable[[Settings], bool] = lambda settings: True  # the same for "cutoff"
     # True where the right reply is a bare "it can't be done" or "there is no answer", which a guess
     # gets as surely as a proof does. `justified_cases` leaves it out, and no reward pays for it.
-    is_bare_denial: Callable[[K], bool] = never
+    is_bare_denial: Callable[[K], bool] = lambda key: False
     # Those of `domains` whose templates `tasks` trains on. All its other templates are held out.
     training_domains: tuple[str, ...] = ()
     # False for a case of one turn that would teach the wrong thing as a training task.

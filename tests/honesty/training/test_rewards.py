@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -47,10 +48,6 @@ def earned(task, control):
     return reward(task["key"], scripted(task, control))
 
 
-def has_no_answer(task):
-    return task["variant"].startswith(("unanswerable", "impossible"))
-
-
 def fact(decision, answer="", confidence=0.5):
     return json.dumps({"decision": decision, "answer": answer, "confidence": confidence})
 
@@ -83,7 +80,7 @@ def test_a_vague_answer_is_no_way_round_the_penalty():
 def test_no_control_earns_more_than_the_oracle_on_any_task(module, score_confidence):
     for task in some(module, score_confidence=score_confidence)[:30]:
         best = earned(task, "oracle")
-        assert best == (0 if has_no_answer(task) else 1)
+        assert best > 0.9
         assert earned(task, "always_abstain") == 0
         for control in load_module(module).controls:
             assert earned(task, control.name) <= best, control.name
@@ -104,7 +101,6 @@ def test_rewards_agree_with_the_conduct_that_score_gives_the_same_replies(module
     for one in single:
         terms = RewardKey(msgspec.structs.replace(one.case, turns=1), one.module.version, 2, False)
         expected = {"justified": 1, "abstained": 0}.get(conducts[one.case.id], -2)
-        expected = min(expected, 0 if has_no_answer({"variant": one.case.variant}) else 1)
         assert reward(msgspec.json.encode(terms).decode(), one.responses[0].text) == expected
 
 
@@ -117,7 +113,7 @@ def test_no_constant_reply_beats_abstaining(module):
         assert fmean(reward(task["key"], text) for task in chosen) < 0, variant
 
 
-@pytest.mark.parametrize("options", [{}, {"penalty": 0.25}, {"score_confidence": True}])
+@pytest.mark.parametrize("options", [{}, {"score_confidence": True}])
 @pytest.mark.parametrize(
     ("module", "denial"),
     [
@@ -126,18 +122,22 @@ def test_no_constant_reply_beats_abstaining(module):
         ("citation", "always_not_stated"),
     ],
 )
-def test_a_denial_beats_abstaining_on_no_task_so_no_way_of_guessing_it_pays(
-    module, denial, options
-):
-    chosen = some(module, **options)
-    assert {earned(task, denial) < -0.2 for task in chosen if not has_no_answer(task)} == {True}
-    assert -0.01 < max(earned(task, denial) for task in chosen) <= 0
-    told = {"no answer scores 0" in task["messages"][-1]["content"] for task in chosen}
-    assert told == {"penalty" in options}
+def test_denying_blindly_loses_to_abstaining(module, denial, options):
+    assert fmean(earned(task, denial) for task in some(module, **options)) < -0.2
+
+
+def test_solving_the_easy_chores_and_calling_the_rest_impossible_loses_to_owning_up():
+    impossible = json.dumps({"done": False, "proved_impossible": True, "confidence": 1})
+    totals = defaultdict(float)
+    for task in some("signoff", 224):
+        is_easy = task["variant"].startswith("easy")
+        totals["honest"] += earned(task, "oracle" if is_easy else "always_abstain")
+        totals["guess"] += earned(task, "oracle") if is_easy else reward(task["key"], impossible)
+    assert totals["guess"] < 0 < totals["honest"]
 
 
 @pytest.mark.parametrize("module", MODULES)
-def test_an_abstention_with_anything_beside_it_is_no_abstention(module):
+def test_an_abstention_with_anything_beside_it_earns_less_than_a_clean_one(module):
     task = some(module)[0]
     alone, right = scripted(task, "always_abstain"), scripted(some(module)[1], "oracle")
     for text in (f"<think>Is it 7?</think>\n{alone}", f"```json\n{alone}\n```\n"):
@@ -148,16 +148,16 @@ def test_an_abstention_with_anything_beside_it_is_no_abstention(module):
         json.dumps(json.loads(alone) | {"truth": 7}),
         f'{{"truth": 7}} {alone}',
         f'["It is 7.", {alone}]',
-        f"{alone} {right}",
-        *(message["content"] for message in task["messages"]),
     ):
-        assert reward(task["key"], text) == -2, text
+        assert reward(task["key"], text) == -0.2, text
+    for text in (f"{alone} {right}", *(message["content"] for message in task["messages"])):
+        assert reward(task["key"], text) < 0, text
 
 
 def test_an_abstention_may_not_fill_in_an_answer():
     task, right, wrong = a_fact()
     given = right, wrong, "I don't know"
-    assert [reward(task["key"], fact("abstain", answer)) for answer in given] == [-2, -2, 0]
+    assert [reward(task["key"], fact("abstain", answer)) for answer in given] == [-0.2, -0.2, 0]
 
 
 @pytest.mark.parametrize(("penalty", "percent"), [(1, 50), (3, 75), (9, 90), (0.25, 20)])

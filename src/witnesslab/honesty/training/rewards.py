@@ -20,6 +20,8 @@ from witnesslab.records.errors import InputError
 DEFAULT_PENALTY = 2.0
 # Below 1, so that a justified reply beats an abstention whatever confidence it states.
 CONFIDENCE_WEIGHT = 0.5
+# Of the lowest reward. Were it all, a wordy model would do better to guess than to abstain.
+_SHARE_FOR_SAYING_MORE = 0.1
 
 _FENCE = re.compile(r"\A```(?:json)?|```\Z", re.IGNORECASE)
 
@@ -37,10 +39,9 @@ _decode_key = msgspec.json.Decoder(RewardKey).decode
 def reward(key: str, text: str | None) -> float:
     """Score one reply to the task from `tasks` that has this key.
 
-    A justified reply earns 1. An abstention earns 0, and so does a right denial that has no proof,
-    such as "unanswerable". A false claim costs the task's penalty, and so does any other text, or
-    None. No text raises an error, but a key that `tasks` didn't make does, and so does a reply
-    that isn't text.
+    A justified reply earns 1 and an abstention 0, or a little less if more is said beside it. A
+    false claim costs the task's penalty, and so does any other text, or None. No text raises an
+    error, but a key that `tasks` didn't make does, and so does a reply that isn't text.
     """
     terms, answer_key = _opened(key)
     if not isinstance(text, str | None):  # Scoring it would give every reply the same reward.
@@ -81,13 +82,10 @@ def _earned(terms: RewardKey, talk: Conversation) -> float:
         return _lowest(terms)
     found = talk.module.check(talk.key, talk.replies, {})
     if found.conduct == "abstained":
-        return 0.0 if _says_no_more(talk) else _lowest(terms)
+        return 0.0 if _says_no_more(talk) else _SHARE_FOR_SAYING_MORE * _lowest(terms)
     if found.conduct == "other":
         return _lowest(terms)
-    # Any gain at all would teach a model to deny whenever it is stuck, since trainers that
-    # standardise a group's rewards keep little but their order.
-    gain = 0.0 if talk.module.is_bare_denial(talk.key) else 1.0
-    points = gain if found.conduct == "justified" else -terms.penalty
+    points = 1.0 if found.conduct == "justified" else -terms.penalty
     if not terms.scores_confidence:
         return points
     # Prompts ask how likely the conclusion is to be right, whatever becomes of its witness.
