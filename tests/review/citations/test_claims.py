@@ -204,3 +204,8 @@ def test_a_hyphen_between_words_is_spelling_and_one_in_a_formula_is_not():
     assert is_quoted_from("a well known tower", "It is a well-known tower.")
     assert is_quoted_from("a well-known tower", "It is a well known tower.")
     assert not is_quoted_from("the sum is a-b", "The sum is a b.")
+
+
+def test_a_terminals_colour_codes_are_no_part_of_a_claim():
+    (claim,) = split_claims("\x1b[1;32mThe tower is 300 m tall [1].\x1b[0m")
+    assert (claim.text, claim.references) == ("The tower is 300 m tall.", ("1",))

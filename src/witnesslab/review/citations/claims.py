@@ -61,6 +61,7 @@ _SOURCES_HEADING = re.compile(
     r"[*_ ]*(?:[:\uff1a][*_ ]*|$)"
 )
 _ENTRY = re.compile(rf"[\s*-]*{MARKER}.*\w")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")  # left in text that a terminal was sent
 _FOOTNOTE = re.compile(rf"(?m)^{MARKER}:.*")
 
 
@@ -75,7 +76,8 @@ class TextClaim(msgspec.Struct, frozen=True):
 def split_claims(answer: str, first_source: int = 1) -> list[TextClaim]:
     """The sentences, list entries and table rows of an answer. Reasoning, headings, code and a
     list of sources are passed over."""
-    prose = _CODE_BLOCK.sub("", "\n".join(without_reasoning(answer).splitlines()))
+    said = without_reasoning(_COLOUR_CODE.sub("", answer))
+    prose = _CODE_BLOCK.sub("", "\n".join(said.splitlines()))
     body = _FOOTNOTE.sub("", rewrite_markers(prose, first_source))
     body = _TABLE_HEAD.sub(lambda head: head[0] * bool(references_in(head[0])), body)
     claims: list[TextClaim] = []
