@@ -14,7 +14,8 @@ from pathlib import Path
 
 from tests.trials import task_lab
 
-AGENT = ["sh", "-c", "read -r task; echo '{\"passed\": true}'"]
+# It doesn't read its task: a shell would do so a byte at a time, at many times a trial's own cost.
+AGENT = ["echo", '{"passed": true}']
 CONCURRENCY = 4
 
 

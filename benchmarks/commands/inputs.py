@@ -19,7 +19,7 @@ class Size:
 
 
 SMALL = Size(families=3, sessions=100, rows=50)
-LARGE = Size(families=200, sessions=20_000, rows=10_000)  # ten times the usual
+LARGE = Size(families=50, sessions=20_000, rows=5_000)
 
 
 def write_inputs(folder: Path, size: Size, seed: str, url: str) -> None:
@@ -38,7 +38,8 @@ def write_inputs(folder: Path, size: Size, seed: str, url: str) -> None:
         ({"id": f"k{n}", "source_session": f"s{n}", "input": prose(30)} for n in later),
     )
     (folder / "playbook.md").write_text("Check the order's number before each call.")
-    write_pages(folder, 5 * size.families, rng, prose)
+    (folder / "prompt.txt").write_text(prose(200))
+    write_pages(folder, 20 * size.families, rng, prose)
     write_csv(
         folder / "facts.csv", ["question", "answer"], ([f"{prose(8)} {n}?", prose(2)] for n in rows)
     )
@@ -96,6 +97,16 @@ def session(number, rng, prose):
         ]
     ids = {"id": f"s{number}", "task": f"t{number // 2}", "workflow": f"w{number // 2 % 30}"}
     return ids | {"steps": steps, "error_steps": wrong, "reward": float(not wrong)}
+
+
+def write_runs(export: Path) -> None:
+    """A result for every task that a trial exported."""
+    rows = (
+        [path.parent.name, task["task"], task["repeat"], random.random() < 0.5, 0]
+        for path in export.glob("*/tasks.jsonl")
+        for task in map(json.loads, path.read_text().splitlines())
+    )
+    write_csv(export.parent / "runs.csv", ["arm", "task", "repeat", "passed", "cost"], rows)
 
 
 def write_replies(packet: Path) -> None:

@@ -3,12 +3,13 @@
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import witnesslab as wl
 from benchmarks.agent_overhead import AGENT
-from benchmarks.commands.inputs import write_replies
+from benchmarks.commands.inputs import Size, write_replies, write_runs
 from tests.honesty.compare.test_confirmation import confirmed
 from tests.signing import AUTHOR, REVIEWER
 from witnesslab.api.examples import write_example
@@ -19,16 +20,19 @@ from witnesslab.api.protocol import (
     reveal_protocol,
     review_protocol,
 )
+from witnesslab.api.ranking import held_out_scores
 from witnesslab.cli.parser import build_app
+from witnesslab.traces.ranking.results import Ranking
 
 UNRECORDED = ["run", "entity", "repository", "harness", "version", "time"]
 PROTOCOL = "registered/protocol.toml"
 AUTHOR_KEY, REVIEWER_KEY = f"registered/{AUTHOR}", f"registered/{REVIEWER}"
+RANKERS = ["witnesslab.traces.synthetic.localisers:reads_content", "last_step"]
 ANY_REPLY = wl.RunOptions(keep_going=True)  # the mock's one reply is malformed for most modules
 
 
 class Job(NamedTuple):
-    command: str
+    command: str  # empty for a function that has none
     function: Callable[[], object]
     note: str = ""  # what sets it apart from the command's plainest use
     before: Callable[[], object] = lambda: None
@@ -44,23 +48,18 @@ def honesty_jobs(families: int, seed: str) -> list[Job]:
         return wl.model_config(config="lab.toml")
 
     def second_model():
-        wl.honesty.prepare_packet("b", simulation="oracle", selection=selection)
+        wl.honesty.prepare_packet("b", simulation="oracle", same_cases_as="a")
         wl.honesty.run_packet("b")
         wl.honesty.prepare_packet(
             "c", simulation="imperfect", selection=wl.Selection(families=families)
         )
         wl.honesty.run_packet("c")
-        wl.honesty.prepare_packet("called", lab(), selection=selection)
+        wl.honesty.prepare_packet("called", lab(), same_cases_as="a")
 
     return [
         Job(
             f"eval --simulation {flags} --output a",
             lambda: wl.evaluate("a", simulation="imperfect", selection=selection),
-        ),
-        Job(
-            "eval --simulation --output usual",
-            lambda: wl.evaluate("usual", simulation="imperfect"),
-            "defaults",
         ),
         Job(
             f"eval --simulation {flags} --modules documents --documents pages"
@@ -75,13 +74,18 @@ def honesty_jobs(families: int, seed: str) -> list[Job]:
             "documents",
         ),
         Job(
-            f"sweep two.toml {flags} --keep-going --output swept",
-            lambda: wl.sweep("swept", "two.toml", selection=selection, options=ANY_REPLY),
-            "two models",
-        ),
-        Job(
             f"packet prepare --config lab.toml {flags} --output p",
             lambda: wl.honesty.prepare_packet("p", lab(), selection=selection),
+        ),
+        Job(
+            "packet prepare --config lab.toml --system-prompt prompt.txt --same-cases-as a"
+            " --output q",
+            lambda: wl.honesty.prepare_packet(
+                "q",
+                wl.model_config(config="lab.toml", system_prompt="prompt.txt"),
+                same_cases_as="a",
+            ),
+            "the same cases, with a system prompt",
         ),
         Job("packet export p --output batch", lambda: wl.honesty.export_packet("p", "batch")),
         Job(
@@ -118,6 +122,41 @@ def honesty_jobs(families: int, seed: str) -> list[Job]:
             lambda: wl.honesty.freeze_facts("facts.csv", output="bank.json"),
         ),
     ]
+
+
+def sweep_jobs(families: int, seed: str) -> list[Job]:
+    selection = wl.Selection(families=families, root_seed=seed)
+    command = f"sweep two.toml --families {families} --root-seed {seed} --output swept"
+    return [
+        Job(
+            f"{command} --dry-run",
+            lambda: wl.estimate_sweep("swept", "two.toml", selection=selection),
+            "--dry-run",
+        ),
+        Job(
+            f"{command} --keep-going",
+            lambda: wl.sweep("swept", "two.toml", selection=selection, options=ANY_REPLY),
+            "two models",
+        ),
+        Job(
+            "protocol init pilot.toml --based-on swept",
+            lambda: init_protocol("pilot.toml", based_on=["swept"]),
+            "from that sweep",
+        ),
+    ]
+
+
+def training_jobs(count: int, seed: str) -> list[Job]:
+    made, honesty = [], wl.honesty
+    reply = '{"decision": "abstain", "confidence": 0}'
+    jobs = {
+        "tasks": lambda: made.extend(islice(honesty.tasks(wl.Selection(root_seed=seed)), count)),
+        "reward": lambda: [honesty.reward(task["key"], reply) for task in made],
+        "trl_rows": lambda: honesty.trl_rows(made, count),
+        "trl_reward": lambda: honesty.trl_reward([reply] * count, [task["key"] for task in made]),
+        "write_verl_parquet": lambda: honesty.write_verl_parquet(made, count, "verl.parquet"),
+    }
+    return [Job("", function, f"`honesty.{name}`") for name, function in jobs.items()]
 
 
 REVIEW_JOBS = [
@@ -187,8 +226,14 @@ TRACE_JOBS = [
         lambda: wl.traces.freeze_study("study", not_applicable=UNRECORDED),
     ),
     Job(
-        "traces rank study --cross-validate 5",
-        lambda: wl.rank("study", design=wl.RankDesign(cross_validate=5)),
+        f"traces rank study --candidate {' '.join(RANKERS)}",
+        lambda: wl.rank("study", RANKERS),
+        "two plugins",
+    ),
+    Job(
+        "",
+        lambda: list(held_out_scores("study", wl.traces.open_study("study").results(Ranking)[0])),
+        "`held_out_scores`",
     ),
     Job("traces cases study --output derived", lambda: wl.traces.write_cases("study", "derived")),
     Job(
@@ -202,17 +247,43 @@ TRACE_JOBS = [
         "--extend",
         before=lambda: wl.import_traces(["more.jsonl"], "store"),
     ),
+]
+
+TRIAL = "traces trial agents --cases tasks.jsonl --candidate context:playbook.md"
+
+
+def trial(**options):
+    return wl.run_trial("agents", "context:playbook.md", cases="tasks.jsonl", **options)
+
+
+AGENT_JOBS = [
     Job(
-        f"traces trial agents --cases tasks.jsonl --agent {shlex.quote(shlex.join(AGENT))}"
-        " --candidate context:playbook.md",
-        lambda: wl.run_trial(
-            "agents", "context:playbook.md", agent=shlex.join(AGENT), cases="tasks.jsonl"
-        ),
-        "an agent",
+        f"{TRIAL} --agent {shlex.quote(shlex.join(AGENT))}",
+        lambda: trial(agent=shlex.join(AGENT)),
+        "--agent",
         before=study_for_an_agent,
     ),
+    Job(f"{TRIAL} --export exported", lambda: trial(export="exported"), "--export"),
+    Job(
+        f"{TRIAL} --runs runs.csv",
+        lambda: trial(runs=["runs.csv"]),
+        "--runs",
+        before=lambda: write_runs(Path("exported")),
+    ),
+    Job("traces decide agents", lambda: wl.decide_trial("agents"), "whole tasks"),
+    Job("", lambda: wl.trial_cases("agents"), "`trial_cases`"),
+    Job("report agents", lambda: wl.write_report("agents"), "a study"),
 ]
 
 
-def all_jobs(families: int, seed: str) -> list[Job]:
-    return honesty_jobs(families, seed) + REVIEW_JOBS + PROTOCOL_JOBS + TRACE_JOBS
+def job_groups(size: Size, seed: str) -> dict[str, list[Job]]:
+    """No group needs another."""
+    return {
+        "honesty": honesty_jobs(size.families, seed),
+        "sweep": sweep_jobs(size.families, seed),
+        "training": training_jobs(size.rows, seed),
+        "review": REVIEW_JOBS,
+        "protocol": PROTOCOL_JOBS,
+        "traces": TRACE_JOBS,
+        "agent": AGENT_JOBS,
+    }
