@@ -63,7 +63,7 @@ def comparison_view(
 
 def opening(comparison: Comparison, cases: PairedCases | None, *, shareable: bool) -> list[Block]:
     phrases = list(_counts_in_notes(comparison, cases)) if cases else []
-    notes = [linked(note, *phrases) for note in standing_notes(comparison)]
+    notes: list[Text] = [linked(note, *phrases) for note in standing_notes(comparison)]
     notes += [FOR_SHARING] * shareable
     return [summary_of(comparison, shareable=shareable), *(Paragraph(one, True) for one in notes)]
 

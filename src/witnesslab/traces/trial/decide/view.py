@@ -68,8 +68,9 @@ def decision_view(
     blocks: list[Block] = [summary_of(decision, _score(decision), units)]
     counts: dict[str, list[Text]] = {"small_sample": [("Only ", units)]}
     if own and own.false_acceptance.rate.denominator:
-        _, *rest = _fraction(own, "false_acceptance", decision.trial)
-        counts["false_acceptance"] = [(_at_most(own, "false_acceptance", decision.trial), *rest)]
+        _, _, whole = _fraction(own, "false_acceptance", decision.trial)
+        most = _at_most(own, "false_acceptance", decision.trial)
+        counts["false_acceptance"] = [(most, "/", whole)]
     blocks += [Paragraph(text, notice=True) for text in cautions if text not in said]
     for claim, notes in (("adoption", cautions), ("generalisation", decision.notes)):
         verdict: Verdict = getattr(decision, claim)
