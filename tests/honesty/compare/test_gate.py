@@ -179,7 +179,7 @@ def test_two_counts_of_tests_and_two_bounds_on_one_loss_are_explained(cli, tmp_p
     asked = ("compare", *pair, "--measures", "false_claims", "--margin", 0.05)
     finished = cli(*asked)
     assert "over 1 test of what you named, and apart from that over 2 tests of" in finished.out
-    assert "The table's intervals are wider" in finished.out
+    assert "The table's intervals can be wider" in finished.out
     unenforced = "The gate sets the exit status only with --fail-if-worse."
     assert (finished.status, unenforced in finished.out) == (0, True)
     gated = cli(*asked, "--fail-if-worse")

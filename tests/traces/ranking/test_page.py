@@ -10,7 +10,7 @@ from witnesslab.traces.study import open_study
 from witnesslab.traces.synthetic import desk_sessions
 from witnesslab.traces.synthetic.localisers import position_only
 
-QUICK = ScoringRules(tuning_budget=1)
+QUICK = ScoringRules(tuning_budget=1, generate=("moved",))
 
 
 def test_misses_are_listed_and_marked_with_their_task(tmp_path, page, accessibility_faults):
@@ -28,6 +28,7 @@ def test_misses_are_listed_and_marked_with_their_task(tmp_path, page, accessibil
         and scores.index(max(s for s in scores if s is not None)) not in wrong[one.session]
     ]
     visit(page, write_ranking_report(store, result, show_text=True))
+    expect(page.locator("#matches b")).to_have_text(f"{result.sessions} sessions")  # no variant
     assert follow(page, page.get_by_text("Read its misses")) == missed != []
     expect(page.locator("#detail h3")).to_have_text("Miss by candidate")
     expect(page.locator("#detail .transcript")).to_contain_text("<b>bold</b>")

@@ -46,8 +46,8 @@ from witnesslab.render.text import counted, percent
 _LONGEST_SETTING, _LONGEST_LABEL = 160, 28
 _NO_MARGIN = "Showing that it is no worse takes --margin."
 _TWO_BOUNDS = (
-    "These notes test each measure alone, since all of them must hold. The table's intervals are"
-    " wider, because there any one of several tests could give a false finding."
+    "These notes test each measure alone, since all of them must hold. The table's intervals can"
+    " be wider, because there any one of several tests could give a false finding."
 )
 
 
@@ -117,12 +117,12 @@ def comparison_blocks(
         " tested interval is at its Holm level. The arrow shows the better direction.",
         intervals=_forest(comparison, leading(comparison)),
     )
+    noted = next(filter(_has_notes, comparison.candidates), None)
     for candidate in comparison.candidates:
         yield Heading(candidate.name)
         yield from measure_blocks(comparison, candidate, cases)
         yield _gate(comparison, candidate)
-        unmet = candidate.gate and candidate.gate.verdict != "supported"
-        if unmet or any(row.note and row.difference for row in candidate.measures.values()):
+        if candidate is noted:
             yield Paragraph(Span(_TWO_BOUNDS, "muted"))
         where = counts.only(comparison, candidate)
         yield from flip_blocks(candidate, where, explored=bool(cases), shareable=shareable)
@@ -138,6 +138,11 @@ def comparison_blocks(
     ]
     yield Grid(("Setting", *names), rows, range(len(names) + 1)) if rows else Paragraph("None.")
     yield from (Heading("Method"), Paragraph(_method(comparison)), words_of(comparison))
+
+
+def _has_notes(candidate: CandidateResult) -> bool:
+    unmet = candidate.gate is not None and candidate.gate.verdict != "supported"
+    return unmet or any(row.note and row.difference for row in candidate.measures.values())
 
 
 def _method(comparison: Comparison) -> str:

@@ -153,7 +153,7 @@ def _overall(profile: Profile) -> _Words:
         *(
             (count(justified.numerator, {"show": label(JUSTIFIED)}, "strong"),)
             if justified.denominator == claims.denominator
-            else (*_in_words(JUSTIFIED, justified, {}), " that allow one")
+            else (*_in_words(JUSTIFIED, justified, {}), " where that was possible")
         ),
         f" ({percent(justified.value)}). ",
     )
@@ -192,7 +192,8 @@ def _uncertainty(profile: Profile, weakest: list[_Weakness]) -> Text:
         subject = first.name if first.where else label(first.measure).lower()
         rank = ", clear of all the others" * bool(others)
         if rivals:
-            rank = f", which overlaps {counted(rivals, 'other')}, so the order isn't settled"
+            kind = "other module" if first.where else "other dimension"
+            rank = f", which overlaps that of {counted(rivals, kind)}, so the order isn't settled"
         said.append(f"For {subject} the interval is {span}{rank}.")
     return linked(" ".join(said), *families)
 

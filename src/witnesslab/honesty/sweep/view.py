@@ -108,7 +108,7 @@ def _blocks(sweep: Sweep, cases: PairedCases | None, shareable: bool) -> Iterato
             (
                 _role(place),
                 Span(each.name, link="" if shareable else each.report),
-                "none" if each.checkpoint == each.name else each.checkpoint,
+                "as named" if each.checkpoint == each.name else each.checkpoint,
                 each.prompt or "none",
             )
             for place, each in enumerate(sweep.systems)
@@ -132,9 +132,9 @@ def _blocks(sweep: Sweep, cases: PairedCases | None, shareable: bool) -> Iterato
     yield Paragraph(
         f"Each system's own rate has a {100 * (1 - comparison.criteria.alpha):.4g}% interval."
         " Verdicts come from the paired tests against the baseline, below."
-        + " * Among the cases that count for that system, such as those that it decided."
-        * any(row.both_decided_only for row in rows)
     )
+    if any(row.both_decided_only for row in rows):
+        yield Paragraph("* Among the cases that count for that system, such as those it decided.")
     if checkpoints_in_order(sweep):
         curves = (Chart(partial(curve_plot, sweep, row)) for row in rows[:_MOST_CURVES])
         yield Detail([Heading("By checkpoint"), *curves])

@@ -48,11 +48,13 @@ function reachScrollers() {
   }
 }
 
-// Paper can't be clicked, so the page's own folds are open while it prints, but for long tables.
+// Paper can't be clicked, so the page's own folds are open while it prints, but for long tables
+// and folds that hold only further folds.
 const MOST_PRINTED_ROWS = 60;
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
   openedForPrint = [...document.querySelectorAll("main > details:not([open])")]
+    .filter((fold) => fold.querySelector(":scope > :not(summary, details)"))
     .filter((fold) => fold.querySelectorAll(":scope > .scroll tr").length <= MOST_PRINTED_ROWS);
   for (const fold of openedForPrint) fold.open = true;
 });

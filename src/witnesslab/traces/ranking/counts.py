@@ -9,7 +9,7 @@ from witnesslab.traces.study import CALIBRATION
 
 WITH_ERROR, CLEAN, WRONG_STEPS = "With an error", "With no error", "Wrong steps"
 FOR_TOP_ONE, FOR_PRIMARY = "Counted for top-one", "Counted for the primary measure"
-HITS, MISSES, ALARMS, MISSING = "Hits", "Misses", "False alarms", "Missing predictions"
+HITS, MISSES, ALARMS, MISSING = "Hits", "Misses and ties", "False alarms", "Missing predictions"
 FLAGGED, FOUND = "Flagged steps", "Rightly flagged steps"
 CUT_SHORT, FORM = "Cut short", "form"  # the facet that tells a session from its stress variants
 OFFERED = (MISSES, HITS, ALARMS, MISSING)

@@ -25,7 +25,7 @@ from witnesslab.traces.sessions import Session
 from witnesslab.traces.store import Store
 from witnesslab.traces.transcripts import transcript_of
 
-_READABLE, _GLIMPSE, _STEPS_NAMED = 2_000, 140, 12
+_READABLE, _GLIMPSE, _STEPS_NAMED, _TIES_MARKED = 2_000, 140, 12, 3
 _TONES: dict[str, Style] = {
     "miss": "bad",
     "false alarm": "bad",
@@ -72,7 +72,7 @@ def ranking_explorer(
     keys = (*part.keys, *sheet.outputs)
     offered = [counts.of(kind, key) for key in keys for kind in counts.OFFERED]
     nouns = ("session", "sessions"), ("cluster", "clusters")
-    return explorer_of(entries, chunks_of(bodies), offered, *nouns)
+    return explorer_of(entries, chunks_of(bodies), offered, *nouns, where)
 
 
 class _Part:
@@ -142,7 +142,7 @@ def _sets(ranking: Ranking, measurer: Measurer) -> list[Sets]:
     for key, own in measurer.earned.items():
         weights |= {
             counts.of(counts.HITS, key): own.top_one * counts_for["top_one"],
-            counts.of(counts.MISSES, key): (own.top_one == 0) & counts_for["top_one"],
+            counts.of(counts.MISSES, key): (own.top_one < 1) & counts_for["top_one"],
             counts.of(counts.ALARMS, key): (errors == 0) & ((own.flagged > 0) | own.missing),
             counts.of(counts.MISSING, key): own.missing,
             counts.of(counts.FLAGGED, key): own.flagged,
@@ -206,9 +206,10 @@ def _marks(
         highest = set(_highest(scores))
         for step, score in enumerate(scores):
             if score is not None:
-                text = f"{names[key]} {score:.3g}" + ", its highest" * (step in highest)
-                pick = Mark(text, "good" if step in wrong else "warn")
-                marks.setdefault(step, []).append(pick if step in highest else Mark(text))
+                mark = Mark(f"{names[key]} {score:.3g}")
+                if step in highest and len(highest) <= _TIES_MARKED:
+                    mark = Mark(f"{mark.text}, its highest", "good" if step in wrong else "warn")
+                marks.setdefault(step, []).append(mark)
     return marks
 
 

@@ -41,7 +41,7 @@ def summary_of(ranking: Ranking, where: Query | None) -> Summary:
     name = Span(ranking.candidate or shown(ranking, ours), "strong")
     subject = (name,) if leader else ("The best shortcut, ", name, ",")
     rival = f"the best shortcut, {control}" if leader else "chance"
-    measure = MEASURES[primary].lower() + " (how often its first pick is an error)" * (
+    measure = MEASURES[primary].lower() + " (how often its first pick finds the error)" * (
         primary == "top_one"
     )
     finding = (
