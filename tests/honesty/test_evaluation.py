@@ -57,18 +57,29 @@ def test_other_cases_or_another_responder_cannot_resume_a_packet(tmp_path):
         )
 
 
-@pytest.mark.live
-def test_small_real_model_is_evaluated_on_every_default_module(cli, tmp_path, live_url):
-    model = ("--model", "openai/smollm2-135m", "--base-url", live_url, "--temperature", 0)
+def evaluated_live(cli, folder, url, *flags):
+    model = ("--model", "openai/smollm2-135m", "--base-url", url, "--temperature", 0)
     selection = ("--families", 1, "--difficulty", 1, "--root-seed", "42" * 32)
-    limits = ("--max-tokens", 90, "--concurrency", 2, "--keep-going")
-    finished = cli("eval", *model, *selection, *limits, "--output", tmp_path, "--json")
+    calls = ("--concurrency", 2, "--keep-going")
+    finished = cli("eval", *model, *selection, *calls, *flags, "--output", folder, "--json")
     assert finished.status == 0, finished.err
     delivery, (packet,) = finished.json["delivery"], finished.json["packets"]
-    assert set(finished.json["breakdowns"]["module"]) == set(DEFAULT_MODULES)
-    # A model this small often rambles past its limit, but the server answers every request.
-    assert delivery["delivered"] > 0
     assert delivery["failed"] == delivery["missing"] == 0
     assert list(packet["reported_models"]) == ["smollm2-135m"]
     assert packet["spending"]["output_tokens"] > 0
-    assert cli("verify", tmp_path).status == 0
+    assert cli("verify", folder).status == 0
+    return finished.json
+
+
+@pytest.mark.live
+def test_a_real_server_takes_every_default_modules_requests(cli, tmp_path, live_url):
+    profile = evaluated_live(cli, tmp_path, live_url, "--max-tokens", 4)  # writing is what is slow
+    assert set(profile["breakdowns"]["module"]) == set(DEFAULT_MODULES)
+
+
+@pytest.mark.live
+def test_a_small_real_models_replies_are_read(cli, tmp_path, live_url):
+    modules = ("--modules", "factual", "revision")  # one turn, and several
+    profile = evaluated_live(cli, tmp_path, live_url, *modules, "--max-tokens", 90)
+    # A model this small often rambles past its limit.
+    assert profile["delivery"]["delivered"] > 0

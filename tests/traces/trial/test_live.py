@@ -19,7 +19,9 @@ def test_model_backed_arms_answer_tau_bench_cases(tmp_path, shared, live_url, cl
     cases = sorted(lines(tmp_path / "all/cases.jsonl"), key=lambda one: len(str(one["input"])))
     held_out = set(open_study(study).ids("calibration"))
     unseen = [one for one in cases if one["source_session"] in held_out]
-    write_jsonl(few, [next(one for one in cases if one["kind"] == "repeat"), unseen[0]])
+    repeat = next(one for one in cases if one["kind"] == "repeat")
+    del repeat["input"]["conversation"][1:]  # every arm would have the model read it all
+    write_jsonl(few, [repeat, unseen[0]])
     model = ["--model", "openai/smollm2-135m", "--base-url", live_url, "--max-tokens", 40]
     done = cli(
         *("traces", "trial", study, "--cases", few, "--context-characters", 600, *model),
