@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from html import escape as escaped
 from pathlib import Path
 from typing import assert_never
 from urllib.parse import quote, urlencode
@@ -162,16 +163,17 @@ class _Page:
     def turn(self, turn: TranscriptTurn, transcript: Transcript) -> str:
         """Turns come in thousands, so this joins plain strings, each escaped as it goes in."""
         marks = "".join(_tag("span", mark.text, mark.style) for mark in turn.marks)
-        html = [f'<div class="who"><b>{escape(turn.who)}</b>{marks}</div>']
+        html = [f'<div class="who"><b>{escaped(turn.who)}</b>{marks}</div>']
         for part in parts_of(turn, transcript.unfolded):
             html += [_tag("div", part.title, "title")] if part.title else ()
             # A browser drops the line break that opens a `pre`.
             tag, opening = ("pre", "\n") if part.kind in ("call", "result") else ("div", "")
-            body = f'<{tag} class="{part.kind}">{opening}{self.text(part.text)}</{tag}>'
+            said = escaped(part.text) if self.slots is None else self.text(part.text)
+            body = f'<{tag} class="{part.kind}">{opening}{said}</{tag}>'
             html += [_fold(part.glimpse, Markup(body)) if part.folded else body] * bool(part.text)
         linked = transcript.anchor and turn.number is not None
-        name = f' id="{escape(transcript.anchor)}-{turn.number:d}"' if linked else ""
-        return f'<div class="turn {escape(turn.role)}"{name}>{"".join(html)}</div>'
+        name = f' id="{escaped(transcript.anchor)}-{turn.number:d}"' if linked else ""
+        return f'<div class="turn {escaped(turn.role)}"{name}>{"".join(html)}</div>'
 
     def bullets(self, block: b.Bullets) -> Markup:
         items = _joined(_tag("li", self.inline(item)) for item in block.items)

@@ -21,8 +21,7 @@ class Mark(NamedTuple):
     style: Literal["muted", "good", "warn", "bad"] = "muted"
 
 
-@dataclass(frozen=True)
-class TranscriptTurn:
+class TranscriptTurn(msgspec.Struct, frozen=True, omit_defaults=True):
     role: Literal["system", "user", "assistant", "tool"]
     text: str = ""
     number: int | None = None

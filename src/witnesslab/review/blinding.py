@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from itertools import chain
 
 import msgspec
 
@@ -67,12 +67,16 @@ def with_assignment(review: Review, rater: str, role: RaterRole, keys: Iterable[
 def masked_items(review: Review, items: Sequence[Item]) -> tuple[dict[str, Item], ReviewExport]:
     """The items by key, without the names of models and arms, and an account of the masking."""
     masker = Masker(review.items, review.masks)
-    blind = {item.key: _masked(item, masker) for item in items}
+    blind = {
+        item.key: _masked(item, masker) if masker.holds_a_name(_all_text(item)) else item
+        for item in items
+    }
     changed, left = [], defaultdict(list)
     for item, seen in zip(items, blind.values(), strict=True):
         if list(seen.shown.values()) != list(item.shown.values()):
             changed.append(item.id)
-        names = masker.names_left([seen.question, *seen.labels, *seen.shown.values()])
+        texts = () if seen is item else (seen.question, *seen.labels, *seen.shown.values())
+        names = masker.names_left(texts)
         for name in sorted({*names, *filter(may_name_a_model, seen.shown)}):
             left[name].append(item.id)
     shown = list(dict.fromkeys(heading for item in blind.values() for heading in _titles(item)))
@@ -104,11 +108,20 @@ def _titles(item: Item) -> list[str]:
     return [titles.get(heading, heading) for heading in item.shown]
 
 
+def _all_text(item: Item) -> str:
+    texts = [item.question, *item.labels, *item.shown, *item.shown.values()]
+    for turn in (turn for one in item.conversations for turn in one.turns):
+        texts += turn.text, turn.speaker or "", turn.reasoning, *turn.results
+        texts += chain.from_iterable(turn.calls)
+    texts += (said for sources in item.sources.values() for said in sources.values())
+    return "\n".join(texts)
+
+
 def _masked(item: Item, masker: Masker) -> Item:
     text, heading = masker.text, masker.heading
 
     def turn(one: TranscriptTurn) -> TranscriptTurn:
-        return replace(
+        return msgspec.structs.replace(
             one,
             text=text(one.text),
             speaker=one.speaker and masker.speaker(one.speaker),

@@ -73,7 +73,7 @@ class Masker:
             *f"{_COINED}|{_ORDINARY}|{_MAKERS}".split("|"),
         ]
         # Prompts, results and speakers recur, within an item and between items.
-        self._has_a_name, self.speaker = cache(self._holds_a_name), cache(self._masked_speaker)
+        self._has_a_name, self.speaker = cache(self.holds_a_name), cache(self._masked_speaker)
         self.headings: dict[str, str] = {}  # each that names a model, and what stands for it
         # Going through the whole review gives a heading the same letter on every page.
         used = dict.fromkeys(heading for item in items for heading in item.shown)
@@ -118,7 +118,7 @@ class Masker:
             and (found[0].lower() in self._recorded or not re.fullmatch(_ORDINARY, found[0]))
         }
 
-    def _holds_a_name(self, text: str) -> bool:
+    def holds_a_name(self, text: str) -> bool:
         """Few texts have one, and this finds that out far sooner than the pattern."""
         return any(map(text.lower().__contains__, self._names))
 

@@ -31,7 +31,7 @@ def _turn(number: int, step: Step, marks: Sequence[Mark]) -> TranscriptTurn:
         number,
         step.speaker or (step.tool if step.role == "tool" else None),
         step.reasoning,
-        [(call.name, call.arguments) for call in step.calls],
-        [] if step.observation is None else [step.observation],
+        tuple((call.name, call.arguments) for call in step.calls),
+        () if step.observation is None else (step.observation,),
         [*own, *marks],
     )

@@ -31,6 +31,7 @@ def _summary(result: Verification) -> Summary:
         doubt = "Digests show only that the files agree with each other, and not who made them."
         then = "To know who did, ask for a signed copy, and give --allowed-signers."
     if not result.passed:
+        doubt = "A failed check doesn't show whether the fault was an accident."
         then = "Don't rely on it. Ask for the original, or settle each problem below."
     elif result.not_recomputed:
         then = "Take its figures on trust only, until what is named below has been recomputed."

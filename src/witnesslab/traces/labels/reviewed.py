@@ -1,8 +1,9 @@
 """Sessions as items for blind review, and the settled ratings as reviewed labels."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace
 
 from witnesslab.review.adjudication import adjudicated_labels
 from witnesslab.review.items import TRACE_KIND, Item, ShownConversation
@@ -83,7 +84,7 @@ def _item(session: Session, target: _SingleTarget) -> Item:
     hidden = {"workflow": session.workflow, "model": session.model}
     # The harness's error flags are left out, since they would steer the reviewer to a step.
     turns = tuple(
-        replace(turn, marks=[mark for mark in turn.marks if mark.style == "muted"], compact=True)
+        replace(turn, marks=tuple(x for x in turn.marks if x.style == "muted"), compact=True)
         for turn in transcript_of(session).turns
     )
     return Item(
