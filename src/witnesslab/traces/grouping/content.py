@@ -48,6 +48,16 @@ def read_content(
 
 def content_texts(sessions: pl.DataFrame, steps: pl.LazyFrame) -> pl.DataFrame:
     """Each session's `content`, without its system messages, and the user's `opening` turns."""
+    return _texts(sessions, steps).collect()
+
+
+def opening_requests(shard: TraceShard) -> pl.Series:
+    texts = _texts(shard.session_table(), pl.scan_parquet(shard.step_bytes))
+    turns = texts.select("opening").collect().to_series().to_list()
+    return pl.Series([_opening_request(own or ()) for own in turns], dtype=pl.String)
+
+
+def _texts(sessions: pl.DataFrame, steps: pl.LazyFrame) -> pl.LazyFrame:
     fields = pl.element().struct
     call = pl.concat_str(fields["name"], fields["arguments"], separator=" ")
     calls = pl.col("calls").list.eval(call).list.join(" ")
@@ -63,7 +73,7 @@ def content_texts(sessions: pl.DataFrame, steps: pl.LazyFrame) -> pl.DataFrame:
         "id",
         content=pl.concat_str("input", "said", separator="\n", ignore_nulls=True),
         opening=pl.when(input="").then("asked").otherwise(pl.concat_list("input")),
-    ).collect()
+    )
 
 
 def _read_shard(exact: bool, shard: TraceShard) -> tuple[list[Shingled], list[str | None]]:
@@ -78,11 +88,11 @@ def _request(turns: list[str], exact: bool) -> bytes | None:
     if exact:
         first = turns[0].strip().encode()
         return first if len(first) >= _SHORTEST_EXACT_REQUEST else None
-    request = opening_request(turns).encode()
+    request = _opening_request(turns).encode()
     return request.lower().translate(None, b" \t\r\n.,;:!?") if request else None
 
 
-def opening_request(turns: Iterable[str]) -> str:
+def _opening_request(turns: Iterable[str]) -> str:
     """The user's first turn or, after a greeting, the second. It is empty if both are short."""
     return next((it for it in map(str.strip, turns) if len(it.encode()) >= _SHORTEST_REQUEST), "")
 

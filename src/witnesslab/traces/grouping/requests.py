@@ -4,14 +4,15 @@ One word often makes another task, as in "cancel my flight" and "change my fligh
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from witnesslab.stats.arrays import Indices
-from witnesslab.traces.grouping.content import content_texts, opening_request
+from witnesslab.traces.grouping.content import opening_requests
 from witnesslab.traces.grouping.groups import Grouping
 from witnesslab.traces.grouping.shingles import text_shards
 from witnesslab.traces.grouping.words import Hashes, hashed_words
@@ -43,13 +44,18 @@ def similar_requests(
         sides = np.array([numbers.get(name or "", -1) for name in splits])
         present = np.unique(np.stack([groups, sides])[:, sides >= 0], axis=1)[0]
         shown = (sides > 0) & (np.bincount(present, minlength=len(groups))[groups] == 1)
-    partners, ids = one_word_apart(_requests(sources), sides), grouping.sessions["id"].to_list()
+    requests = pl.concat(opening_requests(shard) for traces in sources for shard in traces.shards())
+    # Of the sessions on one side that share a request, the first stands for all.
+    alike = pl.DataFrame({"request": requests, "side": sides}).with_row_index()
+    first = alike.select(pl.col("index").min().over("request", "side")).to_series().to_numpy()
+    compared = np.where(first == np.arange(len(first)), sides, -1)
+    partners, ids = one_word_apart(requests, compared)[first], grouping.sessions["id"]
     found = np.flatnonzero(shown & (partners >= 0))
     pairs = zip(found.tolist(), partners[found].tolist(), strict=True)
     return tuple(RequestPair(ids[at], splits[at], ids[other], splits[other]) for at, other in pairs)
 
 
-def one_word_apart(requests: Sequence[str], sides: Indices) -> Indices:
+def one_word_apart(requests: Iterable[str], sides: Indices) -> Indices:
     """For each text, one on another side with at most a word changed, added or dropped; or -1.
 
     A text on a side below 0 takes no part.
@@ -75,14 +81,8 @@ def one_word_apart(requests: Sequence[str], sides: Indices) -> Indices:
     return partners
 
 
-def _requests(sources: Sequence[Traces]) -> list[str]:
-    shards = (shard for traces in sources for shard in traces.shards())
-    texts = (content_texts(one.session_table(), one.step_table().lazy()) for one in shards)
-    return [opening_request(turns or ()) for own in texts for turns in own["opening"].to_list()]
-
-
 def _by_length(
-    requests: Sequence[str], sides: Indices
+    requests: Iterable[str], sides: Indices
 ) -> tuple[dict[int, Indices], dict[int, Hashes]]:
     """For each number of words, those texts' places and a row of hashed words for each."""
     found: dict[int, list[tuple[Indices, Hashes]]] = defaultdict(list)
