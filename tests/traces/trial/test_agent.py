@@ -20,7 +20,7 @@ from witnesslab.api.study_report import write_study_report
 from witnesslab.models.options import RunOptions
 from witnesslab.records.errors import InputError, StoppedEarlyError
 from witnesslab.records.files import write_jsonl
-from witnesslab.traces import open_store
+from witnesslab.traces import Prepared, open_store
 from witnesslab.traces.trial.decide.jobs import decide_trial, trial_cases, trial_outcomes
 
 PLAYBOOK = "Mind the limits.\n\nÉt voilà.\n"
@@ -322,11 +322,10 @@ def test_a_learning_arm_gives_the_agent_what_it_learned_and_its_untrained_copy_n
     assert (arms["candidate"].right, arms["untrained"].context) == (True, ())
 
 
-def test_an_empty_playbook_is_not_supported_however_lucky(lab):
-    Path("playbook.md").write_text("")
-    run(lab, helped)
-    reason = decide_trial(lab.study).generalisation.reasons[0]
-    assert (reason.code, reason.status) == ("learned_nothing", "not_supported")
+def test_an_arm_that_adds_nothing_is_not_supported_however_lucky(lab):
+    lab.run(lambda development: Prepared(), agent=helped, split="calibration")
+    reasons = decide_trial(lab.study).generalisation.reasons
+    assert ("learned_nothing", "not_supported") in [(one.code, one.status) for one in reasons]
 
 
 def test_only_the_caller_names_the_agent(lab, cli):
