@@ -70,7 +70,7 @@ class AgentRunner:
         left = self._scheduled - sum(one != "failed" for one in self._deliveries.values())
         notice = f"Your agent will be run up to {left:,} times, over {len(arms)} arms."
         if options.max_cost is None and budget is None:
-            notice += ' With no --max-cost, it is stopped once it reports any "dollars".'
+            notice += " Nothing caps what it spends: --max-cost would."
         self._notices = (notice, *cautions)
 
     def run(self, cases: Sequence[Scheduled]) -> str | None:

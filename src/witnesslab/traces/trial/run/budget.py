@@ -77,15 +77,12 @@ class Purse:
 
     def refusal(self, arm: str, in_flight: Sequence[str]) -> str | None:
         """Why this arm can't start another run beside those in flight, which are named by arm."""
-        if self._cap is None and self._each_arm is None and self.reported:
-            return (
-                f"The agent has spent ${self.reported:.6g}, and nothing allows it to spend. Give"
-                " --max-cost, the most that the whole trial may cost, to go on from here."
-            )
+        if self._cap is None and self._each_arm is None:
+            return None
         if self._cap is not None and self._delivered and not self._dearest:
             return '--max-cost can\'t be kept, since the agent reports no "dollars".'
-        if in_flight and not self._delivered and (self._cap is not None or self._each_arm != 0):
-            return "Runs go one at a time until one has reported its cost."
+        if in_flight and not self._delivered and (self._cap is not None or self._each_arm):
+            return "Under a cap, runs go one at a time until one has reported its cost."
         starting = [*in_flight, arm]
         if self._each_arm is not None and self._owed(arm, starting) > self._each_arm + _ROUNDING:
             return (
