@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections import Counter
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -112,17 +113,27 @@ def test_a_slip_costs_nothing(cli, server):
 
 
 @pytest.mark.parametrize(
-    "flags",
+    ("flags", "fewest", "most"),
     [
-        "--effect 0.2 --families 20 --power 0.9",
-        "--fail-if-worse --margin 0.2 --effect 0.3",
-        "--fail-if-worse --margin 0.2 --effect 0.1 --families 30",
-        "--effect 0.2 --measures false_claims --companion-share 0.5",
+        ("--effect 0.4 --families 300", 300, 300),
+        ("--effect 0.4 --families 300 --power 0.8", 31, 299),
+        ("--effect 0.4 --families 30 --power 0.8", 30, 30),
+        ("--effect 0.5 --fail-if-worse --margin 0.4", 31, 299),
     ],
 )
-def test_an_option_that_would_change_nothing_is_refused(cli, server, flags):
+def test_families_set_the_size_or_beside_a_power_cap_it(cli, server, flags, fewest, most):
+    configs = server.config("a.toml", "openai/oracle"), server.config("b.toml", "openai/imperfect")
+    cases = "--modules", "factual", "--difficulty", 4, "--measures", "false_claims"
+    command = "sweep", *configs, "--output", "out", *cases, *flags.split(), "--max-cost", 0.02
+    assert [cli(*command).status for _ in ("begun", "resumed")] == [3, 3]
+    staging = open_packet(next(Path("out").glob("*/*/packet.json")).parent).manifest.design.staging
+    assert fewest <= staging.families[-1] <= most
+
+
+def test_an_option_that_would_change_nothing_is_refused(cli, server):
     configs = server.config("a.toml", "openai/oracle"), server.config("b.toml", "openai/imperfect")
     cases = "--modules", "factual", "--difficulty", 4
+    flags = "--effect 0.2 --measures false_claims --companion-share 0.5"
     refused = cli("sweep", *configs, "--output", "out", *cases, *flags.split())
     assert (refused.status, "no effect" in refused.err, server.calls) == (2, True, [])
 

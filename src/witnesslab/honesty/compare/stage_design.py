@@ -32,6 +32,7 @@ class StageTerms:
     margin: float
     is_gate: bool = False
     most_families: int | None = None
+    may_be_fewer: bool = False  # than `most_families`, where the power calls for fewer
     companion_share: float | None = None
     stages: int = STAGES
     candidates: int = 1
@@ -63,9 +64,10 @@ def staging_for(terms: StageTerms, selection: Selection, seed: str) -> Staging:
         # The headline's measures have nearly the same cases, so little is saved by thinning one.
         is_whole = name in HEADLINE and not HEADLINE.keys().isdisjoint(tested)
         shares[name] = 1.0 if is_whole or all(case.id in sent for case in cases[name]) else share
-    most = terms.most_families or math.ceil(
-        _clusters_needed(terms, len(tested), len(beside)) * probed / min(clusters.values())
-    )
+    most = terms.most_families
+    if not most or terms.may_be_fewer:
+        needed = _clusters_needed(terms, len(tested), len(beside)) * probed / min(clusters.values())
+        most = math.ceil(min(needed, most or needed))
     limits = [source.limit or most for source in probe.sources]
     if (most := min(most, max(limits))) > _MOST_FAMILIES:
         raise InputError(
@@ -73,8 +75,8 @@ def staging_for(terms: StageTerms, selection: Selection, seed: str) -> Staging:
             f" {_MOST_FAMILIES:,}. Choose a larger effect or margin, or cap it with --families."
         )
     sizes = Stages.up_to(most, terms.alpha, terms.stages).sizes
-    aim = terms.effect, terms.power
-    return Staging(sizes, terms.alpha, terms.margin, tuple(tested), terms.is_gate, shares, aim)
+    asked = (terms.effect, terms.power), terms.most_families
+    return Staging(sizes, terms.alpha, terms.margin, tuple(tested), terms.is_gate, shares, *asked)
 
 
 def _clusters_needed(terms: StageTerms, tested: int, companions: int) -> int:

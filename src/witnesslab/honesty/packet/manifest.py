@@ -45,6 +45,7 @@ class Staging(msgspec.Struct, frozen=True):
     is_gate: bool  # it stops on a pass or a failure, and otherwise on a difference or none
     shares: dict[str, float]  # of each tested measure's and each companion's cases
     sized_for: tuple[float, float] | None = None  # the effect and the power that were asked for
+    cap: int | None = None  # the most families that were allowed
 
 
 class Design(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -57,7 +57,7 @@ def set_up(
         if selection or same_cases_as or replace(aim, fail_if_worse=False) != SweepOptions():
             raise InputError("The protocol chooses the cases and criteria. Leave out their flags.")
         return _registered(output, given, Path(protocol), aim.fail_if_worse)
-    _check(aim, is_capped=bool(_cap(selection or Selection(), aim)))
+    _check(aim)
     systems = read_systems(given)
     stored = [each.folder for each in systems if isinstance(each, Packet)]
     sources = [stored_cases(run, selection) for run in filter(None, [same_cases_as, *stored])]
@@ -126,6 +126,7 @@ def _fresh(selection: Selection, aim: SweepOptions, candidates: int) -> PacketSp
         margin=margin,
         is_gate=aim.fail_if_worse,
         most_families=_cap(selection, aim),
+        may_be_fewer=bool(aim.power),
         companion_share=aim.companion_share,
         candidates=candidates,
     )
@@ -153,7 +154,7 @@ def _resumed(source: Packet, selection: Selection | None, aim: SweepOptions) -> 
             and (aim.effect or aim.margin) == effect
             and aim.power in (None, power)
             and tuple(dict.fromkeys(aim.measures)) in ((), staging.measures)
-            and _cap(selection or Selection(), aim) in (None, staging.families[-1])
+            and _cap(selection or Selection(), aim) in (None, staging.families[-1], staging.cap)
             and aim.companion_share in (None, min(staging.shares.values()))
         )
         if not same:
@@ -192,7 +193,7 @@ def _alpha(aim: SweepOptions) -> float:
     return aim.alpha or ComparisonOptions().alpha
 
 
-def _check(aim: SweepOptions, *, is_capped: bool) -> None:
+def _check(aim: SweepOptions) -> None:
     for name in ("effect", "margin", "alpha", "power"):
         require_share(f"--{name}", getattr(aim, name))
     if aim.companion_share != 1:
@@ -201,16 +202,6 @@ def _check(aim: SweepOptions, *, is_capped: bool) -> None:
         raise InputError(
             "--fail-if-worse needs to know how much worse is too much. Add a margin, as in"
             " --fail-if-worse --margin 0.05, which allows a loss of under five points."
-        )
-    if aim.power and is_capped:
-        raise InputError(
-            "--families sets the size, so --power would have no effect. Give only one."
-        )
-    sizes_nothing = is_capped or (aim.effect or 0) > (aim.margin or 0)
-    if aim.fail_if_worse and aim.effect not in (None, aim.margin) and sizes_nothing:
-        raise InputError(
-            "--effect would have no effect on this gate, whose size comes from"
-            f" {'--families' if is_capped else '--margin'}. Leave it out."
         )
 
 
