@@ -124,14 +124,15 @@ def test_ctrl_c_waits_for_calls_in_flight_and_a_second_run_is_kept_out(cli, prep
 def test_a_second_ctrl_c_ends_the_run_at_once(prepare):
     with (
         chat_server(lambda call: asyncio.sleep(600)) as server,
-        start(prepare(server.url)) as process,
+        start(folder := prepare(server.url), "--concurrency", 2) as process,
     ):
-        wait_until(lambda: server.in_flight)
+        wait_until(lambda: server.in_flight == 2)
         process.send_signal(signal.SIGINT)
         process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 3
         assert "Traceback" not in process.stderr.read()
+    assert [one.lost_calls for one in Exchange(folder).responses().values()] == [1, 1]
 
 
 def test_a_full_disk_stops_the_calls_and_leaves_a_packet_that_resumes(cli, prepare):

@@ -131,6 +131,11 @@ class _Sender:
             if not error.maybe_billed:
                 session.settle(request.id, reserved, 0)
             raise
+        except asyncio.CancelledError:
+            abandoned = Response(request.id, "failed", error="It was abandoned.", attempts=attempt)
+            with suppress(OSError):
+                session.record(session.with_losses(abandoned, request, lost + 1))
+            raise
         else:
             latency = round(time.monotonic() - started, 4)
             response = replace(response, latency=latency, attempts=attempt)

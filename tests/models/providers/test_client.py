@@ -31,6 +31,17 @@ def test_a_private_authority_is_trusted_once_named(tmp_path, monkeypatch, privat
         assert run(exchange, server.url).complete
 
 
+def test_a_certificate_for_another_host_is_refused_with_that_cause(
+    tmp_path, monkeypatch, private_tls
+):
+    monkeypatch.setenv("SSL_CERT_FILE", private_tls[1])
+    with (
+        chat_server(ssl_context=private_tls[0]) as server,
+        pytest.raises(InputError, match="subjectAltName"),
+    ):
+        run(exchange_of(tmp_path, 1), server.url.replace("127.0.0.1", "localhost"))
+
+
 def test_https_goes_through_the_proxy_with_its_login(tmp_path, monkeypatch, private_tls):
     with chat_server(ssl_context=private_tls[0]) as server, tunnel_proxy() as (address, heads):
         monkeypatch.setenv("SSL_CERT_FILE", private_tls[1])
@@ -76,7 +87,7 @@ def test_a_proxy_that_wants_a_login_stops_the_run_and_one_that_is_down_does_not(
 
 
 def test_https_to_a_plain_server_is_a_mistake_of_setup(tmp_path):
-    with chat_server() as server, pytest.raises(InputError, match="TLS failed"):
+    with chat_server() as server, pytest.raises(InputError, match=r"TLS failed.*http://"):
         run(exchange_of(tmp_path, 1), server.url.replace("http:", "https:"))
 
 

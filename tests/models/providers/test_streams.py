@@ -172,3 +172,11 @@ def test_a_deadline_ends_a_stream_that_still_flows(tmp_path):
             exchange_of(tmp_path, 1), server.url, sampling=THINKING, deadline=0.3, max_attempts=1
         )
     assert (summary.failed, summary.lost_calls) == (1, 1)
+
+
+def test_many_short_streams_each_arrive_without_a_second_attempt(tmp_path):
+    """A stream can be read to its end before libcurl's wrapper has let go of its handle."""
+    exchange = exchange_of(tmp_path, 300)
+    with chat_server(lambda call: send(call, "openai/m")) as server:
+        summary = run(exchange, server.url, sampling=THINKING, timeout=10, max_attempts=1)
+    assert (summary.delivered, len(server.calls)) == (300, 300)

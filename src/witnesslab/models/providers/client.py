@@ -18,6 +18,12 @@ MAX_REPLY_BYTES = 64_000_000
 _MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
 _STREAM_TYPES = {"text/event-stream", "application/x-ndjson"}
 _BAD_CERTIFICATE = {pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE}
+_BREAKS = {
+    pycurl.E_PARTIAL_FILE: "before the answer was complete",
+    **dict.fromkeys((pycurl.E_GOT_NOTHING, pycurl.E_ABORTED_BY_CALLBACK), "before any answer"),
+    **dict.fromkeys((pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR), "during the call"),
+}
+_WRONG_NAME = 1  # as libcurl reports a trusted certificate that is for another host
 _AS_WRITTEN = "%/:?@!$&'()*+,;=~"
 _TOO_LARGE = "The server's answer is over 64 MB."
 
@@ -150,7 +156,8 @@ class Client:
         if transfer.is_sent and code == pycurl.E_OPERATION_TIMEDOUT:
             return timed_out(self._timeout)
         if transfer.is_sent:
-            message = f"The connection to {self._route} broke (libcurl's error {code})."
+            how = _BREAKS.get(code, f"with libcurl's error {code}")  # its text may quote the server
+            message = f"The connection to {self._route} broke {how}."
             return CallError(Cause.TRANSIENT, message, maybe_billed=True)
         if (status := transfer.curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
             cause = Cause.UNREACHABLE if status >= 500 else Cause.SETUP
@@ -159,6 +166,10 @@ class Client:
         never_worked = code == pycurl.E_SSL_CONNECT_ERROR and not self._has_connected
         if code in _BAD_CERTIFICATE or never_worked:
             advice = "For a private certificate authority, set SSL_CERT_FILE."
+            if never_worked:
+                advice = "If the server doesn't use TLS, begin its address with http://."
+            elif transfer.curl.getinfo(pycurl.SSL_VERIFYRESULT) == _WRONG_NAME:
+                advice = "The certificate must list this host in its subjectAltName."
             return CallError(Cause.SETUP, f"TLS failed for {self._route}: {reason}. {advice}")
         if code == pycurl.E_OPERATION_TIMEDOUT:
             reason = "it doesn't answer"

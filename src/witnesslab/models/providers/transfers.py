@@ -141,9 +141,14 @@ class Pool:
         return self._multi.add_handle(transfer.curl)
 
     def give_back(self, transfer: Transfer, running: Running) -> None:
-        """A call that is still running, or was cancelled, is dropped with its connection."""
-        if running.cancel() or running.cancelled():
-            running.add_done_callback(lambda _: transfer.curl.close())
+        """A call that is still running is dropped, with its connection."""
+        running.cancel()
+        # Until the future's own callbacks have run, they would remove the handle's next call.
+        running.add_done_callback(lambda _: self._release(transfer, running))
+
+    def _release(self, transfer: Transfer, running: Running) -> None:
+        if running.cancelled() or self._multi.closed:
+            transfer.curl.close()
         else:
             running.exception()  # or asyncio would report one that nobody awaited
             self._idle.append(transfer)
