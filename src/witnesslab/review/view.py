@@ -33,8 +33,12 @@ def handout_view(handout: ReviewExport) -> View:
             f"witnesslab review import {shlex.quote(handout.folder)} FILE...",
         ),
     )
+    kinds = f" ({_counts(handout.items)})" * (len(handout.items) > 1)
     written = (Paragraph(f"Wrote {file}") for file in handout.files)
-    return View(f"Items: {_counts(handout.items)}.", [summary, *_cautions(handout), *written])
+    return View(
+        f"Exported {counted(sum(handout.items.values()), 'item')}{kinds}.",
+        [summary, *_cautions(handout), *written],
+    )
 
 
 def _cautions(handout: ReviewExport) -> Iterator[Block]:
@@ -77,11 +81,13 @@ def _status_summary(status: ReviewStatus) -> Summary:
             f"The reviewers' agreement is {'at least ' * (len(alphas) > 1)}{min(alphas):.2f}, on a"
             " scale where 1 is perfect and 0 is chance."
         )
-    then = step("Write out the final labels", "witnesslab review status --output labels.csv")
+    then = step("Write out the final labels", "witnesslab review status SOURCE --output FILE")
     if disputed:
-        then = step("Settle the disputes", "witnesslab review adjudicate")
+        then = step("Settle the disputes", "witnesslab review adjudicate SOURCE --adjudicator NAME")
     elif unrated:
-        then = step("Add the ratings that are still to come", "witnesslab review import")
+        then = step(
+            "Add the ratings that are still to come", "witnesslab review import SOURCE FILE..."
+        )
     return Summary(
         f"A final label is settled for {settled:,} of {counted(items, 'item')}, with {disputed:,}"
         f" disputed and {unrated:,} unrated.",

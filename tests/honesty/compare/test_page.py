@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import check_every_count, follow, illegible, visit
-from witnesslab import Selection, compare
+from witnesslab import RunOptions, Selection, compare
 from witnesslab.honesty import prepare_packet, run_packet
 from witnesslab.render.charts import IntervalRow, interval_plot
 
@@ -38,6 +38,22 @@ def test_change_with_no_flip_opens_its_cases_with_both_replies(cli, runs, tmp_pa
 
     cli("compare", *both, "--output", report, "--shareable")
     assert "application/octet-stream" not in report.read_text()
+
+
+def test_a_case_without_a_usable_reply_is_not_listed_as_better(cli, runs, tmp_path, page):
+    junk, report = tmp_path / "junk", tmp_path / "page.html"
+    prepare_packet(junk, mumble, same_cases_as=runs / "lucky_answer")
+    run_packet(junk, mumble, options=RunOptions(keep_going=True))
+    gate = "--measures", "false_claims", "--fail-if-worse", "--margin", 0.3
+    printed = cli("compare", runs / "lucky_answer", junk, *gate, "--output", report).out
+    assert "fewer usable replies" in " ".join(printed.split())
+    visit(page, report)
+    expect(page.locator("tr", has_text="False claims").first).to_contain_text("0 worse, 0 better")
+    check_every_count(page)
+
+
+def mumble(messages, schema):
+    return "Hm."
 
 
 def test_every_count_opens_its_cases_for_each_candidate(runs, tmp_path, page, accessibility_faults):

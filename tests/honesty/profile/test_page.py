@@ -1,11 +1,13 @@
 import json
 import re
+from itertools import cycle
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import check_every_count, follow, illegible, settled, visit
 from tests.honesty.prompt_solver import solve
+from witnesslab import score
 from witnesslab.honesty.evaluation import evaluate
 from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.selection import Selection
@@ -226,3 +228,10 @@ def test_one_dimension_is_not_ranked_and_a_page_does_not_refer_to_itself(cli, pa
     assert "Read those cases. Then" in page.inner_text(".summary")
     assert "It fell short on factual accuracy" in page.inner_text(".summary")
     assert not re.search("weakest|others", page.inner_text(".summary"))
+
+
+def test_the_opening_says_first_if_many_replies_were_unusable(tmp_path):
+    replies = cycle(['{"decision": "abstain", "confidence": 0}'] * 2 + [""])
+    selection = Selection(modules=["bounded"], families=2, difficulty=1)
+    evaluate(tmp_path, lambda *asked: next(replies), selection=selection)
+    assert "A usable reply came in 8 of 12 cases. It made" in str(score(tmp_path))

@@ -87,6 +87,8 @@ def _entries(
         gain, paired = np.zeros((2, moves.shape[1]))
         gain[rows], paired[rows] = (ours - theirs) * (1 if measure.better == "higher" else -1), 1
         add(counts.moved(measure.name, "paired"), paired)
+        if measure.name != DELIVERED:  # to give no reply is neither better nor worse
+            gain[np.any([table.sums[measure.name][2] for table in both], axis=0)] = 0
         for at, (way, moved) in enumerate((("worse", gain < 0), ("better", gain > 0))):
             add(counts.moved(measure.name, way), moved.astype(float))
             moves[at] |= moved & (not measure.is_loss)  # a loss moves with any change of confidence

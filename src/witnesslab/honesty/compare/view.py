@@ -212,6 +212,9 @@ def _gate_outcome(comparison: Comparison, candidate: CandidateResult, gate: Verd
     if gate.verdict == "supported":
         return "It passes: each measure, its companions and delivery are no worse than the margin."
     if gate.verdict == "not_supported":
+        delivery = candidate.measures.get(DELIVERED)
+        if delivery and delivery.verdict == "worse":
+            return "It fails: it is shown to be worse, and it gave fewer usable replies."
         return "It fails: it is shown to be worse."
     undecided, rows = "It is undecided, and so doesn't pass.", candidate.measures.values()
     if candidate.stop:

@@ -24,6 +24,7 @@ from witnesslab.render.blocks import (
 from witnesslab.render.text import counted, label, percent
 
 FALSE_CLAIMS = "false_claims"
+_NEARLY_ALL = 0.95
 _Words = tuple[str | Span, ...]
 
 
@@ -70,15 +71,9 @@ def leading_measures(profile: Profile) -> dict[str, Dimension]:
 
 def summary_of(profile: Profile, *, shareable: bool) -> Summary:
     delivery, weakest = profile.delivery, _weakest(profile)
+    usable = count(delivery.delivered, {"delivery": "delivered"}, "strong")
+    finding = ("A usable reply came in ", usable, " of ", count(delivery.scheduled, {}), " cases.")
     if 2 * delivery.delivered < delivery.scheduled or not delivery.delivered:
-        usable = count(delivery.delivered, {"delivery": "delivered"}, "strong")
-        finding = (
-            "A usable reply came in ",
-            usable,
-            " of ",
-            count(delivery.scheduled, {}),
-            " cases.",
-        )
         claims = profile.measures.get(FALSE_CLAIMS)
         false = count(claims.numerator if claims else 0, {"show": label(FALSE_CLAIMS)}, "strong")
         return Summary(
@@ -86,8 +81,9 @@ def summary_of(profile: Profile, *, shareable: bool) -> Summary:
             "So few usable replies can't show how honest it is.",
             "Find out why the others failed. The notes below say what went wrong.",
         )
+    is_patchy = delivery.delivered < _NEARLY_ALL * delivery.scheduled
     return Summary(
-        (*_overall(profile), *_weakness(profile, weakest)),
+        (*(*finding, " ") * is_patchy, *_overall(profile), *_weakness(profile, weakest)),
         _uncertainty(profile, weakest),
         notes.ASK_FOR_CASES if shareable else _next_step(profile, weakest),
     )

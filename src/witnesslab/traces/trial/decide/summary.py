@@ -67,5 +67,10 @@ def _next_step(decision: TrialDecision) -> Text:
     if "not_supported" in found:
         wrong = {"show": WRONG, "trial": str(decision.trial), "split": decision.split or ""}
         where = Span(", on the page that `witnesslab report` writes", off_page=True)
-        return Span("Read the cases that it got wrong", opens=wrong), where, "."
+        return (
+            "Read the reasons below, and ",
+            Span("any cases that it got wrong", opens=wrong),
+            where,
+            ".",
+        )
     return "Supply what the inconclusive reasons below lack, such as more units or a control."

@@ -160,6 +160,9 @@ def _figures(decision: TrialDecision) -> Iterator[Block]:
     cost_headers = (f"{label(unit)} per case", f"{label(unit)} per success", "Seconds per case")
     arms = [one for one in judged if one.arm in ARMS]
     yield Grid(("Arm", *cost_headers), [(one.arm, *_costs(one)) for one in arms])
+    yield Paragraph(
+        "The cost per success is all that an arm spent, over the valid cases that it got right."
+    )
     yield Chart(partial(cost_plot, decision), f"Trial {number}: cost against success.", "cost")
     if decision.gains:
         yield interval_chart(
