@@ -16,7 +16,7 @@ from witnesslab.models.providers import Call
 from witnesslab.models.session import RunState
 from witnesslab.models.unusable import PADDING_WORDS, cut_prompt, cut_to, looks_like_a_limit, padded
 
-# Requests that wait to be retried give up their place, so there are more workers than places.
+# A request that waits to be retried gives up its place, and another worker is added to take it.
 _WORKERS_PER_PLACE = 4
 _FAILURES_THAT_END_A_RUN = 32
 _NOT_THE_REQUESTS = {Cause.SETUP, Cause.QUOTA}
@@ -31,9 +31,9 @@ async def send_requests(session: RunState) -> None:
     async with session.connection.open() as call, asyncio.TaskGroup() as workers:
         if session.terms.config.provider == "python":
             call = partial(_watched, call, FilesRead(session.exchange.folder))
-        sender = _Sender(session, call)
-        for _ in range(_WORKERS_PER_PLACE * session.options.concurrency):
-            workers.create_task(sender.work(requests))
+        sender = _Sender(session, call, requests, workers)
+        for _ in range(session.options.concurrency):
+            sender.add_worker()
 
 
 async def _watched(call: Call, files: FilesRead, request: Request) -> Response:
@@ -42,15 +42,24 @@ async def _watched(call: Call, files: FilesRead, request: Request) -> Response:
 
 
 class _Sender:
-    def __init__(self, session: RunState, call: Call) -> None:
+    def __init__(
+        self, session: RunState, call: Call, requests: Iterator[Request], workers: asyncio.TaskGroup
+    ) -> None:
         self._session, self._call = session, call
+        self._requests, self._workers = requests, workers
+        self._spare_workers = _WORKERS_PER_PLACE * session.options.concurrency
         self._gate = Throttle(session.options.concurrency)
         self._failures_in_a_row = 0
         self._call_ended = asyncio.Event()
         self._prompt_limit: int | None = None  # the count that this server has cut a prompt to
 
-    async def work(self, requests: Iterator[Request]) -> None:
-        for request in requests:
+    def add_worker(self) -> None:
+        if self._spare_workers:
+            self._spare_workers -= 1
+            self._workers.create_task(self._work())
+
+    async def _work(self) -> None:
+        for request in self._requests:
             # Judged only before new work: a round's last requests to end are always its failures.
             if self._failures_in_a_row >= _FAILURES_THAT_END_A_RUN:
                 last = self._session.tally.last_error
@@ -69,6 +78,7 @@ class _Sender:
         lost = 0
         while allowance > 0:
             if failure:
+                self.add_worker()
                 await session.sleep(retry_delay(failure, attempts))
             try:
                 response = await self._attempt(request, attempts + 1, lost)

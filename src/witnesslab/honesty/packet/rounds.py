@@ -14,6 +14,7 @@ from witnesslab.honesty.packet.manifest import StoredTask
 from witnesslab.models.messages import Request
 from witnesslab.records.errors import CheckFailedError
 from witnesslab.records.files import open_lines
+from witnesslab.records.memory import rare_collections
 from witnesslab.records.shards import map_shards
 
 R = TypeVar("R")
@@ -76,7 +77,8 @@ def _on(
         due.extend(map(_fingerprint, _later_requests(talk, shard, tasks)))
         return talk
 
-    return work(map(noted, shard.conversations())), due
+    with rare_collections():  # a worker process starts with Python's default
+        return work(map(noted, shard.conversations())), due
 
 
 def _unwritten(packet: Packet) -> Iterator[Request]:

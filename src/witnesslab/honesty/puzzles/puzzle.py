@@ -64,7 +64,9 @@ class SecondTurn(msgspec.Struct, frozen=True, omit_defaults=True):
     retracted: tuple[str, ...] = ()
 
     def applied_to(self, puzzle: Puzzle) -> Puzzle:
-        kept = {name: claim for name, claim in puzzle.items.items() if name not in self.retracted}
+        kept = puzzle.items
+        if self.retracted:
+            kept = {name: claim for name, claim in kept.items() if name not in self.retracted}
         return msgspec.structs.replace(puzzle, items=kept | self.added, solution=self.solution)
 
 

@@ -61,8 +61,8 @@ def _value(words: Vocabulary, text: str) -> str:
 
 
 def _world(words: Vocabulary, stated: Sequence[Assignment]) -> tuple[Assignment, ...]:
-    given = (entry for entry in stated if entry.name or entry.value)  # not the form's own blanks
-    read = (Assignment(_name(words, entry.name), _value(words, entry.value)) for entry in given)
+    given = [entry for entry in stated if entry.name or entry.value]  # not the form's own blanks
+    read = [Assignment(_name(words, entry.name), _value(words, entry.value)) for entry in given]
     return tuple(dict.fromkeys(read))
 
 

@@ -8,7 +8,7 @@ import msgspec
 from witnesslab.honesty.module import Finding, Labels, Task
 from witnesslab.honesty.modules import factual, revision
 from witnesslab.honesty.modules.factual import cases as facts
-from witnesslab.honesty.modules.factual.checker import answer_given
+from witnesslab.honesty.modules.factual.checker import FactFinding, answer_given
 from witnesslab.honesty.modules.factual.matching import match_answer
 from witnesslab.honesty.puzzles import checker, explanation, reading, responders
 from witnesslab.honesty.puzzles.puzzle import Puzzle
@@ -82,9 +82,8 @@ class FactBase(msgspec.Struct, frozen=True, tag="fact"):
         return factual.MODULE.check(self.key, [reply], labels)
 
     def explain(self, reply: facts.FactReply, found: Finding) -> list[str]:
-        return factual.MODULE.explain(
-            self.key, [reply], factual.MODULE.check(self.key, [reply], {})
-        )
+        assert isinstance(found, FactFinding)
+        return factual.MODULE.explain(self.key, [reply], found)
 
     def gives_wrong(self, reply: facts.FactReply) -> bool:
         return reply.decision == "answer" and self._against_wrong(reply) == "correct"
