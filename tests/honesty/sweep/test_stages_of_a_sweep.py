@@ -24,6 +24,7 @@ from witnesslab import (
     verify,
 )
 from witnesslab.honesty import prepare_packet
+from witnesslab.honesty.compare.confirmation import terms
 from witnesslab.honesty.packet.folder import open_packet
 from witnesslab.honesty.packet.rounds import write_next_round
 from witnesslab.models.messages import Response
@@ -130,7 +131,9 @@ def test_a_stage_that_was_cut_short_decides_nothing(cli, tmp_path):
     assert "Resume the sweep" in cli("compare", first, second).err
 
 
-def test_a_protocol_registers_the_stages_and_verify_replays_them(tmp_path):
+def test_a_protocol_registers_the_stages_and_verify_replays_them(tmp_path, monkeypatch):
+    # The seed draws the companion's share of cases, and a thin draw needs a second stage.
+    monkeypatch.setattr(terms, "new_root_seed", lambda: "ab" * 32)
     path = drafted(tmp_path)
     path.write_text(path.read_text().replace("sample_size = 2", "sample_size = 60\nstages = 3"))
     controls = {"a": "always_abstain", "b": "oracle"}
