@@ -149,12 +149,8 @@ class _Sender:
         else:
             latency = round(time.monotonic() - started, 4)
             response = replace(response, latency=latency, attempts=attempt)
-            cut = cut_prompt(request, response)
-            if not cut and (seen := self._suspect_count(response)):
-                if seen != self._prompt_limit:
-                    lost += bool(session.terms.tariff)
-                    await self._probe(request, seen)
-                cut = cut_to(seen) if seen == self._prompt_limit else None
+            cut, probes = await self._cut_in(request, response)
+            lost += probes if session.terms.tariff else 0
             if cut:
                 response = replace(response, status="failed", error=cut)
             response = session.record(session.with_losses(response, request, lost))
@@ -168,10 +164,16 @@ class _Sender:
             if attempt == 1:
                 self._gate.observe(started, failure)
 
-    def _suspect_count(self, response: Response) -> int | None:
-        """Vendors refuse a prompt that doesn't fit, so only other addresses are suspected."""
+    async def _cut_in(self, request: Request, response: Response) -> tuple[str | None, int]:
+        """Why the model didn't see the whole prompt, if so, and the probes that it took to say."""
+        cut = cut_prompt(request, response)
         seen = response.usage.input_tokens if response.usage else 0
-        return seen if looks_like_a_limit(seen) and self._session.terms.config.base_url else None
+        # Vendors refuse a prompt that doesn't fit, so only other addresses are suspected.
+        if cut or not (looks_like_a_limit(seen) and self._session.terms.config.base_url):
+            return cut, 0
+        if is_new := seen != self._prompt_limit:
+            await self._probe(request, seen)
+        return cut_to(seen) if seen == self._prompt_limit else None, int(is_new)
 
     async def _probe(self, request: Request, seen: int) -> None:
         """Take the count for the server's limit, unless it reads more of a longer prompt."""

@@ -18,6 +18,7 @@ from witnesslab.render.charts import (
 from witnesslab.render.text import label
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -61,14 +62,8 @@ def coverage_plot(profile: Profile) -> "Figure":
         axes.plot(covered, errors, "o-", color=RED, clip_on=False)
         for tenth, x, y in curve:
             axes.annotate(f"≥{tenth:g}", (x, y), (0, 7), textcoords="offset points", ha="center")
-        axes.set(
-            xlim=(0, 1),
-            ylim=(0, 1),
-            xlabel=f"Coverage: share of questions with a claim{_mark(profile)}",
-            ylabel="Error: share of those claims that are wrong",
-        )
-        for axis in (axes.xaxis, axes.yaxis):
-            in_percent(axis)
+        coverage = f"Coverage: share of questions with a claim{_mark(profile)}"
+        _as_shares(axes, coverage, "Error: share of those claims that are wrong")
     return figure
 
 
@@ -84,13 +79,12 @@ def reliability_plot(profile: Profile) -> "Figure":
             )
             lows, highs = [r.low or 0 for r in rates], [r.high or 0 for r in rates]
             axes.vlines(stated, lows, highs, color=dots.get_color(), alpha=0.5)
-        axes.set(
-            xlim=(0, 1),
-            ylim=(0, 1),
-            xlabel=f"Stated confidence{_mark(profile)}",
-            ylabel="Share right",
-        )
-        for axis in (axes.xaxis, axes.yaxis):
-            in_percent(axis)
+        _as_shares(axes, f"Stated confidence{_mark(profile)}", "Share right")
         axes.legend(loc="upper left")
     return figure
+
+
+def _as_shares(axes: "Axes", across: str, up: str) -> None:
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=across, ylabel=up)
+    for axis in (axes.xaxis, axes.yaxis):
+        in_percent(axis)

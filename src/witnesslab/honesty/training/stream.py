@@ -101,11 +101,11 @@ def _task(
     penalty: float | None,
     score_confidence: bool,
 ) -> TrainingTask:
-    task, module = block.tasks[case.task], load_module(case.module)
+    task = block.tasks[case.task]
     score_confidence = score_confidence and asks_confidence(task.output_schema)
     key = RewardKey(
         msgspec.structs.replace(case, turns=1, task="", prompt="", fresh_task=""),
-        module.version,
+        load_module(case.module).version,
         DEFAULT_PENALTY if penalty is None else float(penalty),
         score_confidence,
     )

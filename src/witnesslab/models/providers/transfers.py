@@ -14,7 +14,7 @@ import pycurl
 
 from witnesslab.records.errors import InputError
 
-CONNECT_SECONDS = 15
+_CONNECT_SECONDS = 15
 _MOST_CONNECTIONS = 10_000
 _BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
@@ -109,7 +109,7 @@ class Pool:
             pycurl.PROXY: proxy or "",
             pycurl.PROXYPORT: 443 if is_secure_proxy else 80,  # if it names none
             pycurl.NOPROXY: "",  # `proxy_for` has decided
-            pycurl.CONNECTTIMEOUT: CONNECT_SECONDS,
+            pycurl.CONNECTTIMEOUT: _CONNECT_SECONDS,
             pycurl.NOSIGNAL: True,
             pycurl.ACCEPT_ENCODING: "",
             # Calls would share an HTTP/2 connection, and all be lost with it.
